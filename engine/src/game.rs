@@ -1,0 +1,34 @@
+//! A game so far: legal actions from the start, and the position that they lead to.
+
+use crate::{Action, Illegal, Position};
+
+/// A sequence of legal actions from the start. The default is the empty one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Game {
+    actions: Vec<Action>,
+    position: Position,
+}
+
+impl Game {
+    /// Adds an action, or leaves the game as it was.
+    pub fn play(&mut self, action: Action) -> Result<(), Illegal> {
+        self.position = self.position.play(action)?;
+        self.actions.push(action);
+        Ok(())
+    }
+
+    pub fn actions(&self) -> &[Action] {
+        &self.actions
+    }
+
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    /// Each action with the position in which it was played.
+    pub fn turns(&self) -> impl Iterator<Item = (Position, Action)> {
+        self.actions.iter().scan(Position::default(), |position, &action| {
+            Some((std::mem::replace(position, position.play_unchecked(action)), action))
+        })
+    }
+}

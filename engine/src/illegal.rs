@@ -1,0 +1,50 @@
+//! Why an action is refused: one variant for each rule.
+
+use crate::Seat;
+
+/// The rule that an action breaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Illegal {
+    #[error("the game is over: a pawn has reached its goal rank")]
+    GameOver,
+    #[error("a pawn cannot stay where it is: there is no pass")]
+    NoPass,
+    #[error("two pawns cannot share a square")]
+    Occupied,
+    #[error("a pawn steps one square along a file or a rank, or jumps a pawn that is next to it")]
+    TooFar,
+    #[error("a pawn cannot pass through a barricade")]
+    Blocked,
+    #[error(
+        "a pawn may land beside the opponent only when a barricade or the edge prevents the straight jump"
+    )]
+    StraightJumpOpen,
+    #[error("a player who has placed all ten barricades must move the pawn")]
+    NoBarricadesLeft,
+    #[error("a barricade may not overlap another")]
+    Overlaps,
+    #[error("a barricade may not cross another")]
+    Crosses,
+    /// Names the seat that would be shut in; the opponent's, if both would be.
+    #[error("a barricade must leave both pawns a route to their goal rank, and the {} player would have none",
+        match .0 { Seat::First => "first", Seat::Second => "second" })]
+    CutsRoute(Seat),
+}
+
+impl Illegal {
+    /// A stable name for the rule, for programs.
+    pub const fn code(self) -> &'static str {
+        match self {
+            Illegal::GameOver => "game_over",
+            Illegal::NoPass => "no_pass",
+            Illegal::Occupied => "occupied",
+            Illegal::TooFar => "too_far",
+            Illegal::Blocked => "blocked",
+            Illegal::StraightJumpOpen => "straight_jump_open",
+            Illegal::NoBarricadesLeft => "no_barricades_left",
+            Illegal::Overlaps => "overlaps",
+            Illegal::Crosses => "crosses",
+            Illegal::CutsRoute(_) => "cuts_route",
+        }
+    }
+}
