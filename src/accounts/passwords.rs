@@ -1,0 +1,97 @@
+//! Argon2id on threads of its own, with a bounded line in front, so that a flood of sign-ins takes
+//! neither the event loop nor the memory.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    time::Duration,
+};
+
+use argon2::{
+    Argon2,
+    password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
+};
+use tokio::sync::{Semaphore, oneshot};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{
+    metrics::Limit,
+    protocol::{Code, Refusal},
+};
+
+type Job = Box<dyn FnOnce() + Send>;
+
+pub struct Passwords {
+    jobs: mpsc::Sender<Job>,
+    places: Arc<Semaphore>,
+}
+
+/// Keyboards differ in how they compose accents.
+fn normalised(password: &str) -> String {
+    password.nfc().collect()
+}
+
+pub fn check(password: &str) -> Result<(), Refusal> {
+    match password.nfc().count() {
+        8..=256 => Ok(()),
+        _ => Err(Refusal::new(Code::InvalidPassword, "A password is 8 to 256 characters.")),
+    }
+}
+
+impl Passwords {
+    pub fn start(threads: usize, most_waiting: usize) -> std::io::Result<Self> {
+        let (jobs, waiting) = mpsc::channel::<Job>();
+        let waiting = Arc::new(Mutex::new(waiting));
+        for _ in 0..threads {
+            let waiting = waiting.clone();
+            let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+            std::thread::Builder::new().name("passwords".into()).spawn(move || {
+                // SAFETY: `nice` touches no memory. On Linux it lowers this thread alone, so moves go first.
+                #[cfg(target_os = "linux")]
+                unsafe {
+                    libc::nice(5)
+                };
+                std::iter::from_fn(next).for_each(|job| job());
+            })?;
+        }
+        Ok(Self { jobs, places: Arc::new(Semaphore::new(threads + most_waiting)) })
+    }
+
+    pub async fn hash(&self, password: &str) -> Result<String, Refusal> {
+        check(password)?;
+        let password = normalised(password);
+        let hash =
+            self.run(move || Some(Argon2::default().hash_password(password.as_bytes()).ok()?.to_string()));
+        hash.await?.ok_or_else(Refusal::unavailable)
+    }
+
+    /// Takes as long without a hash as with one, so that time does not tell which names exist.
+    pub async fn verify(&self, password: &str, hash: Option<&str>) -> Result<bool, Refusal> {
+        let (password, hash) = (normalised(password), hash.and_then(|hash| PasswordHash::new(hash).ok()));
+        self.run(move || match hash {
+            Some(hash) => Argon2::default().verify_password(password.as_bytes(), &hash).is_ok(),
+            None => {
+                std::hint::black_box(Argon2::default().hash_password(password.as_bytes())).ok();
+                false
+            }
+        })
+        .await
+    }
+
+    async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
+        let place = self.places.clone().try_acquire_owned().map_err(|_| {
+            Refusal::limited(
+                Limit::Hashes,
+                "Too many people are signing in. Try again in a moment.",
+                Duration::from_secs(1),
+            )
+        })?;
+        let (answer, answered) = oneshot::channel();
+        let job = move || {
+            let result = (!answer.is_closed()).then(work);
+            drop(place);
+            result.map(|result| answer.send(result));
+        };
+        self.jobs.send(Box::new(job)).map_err(|_| Refusal::unavailable())?;
+        answered.await.map_err(|_| Refusal::unavailable())
+    }
+}

@@ -1,0 +1,126 @@
+//! What a line of a backup holds. Old backups must stay readable, whatever becomes of the store's records.
+
+use std::fmt;
+
+use anyhow::{Context, ensure};
+use barricade_engine::{Action, BySeat, Seat};
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Activity, Entrant, Finished, MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, Setup, Status,
+};
+
+/// The version of the file format that this release writes.
+pub const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Entry {
+    Backup(Header),
+    Player(Account),
+    Match(Game),
+    End(Counts),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Header {
+    pub version: u32,
+    /// Tells this backup from all others, so that only it can finish its import.
+    pub id: String,
+    pub taken_at: Millis,
+    /// For showing progress. The last line has the exact number.
+    pub players: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Account {
+    id: PlayerId,
+    name: Option<Name>,
+    password_hash: Option<String>,
+    created_at: Millis,
+    banned: bool,
+    rating: u32,
+    trophies: u32,
+    wins: u32,
+    losses: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Game {
+    id: MatchId,
+    ranked: bool,
+    started_at: Millis,
+    ended_at: Millis,
+    players: BySeat<Entrant>,
+    actions: Vec<Action>,
+    result: Outcome,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub players: u64,
+    pub matches: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Player(_) => self.players += 1,
+            Entry::Match(_) => self.matches += 1,
+            Entry::Backup(_) | Entry::End(_) => {}
+        }
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} accounts and {} matches", self.players, self.matches)
+    }
+}
+
+impl From<Player> for Account {
+    fn from(player: Player) -> Self {
+        let Player { id, name, password, created_at, banned, rating, trophies, wins, losses, .. } = player;
+        Self { id, name, password_hash: password, created_at, banned, rating, trophies, wins, losses }
+    }
+}
+
+impl Account {
+    pub fn into_player(self) -> anyhow::Result<Player> {
+        let Self { id, name, password_hash, created_at, banned, rating, trophies, wins, losses } = self;
+        Ok(Player {
+            id,
+            name: name.map(|name| name.as_str().parse()).transpose()?,
+            password: password_hash,
+            created_at,
+            banned,
+            token_generation: 0,
+            rating,
+            trophies,
+            wins,
+            losses,
+            revision: 0,
+            activity: Activity::Idle,
+            last: None,
+            invite: None,
+        })
+    }
+}
+
+impl Game {
+    /// `None` unless the match is finished.
+    pub fn of(record: MatchRecord) -> Option<Self> {
+        let Finished { outcome: result, ended_at } = record.finished()?;
+        let MatchRecord { id, setup: Setup { ranked, started_at, entrants: players }, actions, .. } = record;
+        Some(Self { id, ranked, started_at, ended_at, players, actions, result })
+    }
+
+    pub fn into_record(self) -> anyhow::Result<MatchRecord> {
+        let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome } = self;
+        ensure!(entrants[Seat::First].id != entrants[Seat::Second].id, "one player has both seats");
+        let (setup, status) = (Setup { ranked, started_at, entrants }, Finished { outcome, ended_at });
+        let record = MatchRecord { id, setup, actions, status: Status::Finished(status) };
+        record.position().context("the match holds an illegal action")?;
+        Ok(record)
+    }
+}

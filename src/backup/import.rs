@@ -1,0 +1,120 @@
+//! Fills an empty store from a backup.
+//!
+//! The store is marked from the first write to the last, and no node serves a marked store. Every
+//! write is safe to repeat, so importing the same backup again finishes an import that was cut short.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use futures_util::future::try_join_all;
+use tokio::{fs::File, io::AsyncRead};
+
+use super::{
+    BATCH, connect,
+    entry::{Counts, Header},
+    is_standard,
+    lines::{Item, Reader},
+    name_of,
+    progress::Progress,
+};
+use crate::{
+    settings,
+    store::{Format, HistoryCursor, Store},
+};
+
+pub async fn import(settings: settings::Store, path: &Path) -> Result<()> {
+    let imported = async {
+        if is_standard(path) {
+            return fill(settings, tokio::io::stdin()).await;
+        }
+        // A file can be read twice, so a bad one is refused before the store is touched.
+        if path.is_file() {
+            check(File::open(path).await?).await?;
+        }
+        fill(settings, File::open(path).await?).await
+    };
+    let counts =
+        imported.await.with_context(|| format!("cannot import {}", name_of(path, "standard input")))?;
+    eprintln!("Imported {counts}.");
+    Ok(())
+}
+
+async fn check(input: File) -> Result<()> {
+    let (mut reader, header) = Reader::start(input).await?;
+    let progress = Progress::new("Checking", header.players);
+    while reader.next().await?.is_some() {
+        progress.show(reader.counts);
+    }
+    Ok(())
+}
+
+async fn fill(settings: settings::Store, input: impl AsyncRead + Unpin) -> Result<Counts> {
+    let (mut reader, header) = Reader::start(input).await?;
+    let store = connect(settings).await?;
+    let marked = mark(&store, &header).await?;
+    let interruptions = store.backend().interruptions();
+
+    let progress = Progress::new("Importing", header.players);
+    let copied = async {
+        let mut batch = Vec::new();
+        while let Some(item) = reader.next().await? {
+            batch.push(put(&store, item, reader.line));
+            if batch.len() == BATCH {
+                try_join_all(batch.drain(..)).await?;
+                progress.show(reader.counts);
+            }
+        }
+        try_join_all(batch).await?;
+        // A failover may have lost some of the writes.
+        ensure!(store.backend().interruptions() == interruptions, "the store was interrupted");
+        ensure!(store.change_format(Some(&marked), &Format::CURRENT).await?, "the store changed meanwhile");
+        Ok(reader.counts)
+    };
+    copied.await.context("no node will serve the store until this backup is imported whole")
+}
+
+async fn mark(store: &Store, header: &Header) -> Result<Format> {
+    let marked = Format { importing: Some(header.id.clone()), ..Format::CURRENT };
+    let found = store.format().await?;
+    if found.as_ref() == Some(&marked) {
+        return Ok(marked);
+    }
+    if let Some(format) = &found {
+        ensure!(
+            format.importing.is_none(),
+            "the store holds an unfinished import of another backup; finish that one, or use an empty store"
+        );
+        format.check()?;
+    }
+    let accounts = store.player_count().await?;
+    ensure!(accounts == 0, "the store is not empty: it holds {accounts} accounts");
+    let now = store.now().await?;
+    let is_served = store.leases().await?.iter().any(|(_, lease)| lease.expires_at > now);
+    ensure!(!is_served || store.backend().is_exclusive(), "nodes are running on the store; stop them first");
+    // Nodes write their matches back to a Redis that lost its data, and nobody could return to those.
+    ensure!(store.live_count().await? == 0, "the store is not empty: it holds live matches; empty it first");
+    ensure!(store.change_format(found.as_ref(), &marked).await?, "something else is starting on the store");
+    Ok(marked)
+}
+
+async fn put(store: &Store, item: Item, line: u64) -> Result<()> {
+    let stored = async {
+        match item {
+            Item::Player(player) => {
+                ensure!(store.create_player(&player).await?, "another account has this name");
+                if player.is_on_ladders() {
+                    store.rank(&player).await?;
+                }
+            }
+            Item::Match(record) => {
+                ensure!(store.create_record(&record).await?, "another match has this id");
+                let ended_at = record.finished().context("the match is not finished")?.ended_at;
+                let entry = HistoryCursor { ended_at, match_id: record.id };
+                try_join_all(record.setup.players().0.map(|player| store.add_to_history(player, entry)))
+                    .await?;
+            }
+        }
+        Ok(())
+    };
+    stored.await.with_context(|| format!("line {line}"))
+}

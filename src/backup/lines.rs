@@ -1,0 +1,133 @@
+//! A backup's framing: a header, entries and an end line. Each line closes with a checksum of the
+//! file so far, so the first line that was changed, lost or moved is the one that fails.
+
+use anyhow::{Context, Result, bail, ensure};
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
+
+use super::entry::{Counts, Entry, Header, VERSION};
+use crate::model::{MatchRecord, Player};
+
+const BUFFER: usize = 256 * 1024;
+/// A match would have to last for months to fill this. A file that is no backup may have no line breaks.
+const LONGEST_LINE: u64 = 64 * 1024 * 1024;
+const SEAL_LEN: usize = r#","check":"01234567"}"#.len();
+
+/// Adds a line, up to its checksum, to the sum, and returns the rest of that line.
+fn seal(sum: &mut Sha256, start: &[u8]) -> String {
+    sum.update(start);
+    format!(r#","check":"{}"}}"#, HEXLOWER.encode(&sum.clone().finalize()[..4]))
+}
+
+pub struct Writer<W> {
+    output: BufWriter<W>,
+    sum: Sha256,
+    pub counts: Counts,
+}
+
+impl<W: AsyncWrite + Unpin> Writer<W> {
+    pub async fn start(output: W, header: Header) -> Result<Self> {
+        let output = BufWriter::with_capacity(BUFFER, output);
+        let mut writer = Self { output, sum: Sha256::new(), counts: Counts::default() };
+        writer.write(Entry::Backup(header)).await?;
+        Ok(writer)
+    }
+
+    pub async fn write(&mut self, entry: Entry) -> Result<()> {
+        self.counts.add(&entry);
+        let mut line = serde_json::to_string(&entry)?;
+        line.pop();
+        line += &seal(&mut self.sum, line.as_bytes());
+        line.push('\n');
+        Ok(self.output.write_all(line.as_bytes()).await?)
+    }
+
+    pub async fn finish(mut self) -> Result<Counts> {
+        self.write(Entry::End(self.counts)).await?;
+        self.output.flush().await?;
+        Ok(self.counts)
+    }
+}
+
+pub enum Item {
+    Player(Player),
+    Match(MatchRecord),
+}
+
+pub struct Reader<R> {
+    input: BufReader<R>,
+    sum: Sha256,
+    /// The number of the line that was read last.
+    pub line: u64,
+    pub counts: Counts,
+}
+
+impl<R: AsyncRead + Unpin> Reader<R> {
+    pub async fn start(input: R) -> Result<(Self, Header)> {
+        let input = BufReader::with_capacity(BUFFER, input);
+        let mut reader = Self { input, sum: Sha256::new(), line: 0, counts: Counts::default() };
+        let header = reader.header().await.context("line 1")?;
+        Ok((reader, header))
+    }
+
+    /// `None` once the end line has shown that nothing is missing.
+    pub async fn next(&mut self) -> Result<Option<Item>> {
+        self.item().await.with_context(|| format!("line {}", self.line))
+    }
+
+    async fn header(&mut self) -> Result<Header> {
+        let line = self.read_line().await?;
+        ensure!(!line.starts_with(b"\x1f\x8b"), "this is compressed; unpack it first");
+        let Ok(Entry::Backup(header)) = serde_json::from_slice(&line) else {
+            bail!("this is not the start of a Barricade backup");
+        };
+        ensure!(
+            header.version <= VERSION,
+            "the backup has version {}, and this release reads up to version {VERSION}; run a newer release",
+            header.version
+        );
+        self.verify(&line)?;
+        Ok(header)
+    }
+
+    async fn item(&mut self) -> Result<Option<Item>> {
+        let line = self.read_line().await?;
+        self.verify(&line)?;
+        let entry = serde_json::from_slice(&line).context("this is no entry of a backup")?;
+        self.counts.add(&entry);
+        match entry {
+            Entry::Player(account) => Ok(Some(Item::Player(account.into_player()?))),
+            Entry::Match(game) => Ok(Some(Item::Match(game.into_record()?))),
+            Entry::Backup(_) => bail!("a second backup starts here"),
+            Entry::End(counts) => {
+                ensure!(counts == self.counts, "the backup should hold {counts}, and holds {}", self.counts);
+                loop {
+                    let rest = self.read_line().await?;
+                    if rest.is_empty() {
+                        return Ok(None);
+                    }
+                    ensure!(rest.trim_ascii().is_empty(), "there is more after the end of the backup");
+                }
+            }
+        }
+    }
+
+    /// With its line break. Empty at the end of the file.
+    async fn read_line(&mut self) -> Result<Vec<u8>> {
+        self.line += 1;
+        let mut line = Vec::new();
+        (&mut self.input).take(LONGEST_LINE).read_until(b'\n', &mut line).await?;
+        Ok(line)
+    }
+
+    fn verify(&mut self, line: &[u8]) -> Result<()> {
+        let text = line.trim_ascii_end();
+        let (start, end) = text.split_at(text.len().saturating_sub(SEAL_LEN));
+        if end != seal(&mut self.sum, start).as_bytes() {
+            ensure!(line.ends_with(b"\n"), "the backup is cut off here");
+            bail!("the checksum is wrong: this line was changed, or one before it is missing");
+        }
+        Ok(())
+    }
+}

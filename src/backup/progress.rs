@@ -1,0 +1,32 @@
+//! Progress on standard error: a bar on a terminal, and a line for each tenth in a log.
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::entry::Counts;
+
+/// Less than this is over before anybody could read of it.
+const LEAST_STEP: u64 = 500;
+
+pub struct Progress {
+    bar: ProgressBar,
+    players: u64,
+}
+
+impl Progress {
+    pub fn new(verb: &'static str, players: u64) -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {msg}, {eta} left");
+        let bar = ProgressBar::new(players).with_prefix(verb).with_finish(ProgressFinish::AndClear);
+        Self { bar: bar.with_style(style.expect("the template is valid")), players }
+    }
+
+    pub fn show(&self, done: Counts) {
+        let step = (self.players / 10).max(LEAST_STEP);
+        if !self.bar.is_hidden() {
+            self.bar.set_message(done.to_string());
+        } else if done.players / step > self.bar.position() / step {
+            let percent = 100 * done.players / self.players.max(done.players);
+            eprintln!("{}: {percent}%, {done}", self.bar.prefix());
+        }
+        self.bar.set_position(done.players);
+    }
+}

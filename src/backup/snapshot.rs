@@ -1,0 +1,90 @@
+//! Players as they stood at one moment, read from a store in which play goes on.
+//!
+//! Results since that moment are taken back out of their scores, and results from before it that
+//! are not settled yet are put in. So scores and histories agree, for both players of every match.
+
+use std::{cell::RefCell, collections::HashSet};
+
+use super::BATCH;
+use crate::{
+    model::{MatchId, MatchRecord, Millis, Player, PlayerId},
+    store::{HistoryCursor, Result, Store},
+};
+
+pub struct Snapshot<'a> {
+    store: &'a Store,
+    moment: Millis,
+    /// Seen unfinished, and so after the moment, even if their results turn out to be dated before it.
+    unfinished: RefCell<HashSet<MatchId>>,
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn new(store: &'a Store, now: Millis) -> Self {
+        // Where nobody else can write, nothing should be lost to a clock that was set back.
+        let moment = if store.backend().is_exclusive() { Millis::MAX } else { now };
+        Self { store, moment, unfinished: RefCell::default() }
+    }
+
+    /// The player and their finished matches. `None` if the account was made later.
+    pub async fn player(&self, id: PlayerId) -> Result<Option<(Player, Vec<MatchId>)>> {
+        let Some((mut player, history)) = self.player_with_history(id).await? else { return Ok(None) };
+        if player.created_at > self.moment {
+            return Ok(None);
+        }
+        let mut matches = Vec::new();
+        for HistoryCursor { ended_at, match_id } in history {
+            if self.includes(match_id, ended_at) {
+                matches.push(match_id);
+            } else if let Some(record) = self.store.record(match_id).await? {
+                count_result(&mut player, &record, -1);
+            }
+        }
+        if let Some(seat) = player.seated_in().filter(|seat| !matches.contains(seat))
+            && let Some(record) = self.store.record(seat).await?
+        {
+            match record.finished() {
+                Some(end) if self.includes(seat, end.ended_at) => {
+                    count_result(&mut player, &record, 1);
+                    matches.push(seat);
+                }
+                _ => _ = self.unfinished.borrow_mut().insert(seat),
+            }
+        }
+        Ok(Some((player, matches)))
+    }
+
+    fn includes(&self, id: MatchId, ended_at: Millis) -> bool {
+        ended_at <= self.moment && !self.unfinished.borrow().contains(&id)
+    }
+
+    /// Reads again if a ranked result arrived between the two.
+    async fn player_with_history(&self, id: PlayerId) -> Result<Option<(Player, Vec<HistoryCursor>)>> {
+        let mut latest = self.store.player(id).await?;
+        while let Some(player) = latest {
+            let mut history: Vec<HistoryCursor> = Vec::new();
+            loop {
+                let page = self.store.history(id, history.last().copied(), BATCH).await?;
+                history.extend(&page);
+                if page.len() < BATCH {
+                    break;
+                }
+            }
+            latest = self.store.player(id).await?;
+            if latest.as_ref().is_some_and(|latest| latest.results() == player.results()) {
+                return Ok(Some((player, history)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Adds a result to the player's scores (`times` 1), or takes it out (-1).
+fn count_result(player: &mut Player, record: &MatchRecord, times: i32) {
+    let (Some(end), Some(seat)) = (record.finished(), record.setup.seat_of(player.id)) else { return };
+    if record.setup.ranked {
+        player.rating = player.rating.saturating_add_signed(times * end.outcome.rating_change[seat]);
+        player.trophies = player.trophies.saturating_add_signed(times * end.outcome.trophy_change[seat]);
+        let tally = if end.outcome.winner == seat { &mut player.wins } else { &mut player.losses };
+        *tally = tally.saturating_add_signed(times);
+    }
+}

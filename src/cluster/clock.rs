@@ -1,0 +1,64 @@
+//! The store's clock, carried forward between readings.
+
+use std::{cell::Cell, time::Instant};
+
+use crate::model::Millis;
+
+/// A time on the store's clock, and when it was that time.
+pub(super) struct Clock(Cell<(Millis, Instant)>);
+
+impl Clock {
+    pub fn new(start: Instant) -> Self {
+        Self(Cell::new((0, start)))
+    }
+
+    pub fn at(&self, instant: Instant) -> Millis {
+        let (then, since) = self.0.get();
+        then + (instant - since).as_millis() as Millis
+    }
+
+    /// The store read its clock somewhere between `asked` and `answered`. Ours moves only as far as it
+    /// must to agree, so an answer that sat unread on a busy or paused node does not set it back.
+    pub fn correct(&self, reading: Millis, asked: Instant, answered: Instant) {
+        let latest = reading + (answered - asked).as_millis() as Millis + 1;
+        let ours = self.at(answered);
+        if !(reading..=latest).contains(&ours) {
+            self.0.set((ours.clamp(reading, latest), answered));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// What the clock says at 10 s, after readings of (the store's time, asked, answered) in ms.
+    fn after(readings: &[(Millis, u64, u64)]) -> Millis {
+        let start = Instant::now();
+        let (clock, at) = (Clock::new(start), |ms| start + Duration::from_millis(ms));
+        for &(reading, asked, answered) in readings {
+            clock.correct(reading, at(asked), at(answered));
+        }
+        clock.at(at(10_000))
+    }
+
+    #[test]
+    fn a_late_answer_does_not_set_it_back() {
+        assert_eq!(after(&[(50_000, 0, 0), (51_000, 1000, 1150)]), 60_000);
+        assert_eq!(after(&[(50_000, 0, 0), (51_000, 1000, 9000)]), 60_000);
+    }
+
+    #[test]
+    fn a_prompt_answer_makes_up_for_a_late_first_one() {
+        assert_eq!(after(&[(50_000, 0, 150)]), 59_850);
+        assert_eq!(after(&[(50_000, 0, 150), (51_000, 1000, 1000)]), 60_000);
+    }
+
+    #[test]
+    fn it_follows_a_new_primary_whose_clock_differs() {
+        assert_eq!(after(&[(50_000, 0, 0), (54_000, 1000, 1000)]), 63_000);
+        assert_eq!(after(&[(50_000, 0, 0), (48_000, 1000, 1000)]), 57_001);
+    }
+}

@@ -1,0 +1,220 @@
+//! The routes of one's own account, and the cookies that they set.
+
+use actix_web::{
+    HttpRequest, HttpResponse, HttpResponseBuilder,
+    cookie::{Cookie, SameSite, time::Duration},
+    get, post,
+    web::Json,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{
+    Body, Node,
+    caller::{self, Caller, TOKEN_COOKIE},
+    players::Ranks,
+};
+use crate::{
+    accounts::{SignedIn, Source, device_proof},
+    cluster::{Answer, Command},
+    matches::seats,
+    model::{MatchId, Player},
+    protocol::{Code, PlayerView, Refusal},
+};
+
+const DEVICE_COOKIE: &str = "barricade_device";
+/// The most that browsers allow. It is the store that ends an idle token.
+const COOKIE_LIFETIME: Duration = Duration::days(400);
+
+#[derive(Deserialize, ToSchema)]
+pub struct Credentials {
+    name: String,
+    password: String,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = SignedIn)]
+pub struct Entry {
+    token: String,
+    player: PlayerView,
+}
+
+impl From<&SignedIn> for Entry {
+    fn from(SignedIn { token, player }: &SignedIn) -> Self {
+        Self { token: token.clone(), player: player.into() }
+    }
+}
+
+/// With no value, the cookie is removed.
+fn set_cookie(response: &mut HttpResponseBuilder, request: &HttpRequest, name: &str, value: Option<&str>) {
+    let cookie =
+        Cookie::build(name, value.unwrap_or_default()).path("/").http_only(true).same_site(SameSite::Lax);
+    let lifetime = if value.is_some() { COOKIE_LIFETIME } else { Duration::ZERO };
+    response.cookie(cookie.secure(caller::is_https(request)).max_age(lifetime).finish());
+}
+
+fn welcome(mut response: HttpResponseBuilder, request: &HttpRequest, signed_in: &SignedIn) -> HttpResponse {
+    set_cookie(&mut response, request, TOKEN_COOKIE, Some(&signed_in.token));
+    set_cookie(&mut response, request, DEVICE_COOKIE, device_proof(&signed_in.player).as_deref());
+    response.json(Entry::from(signed_in))
+}
+
+fn farewell(request: &HttpRequest) -> HttpResponse {
+    let mut response = HttpResponse::NoContent();
+    set_cookie(&mut response, request, TOKEN_COOKIE, None);
+    response.finish()
+}
+
+fn source(request: &HttpRequest) -> Source {
+    Source { network: caller::network(request), device: caller::cookie(request, DEVICE_COOKIE) }
+}
+
+/// Makes an account, and signs in to it.
+#[utoipa::path(request_body = Credentials, responses((status = 201, description = "The new account.", body = Entry)))]
+#[post("/api/v1/sign-up")]
+pub async fn sign_up(
+    node: Node,
+    request: HttpRequest,
+    Body(given): Body<Credentials>,
+) -> Result<HttpResponse, Refusal> {
+    caller::check_origin(&request)?;
+    let signed_in = node.accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
+    Ok(welcome(HttpResponse::Created(), &request, &signed_in))
+}
+
+/// Gives a new token.
+#[utoipa::path(request_body = Credentials, responses((status = 200, description = "The token.", body = Entry)))]
+#[post("/api/v1/sign-in")]
+pub async fn sign_in(
+    node: Node,
+    request: HttpRequest,
+    Body(given): Body<Credentials>,
+) -> Result<HttpResponse, Refusal> {
+    caller::check_origin(&request)?;
+    let signed_in = node.accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
+    Ok(welcome(HttpResponse::Ok(), &request, &signed_in))
+}
+
+/// Ends the token and its sockets, on every node.
+#[utoipa::path(security(("token" = [])), responses((status = 204, description = "Signed out.")))]
+#[post("/api/v1/sign-out")]
+pub async fn sign_out(node: Node, request: HttpRequest, caller: Caller) -> Result<HttpResponse, Refusal> {
+    node.accounts.sign_out(caller.player.id, caller.token).await?;
+    Ok(farewell(&request))
+}
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct Session {
+    #[schema(required)]
+    player: Option<PlayerView>,
+    /// The live match.
+    #[schema(value_type = Option<String>, required)]
+    r#match: Option<MatchId>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Me {
+    player: PlayerView,
+    /// The live match.
+    #[schema(value_type = Option<String>, required)]
+    r#match: Option<MatchId>,
+    rank: Ranks,
+}
+
+async fn standing(node: &Node, caller: Caller) -> Result<Player, Refusal> {
+    seats::standing(&node.store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
+}
+
+/// The token's player.
+#[utoipa::path(security(("token" = [])), responses((status = 200, description = "The player.", body = Me)))]
+#[get("/api/v1/me")]
+pub async fn me(node: Node, caller: Caller) -> Result<Json<Me>, Refusal> {
+    let player = standing(&node, caller).await?;
+    let rank = Ranks::of(&node.store, &player).await?;
+    Ok(Json(Me { player: (&player).into(), r#match: player.seated_in(), rank }))
+}
+
+/// Like `/me`, but being signed out is no failure.
+#[utoipa::path(
+    security((), ("token" = [])),
+    responses((status = 200, description = "The player, or nulls.", body = Session)),
+)]
+#[get("/api/v1/session")]
+pub async fn session(node: Node, request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    let (mut response, mut found) = (HttpResponse::Ok(), Session::default());
+    match Caller::if_any(&request).await {
+        Ok(Some(caller)) => {
+            let player = standing(&node, caller).await?;
+            found = Session { player: Some((&player).into()), r#match: player.seated_in() };
+        }
+        Ok(None) => {}
+        // A dead cookie would keep the browser from opening even a spectator's socket.
+        Err(refusal) if refusal.code == Code::SignInRequired => {
+            set_cookie(&mut response, &request, TOKEN_COOKIE, None)
+        }
+        Err(refusal) => return Err(refusal),
+    }
+    Ok(response.json(found))
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct PasswordChange {
+    password: String,
+    new_password: String,
+}
+
+/// Changes the password, and ends every other token and its sockets.
+#[utoipa::path(
+    security(("token" = [])),
+    request_body = PasswordChange,
+    responses((status = 204, description = "Changed.")),
+)]
+#[post("/api/v1/me/password")]
+pub async fn change_password(
+    node: Node,
+    request: HttpRequest,
+    Caller { player, token }: Caller,
+    Body(change): Body<PasswordChange>,
+) -> Result<HttpResponse, Refusal> {
+    node.accounts.confirm(&player, &change.password, &source(&request)).await?;
+    let player = node.accounts.set_password(player.id, &change.new_password, Some(token)).await?;
+    let mut response = HttpResponse::NoContent();
+    set_cookie(&mut response, &request, DEVICE_COOKIE, device_proof(&player).as_deref());
+    Ok(response.finish())
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct Confirmation {
+    password: String,
+}
+
+/// Deletes the account. Its matches stay, without its name, and a live one is resigned.
+#[utoipa::path(
+    security(("token" = [])),
+    request_body = Confirmation,
+    responses((status = 204, description = "Deleted.")),
+)]
+#[post("/api/v1/me/delete")]
+pub async fn delete(
+    node: Node,
+    request: HttpRequest,
+    Caller { player, .. }: Caller,
+    Body(given): Body<Confirmation>,
+) -> Result<HttpResponse, Refusal> {
+    node.accounts.confirm(&player, &given.password, &source(&request)).await?;
+    // Before, while a failure can still be tried again; and after, for a pairing in between.
+    resign(&node, &player).await?;
+    node.accounts.delete(&player).await?;
+    resign(&node, &player).await.ok();
+    Ok(farewell(&request))
+}
+
+async fn resign(node: &Node, player: &Player) -> Result<(), Refusal> {
+    let Some(id) = node.matchmaking.unqueue(player.id).await?.and_then(|player| player.seated_in()) else {
+        return Ok(());
+    };
+    match node.sockets.command(id, Some(player.id), Command::Resign).await {
+        Answer::Refused { refusal, .. } if refusal.code == Code::Unavailable => Err(refusal),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,149 @@
+//! The browser client, embedded in the binary. Its files are served under the hash of the whole
+//! build, so they can be cached for ever and a page never mixes two builds.
+
+use std::{cell::OnceCell, collections::BTreeMap, io::Write, path::Path};
+
+use actix_web::{
+    HttpRequest, HttpResponse,
+    http::{Method, header},
+    web::Bytes,
+};
+use data_encoding::HEXLOWER;
+use flate2::{Compression, write::GzEncoder};
+use rust_embed::Embed;
+use sha2::{Digest, Sha256};
+
+use crate::protocol::Refusal;
+
+const PAGE: &str = "/";
+const WORKER: &str = "/sw.js";
+/// The first segments of the client's routes. Any other path gets the page too, but with a 404.
+const SCREENS: &[&str] = &[
+    "", "account", "friend", "invite", "ladder", "learn", "match", "player", "practice", "review", "search",
+    "sign-in", "sign-up",
+];
+
+#[derive(Embed)]
+#[folder = "web"]
+struct Web;
+
+struct File {
+    content_type: &'static str,
+    plain: Bytes,
+    gzipped: OnceCell<Bytes>,
+}
+
+pub struct Assets {
+    /// The build's hash, as an entity tag.
+    tag: String,
+    files: BTreeMap<String, File>,
+}
+
+fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
+        Some("wasm") => "application/wasm",
+        Some("webmanifest") => "application/manifest+json",
+        _ => "application/octet-stream",
+    }
+}
+
+fn read_folder(root: &Path, folder: &Path, into: &mut BTreeMap<String, Bytes>) -> std::io::Result<()> {
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.is_dir() {
+            read_folder(root, &path, into)?;
+        } else if let Ok(name) = path.strip_prefix(root) {
+            into.insert(name.to_string_lossy().replace('\\', "/"), std::fs::read(&path)?.into());
+        }
+    }
+    Ok(())
+}
+
+/// A debug build takes the files from `BARRICADE_WEB_DIR`, so that work on the client needs no compiler.
+fn sources() -> BTreeMap<String, Bytes> {
+    let mut sources = BTreeMap::new();
+    match std::env::var_os("BARRICADE_WEB_DIR").filter(|_| cfg!(debug_assertions)) {
+        Some(root) => {
+            read_folder(root.as_ref(), root.as_ref(), &mut sources).expect("cannot read BARRICADE_WEB_DIR")
+        }
+        None => sources.extend(
+            Web::iter()
+                .filter_map(|name| Some((name.to_string(), Web::get(&name)?.data.into_owned().into()))),
+        ),
+    }
+    sources
+}
+
+impl Assets {
+    pub fn load() -> Self {
+        let sources = sources();
+        let hash = sources
+            .iter()
+            .fold(Sha256::new(), |hash, (name, bytes)| hash.chain_update(name).chain_update(bytes));
+        let build = HEXLOWER.encode(&hash.finalize()[..6]);
+        let url_of = |name: &str| match name {
+            "index.html" => PAGE.to_owned(),
+            "sw.js" => WORKER.to_owned(),
+            _ => format!("/static/{build}/{name}"),
+        };
+        let urls: Vec<_> =
+            sources.keys().map(|name| url_of(name)).filter(|url| url.starts_with("/static/")).collect();
+        let urls = serde_json::to_string(&urls).unwrap_or_default();
+        let file = |(name, mut plain): (String, Bytes)| {
+            let url = url_of(&name);
+            if url == PAGE || url == WORKER {
+                plain = String::from_utf8_lossy(&plain)
+                    .replace("__BUILD__", &build)
+                    .replace("\"__FILES__\"", &urls)
+                    .into();
+            }
+            (url, File { content_type: content_type(&name), plain, gzipped: OnceCell::new() })
+        };
+        Self { files: sources.into_iter().map(file).collect(), tag: format!("W/\"{build}\"") }
+    }
+}
+
+fn gzip(plain: &[u8]) -> Bytes {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
+    encoder.write_all(plain).and_then(|()| encoder.finish()).expect("a vector has room").into()
+}
+
+pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    let assets: &Assets = request.app_data().expect("the public listener is given the assets");
+    let path = request.path();
+    let section = path.split('/').nth(1).unwrap_or_default();
+    let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
+    let page = || assets.files.get(PAGE).filter(|_| !matches!(section, "api" | "static"));
+    let Some(file) = assets.files.get(path).or_else(page).filter(|_| is_read) else {
+        return super::no_such_route().await;
+    };
+    let has = |name, part| {
+        request.headers().get_all(name).any(|value| value.to_str().is_ok_and(|v| v.contains(part)))
+    };
+    let is_found = assets.files.contains_key(path) || SCREENS.contains(&section);
+    let is_cached = is_found && has(header::IF_NONE_MATCH, assets.tag.as_str());
+    let mut response = match (is_found, is_cached) {
+        (false, _) => HttpResponse::NotFound(),
+        (true, true) => HttpResponse::NotModified(),
+        (true, false) => HttpResponse::Ok(),
+    };
+    let lifetime = if section == "static" { "public, max-age=31536000, immutable" } else { "no-cache" };
+    response
+        .insert_header((header::CACHE_CONTROL, lifetime))
+        .insert_header((header::ETAG, assets.tag.as_str()))
+        .insert_header((header::VARY, "accept-encoding"))
+        .content_type(file.content_type);
+    Ok(if is_cached {
+        response.finish()
+    } else if has(header::ACCEPT_ENCODING, "gzip") {
+        let gzipped = file.gzipped.get_or_init(|| gzip(&file.plain));
+        response.insert_header((header::CONTENT_ENCODING, "gzip")).body(gzipped.clone())
+    } else {
+        response.body(file.plain.clone())
+    })
+}

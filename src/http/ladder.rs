@@ -1,0 +1,72 @@
+//! The ladders.
+
+use actix_web::{
+    get,
+    web::{Json, Query},
+};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    paging::{number, page_size},
+    reader::{READ_AHEAD, Reader},
+};
+use crate::{
+    protocol::{PlayerView, Refusal},
+    store::Ladder,
+};
+
+#[derive(Deserialize, IntoParams)]
+pub struct LadderQuery {
+    #[param(inline)]
+    by: Option<Ladder>,
+    #[param(value_type = Option<usize>)]
+    limit: Option<String>,
+    #[param(value_type = Option<u32>)]
+    offset: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct RankedPlayer {
+    #[serde(flatten)]
+    player: PlayerView,
+    /// Equal scores share a rank.
+    rank: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct LadderPage {
+    players: Vec<RankedPlayer>,
+    total: u64,
+}
+
+/// The players with a ranked result, best first.
+#[utoipa::path(params(LadderQuery), responses((status = 200, description = "One page.", body = LadderPage)))]
+#[get("/api/v1/ladder")]
+pub async fn ladder(node: Reader, query: Query<LadderQuery>) -> Result<Json<LadderPage>, Refusal> {
+    let (store, by) = (&node.store, query.by.unwrap_or_default());
+    let offset: u32 = number("offset", query.offset.as_deref())?.unwrap_or(0);
+    let entries = store.ladder(by, offset as usize, page_size(&node, query.limit.as_deref())?).await?;
+    let records: Vec<_> =
+        stream::iter(&entries).map(|&(id, _)| store.player(id)).buffered(READ_AHEAD).try_collect().await?;
+    let (mut players, mut above) = (Vec::new(), None);
+    for ((&(_, score), record), place) in entries.iter().zip(records).zip(u64::from(offset) + 1..) {
+        let rank = match above {
+            // A tie may have begun on an earlier page.
+            None => store.rank_of(by, score).await?,
+            Some((score_above, rank)) if score_above == score => rank,
+            Some(_) => place,
+        };
+        above = Some((score, rank));
+        match record {
+            Some(record) if record.may_play() => {
+                players.push(RankedPlayer { player: (&record).into(), rank })
+            }
+            // A ban or a deletion that was cut short. If this fails too, the next reader tries again.
+            Some(record) => drop(store.rank(&record).await),
+            None => {}
+        }
+    }
+    Ok(Json(LadderPage { players, total: store.ladder_size(by).await? }))
+}

@@ -1,0 +1,57 @@
+//! What a shared link leads to: a match, or an invitation to one.
+
+use actix_web::{
+    get,
+    web::{Json, Path},
+};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::reader::Reader;
+use crate::{
+    matches::settlement,
+    model::InviteId,
+    protocol::{MatchView, PlayerView, Refusal},
+};
+
+#[derive(Serialize, ToSchema)]
+pub struct MatchDetail {
+    #[serde(flatten)]
+    view: MatchView,
+    /// The addresses open to the seat to move; empty once finished.
+    legal: Vec<String>,
+}
+
+/// A match, live or finished.
+#[utoipa::path(params(("id" = String, Path)), responses((status = 200, description = "The match.", body = MatchDetail)))]
+#[get("/api/v1/matches/{id}")]
+pub async fn show(node: Reader, id: Path<String>) -> Result<Json<MatchDetail>, Refusal> {
+    let id = id.parse().map_err(|_| Refusal::no_such_match())?;
+    let state = node.matches.find(id).await?.ok_or_else(Refusal::no_such_match)?;
+    // Whoever sees a result next looks at the ratings.
+    settlement::settle(&node.store, state.record()).await?;
+    let actions = state.record().live().map(|_| state.position().legal_actions());
+    let mut legal: Vec<_> = actions.iter().flatten().map(ToString::to_string).collect();
+    legal.sort_unstable();
+    Ok(Json(MatchDetail { view: *state.snapshot(node.cluster.now()).view, legal }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Invitation {
+    #[schema(value_type = String)]
+    invite: InviteId,
+    from: PlayerView,
+    expires_in_ms: u64,
+}
+
+/// An invitation that can still be accepted.
+#[utoipa::path(
+    params(("invite" = String, Path)),
+    responses((status = 200, description = "The invitation.", body = Invitation)),
+)]
+#[get("/api/v1/invites/{invite}")]
+pub async fn invitation(node: Reader, invite: Path<String>) -> Result<Json<Invitation>, Refusal> {
+    let (invite, open, from) = node.matchmaking.open_invite(&invite).await?;
+    let expires_in_ms = open.expires_at.saturating_sub(node.cluster.now());
+    Ok(Json(Invitation { invite, from: (&from).into(), expires_in_ms }))
+}

@@ -1,0 +1,105 @@
+//! Profiles and match histories.
+
+use actix_web::{
+    get,
+    web::{Json, Path, Query},
+};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{
+    paging::page_size,
+    reader::{READ_AHEAD, Reader},
+};
+use crate::{
+    model::Player,
+    protocol::{Code, MatchView, PlayerView, Refusal},
+    store::{Ladder, Store},
+};
+
+/// A page of far longer matches than people play ends early, or one request could cost megabytes.
+const ACTIONS_PER_ENTRY: usize = 250;
+
+/// Places on the two ladders; null before the first ranked result.
+#[derive(Serialize, ToSchema)]
+pub struct Ranks {
+    #[schema(required)]
+    rating: Option<u64>,
+    #[schema(required)]
+    trophies: Option<u64>,
+}
+
+impl Ranks {
+    pub async fn of(store: &Store, player: &Player) -> Result<Self, Refusal> {
+        let rank = async |ladder: Ladder| match player.is_on_ladders() {
+            true => store.rank_of(ladder, ladder.score(player)).await.map(Some),
+            false => Ok(None),
+        };
+        let (rating, trophies) = tokio::try_join!(rank(Ladder::Rating), rank(Ladder::Trophies))?;
+        Ok(Self { rating, trophies })
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Profile {
+    #[serde(flatten)]
+    player: PlayerView,
+    rank: Ranks,
+}
+
+/// A player, by their name in any case.
+#[utoipa::path(params(("name" = String, Path)), responses((status = 200, description = "The player.", body = Profile)))]
+#[get("/api/v1/players/{name}")]
+pub async fn profile(node: Reader, name: Path<String>) -> Result<Json<Profile>, Refusal> {
+    let player = node.accounts.find(&name).await?;
+    Ok(Json(Profile { rank: Ranks::of(&node.store, &player).await?, player: (&player).into() }))
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct HistoryQuery {
+    #[param(value_type = Option<usize>)]
+    limit: Option<String>,
+    /// The `next` of the page before.
+    cursor: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct History {
+    matches: Vec<MatchView>,
+    #[schema(required)]
+    next: Option<String>,
+}
+
+/// A player's finished matches, newest first.
+#[utoipa::path(
+    params(("name" = String, Path), HistoryQuery),
+    responses((status = 200, description = "One page.", body = History)),
+)]
+#[get("/api/v1/players/{name}/matches")]
+pub async fn history(
+    node: Reader,
+    name: Path<String>,
+    query: Query<HistoryQuery>,
+) -> Result<Json<History>, Refusal> {
+    let limit = page_size(&node, query.limit.as_deref())?;
+    let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
+    let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
+    let player = node.accounts.find(&name).await?;
+    let entries = node.store.history(player.id, after, limit + 1).await?;
+    let (mut matches, mut actions, mut read) = (Vec::new(), 0, 0);
+    let mut found = stream::iter(entries.iter().take(limit))
+        .map(|entry| node.matches.find(entry.match_id))
+        .buffered(READ_AHEAD);
+    while actions < limit * ACTIONS_PER_ENTRY
+        && let Some(state) = found.try_next().await?
+    {
+        read += 1;
+        if let Some(state) = state {
+            actions += state.record().actions.len();
+            matches.push(*state.snapshot(node.cluster.now()).view);
+        }
+    }
+    let next = (entries.len() > read).then(|| entries[read - 1].to_string());
+    Ok(Json(History { matches, next }))
+}

@@ -1,0 +1,171 @@
+//! The socket actor: frames in, frames out, and the limits on their size and rate.
+
+use std::{cell::Cell, num::NonZeroU32, rc::Rc, task::Poll, time::Duration};
+
+use actix::{Actor, ActorContext, AsyncContext, StreamHandler};
+use actix_http::ws::Item;
+use actix_web_actors::ws::{CloseCode, CloseReason, Message, ProtocolError, WebsocketContext};
+use futures_util::stream;
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+
+use crate::{
+    metrics::Limit,
+    protocol::{Code, Refusal},
+    settings::Limits,
+    sockets::{Attached, Closing, Outgoing},
+};
+
+/// A socket is closed once this many more of its frames were over the rate than within it.
+const MOST_EXCESS: u32 = 200;
+const SIGNED_OUT: u16 = 4001;
+
+type Context = WebsocketContext<SocketActor>;
+
+pub struct SocketActor {
+    attached: Attached,
+    pub most_bytes: usize,
+    /// Set by each frame, after which the decoder may hold another.
+    pub is_fed: Rc<Cell<bool>>,
+    rate: DefaultDirectRateLimiter,
+    excess: u32,
+    /// The fragments so far, and whether they are text.
+    partial: Option<(Vec<u8>, bool)>,
+}
+
+impl SocketActor {
+    pub fn new(attached: Attached, limits: &Limits) -> Self {
+        let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
+        let quota = Quota::per_second(positive(limits.messages_per_sec));
+        let rate = RateLimiter::direct(quota.allow_burst(positive(2 * limits.messages_per_sec)));
+        Self {
+            attached,
+            most_bytes: limits.message_bytes,
+            is_fed: Rc::default(),
+            rate,
+            excess: 0,
+            partial: None,
+        }
+    }
+
+    fn is_within_rate(&mut self) -> Result<bool, Closing> {
+        let is_within = self.rate.check().is_ok();
+        self.excess = if is_within { self.excess.saturating_sub(1) } else { self.excess + 1 };
+        if self.excess > MOST_EXCESS { Err(Closing::Flooding) } else { Ok(is_within) }
+    }
+
+    fn take_frame(&mut self, frame: Message, ctx: &mut Context) -> Result<(), Closing> {
+        match frame {
+            Message::Text(_) | Message::Binary(_) if self.partial.is_some() => {
+                return Err(Closing::BrokenFrame);
+            }
+            Message::Text(text) => self.take_message(text.as_bytes(), true)?,
+            Message::Binary(bytes) => self.take_message(&bytes, false)?,
+            Message::Continuation(fragment) => self.take_fragment(fragment)?,
+            Message::Ping(bytes) => {
+                self.is_within_rate()?;
+                ctx.pong(&bytes);
+            }
+            Message::Pong(bytes) => {
+                self.is_within_rate()?;
+                if let Ok(nonce) = bytes[..].try_into() {
+                    self.attached.sockets.ponged(u64::from_be_bytes(nonce));
+                }
+            }
+            Message::Close(reason) => {
+                ctx.close(reason.map(|reason| reason.code.into()));
+                ctx.stop();
+            }
+            Message::Nop => {}
+        }
+        Ok(())
+    }
+
+    fn take_fragment(&mut self, fragment: Item) -> Result<(), Closing> {
+        let (Item::FirstText(bytes) | Item::FirstBinary(bytes) | Item::Continue(bytes) | Item::Last(bytes)) =
+            &fragment;
+        let (mut whole, is_text) =
+            self.partial.take().unwrap_or((Vec::new(), matches!(fragment, Item::FirstText(_))));
+        if whole.len() + bytes.len() > self.most_bytes {
+            return Err(Closing::TooBig);
+        }
+        whole.extend_from_slice(bytes);
+        if matches!(fragment, Item::Last(_)) {
+            return self.take_message(&whole, is_text);
+        }
+        self.partial = Some((whole, is_text));
+        // Empty fragments would never reach the size limit.
+        if bytes.is_empty() { self.is_within_rate().map(drop) } else { Ok(()) }
+    }
+
+    fn take_message(&mut self, bytes: &[u8], is_text: bool) -> Result<(), Closing> {
+        let is_within_rate = self.is_within_rate()?;
+        let Attached { sockets, socket } = &self.attached;
+        if !is_within_rate {
+            let refusal =
+                Refusal::limited(Limit::Messages, "Too many messages. Slow down.", Duration::from_secs(1));
+            socket.refuse(refusal, None, None);
+        } else if is_text {
+            sockets.receive(socket, bytes);
+        } else {
+            socket.refuse(
+                Refusal::new(Code::BadMessage, "Send JSON as text, not as a binary frame."),
+                None,
+                None,
+            );
+        }
+        Ok(())
+    }
+}
+
+fn close(closing: Closing, ctx: &mut Context) {
+    let (code, why) = match closing {
+        Closing::BrokenFrame => (CloseCode::Protocol, "broken frame"),
+        Closing::Flooding => (CloseCode::Policy, "too many messages"),
+        Closing::TooBig => (CloseCode::Size, "message too big"),
+        Closing::Restart => (CloseCode::Restart, "reconnect"),
+        Closing::SignedOut => (CloseCode::Other(SIGNED_OUT), "signed out"),
+    };
+    match closing {
+        Closing::TooBig => Limit::MessageSize.hit(),
+        Closing::Flooding => Limit::Messages.hit(),
+        _ => {}
+    }
+    ctx.close(Some(CloseReason { code, description: Some(why.into()) }));
+    ctx.stop();
+}
+
+impl Actor for SocketActor {
+    type Context = Context;
+
+    /// A mailbox would grow without bound while the peer does not read, hence the outbox.
+    fn started(&mut self, ctx: &mut Context) {
+        let socket = self.attached.socket.clone();
+        ctx.add_stream(stream::poll_fn(move |cx| -> Poll<Option<Outgoing>> {
+            socket.poll_outbox(cx).map(Some)
+        }));
+    }
+}
+
+impl StreamHandler<Outgoing> for SocketActor {
+    fn handle(&mut self, outgoing: Outgoing, ctx: &mut Context) {
+        match outgoing {
+            Outgoing::Text(text) => ctx.text(text),
+            Outgoing::Ping(nonce) => ctx.ping(&nonce.to_be_bytes()),
+            Outgoing::Close(closing) => close(closing, ctx),
+        }
+    }
+}
+
+impl StreamHandler<Result<Message, ProtocolError>> for SocketActor {
+    fn handle(&mut self, frame: Result<Message, ProtocolError>, ctx: &mut Context) {
+        self.is_fed.set(true);
+        self.attached.socket.note_sound();
+        let frame = frame.map_err(|error| match error {
+            ProtocolError::Overflow => Closing::TooBig,
+            _ => Closing::BrokenFrame,
+        });
+        if let Err(closing) = frame.and_then(|frame| self.take_frame(frame, ctx)) {
+            close(closing, ctx);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! The WebSocket. Only this module names `actix-web-actors`.
+
+mod actor;
+mod wire;
+
+use actix_http::ws;
+use actix_web::{HttpRequest, HttpResponse, get, http::header::SEC_WEBSOCKET_KEY};
+
+use super::{
+    Node,
+    caller::{self, Caller},
+    listener::Connection,
+};
+use crate::protocol::{Code, Refusal};
+
+/// Opens the WebSocket. Without a token it can only watch.
+#[utoipa::path(
+    security((), ("token" = [])),
+    responses((status = 101, description = "See the schemas of the socket's messages.")),
+)]
+#[get("/api/v1/ws")]
+pub async fn open(node: Node, request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    caller::check_origin(&request)?;
+    let errand = node.sockets.errand().await;
+    let holder = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
+    drop(errand);
+    ws::verify_handshake(request.head())
+        .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
+    let attached = node.sockets.attach(holder, caller::network(&request)).await?;
+
+    let key = request.headers().get(SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
+    let head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n";
+    let head = [head.as_bytes(), b"sec-websocket-accept: ", &ws::hash_key(key), b"\r\n\r\n"].concat();
+    let accepted =
+        request.conn_data::<Connection>().and_then(Connection::take).ok_or_else(Refusal::unavailable)?;
+    let socket = attached.socket.clone();
+    let actor = actor::SocketActor::new(attached, &node.settings.limits);
+    socket.connect(actix::spawn(wire::run(accepted, head, actor)).abort_handle());
+    // HTTP has lost the stream, so this goes nowhere.
+    Ok(HttpResponse::SwitchingProtocols().finish())
+}

@@ -1,0 +1,89 @@
+//! Carries bytes between a TCP stream and its socket actor, and holds no buffer while both are quiet.
+
+use std::{
+    cell::{Cell, RefCell},
+    future::poll_fn,
+    io,
+    mem::MaybeUninit,
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll, ready},
+    time::Duration,
+};
+
+use actix_http::ws::Codec;
+use actix_web::{error::PayloadError, web::Bytes};
+use actix_web_actors::ws::WebsocketContext;
+use futures_util::{StreamExt, stream};
+use socket2::SockRef;
+use tokio::{
+    io::{AsyncRead, AsyncWrite, ReadBuf},
+    time::timeout,
+};
+
+use super::actor::SocketActor;
+use crate::http::listener::Accepted;
+
+const CHUNK: usize = 4096;
+/// Left alone, the kernel would keep megabytes for each client that does not read.
+const SEND_BUFFER: usize = 64 * 1024;
+/// Closing with unread input resets the connection, which could lose the Close frame.
+const LINGER: Duration = Duration::from_secs(1);
+
+struct Wire(RefCell<Accepted>);
+
+impl Wire {
+    /// Empty at the end of the stream.
+    fn poll_chunk(&self, cx: &mut Context) -> Poll<Bytes> {
+        let mut space = [MaybeUninit::uninit(); CHUNK];
+        let mut buffer = ReadBuf::uninit(&mut space);
+        ready!(Pin::new(&mut self.0.borrow_mut().stream).poll_read(cx, &mut buffer)).ok();
+        Poll::Ready(Bytes::copy_from_slice(buffer.filled()))
+    }
+
+    /// The actor's decoder reads all it can before each frame. Pausing while it still has frames
+    /// keeps a flood in the kernel, where TCP slows the sender.
+    fn poll_input(&self, cx: &mut Context, is_fed: &Cell<bool>) -> Poll<Option<Result<Bytes, PayloadError>>> {
+        if is_fed.take() {
+            if self.0.borrow().stream.poll_read_ready(cx).is_ready() {
+                cx.waker().wake_by_ref();
+            }
+            return Poll::Pending;
+        }
+        let chunk = ready!(self.poll_chunk(cx));
+        is_fed.set(true);
+        Poll::Ready((!chunk.is_empty()).then_some(Ok(chunk)))
+    }
+
+    async fn write(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            match poll_fn(|cx| Pin::new(&mut self.0.borrow_mut().stream).poll_write(cx, bytes)).await? {
+                0 => return Err(io::ErrorKind::WriteZero.into()),
+                written => bytes = &bytes[written..],
+            }
+        }
+        Ok(())
+    }
+
+    async fn linger(&self) {
+        poll_fn(|cx| Pin::new(&mut self.0.borrow_mut().stream).poll_shutdown(cx)).await.ok();
+        while !poll_fn(|cx| self.poll_chunk(cx)).await.is_empty() {}
+    }
+}
+
+pub async fn run(accepted: Accepted, head: Vec<u8>, actor: SocketActor) -> io::Result<()> {
+    SockRef::from(&accepted.stream).set_send_buffer_size(SEND_BUFFER)?;
+    let wire = Rc::new(Wire(RefCell::new(accepted)));
+    wire.write(&head).await?;
+    drop(head);
+
+    let (reader, is_fed, codec) =
+        (wire.clone(), actor.is_fed.clone(), Codec::new().max_size(actor.most_bytes));
+    let input = stream::poll_fn(move |cx| reader.poll_input(cx, &is_fed));
+    let mut output = WebsocketContext::with_codec(actor, input, codec).boxed_local();
+    while let Some(Ok(bytes)) = output.next().await {
+        wire.write(&bytes).await?;
+    }
+    drop(output);
+    Ok(Box::pin(timeout(LINGER, wire.linger())).await?)
+}

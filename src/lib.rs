@@ -1,0 +1,20 @@
+//! Barricade's server: online 1v1 Quoridor on one node, or on many that share a Redis.
+
+pub mod accounts;
+mod backup;
+pub mod cli;
+pub mod cluster;
+mod failpoint;
+mod http;
+pub mod matches;
+pub mod matchmaking;
+pub mod metrics;
+pub mod model;
+mod node;
+mod ops;
+pub mod protocol;
+mod recent;
+mod services;
+pub mod settings;
+mod sockets;
+pub mod store;

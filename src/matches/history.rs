@@ -1,0 +1,66 @@
+//! Holds an owner's history against the store's, and writes back what a failover lost.
+
+use crate::{
+    cluster::Cluster,
+    metrics::METRICS,
+    model::{MatchRecord, Status},
+    store::Result,
+};
+
+pub enum Verdict {
+    /// The store holds our record, perhaps because we just wrote it back.
+    Agreed,
+    /// The store holds more, such as a write of ours whose answer was lost.
+    Ahead(MatchRecord),
+    Deposed,
+}
+
+pub async fn reconcile(cluster: &Cluster, ours: &MatchRecord) -> Result<Verdict> {
+    let store = &cluster.store;
+    loop {
+        let stored = store.record(ours.id).await?;
+        if let Some(verdict) = stored.as_ref().and_then(|stored| judge(ours, stored)) {
+            return Ok(verdict);
+        }
+        store.add_duty(ours, cluster.id).await?;
+        let kept = stored.as_ref().map_or(0, |stored| stored.actions.len());
+        let written = match &stored {
+            Some(stored) => store.advance(stored, &ours.actions[kept..], &ours.status).await?,
+            None => store.create_record(ours).await?,
+        };
+        if written {
+            let missing = ours.actions.len() - kept;
+            METRICS.actions_rewritten.inc_by(missing as u64);
+            tracing::warn!(r#match = %ours.id, actions = missing, "the store went back in time; wrote the match back");
+
+            return Ok(Verdict::Agreed);
+        }
+    }
+}
+
+/// `None` if the store is behind us.
+fn judge(ours: &MatchRecord, stored: &MatchRecord) -> Option<Verdict> {
+    if stored == ours {
+        return Some(Verdict::Agreed);
+    }
+    let live = match stored.status {
+        // We saw it go live, so whoever made it void read a store that had gone back.
+        Status::Forming { .. } | Status::Void => return None,
+        Status::Finished(_) => return Some(Verdict::Ahead(stored.clone())),
+        Status::Live(live) => live,
+    };
+    let is_prefix = ours.actions.starts_with(&stored.actions);
+    let Some(our) = ours.live() else {
+        // Our result was stored once, so it stands unless the match has been played on since.
+        return (!is_prefix).then_some(Verdict::Deposed);
+    };
+    if live.epoch > our.epoch || live.epoch == our.epoch && live.owner != our.owner {
+        Some(Verdict::Deposed)
+    } else if is_prefix && (live.epoch < our.epoch || stored.version() < ours.version()) {
+        None
+    } else if live.epoch == our.epoch {
+        Some(Verdict::Ahead(stored.clone()))
+    } else {
+        Some(Verdict::Deposed)
+    }
+}

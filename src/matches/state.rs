@@ -1,0 +1,231 @@
+//! A match's decisions, as plain functions of values. Nothing here waits, stores or sends.
+
+use std::time::Duration;
+
+use barricade_engine::{Action, BySeat, Illegal, Position, Seat};
+
+use crate::{
+    cluster::{Answer, Command, Snapshot},
+    metrics::Limit,
+    model::{Away, Finished, Live, MatchRecord, Millis, Name, NodeId, PlayerId, Reason, Status},
+    protocol::{Code, MatchView, Refusal},
+    settings::Settings,
+};
+
+/// Only the last minute of the idle countdown is shown.
+const IDLE_SHOWN_MS: u64 = 60_000;
+/// A handover that took longer left the match without an owner, which is a fault.
+const PROMPT_HANDOVER_MS: u64 = 3_000;
+/// The least time between actions of an overlong match.
+const SLOW_ACTION_MS: u64 = 1_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub abandon_ms: u64,
+    pub together_ms: u64,
+    pub idle_ms: Option<u64>,
+    pub quick_actions: u64,
+}
+
+impl From<&Settings> for Rules {
+    fn from(settings: &Settings) -> Self {
+        Self {
+            abandon_ms: settings.matches.abandon_secs * 1000,
+            together_ms: settings.matches.together_secs * 1000,
+            idle_ms: Some(settings.matches.idle_forfeit_secs * 1000).filter(|&ms| ms > 0),
+            quick_actions: settings.limits.match_actions,
+        }
+    }
+}
+
+/// One change to a match, which is stored before it is applied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub action: Option<Action>,
+    pub status: Status,
+    turn_since: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub struct MatchState {
+    record: MatchRecord,
+    position: Position,
+    names: BySeat<Option<Name>>,
+    rules: Rules,
+    /// When the seat to move got the turn, or a new countdown.
+    turn_since: Millis,
+}
+
+impl MatchState {
+    pub fn new(
+        record: MatchRecord,
+        names: BySeat<Option<Name>>,
+        rules: Rules,
+        now: Millis,
+    ) -> Result<Self, Illegal> {
+        Ok(Self { position: record.position()?, record, names, rules, turn_since: now })
+    }
+
+    /// Takes the store's word for the match.
+    pub fn reload(&mut self, record: MatchRecord, now: Millis) -> Result<(), Illegal> {
+        *self = Self::new(record, self.names.clone(), self.rules, now)?;
+        Ok(())
+    }
+
+    pub fn record(&self) -> &MatchRecord {
+        &self.record
+    }
+
+    pub fn position(&self) -> &Position {
+        &self.position
+    }
+
+    pub fn snapshot(&self, now: Millis) -> Snapshot {
+        Snapshot {
+            epoch: self.record.live().map_or(u32::MAX, |live| live.epoch),
+            view: Box::new(MatchView::new(&self.record, &self.position, &self.names, now)),
+        }
+    }
+
+    /// The step that a command calls for, or else its answer.
+    pub fn decide(&self, player: Option<PlayerId>, command: Command, now: Millis) -> Result<Step, Answer> {
+        let seat =
+            player.and_then(|player| self.record.setup.seat_of(player)).ok_or_else(Refusal::not_seated);
+        let step = match command {
+            Command::Act { version, action } => seat.and_then(|seat| self.act(seat, version, action, now)),
+            Command::Resign => seat.and_then(|seat| self.forfeit(seat, Reason::Resignation, now)),
+            Command::Forfeit { loser } => self.forfeit(loser, Reason::Idle, now),
+            Command::Sync | Command::Watch => return Err(Answer::State(self.snapshot(now))),
+            Command::Recheck => return Err(Answer::Done),
+        };
+        step.map_err(|refusal| Answer::Refused {
+            state: matches!(refusal.code, Code::StaleVersion | Code::MatchOver).then(|| self.snapshot(now)),
+            version: Some(self.record.version()),
+            refusal,
+        })
+    }
+
+    fn still_live(&self) -> Result<Live, Refusal> {
+        self.record.live().ok_or_else(|| Refusal::new(Code::MatchOver, "The match is over."))
+    }
+
+    fn act(&self, seat: Seat, version: u64, action: Action, now: Millis) -> Result<Step, Refusal> {
+        let live = self.still_live()?;
+        if version != self.record.version() {
+            return Err(Refusal::new(Code::StaleVersion, "That was meant for another position."));
+        }
+        if seat != self.position.turn() {
+            return Err(Refusal::new(Code::NotYourTurn, "It is your opponent's turn."));
+        }
+        let next =
+            self.position.play(action).map_err(|rule| Refusal::new(Code::IllegalAction, rule.to_string()))?;
+        if version >= self.rules.quick_actions && now < self.turn_since + SLOW_ACTION_MS {
+            let message = "A match this long takes one action a second.";
+            return Err(Refusal::limited(Limit::MatchLength, message, Duration::from_millis(SLOW_ACTION_MS)));
+        }
+        let step = match next.winner() {
+            Some(winner) => self.forfeit(winner.other(), Reason::Goal, now)?,
+            None => self.go_on(live, now, now),
+        };
+        Ok(Step { action: Some(action), ..step })
+    }
+
+    fn forfeit(&self, loser: Seat, reason: Reason, now: Millis) -> Result<Step, Refusal> {
+        self.still_live()?;
+        let finished = Finished { outcome: self.record.setup.outcome(loser.other(), reason), ended_at: now };
+        Ok(Step { action: None, status: Status::Finished(finished), turn_since: now })
+    }
+
+    fn go_on(&self, live: Live, turn_since: Millis, now: Millis) -> Step {
+        let idle_deadline =
+            self.rules.idle_ms.map(|ms| turn_since + ms).filter(|&at| at <= now + IDLE_SHOWN_MS);
+        Step { action: None, status: Status::Live(Live { idle_deadline, ..live }), turn_since }
+    }
+
+    fn with_new_countdowns(&self, mut live: Live, now: Millis) -> Live {
+        live.away = live.away.map(|away| Some(Away { deadline: now + self.rules.abandon_ms, ..away? }));
+        live
+    }
+
+    /// The step that brings the countdowns in line with who is present. After a fault of ours,
+    /// they all start again.
+    pub fn observe(&self, present: BySeat<bool>, after_fault: bool, now: Millis) -> Option<Step> {
+        let mut live = self.record.live()?;
+        let just_left = Away { since: now, deadline: now + self.rules.abandon_ms };
+        live.away = BySeat::from_fn(|seat| (!present[seat]).then(|| live.away[seat].unwrap_or(just_left)));
+        Some(match after_fault {
+            true => self.go_on(self.with_new_countdowns(live, now), now, now),
+            false => self.go_on(live, self.turn_since, now),
+        })
+    }
+
+    /// Who forfeits if nothing changes, why, and when.
+    fn next_forfeit(&self) -> Option<(Millis, Seat, Reason)> {
+        let (away, to_move) = (self.record.live()?.away, self.position.turn());
+        let leaver = match (away[to_move], away[to_move.other()]) {
+            (Some(mover), Some(other))
+                if mover.since.saturating_sub(other.since) <= self.rules.together_ms =>
+            {
+                Some((mover, to_move))
+            }
+            (_, Some(other)) => Some((other, to_move.other())),
+            (mover, None) => mover.map(|mover| (mover, to_move)),
+        };
+        let abandonment = leaver.map(|(away, seat)| (away.deadline, seat, Reason::Abandonment));
+        let idleness = self.rules.idle_ms.map(|ms| (self.turn_since + ms, to_move, Reason::Idle));
+        abandonment.into_iter().chain(idleness).min_by_key(|&(at, ..)| at)
+    }
+
+    /// When a countdown next ends, or starts to show.
+    pub fn next_deadline(&self) -> Option<Millis> {
+        let hidden =
+            self.rules.idle_ms.filter(|_| self.record.live().is_some_and(|l| l.idle_deadline.is_none()));
+        let shows_at = hidden.map(|ms| self.turn_since + ms.saturating_sub(IDLE_SHOWN_MS));
+        self.next_forfeit().map(|(at, ..)| at).into_iter().chain(shows_at).min()
+    }
+
+    /// The forfeit, if a countdown has ended.
+    pub fn overdue(&self, now: Millis) -> Option<Step> {
+        let (_, loser, reason) = self.next_forfeit().filter(|&(at, ..)| at <= now)?;
+        self.forfeit(loser, reason, now).ok()
+    }
+
+    /// Gives the match to `heir`, with its countdowns as they are.
+    pub fn hand_over(&self, heir: NodeId, now: Millis) -> Option<Step> {
+        let live = self.record.live()?;
+        let idle_deadline = self.rules.idle_ms.map(|ms| self.turn_since + ms);
+        let epoch = live.epoch.checked_add(1)?;
+        let live = Live { owner: heir, epoch, idle_deadline, handed_at: Some(now), ..live };
+        Some(Step { action: None, status: Status::Live(live), turn_since: self.turn_since })
+    }
+
+    /// Makes `owner` the owner. Unless this completes a handover, the countdowns start again.
+    pub fn adopt(&self, owner: NodeId, now: Millis) -> Option<Step> {
+        let before = self.record.live()?;
+        let live = Live { owner, epoch: before.epoch.checked_add(1)?, handed_at: None, ..before };
+        Some(if before.handed_at.is_some_and(|at| now.saturating_sub(at) < PROMPT_HANDOVER_MS) {
+            let turn_since =
+                before.idle_deadline.zip(self.rules.idle_ms).map(|(at, ms)| at.saturating_sub(ms));
+            self.go_on(live, turn_since.unwrap_or(now), now)
+        } else {
+            self.go_on(self.with_new_countdowns(live, now), now, now)
+        })
+    }
+
+    /// Whether the store has anything to learn from this step.
+    pub fn is_changed_by(&self, step: &Step) -> bool {
+        step.action.is_some() || step.status != self.record.status
+    }
+
+    pub fn apply(&mut self, step: &Step) {
+        if let Some(action) = step.action {
+            self.position = self.position.play_unchecked(action);
+            self.record.actions.push(action);
+        }
+        self.record.status = step.status;
+        self.turn_since = step.turn_since;
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,186 @@
+//! Every metric. Gauges are per node and sum to the truth across nodes; labels come from closed sets.
+
+use std::sync::LazyLock;
+
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    TextEncoder, core::Collector,
+};
+
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+/// From a round trip on loopback to the deadline of a command.
+const LATENCY: &[f64] =
+    &[0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
+/// From one wave to a wait that nobody sits through.
+const WAIT: &[f64] = &[0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0];
+/// Fine within the first window, coarse beyond it.
+const GAP: &[f64] = &[5.0, 10.0, 25.0, 50.0, 100.0, 150.0, 200.0, 300.0, 500.0, 1000.0];
+
+pub struct Metrics {
+    registry: Registry,
+    pub build_info: IntGaugeVec,
+    pub draining: IntGauge,
+
+    pub sockets: IntGauge,
+    pub sockets_limit: IntGauge,
+    pub refusals: IntCounterVec,
+    limits_hit: IntCounterVec,
+
+    pub matches_active: IntGauge,
+    pub matches_ownerless: IntGauge,
+    pub results_unsettled: IntGauge,
+    pub seats_away: IntGauge,
+    pub matches_started: IntCounter,
+    pub matches_ended: IntCounterVec,
+    pub matches_adopted: IntCounter,
+    pub match_panics: IntCounter,
+    pub actions: IntCounter,
+    pub actions_rewritten: IntCounter,
+    pub action_seconds: Histogram,
+
+    pub queue_depth: IntGaugeVec,
+    pub matchmaker_leader: IntGauge,
+    pub matchmaker_waves: IntCounter,
+    pub pairings_void: IntCounter,
+    pub queue_wait: Histogram,
+    pub pairing_gap: Histogram,
+
+    pub store_up: IntGauge,
+    pub store_seconds: HistogramVec,
+    pub store_errors: IntCounterVec,
+    pub replica_timeouts: IntCounter,
+    pub bus_gaps: IntCounter,
+}
+
+fn add<C: Collector + Clone + 'static>(registry: &Registry, made: prometheus::Result<C>) -> C {
+    let metric = made.expect("metric names are valid");
+    registry.register(Box::new(metric.clone())).expect("metric names are distinct");
+    metric
+}
+
+impl Metrics {
+    fn new() -> Self {
+        let registry = Registry::new();
+        #[cfg(target_os = "linux")]
+        registry
+            .register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))
+            .expect("registered once");
+        let r = &registry;
+        let opts = |name: &str, help: &str| Opts::new(name, help).namespace("barricade");
+        let spread =
+            |name, help, buckets: &[f64]| HistogramOpts::from(opts(name, help)).buckets(buckets.into());
+        let gauge = |name, help| add(r, IntGauge::with_opts(opts(name, help)));
+        let gauges = |name, help, labels: &[&str]| add(r, IntGaugeVec::new(opts(name, help), labels));
+        let counter = |name, help| add(r, IntCounter::with_opts(opts(name, help)));
+        let counters = |name, help, label| add(r, IntCounterVec::new(opts(name, help), &[label]));
+        let histogram = |name, help, buckets| add(r, Histogram::with_opts(spread(name, help, buckets)));
+        let metrics = Self {
+            build_info: gauges("build_info", "The release and its store format.", &["version", "format"]),
+            draining: gauge("draining", "1 from SIGTERM until the node exits."),
+            sockets: gauge("sockets", "Open WebSockets."),
+            sockets_limit: gauge("sockets_limit", "Sockets that the node will hold."),
+            refusals: counters("refusals_total", "Refusals sent on sockets.", "code"),
+            limits_hit: counters("limits_hit_total", "Times that a client met a limit.", "limit"),
+            matches_active: gauge("matches_active", "Live matches that the node owns."),
+            matches_ownerless: gauge("matches_ownerless", "Matches of dead nodes, as the leader last found."),
+            results_unsettled: gauge("results_unsettled", "Stored results not yet applied to both players."),
+            seats_away: gauge("seats_away", "Seats counting down to a forfeit."),
+            matches_started: counter("matches_started_total", "Matches started."),
+            matches_ended: counters("matches_ended_total", "Matches ended.", "reason"),
+            matches_adopted: counter("matches_adopted_total", "Matches taken over or loaded again."),
+            match_panics: counter("match_panics_total", "Match actors that panicked."),
+            actions: counter("actions_total", "Actions stored."),
+            actions_rewritten: counter("actions_rewritten_total", "Actions written back after a failover."),
+            action_seconds: histogram("action_seconds", "From receiving an act to answering it.", LATENCY),
+            queue_depth: gauges("queue_depth", "Tickets waiting; only the leader reports.", &["bracket"]),
+            matchmaker_leader: gauge("matchmaker_leader", "1 on the node that runs the matchmaker."),
+            matchmaker_waves: counter("matchmaker_waves_total", "Rounds of pairing, empty ones too."),
+            pairings_void: counter("pairings_void_total", "Pairings that did not become a match."),
+            queue_wait: histogram("queue_wait_seconds", "How long seated players had waited.", WAIT),
+            pairing_gap: histogram("pairing_gap_elo", "The rating gap of ranked matches.", GAP),
+            store_up: gauge("store_up", "1 if the node's last lease renewal worked."),
+            store_seconds: add(
+                r,
+                HistogramVec::new(spread("store_seconds", "Store calls.", LATENCY), &["op"]),
+            ),
+            store_errors: counters("store_errors_total", "Store calls that failed.", "op"),
+            replica_timeouts: counter("replica_timeouts_total", "Writes that no replica confirmed in time."),
+            bus_gaps: counter("bus_gaps_total", "Times that messages from other nodes may have been lost."),
+            registry,
+        };
+        for limit in Limit::LABELS {
+            metrics.limits_hit.with_label_values(&[limit]);
+        }
+        metrics
+    }
+
+    /// Prometheus text.
+    pub fn render(&self) -> String {
+        TextEncoder::new().encode_to_string(&self.registry.gather()).unwrap_or_default()
+    }
+}
+
+macro_rules! limits {
+    ($($variant:ident $label:literal,)*) => {
+        /// A limit that a client can meet.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Limit {
+            $($variant,)*
+        }
+
+        impl Limit {
+            const LABELS: &[&str] = &[$($label,)*];
+        }
+    };
+}
+
+limits! {
+    MessageSize "message_size",
+    BodySize "body_size",
+    JsonDepth "json_depth",
+    PageSize "page_size",
+    Messages "messages",
+    SocketsPerPlayer "sockets_per_player",
+    SocketsPerIp "sockets_per_ip",
+    ConnectionsPerIp "connections_per_ip",
+    SocketsPerNode "sockets_per_node",
+    SignUpsPerIp "sign_ups_per_ip",
+    FailedSignIns "failed_sign_ins",
+    Hashes "hashes",
+    Reads "reads",
+    RequestTime "request_time",
+    MatchLength "match_length",
+    SlowReader "slow_reader",
+}
+
+impl Limit {
+    pub fn hit(self) {
+        METRICS.limits_hit.with_label_values(&[Self::LABELS[self as usize]]).inc();
+    }
+}
+
+/// One holder's share of a gauge, taken back on drop, so that even a panic leaves the gauge true.
+pub struct Share {
+    gauge: &'static IntGauge,
+    held: i64,
+}
+
+impl Share {
+    pub fn of(gauge: &'static IntGauge) -> Self {
+        Self { gauge, held: 0 }
+    }
+
+    pub fn set(&mut self, amount: i64) {
+        if amount != self.held {
+            self.gauge.add(amount - self.held);
+            self.held = amount;
+        }
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}

@@ -1,0 +1,173 @@
+//! A match as it is stored. Field and variant order here is the stored format: add only at the end
+//! of an enum, and anything else needs a new format version.
+
+use barricade_engine::{Action, BySeat, Illegal, Position, Seat};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{MatchId, Millis, NodeId, Player, PlayerId, rating};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct MatchRecord {
+    pub id: MatchId,
+    pub setup: Setup,
+    pub actions: Vec<Action>,
+    pub status: Status,
+}
+
+/// What is fixed when a match starts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub ranked: bool,
+    pub started_at: Millis,
+    pub entrants: BySeat<Entrant>,
+}
+
+/// A player as they sat down: all that a result's changes depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entrant {
+    pub id: PlayerId,
+    pub rating: u32,
+    pub trophies: u32,
+    pub provisional: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Status {
+    /// `host` is seating the players. Anybody may make it void; only the host makes it live.
+    Forming {
+        host: NodeId,
+    },
+    Void,
+    Live(Live),
+    Finished(Finished),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Live {
+    pub owner: NodeId,
+    /// Raised by every change of owner.
+    pub epoch: u32,
+    pub away: BySeat<Option<Away>>,
+    /// When the seat to move forfeits for idleness, once that countdown shows.
+    pub idle_deadline: Option<Millis>,
+    /// Set by a planned handover, until the new owner has taken the match.
+    pub handed_at: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Away {
+    /// Apart from the deadline, because a new countdown does not change who left first.
+    pub since: Millis,
+    pub deadline: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finished {
+    pub outcome: Outcome,
+    pub ended_at: Millis,
+}
+
+/// How a match ended. Arrays are indexed by seat, and changes are after the floors.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Result)]
+pub struct Outcome {
+    #[schema(value_type = u8, maximum = 1)]
+    pub winner: Seat,
+    pub reason: Reason,
+    #[schema(value_type = Vec<i32>, min_items = 2, max_items = 2)]
+    pub rating_change: BySeat<i32>,
+    #[schema(value_type = Vec<i32>, min_items = 2, max_items = 2)]
+    pub trophy_change: BySeat<i32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Goal,
+    Resignation,
+    Abandonment,
+    Idle,
+}
+
+impl Reason {
+    pub const ALL: [Self; 4] = [Self::Goal, Self::Resignation, Self::Abandonment, Self::Idle];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Goal => "goal",
+            Self::Resignation => "resignation",
+            Self::Abandonment => "abandonment",
+            Self::Idle => "idle",
+        }
+    }
+}
+
+impl From<&Player> for Entrant {
+    fn from(player: &Player) -> Self {
+        Self {
+            id: player.id,
+            rating: player.rating,
+            trophies: player.trophies,
+            provisional: player.results() < rating::PROVISIONAL_MATCHES,
+        }
+    }
+}
+
+impl Setup {
+    pub fn players(&self) -> BySeat<PlayerId> {
+        BySeat::from_fn(|seat| self.entrants[seat].id)
+    }
+
+    pub fn seat_of(&self, player: PlayerId) -> Option<Seat> {
+        Seat::BOTH.into_iter().find(|&seat| self.entrants[seat].id == player)
+    }
+
+    pub fn outcome(&self, winner: Seat, reason: Reason) -> Outcome {
+        let mut outcome =
+            Outcome { winner, reason, rating_change: BySeat::default(), trophy_change: BySeat::default() };
+        for seat in Seat::BOTH.into_iter().filter(|_| self.ranked) {
+            let (own, other, won) = (self.entrants[seat], self.entrants[seat.other()], seat == winner);
+            outcome.rating_change[seat] = rating::elo_change(own.rating, other.rating, own.provisional, won);
+            outcome.trophy_change[seat] = rating::trophy_change(own.trophies, won);
+        }
+        outcome
+    }
+}
+
+impl Live {
+    pub fn new(owner: NodeId) -> Self {
+        Self { owner, epoch: 1, away: BySeat::default(), idle_deadline: None, handed_at: None }
+    }
+}
+
+impl MatchRecord {
+    /// The number of actions played.
+    pub fn version(&self) -> u64 {
+        self.actions.len() as u64
+    }
+
+    pub fn live(&self) -> Option<Live> {
+        match self.status {
+            Status::Live(live) => Some(live),
+            _ => None,
+        }
+    }
+
+    pub fn finished(&self) -> Option<Finished> {
+        match self.status {
+            Status::Finished(finished) => Some(finished),
+            _ => None,
+        }
+    }
+
+    /// Whether players may know of it: a pairing that is undecided or void is no match.
+    pub fn has_started(&self) -> bool {
+        matches!(self.status, Status::Live(_) | Status::Finished(_))
+    }
+
+    /// Plays the actions again from the start.
+    pub fn position(&self) -> Result<Position, Illegal> {
+        self.actions.iter().try_fold(Position::default(), |position, &action| position.play(action))
+    }
+}

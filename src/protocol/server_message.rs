@@ -1,0 +1,137 @@
+//! What the server sends on a socket.
+
+use barricade_engine::{Action, BySeat, Seat};
+use bytestring::ByteString;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{MatchView, PlayerView, Refusal};
+use crate::model::{InviteId, MatchId, Outcome};
+
+/// One JSON object per text message, told apart by `type`. Clients ignore what they do not know.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ServerMessage {
+    /// First on every socket. `state` follows if `match` is not null.
+    Hello {
+        #[schema(required)]
+        player: Option<PlayerView>,
+        #[serde(rename = "match")]
+        #[schema(value_type = Option<String>, required)]
+        match_id: Option<MatchId>,
+        queued: bool,
+        #[schema(required)]
+        waited_ms: Option<u64>,
+    },
+    /// The ticket is stored.
+    Queued {
+        waited_ms: u64,
+    },
+    /// The ticket is gone.
+    Unqueued,
+    State(State),
+    Acted(Acted),
+    /// A seat left (a number) or came back (null).
+    Presence {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+        #[schema(value_type = u8, maximum = 1)]
+        seat: Seat,
+        #[schema(required)]
+        forfeit_in_ms: Option<u64>,
+    },
+    /// The seat to move will forfeit unless it acts.
+    Idle {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+        #[schema(value_type = u8, maximum = 1)]
+        seat: Seat,
+        forfeit_in_ms: u64,
+    },
+    /// The result is stored, and both players are free to queue.
+    Ended {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+        result: Outcome,
+    },
+    Invited {
+        #[schema(value_type = String)]
+        invite: InviteId,
+        expires_in_ms: u64,
+    },
+    Uninvited,
+    /// The opponent offers a rematch.
+    RematchOffered {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+    },
+    /// Your offer stands.
+    RematchPending {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+    },
+    RematchWithdrawn {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+    },
+    Pong,
+    Refused(Refused),
+}
+
+/// A whole match, when it starts, is resumed, watched or synced.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct State {
+    /// Null for a spectator.
+    #[schema(value_type = Option<u8>, maximum = 1, required)]
+    pub seat: Option<Seat>,
+    #[serde(flatten)]
+    pub view: Box<MatchView>,
+}
+
+/// An action is stored. `version` is the new one.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Acted {
+    #[serde(rename = "match")]
+    #[schema(value_type = String)]
+    pub match_id: MatchId,
+    pub version: u64,
+    #[schema(value_type = u8, maximum = 1)]
+    pub seat: Seat,
+    #[schema(value_type = String)]
+    pub action: Action,
+    #[schema(value_type = Vec<u8>, min_items = 2, max_items = 2)]
+    pub barricades_left: BySeat<u8>,
+}
+
+/// Nothing changed, except that `unavailable` leaves the outcome open.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Refused {
+    #[serde(flatten)]
+    pub refusal: Refusal,
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub match_id: Option<MatchId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<u64>,
+}
+
+impl ServerMessage {
+    pub fn state(seat: Option<Seat>, view: &MatchView) -> Self {
+        Self::State(State { seat, view: Box::new(view.clone()) })
+    }
+
+    pub fn refused(refusal: Refusal, match_id: Option<MatchId>, version: Option<u64>) -> Self {
+        Self::Refused(Refused { refusal, match_id, version })
+    }
+
+    /// The text of the message, which any number of sockets can share.
+    pub fn to_text(&self) -> ByteString {
+        serde_json::to_string(self).expect("messages have only string keys").into()
+    }
+}

@@ -1,0 +1,205 @@
+//! Lays the defaults, the file, the environment and the flags over one another.
+
+use std::{net::IpAddr, path::PathBuf};
+
+use config::{Config, File, FileFormat, Source, ValueKind};
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de};
+
+use super::{Settings, SettingsError, ranges};
+
+const DEFAULTS: &str = include_str!("../../config/default.toml");
+/// Settings that have no default, and so are only comments in that file.
+const OPTIONAL: &[&str] = &[
+    "server.public_url",
+    "ops.token",
+    "store.redis_url",
+    "store.sentinel_username",
+    "store.sentinel_password",
+    "store.ca_file",
+];
+
+/// Where settings come from, weakest first.
+#[derive(Default)]
+pub struct Sources {
+    pub file: Option<PathBuf>,
+    /// Environment variables. Those that are not `BARRICADE_<SECTION>__<KEY>` are ignored.
+    pub variables: Vec<(String, String)>,
+    /// Keys such as `server.listen`, with their values.
+    pub flags: Vec<(String, String)>,
+}
+
+type Entries = Vec<(String, config::Value)>;
+
+impl Sources {
+    pub fn load(self) -> Result<Settings, SettingsError> {
+        let mut entries = parse_toml(DEFAULTS, "the defaults")?;
+        let known: Vec<String> = entries
+            .iter()
+            .map(|(key, _)| key.clone())
+            .chain(OPTIONAL.iter().map(|&key| key.into()))
+            .collect();
+
+        if let Some(path) = &self.file {
+            let origin = path.display().to_string();
+            let bytes = std::fs::read(path)
+                .map_err(|error| SettingsError(format!("cannot read the settings file {origin}: {error}")))?;
+            let text = decode(&bytes).ok_or_else(|| SettingsError(format!("{origin} is not UTF-8 text")))?;
+            for (key, value) in parse_toml(&text, &origin)? {
+                check_known(&key, &origin, &known)?;
+                entries.push((key, value));
+            }
+        }
+        for (name, value) in self.variables {
+            if let Some((section, key)) = name.strip_prefix("BARRICADE_").and_then(|n| n.split_once("__")) {
+                let key = format!("{section}.{key}").to_lowercase();
+                check_known(&key, &name, &known)?;
+                // A secret mounted from a file usually ends in a line break.
+                entries.push((key, value.trim_end_matches(['\r', '\n']).into()));
+            }
+        }
+        entries.extend(self.flags.into_iter().map(|(key, value)| (key, value.into())));
+
+        let fail = |error: config::ConfigError| SettingsError(format!("bad setting: {error}"));
+        let layered = entries
+            .into_iter()
+            .try_fold(Config::builder(), |builder, (key, value)| builder.set_override(key, value))
+            .and_then(|builder| builder.build())
+            .map_err(fail)?;
+        for &(key, least, most) in ranges::NUMBERS {
+            let text = layered.get_string(key).map_err(fail)?;
+            if !text.parse().is_ok_and(|number| (least..=most).contains(&number)) {
+                return Err(SettingsError(format!(
+                    "{key} must be {least} to {most}, not {}",
+                    text.escape_debug()
+                )));
+            }
+        }
+        let settings = layered.try_deserialize().map_err(fail)?;
+        ranges::check_text(&settings)?;
+        Ok(settings)
+    }
+}
+
+/// UTF-8, or the UTF-16 that Windows tools write, with or without old Mac line ends.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes.to_vec()).ok()?,
+    };
+    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn parse_toml(text: &str, origin: &str) -> Result<Entries, SettingsError> {
+    let sections = File::from_str(text, FileFormat::Toml).collect().map_err(|error| {
+        // The lines between the first and the last quote the file, which may hold a password.
+        let error = error.to_string();
+        let (first, last) = (error.lines().next(), error.trim_end().lines().last());
+        SettingsError(format!("{origin}: {}: {}", first.unwrap_or_default(), last.unwrap_or_default()))
+    })?;
+    let mut entries = Vec::new();
+    for (section, value) in sections {
+        match value.kind {
+            ValueKind::Table(table) => {
+                entries.extend(table.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)));
+            }
+            _ => entries.push((section, value)),
+        }
+    }
+    Ok(entries)
+}
+
+fn check_known(key: &str, origin: &str, known: &[String]) -> Result<(), SettingsError> {
+    if known.iter().any(|real| real == key) {
+        return Ok(());
+    }
+    // A real key under the wrong section is nearer than its spelling suggests.
+    let bare = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let nearest = known.iter().min_by_key(|real| {
+        strsim::damerau_levenshtein(real, key) + 2 * strsim::damerau_levenshtein(&bare(real), &bare(key))
+    });
+    let (key, nearest) = (key.escape_debug(), nearest.map_or("", String::as_str));
+    Err(SettingsError(format!("{origin}: {key} is not a setting; did you mean {nearest}?")))
+}
+
+/// Addresses or networks: a list in a file, comma-separated in a variable.
+pub(super) fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a list of addresses or networks")]
+    enum Given {
+        List(Vec<String>),
+        Text(String),
+    }
+    let text = match Given::deserialize(from)? {
+        Given::List(list) => list.join(","),
+        Given::Text(text) => text,
+    };
+    let network = |item: &str| {
+        let parsed = item.parse().or_else(|_| item.parse::<IpAddr>().map(IpNet::from));
+        parsed.map_err(|_| de::Error::custom(format!("{item:?} is not an address or a network")))
+    };
+    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(network).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn load(file: &str, variables: &[(&str, &str)], flags: &[(&str, &str)]) -> Result<Settings, String> {
+        let path = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&path, file).unwrap();
+        let owned = |pairs: &[(&str, &str)]| pairs.iter().map(|&(k, v)| (k.into(), v.into())).collect();
+        let sources =
+            Sources { file: Some(path.path().into()), variables: owned(variables), flags: owned(flags) };
+        sources.load().map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn each_layer_wins_over_the_one_before() {
+        let settings = load(
+            "\u{feff}[match]\r\nabandon_secs = 5\r\ntogether_secs = 6\r\n",
+            &[
+                ("BARRICADE_MATCH__TOGETHER_SECS", "7"),
+                ("BARRICADE_OPS__LISTEN", "a"),
+                ("BARRICADE_PORT", "x"),
+            ],
+            &[("ops.listen", "b")],
+        )
+        .unwrap();
+        assert_eq!((settings.matches.abandon_secs, settings.matches.together_secs), (5, 7));
+        assert_eq!((settings.ops.listen.as_str(), settings.socket.timeout_secs), ("b", 30));
+    }
+
+    #[test]
+    fn a_wrong_setting_is_named_in_one_line() {
+        for (file, expected) in [
+            ("[match]\nabandon_secs = 0", "match.abandon_secs must be 1 to 86400, not 0"),
+            ("[match]\nabandon_secs = 1.5", "match.abandon_secs must be 1 to 86400, not 1.5"),
+            ("[match]\nabandon_sec = 9", "did you mean match.abandon_secs?"),
+            ("[server]\nredis_url = 'x'", "did you mean store.redis_url?"),
+            ("[store]\nredis_url = ''", "store.redis_url is set but empty"),
+            ("[store]\nredis_url = redis://:hunter2@x", "line 2"),
+            ("[limits]\nper_ip = 'maybe'", "limits.per_ip"),
+            ("[log]\nlevel = 'loud'", "log.level"),
+            ("[server]\ntrusted_proxies = ['x']", "server.trusted_proxies"),
+        ] {
+            let error = load(file, &[], &[]).unwrap_err();
+            assert!(
+                error.contains(expected) && !error.contains('\n') && !error.contains("hunter2"),
+                "{error}"
+            );
+        }
+    }
+
+    #[test]
+    fn every_number_has_a_range() {
+        for (key, value) in parse_toml(DEFAULTS, "").unwrap() {
+            let has_range = ranges::NUMBERS.iter().any(|range| range.0 == key);
+            assert_eq!(has_range, matches!(value.kind, ValueKind::I64(_)), "{key}");
+        }
+    }
+}

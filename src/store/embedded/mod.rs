@@ -1,0 +1,127 @@
+//! The embedded store: one redb file, for one node, with nothing to install.
+
+mod tables;
+mod writer;
+
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    path::Path,
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use async_trait::async_trait;
+use futures_util::{
+    StreamExt,
+    stream::{self, LocalBoxStream},
+};
+use tokio::sync::mpsc;
+use writer::{Change, File, Writer};
+
+use super::{Backend, Bus, Commit, Key, Result, Span, Splice, StoreError};
+use crate::model::{Millis, NodeId};
+
+pub(super) struct Embedded {
+    file: Arc<File>,
+    writer: Writer,
+    inboxes: RefCell<HashMap<NodeId, mpsc::UnboundedSender<Vec<u8>>>>,
+}
+
+fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
+}
+
+fn unavailable(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Unavailable(format!("the embedded store failed: {error}"))
+}
+
+impl Embedded {
+    pub fn open(folder: &Path) -> Result<Self> {
+        let file = Arc::new(File::open(folder)?);
+        Ok(Self { writer: Writer::start(file.clone())?, file, inboxes: RefCell::default() })
+    }
+
+    /// For reads that may walk many entries, which the event loop must not wait for.
+    async fn walk<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&redb::ReadTransaction) -> Result<T, redb::Error> + Send + 'static,
+    ) -> Result<T> {
+        let file = self.file.clone();
+        tokio::task::spawn_blocking(move || file.read(read)).await.map_err(unavailable)?
+    }
+}
+
+#[async_trait(?Send)]
+impl Backend for Embedded {
+    async fn reach(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn is_exclusive(&self) -> bool {
+        true
+    }
+
+    fn interruptions(&self) -> u64 {
+        self.file.failures()
+    }
+
+    fn is_whole(&self) -> bool {
+        true
+    }
+
+    async fn now(&self) -> Result<Millis> {
+        Ok(now())
+    }
+
+    async fn get(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        self.file.read(|read| tables::value(&read.open_table(tables::VALUES)?, &key.0))
+    }
+
+    async fn field(&self, key: &Key, field: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.file.read(|read| tables::field(&read.open_table(tables::FIELDS)?, &key.0, field))
+    }
+
+    async fn fields(&self, key: &Key) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        self.file.read(|read| tables::fields(read, &key.0))
+    }
+
+    async fn range(&self, key: &Key, span: Span) -> Result<Vec<(Vec<u8>, u64)>> {
+        let key = key.0.clone();
+        self.walk(move |read| tables::range(read, &key, span)).await
+    }
+
+    async fn count(&self, key: &Key, least: u64) -> Result<u64> {
+        let key = key.0.clone();
+        self.walk(move |read| tables::count(read, &key, least)).await
+    }
+
+    async fn commit(&self, commit: Commit) -> Result<bool> {
+        self.writer.write(Change::Commit(commit)).await
+    }
+
+    async fn log(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        let log = self.file.read(|read| tables::log_from(&read.open_table(tables::LOGS)?, &key.0, 0))?;
+        Ok(Some(log).filter(|log| !log.is_empty()))
+    }
+
+    async fn splice(&self, splice: Splice) -> Result<bool> {
+        self.writer.write(Change::Splice(splice)).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Bus for Embedded {
+    async fn publish(&self, to: NodeId, parcel: Vec<u8>) -> Result<()> {
+        if let Some(inbox) = self.inboxes.borrow().get(&to) {
+            inbox.send(parcel).ok();
+        }
+        Ok(())
+    }
+
+    async fn subscribe(&self, node: NodeId) -> Result<LocalBoxStream<'static, Vec<u8>>> {
+        let (sender, mut receiver) = mpsc::unbounded_channel();
+        self.inboxes.borrow_mut().insert(node, sender);
+        Ok(stream::poll_fn(move |cx| receiver.poll_recv(cx)).boxed_local())
+    }
+}

@@ -1,0 +1,160 @@
+//! Match records, players' histories, and the live index.
+
+use std::{fmt, str::FromStr};
+
+use barricade_engine::Action;
+
+use super::{Commit, Durability, Result, Span, Splice, Store, backend::MOST_SCORE, codec, keys};
+use crate::model::{MatchId, MatchRecord, Millis, NodeId, PlayerId, Status, UnknownId};
+
+/// An entry of a history, and so a place to go on from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HistoryCursor {
+    pub ended_at: Millis,
+    pub match_id: MatchId,
+}
+
+impl fmt::Display for HistoryCursor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}-{}", self.ended_at, self.match_id)
+    }
+}
+
+impl FromStr for HistoryCursor {
+    type Err = UnknownId;
+
+    fn from_str(text: &str) -> Result<Self, UnknownId> {
+        let (ended_at, match_id) = text.split_once('-').ok_or(UnknownId)?;
+        let ended_at = ended_at.parse().ok().filter(|&at| at <= MOST_SCORE).ok_or(UnknownId)?;
+        Ok(Self { ended_at, match_id: match_id.parse()? })
+    }
+}
+
+/// More than the clocks of a primary and its successor should ever differ by.
+const CLOCKS_DIFFER_MS: u64 = 60_000;
+
+/// Each node has an entry of its own, so one that wakes late cannot overwrite the owner's.
+fn duty(id: MatchId, node: NodeId) -> Vec<u8> {
+    [id.to_bytes(), node.to_bytes()].concat()
+}
+
+impl Store {
+    pub async fn record(&self, id: MatchId) -> Result<Option<MatchRecord>> {
+        self.backend.log(&keys::record(id)).await?.map(|bytes| codec::decode_match(id, &bytes)).transpose()
+    }
+
+    /// False if another record has its id.
+    pub async fn create_record(&self, record: &MatchRecord) -> Result<bool> {
+        let splice = Splice {
+            key: keys::record(record.id),
+            offset: 0,
+            expected: Vec::new(),
+            replacement: codec::encode_match(record),
+            seal: true,
+            durability: if record.has_started() { Durability::Replicated } else { Durability::Primary },
+        };
+        self.backend.splice(splice).await
+    }
+
+    /// Adds `actions` and sets `status`, if the store holds exactly `from`: the same version, owner
+    /// and epoch.
+    pub async fn advance(&self, from: &MatchRecord, actions: &[Action], status: &Status) -> Result<bool> {
+        // An owner can write its own steps back after a failover, so only the others wait.
+        let durability = match (&from.status, status) {
+            (Status::Live(old), Status::Live(new)) if old.epoch == new.epoch => Durability::Primary,
+            _ => Durability::Replicated,
+        };
+        let splice = Splice {
+            key: keys::record(from.id),
+            offset: codec::end_offset(from),
+            expected: codec::encode_end(&[], &from.status),
+            replacement: codec::encode_end(actions, status),
+            seal: matches!(status, Status::Finished(_)),
+            durability,
+        };
+        self.backend.splice(splice).await
+    }
+
+    pub async fn delete_record(&self, id: MatchId) -> Result<()> {
+        self.backend.write(Commit::default().delete(&keys::record(id))).await
+    }
+
+    /// Up to `limit` of the player's finished matches that come after `after`, newest first.
+    pub async fn history(
+        &self,
+        player: PlayerId,
+        after: Option<HistoryCursor>,
+        limit: usize,
+    ) -> Result<Vec<HistoryCursor>> {
+        let span = Span { most: after.map_or(MOST_SCORE, |after| after.ended_at), ..Span::highest(limit) };
+        let after = after.map(|after| after.match_id.to_bytes());
+        let page = self.page_after(&keys::history(player), span, after).await?;
+        let entry = |(id, ended_at)| HistoryCursor { ended_at, match_id: MatchId(u64::from_be_bytes(id)) };
+        Ok(page.into_iter().map(entry).collect())
+    }
+
+    /// Under any time of ending, since a match whose result was lost ends again. It reads all that the
+    /// player has finished since the match began, so it is for recent ones.
+    pub async fn is_in_history(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
+        let span = Span { least: record.setup.started_at.saturating_sub(CLOCKS_DIFFER_MS), ..Span::all() };
+        let found = self.backend.range(&keys::history(player), span).await?;
+        Ok(found.iter().any(|(id, _)| *id == record.id.to_bytes()))
+    }
+
+    pub async fn add_to_history(&self, player: PlayerId, entry: HistoryCursor) -> Result<()> {
+        let member = entry.match_id.to_bytes();
+        self.backend.write(Commit::default().add(&keys::history(player), member, entry.ended_at)).await
+    }
+
+    pub async fn remove_from_history(&self, player: PlayerId, id: MatchId) -> Result<()> {
+        self.backend.write(Commit::default().remove(&keys::history(player), id.to_bytes())).await
+    }
+
+    /// Records that `node` has work to do on the match, before it starts on that work.
+    pub async fn add_duty(&self, record: &MatchRecord, node: NodeId) -> Result<()> {
+        let ratings = record.setup.entrants.0.iter().map(|entrant| u64::from(entrant.rating)).sum();
+        let commit = Commit::new(Durability::Replicated)
+            .add(&keys::duties(), duty(record.id, node), node.0)
+            .add(&keys::showcase(), record.id.to_bytes(), ratings);
+        self.backend.write(commit).await
+    }
+
+    /// The match is another node's work now.
+    pub async fn drop_duty(&self, id: MatchId, node: NodeId) -> Result<()> {
+        self.backend.write(Commit::default().remove(&keys::duties(), duty(id, node))).await
+    }
+
+    /// The match is settled or void: nobody has work to do on it.
+    pub async fn close_duty(&self, id: MatchId, node: NodeId) -> Result<()> {
+        let commit = Commit::default().remove(&keys::duties(), duty(id, node));
+        self.backend.write(commit.remove(&keys::showcase(), id.to_bytes())).await
+    }
+
+    pub async fn duties(&self, node: NodeId) -> Result<Vec<MatchId>> {
+        let span = Span { least: node.0, most: node.0, ..Span::all() };
+        let entries = self.backend.range(&keys::duties(), span).await?;
+        Ok(entries.iter().filter_map(|(duty, _)| MatchId::from_bytes(duty.get(..8)?).ok()).collect())
+    }
+
+    /// The nodes that have duties. It takes a call for each of them, however many matches there are.
+    pub async fn nodes_with_duties(&self) -> Result<Vec<NodeId>> {
+        let mut nodes: Vec<NodeId> = Vec::new();
+        loop {
+            let span = Span { least: nodes.last().map_or(0, |node| node.0 + 1), ..Span::lowest(1) };
+            match self.backend.range(&keys::duties(), span).await?.first() {
+                Some(&(_, node)) => nodes.push(NodeId(node)),
+                None => return Ok(nodes),
+            }
+        }
+    }
+
+    /// The highest-rated matches in the live index. Some may be just forming, or just over.
+    pub async fn showcase(&self, limit: usize) -> Result<Vec<MatchId>> {
+        let entries = self.backend.range(&keys::showcase(), Span::highest(limit)).await?;
+        Ok(entries.iter().filter_map(|(id, _)| MatchId::from_bytes(id).ok()).collect())
+    }
+
+    pub async fn live_count(&self) -> Result<u64> {
+        self.backend.count(&keys::showcase(), 0).await
+    }
+}

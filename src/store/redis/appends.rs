@@ -1,0 +1,68 @@
+//! Sends all the appends that are ready together. Those that arrive while a call is out, or before
+//! the next beat, make up the next one, so batches grow with load.
+
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use redis::from_redis_value;
+use tokio::{
+    sync::{Notify, oneshot},
+    time::Instant,
+};
+
+use super::{link::Link, scripts::Call, target::Topology};
+use crate::store::{Beat, Result, Splice};
+
+/// Keeps one script short enough not to delay Redis's other clients.
+const MOST_IN_A_CALL: usize = 256;
+
+type Append = (Splice, oneshot::Sender<Result<bool>>);
+
+#[derive(Default)]
+pub struct Appends {
+    waiting: RefCell<Vec<Append>>,
+    ready: Notify,
+}
+
+impl Appends {
+    pub fn push(&self, splice: Splice) -> oneshot::Receiver<Result<bool>> {
+        let (answer, answered) = oneshot::channel();
+        self.waiting.borrow_mut().push((splice, answer));
+        self.ready.notify_one();
+        answered
+    }
+
+    /// Runs for as long as the store is open.
+    pub async fn flush(self: Rc<Self>, link: Rc<Link>, prefix: Rc<str>, beat: Beat) {
+        loop {
+            while self.waiting.borrow().is_empty() {
+                self.ready.notified().await;
+            }
+            let (began, carried) = (Instant::now(), self.waiting.borrow().len().min(MOST_IN_A_CALL));
+            let batch: Vec<_> = self.waiting.borrow_mut().drain(..carried).collect();
+            if link.target.topology == Topology::Cluster {
+                // A script may touch only one slot, and a shard that hangs must not hold up the others.
+                for append in batch {
+                    actix::spawn(send(link.clone(), prefix.clone(), vec![append]));
+                }
+            } else {
+                send(link.clone(), prefix.clone(), batch).await;
+            }
+            if carried < MOST_IN_A_CALL {
+                beat.rest(began, carried).await;
+            }
+        }
+    }
+}
+
+async fn send(link: Rc<Link>, prefix: Rc<str>, batch: Vec<Append>) {
+    let (splices, answers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    let outcome: Result<Vec<bool>> = link
+        .run(Duration::ZERO, async |session| {
+            let send = async |command| session.call(&command).await;
+            Ok(from_redis_value(Call::Splices(&splices).send(&prefix, send).await?)?)
+        })
+        .await;
+    for (i, answer) in answers.into_iter().enumerate() {
+        answer.send(outcome.as_ref().map(|done| done.get(i) == Some(&true)).map_err(Clone::clone)).ok();
+    }
+}

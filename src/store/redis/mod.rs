@@ -1,0 +1,211 @@
+//! The Redis store: one server, Sentinel or Redis Cluster.
+
+mod advice;
+mod appends;
+mod bus;
+mod link;
+mod scripts;
+mod sentinel;
+mod session;
+mod target;
+
+use std::{rc::Rc, time::Duration};
+
+use async_trait::async_trait;
+use deadpool_redis::{Connection, Pool, PoolError};
+use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
+use tokio::task::JoinHandle;
+
+use self::{
+    appends::Appends,
+    link::Link,
+    scripts::Call,
+    target::{Target, Topology},
+};
+use super::{Backend, Beat, Commit, Durability, Key, Result, Span, Splice};
+use crate::{metrics::METRICS, model::Millis, settings};
+
+pub(super) struct Redis {
+    link: Rc<Link>,
+    appends: Rc<Appends>,
+    /// With its colon.
+    prefix: String,
+    replica_wait: Duration,
+    tasks: [JoinHandle<()>; 2],
+}
+
+impl Redis {
+    pub fn open(url: &str, settings: &settings::Store, beat: Beat) -> Result<Self> {
+        // Fails only if a provider is installed already.
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds in a fraction of the time"
+        )]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let link = Rc::new(Link::new(Target::new(url, settings)?, settings));
+        let (appends, prefix) = (Rc::new(Appends::default()), format!("{}:", settings.prefix));
+        let tasks = [
+            actix::spawn(link.clone().maintain()),
+            actix::spawn(appends.clone().flush(link.clone(), prefix.as_str().into(), beat)),
+        ];
+        Ok(Self {
+            link,
+            appends,
+            prefix,
+            replica_wait: Duration::from_millis(settings.replica_wait_ms),
+            tasks,
+        })
+    }
+
+    fn is_cluster(&self) -> bool {
+        self.link.target.topology == Topology::Cluster
+    }
+
+    fn name(&self, key: &Key) -> String {
+        [&self.prefix, key.0.as_str()].concat()
+    }
+
+    async fn call<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
+        self.link
+            .run(Duration::ZERO, async |session| Ok(from_redis_value(session.call(command).await?)?))
+            .await
+    }
+
+    /// The pool of the key's primary, if a write to it has a replica to wait for.
+    fn waiting_pool(&self, key: &Key, durability: Durability) -> Option<Pool> {
+        if durability == Durability::Primary || self.replica_wait.is_zero() {
+            return None;
+        }
+        let session = self.link.session().ok()?;
+        session.with_primary_of(&self.name(key), |primary| primary.has_replica.then(|| primary.pool.clone()))
+    }
+
+    async fn script<T: FromRedisValue>(&self, call: Call<'_>, waiting_pool: Option<Pool>) -> Result<T> {
+        let longer = if waiting_pool.is_some() { self.replica_wait } else { Duration::ZERO };
+        let run = async |session: &session::Session| {
+            if let Some(pool) = waiting_pool {
+                match self.script_and_wait(call, &pool).await {
+                    // The slot is moving, and only the shared connection can follow it.
+                    Err(error) if error.is_cluster_error() => METRICS.replica_timeouts.inc(),
+                    answer => return Ok(from_redis_value(answer?)?),
+                }
+            }
+            Ok(from_redis_value(
+                call.send(&self.prefix, async |command| session.call(&command).await).await?,
+            )?)
+        };
+        self.link.run(longer, run).await
+    }
+
+    /// WAIT blocks its connection and speaks only for that connection's writes, hence the pool.
+    async fn script_and_wait(&self, call: Call<'_>, pool: &Pool) -> RedisResult<Value> {
+        let mut connection = check_out(pool).await?;
+        let send = async |command| connection.req_packed_command(&command).await?.extract_error();
+        let answer = call.send(&self.prefix, send).await?;
+        let wait_ms = self.replica_wait.as_millis() as u64;
+        if cmd("WAIT").arg(1).arg(wait_ms).query_async::<u32>(&mut connection).await? == 0 {
+            METRICS.replica_timeouts.inc();
+        }
+        Ok(answer)
+    }
+}
+
+async fn check_out(pool: &Pool) -> RedisResult<Connection> {
+    pool.get().await.map_err(|error| match error {
+        PoolError::Backend(error) => error,
+        other => std::io::Error::other(other.to_string()).into(),
+    })
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        self.tasks.iter().for_each(JoinHandle::abort);
+    }
+}
+
+#[async_trait(?Send)]
+impl Backend for Redis {
+    async fn reach(&self) -> Result<()> {
+        self.link.reach().await
+    }
+
+    fn is_exclusive(&self) -> bool {
+        false
+    }
+
+    fn interruptions(&self) -> u64 {
+        self.link.interruptions()
+    }
+
+    fn is_whole(&self) -> bool {
+        self.link.session().is_ok_and(|session| session.is_whole())
+    }
+
+    async fn now(&self) -> Result<Millis> {
+        // The key makes every node of ours ask the same server of a cluster.
+        let key = self.name(&super::keys::nodes());
+        let (seconds, micros): (u64, u64) =
+            self.link.run(Duration::ZERO, async |session| session.time_at(&key).await).await?;
+        Ok(seconds * 1000 + micros / 1000)
+    }
+
+    async fn get(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        self.call(cmd("GET").arg(self.name(key))).await
+    }
+
+    async fn field(&self, key: &Key, field: &[u8]) -> Result<Option<Vec<u8>>> {
+        self.call(cmd("HGET").arg(self.name(key)).arg(field)).await
+    }
+
+    async fn fields(&self, key: &Key) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
+        self.call(cmd("HGETALL").arg(self.name(key))).await
+    }
+
+    async fn range(&self, key: &Key, span: Span) -> Result<Vec<(Vec<u8>, u64)>> {
+        let (name, mut command) = (self.name(key), cmd("ZRANGE"));
+        let offset = span.offset.min(u32::MAX as usize);
+        command.arg(&name);
+        if span.limit == 0 {
+            return Ok(Vec::new());
+        } else if (span.least, span.most) == (0, super::backend::MOST_SCORE) {
+            // By index Redis jumps to the offset; by score it would walk there.
+            command.arg(offset).arg(offset + span.limit - 1);
+        } else {
+            let ends = if span.descending { [span.most, span.least] } else { [span.least, span.most] };
+            command.arg(&ends).arg("BYSCORE").arg("LIMIT").arg(offset).arg(span.limit);
+        }
+        command.arg(span.descending.then_some("REV")).arg("WITHSCORES");
+        let read = async |session: &session::Session| {
+            // Descending ranges are pages for HTTP, which must not queue in front of appends.
+            let is_page = span.descending && !self.is_cluster();
+            match session.with_primary_of(&name, |primary| is_page.then(|| primary.pool.clone())) {
+                Some(pool) => command.query_async(&mut check_out(&pool).await?).await,
+                None => Ok(from_redis_value(session.call(&command).await?)?),
+            }
+        };
+        let entries: Vec<(Vec<u8>, f64)> = self.link.run(Duration::ZERO, read).await?;
+        Ok(entries.into_iter().map(|(member, score)| (member, score as u64)).collect())
+    }
+
+    async fn count(&self, key: &Key, least: u64) -> Result<u64> {
+        self.call(cmd("ZCOUNT").arg(self.name(key)).arg(least).arg("+inf")).await
+    }
+
+    async fn commit(&self, commit: Commit) -> Result<bool> {
+        let Some((key, _)) = commit.ops.first() else { return Ok(true) };
+        self.script(Call::Commit(&commit), self.waiting_pool(key, commit.durability)).await
+    }
+
+    async fn log(&self, key: &Key) -> Result<Option<Vec<u8>>> {
+        self.get(key).await
+    }
+
+    async fn splice(&self, splice: Splice) -> Result<bool> {
+        let pool = self.waiting_pool(&splice.key, splice.durability);
+        if pool.is_some() {
+            let (done,) = Box::pin(self.script(Call::Splices(&[splice]), pool)).await?;
+            return Ok(done);
+        }
+        self.appends.push(splice).await.map_err(|error| self.link.unavailable(&error))?
+    }
+}

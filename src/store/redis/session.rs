@@ -1,0 +1,218 @@
+//! One generation of connections to Redis: a shared, multiplexed one for nearly everything, and a
+//! pool for each primary, for calls that would hold the shared one up.
+
+use std::{cell::RefCell, ops::RangeInclusive, rc::Rc, time::Duration};
+
+use deadpool_redis::{Manager, Pool};
+use foldhash::HashSet;
+use futures_util::future::join_all;
+use redis::{
+    AsyncConnectionConfig, Cmd, ErrorKind, InfoDict, RedisError, RedisResult, Value,
+    aio::{ConnectionLike, MultiplexedConnection},
+    cluster::ClusterClientBuilder,
+    cluster_async::ClusterConnection,
+    cluster_routing::{Route, RoutingInfo, SingleNodeRoutingInfo, Slot, SlotAddr},
+    cmd, from_redis_value,
+};
+
+use super::{
+    sentinel,
+    target::{Address, Target, Topology},
+};
+
+/// Short, so that a server that hangs delays the next attempt little.
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+/// A replica that has been silent for longer is not worth waiting for.
+const MOST_REPLICA_LAG_SECS: u64 = 2;
+
+enum Shared {
+    Single(MultiplexedConnection),
+    Cluster(ClusterConnection),
+}
+
+#[derive(Clone)]
+pub struct Primary {
+    pub address: Address,
+    pub pool: Pool,
+    pub has_replica: bool,
+    /// It did not answer the last survey.
+    is_silent: bool,
+    /// Empty outside Redis Cluster.
+    slots: Rc<HashSet<Slot>>,
+}
+
+pub struct Session {
+    shared: Shared,
+    primaries: RefCell<Vec<Primary>>,
+    pool_size: usize,
+}
+
+/// Deadlines are set by the caller, around whole calls.
+fn config() -> AsyncConnectionConfig {
+    AsyncConnectionConfig::new().set_connection_timeout(Some(CONNECT_TIMEOUT)).set_response_timeout(None)
+}
+
+pub fn cluster_client(target: &Target, timeout: Duration) -> RedisResult<ClusterClientBuilder> {
+    let seeds = target.addresses.iter().map(|address| target.info(address, &target.login));
+    let builder = ClusterClientBuilder::new(seeds.collect::<RedisResult<Vec<_>>>()?)
+        .tcp_settings(Target::tcp())
+        .connection_timeout(CONNECT_TIMEOUT / 2)
+        .response_timeout(timeout)
+        .min_retry_wait(10)
+        .max_retry_wait(100)
+        .retries(8);
+    Ok(match target.certificates() {
+        Some(certificates) => builder.certs(certificates),
+        None => builder,
+    })
+}
+
+pub fn failure(what: &'static str, detail: String) -> RedisError {
+    (ErrorKind::Client, what, detail).into()
+}
+
+impl Session {
+    pub async fn connect(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
+        let address = match &target.topology {
+            Topology::Single => target.addresses[0].clone(),
+            Topology::Sentinel { service } => sentinel::primary(target, service).await?,
+            Topology::Cluster => {
+                let shared =
+                    Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
+                let session = Self { shared, primaries: RefCell::default(), pool_size };
+                return session.survey(target).await.map(|()| session);
+            }
+        };
+        let client = target.client(&address, &target.login)?;
+        let shared = Shared::Single(client.get_multiplexed_async_connection_with_config(&config()).await?);
+        let session = Self { shared, primaries: RefCell::default(), pool_size };
+        session.primaries.replace(vec![session.primary_at(target, address)?]);
+        session.survey(target).await.map(|()| session)
+    }
+
+    pub async fn call(&self, command: &Cmd) -> RedisResult<Value> {
+        match &self.shared {
+            Shared::Single(connection) => connection.clone().req_packed_command(command).await,
+            Shared::Cluster(connection) => connection.clone().req_packed_command(command).await,
+        }?
+        .extract_error()
+    }
+
+    /// Seconds and microseconds on the server that holds `key`.
+    pub async fn time_at(&self, key: &str) -> RedisResult<(u64, u64)> {
+        let answer = match &self.shared {
+            Shared::Single(_) => self.call(&cmd("TIME")).await?,
+            Shared::Cluster(connection) => {
+                let route = SingleNodeRoutingInfo::SpecificNode(Route::with_key(key, SlotAddr::Master));
+                connection.clone().route_command(cmd("TIME"), RoutingInfo::SingleNode(route)).await?
+            }
+        };
+        Ok(from_redis_value(answer.extract_error()?)?)
+    }
+
+    pub fn primaries(&self) -> Vec<Primary> {
+        self.primaries.borrow().clone()
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.primaries.borrow().iter().all(|primary| !primary.is_silent)
+    }
+
+    /// Reads the primary that held the key at the last survey.
+    pub fn with_primary_of<T>(&self, key: &str, read: impl FnOnce(&Primary) -> Option<T>) -> Option<T> {
+        let slot = Slot::for_key(key);
+        let holds = |p: &&Primary| p.slots.is_empty() || p.slots.contains(&slot);
+        self.primaries.borrow().iter().find(holds).and_then(read)
+    }
+
+    /// Finds the primaries and their replicas again. Fails if this session should be replaced.
+    pub async fn survey(&self, target: &Target) -> RedisResult<()> {
+        let mut primaries = match &self.shared {
+            Shared::Single(_) => self.primaries(),
+            Shared::Cluster(_) => self.cluster_primaries(target).await?,
+        };
+        // While the Sentinels name none, the primary we have is the best there is.
+        if let Topology::Sentinel { service } = &target.topology
+            && let Ok(named) = sentinel::primary(target, service).await
+            && named != primaries[0].address
+        {
+            return Err(failure("Sentinel names another primary", named.to_string()));
+        }
+        let ask = |primary: &Primary| self.info(primary.address.clone(), "replication");
+        let answers = join_all(primaries.iter().map(ask)).await;
+        for (primary, info) in primaries.iter_mut().zip(answers) {
+            primary.is_silent = info.as_ref().is_err_and(|error| error.code().is_none());
+            primary.has_replica = match info {
+                Ok(info) if info.get::<String>("role").as_deref() == Some("slave") => {
+                    return Err(failure("the server is a replica", primary.address.to_string()));
+                }
+                Ok(info) => has_prompt_replica(&info),
+                // An ACL may forbid INFO; these two topologies exist to have replicas.
+                Err(error) if error.code().is_some() => target.topology != Topology::Single,
+                Err(_) if target.topology == Topology::Cluster => primary.has_replica,
+                Err(error) => return Err(error),
+            };
+        }
+        self.primaries.replace(primaries);
+        Ok(())
+    }
+
+    pub async fn info(&self, Address { host, port }: Address, section: &str) -> RedisResult<InfoDict> {
+        let mut command = cmd("INFO");
+        command.arg(section);
+        let answer = match &self.shared {
+            Shared::Single(_) => self.call(&command).await?,
+            Shared::Cluster(connection) => {
+                let route = RoutingInfo::SingleNode(SingleNodeRoutingInfo::ByAddress { host, port });
+                let mut connection = connection.clone();
+                // One shard that hangs must not fail the survey of the others.
+                let answer =
+                    tokio::time::timeout(CONNECT_TIMEOUT / 2, connection.route_command(command, route));
+                answer.await.map_err(std::io::Error::from)??.extract_error()?
+            }
+        };
+        Ok(from_redis_value(answer)?)
+    }
+
+    async fn cluster_primaries(&self, target: &Target) -> RedisResult<Vec<Primary>> {
+        let rows: Vec<Vec<Value>> = from_redis_value(self.call(cmd("CLUSTER").arg("SLOTS")).await?)?;
+        let mut primaries: Vec<Primary> = Vec::new();
+        for (slots, address) in rows.iter().filter_map(|row| slots_row(row)) {
+            let slots = slots.filter_map(Slot::new);
+            match primaries.iter_mut().find(|primary| primary.address == address) {
+                Some(primary) => Rc::make_mut(&mut primary.slots).extend(slots),
+                None => primaries
+                    .push(Primary { slots: Rc::new(slots.collect()), ..self.primary_at(target, address)? }),
+            }
+        }
+        Ok(primaries)
+    }
+
+    fn primary_at(&self, target: &Target, address: Address) -> RedisResult<Primary> {
+        if let Some(known) = self.primaries.borrow().iter().find(|known| known.address == address) {
+            return Ok(known.clone());
+        }
+        let info = target.client(&address, &target.login)?.get_connection_info().clone();
+        // A whole pool may open at once, over TLS. The deadline of each call is limit enough.
+        let pool = Pool::builder(Manager::new_with_config(info, config().set_connection_timeout(None))?)
+            .max_size(self.pool_size)
+            .build();
+        let pool = pool.map_err(|error| failure("cannot make a pool", error.to_string()))?;
+        Ok(Primary { address, pool, has_replica: false, is_silent: false, slots: Rc::default() })
+    }
+}
+
+fn slots_row(row: &[Value]) -> Option<(RangeInclusive<u16>, Address)> {
+    let [first, last, Value::Array(primary), ..] = row else { return None };
+    let slot = |value: &Value| from_redis_value(value.clone()).ok();
+    let host = from_redis_value(primary.first()?.clone()).ok()?;
+    let port = from_redis_value(primary.get(1)?.clone()).ok()?;
+    Some((slot(first)?..=slot(last)?, Address { host, port }))
+}
+
+fn has_prompt_replica(replication: &InfoDict) -> bool {
+    (0..).map_while(|i| replication.get::<String>(&format!("slave{i}"))).any(|replica| {
+        let lag = replica.split(',').find_map(|part| part.strip_prefix("lag=")?.parse::<u64>().ok());
+        replica.contains("state=online") && lag.is_none_or(|lag| lag <= MOST_REPLICA_LAG_SECS)
+    })
+}
