@@ -1,0 +1,91 @@
+// The board, for every use. It knows no rules: its caller hands it the legal actions, and says why others are not.
+import { h, setText } from "../shell/dom.js";
+import { createDrawing } from "./draw.js";
+import { centre, isBarricade, seatAt, SIZE } from "./geometry.js";
+
+/** @import { Seat } from "../net/protocol.js" */
+
+/**
+ * @typedef {object} BoardState
+ * @property {Seat} bottom The seat that starts at the bottom.
+ * @property {string[]} pawns
+ * @property {{address: string, seat: Seat}[]} barricades
+ * @property {Seat | null} turn
+ * @property {{action: string, from: string | null} | null} last
+ * @property {Set<string>} legal What may be played here and now. Empty makes the board a picture.
+ * @property {string[][] | null} routes
+ * @property {string | null} hint
+ * @property {{address: string, by: "mouse" | "touch" | "keys", reason: string | null} | null} preview
+ * @property {string | null} note A message on the board that is not about a preview.
+ */
+
+const STARTS = ["e1", "e9"];
+
+/** Where the pieces stand after some actions, which takes no rules to tell. @param {string[]} actions */
+export function piecesAfter(actions) {
+  /** @type {Pick<BoardState, "pawns" | "barricades" | "last">} */
+  const pieces = { pawns: [...STARTS], barricades: [], last: null };
+  actions.forEach((action, index) => {
+    const seat = seatAt(index);
+    pieces.last = { action, from: isBarricade(action) ? null : pieces.pawns[seat] };
+    if (isBarricade(action)) pieces.barricades.push({ address: action, seat });
+    else pieces.pawns[seat] = action;
+  });
+  return pieces;
+}
+
+/** @param {BoardState} state */
+function describe({ pawns, barricades }) {
+  const built = barricades.map(({ address }) => address).join(", ") || "none";
+  return `Board. Blue pawn on ${pawns[0]}, red pawn on ${pawns[1]}. Barricades: ${built}.`;
+}
+
+export class Board {
+  /** @type {BoardState} */
+  state = {
+    ...piecesAfter([]),
+    bottom: 0,
+    turn: null,
+    legal: new Set(),
+    routes: null,
+    hint: null,
+    preview: null,
+    note: null,
+  };
+  /** Called after each redraw. */
+  drawn = () => {};
+  #drawing = createDrawing();
+  #note = h("p", { class: "board-note", "aria-hidden": "true" });
+  #isStale = false;
+  root = h("div", { class: "board", role: "img" }, this.#drawing.root, this.#note);
+
+  /** @param {Partial<BoardState>} [state] */
+  constructor(state) {
+    Object.assign(this.state, state);
+    this.#draw();
+  }
+
+  /**
+   * Changes made together are drawn once, and before the next event, so that none meets an old board.
+   * @param {Partial<BoardState>} change
+   */
+  set(change) {
+    Object.assign(this.state, change);
+    if (!this.#isStale) queueMicrotask(() => this.#draw());
+    this.#isStale = true;
+  }
+
+  #draw() {
+    this.#isStale = false;
+    const { state, root } = this;
+    const { preview } = state;
+    this.#drawing.draw(state);
+    root.ariaLabel = describe(state);
+    root.classList.toggle("active", state.legal.size > 0);
+    root.classList.toggle("pointing", preview !== null && state.legal.has(preview.address));
+    setText(this.#note, preview?.reason ?? state.note ?? "");
+    // The note keeps to the half of the board that the player is not pointing at.
+    this.#note.classList.toggle("low", preview !== null && centre(preview.address, state.bottom).y < SIZE / 2);
+    this.drawn();
+  }
+}

@@ -1,0 +1,62 @@
+// Where squares and barricades lie in the board's drawing, and which one a point means.
+
+/** @import { Seat } from "../net/protocol.js" */
+/** @typedef {{x: number, y: number}} Point */
+
+export const TILE = 80;
+export const PITCH = 100;
+export const FRAME = 40;
+export const SIZE = 2 * FRAME + 8 * PITCH + TILE;
+export const FILES = "abcdefghi";
+const FIRST = FRAME + TILE / 2;
+// A groove answers the mouse a little beyond its drawn width.
+const GROOVE_REACH = 18;
+
+/** @param {string} address */
+export const isBarricade = (address) => address.length === 3;
+
+/** The seat that plays the action at this index. @param {number} index */
+export const seatAt = (index) => /** @type {Seat} */ (index % 2);
+
+/** @param {Seat} seat */
+export const other = (seat) => seatAt(seat + 1);
+
+/** @param {number} value @param {number} most */
+const clamp = (value, most) => Math.max(0, Math.min(most, value));
+
+/** The middle of a square or a barricade. @param {string} address @param {Seat} bottom @returns {Point} */
+export function centre(address, bottom) {
+  const half = isBarricade(address) ? 0.5 : 0;
+  const file = FILES.indexOf(address[0]) + half;
+  const rank = Number(address[1]) - 1 + half;
+  return { x: FIRST + PITCH * (bottom ? 8 - file : file), y: FIRST + PITCH * (bottom ? rank : 8 - rank) };
+}
+
+/** The nearest square, or with a direction the nearest barricade. @param {Point} point @param {Seat} bottom */
+export function nearest({ x, y }, bottom, direction = "") {
+  const [across, down] = [(x - FIRST) / PITCH, (y - FIRST) / PITCH];
+  /** @param {number} value */
+  const snap = (value) => (direction ? clamp(Math.floor(value), 7) : clamp(Math.round(value), 8));
+  return `${FILES[snap(bottom ? 8 - across : across)]}${snap(bottom ? down : 8 - down) + 1}${direction}`;
+}
+
+/**
+ * The barricade along the nearest groove, and whether the point is in that groove.
+ * @param {Point} point @param {Seat} bottom @param {string} [held] The direction to keep where grooves cross.
+ */
+export function grooveAt(point, bottom, held) {
+  const crossing = centre(nearest(point, bottom, "h"), bottom);
+  const [toVertical, toHorizontal] = [Math.abs(point.x - crossing.x), Math.abs(point.y - crossing.y)];
+  const atCrossing = Math.max(toVertical, toHorizontal) <= GROOVE_REACH;
+  const direction = (atCrossing && held) || (toVertical < toHorizontal ? "v" : "h");
+  return { address: nearest(point, bottom, direction), within: Math.min(toVertical, toHorizontal) <= GROOVE_REACH };
+}
+
+/** The address one step away, as seen on the screen. @param {string} address @param {Point} step @param {Seat} bottom */
+export function shifted(address, step, bottom) {
+  const { x, y } = centre(address, bottom);
+  return nearest({ x: x + step.x * PITCH, y: y + step.y * PITCH }, bottom, address[2]);
+}
+
+/** @param {string} address */
+export const rotated = (address) => address.slice(0, 2) + (address[2] === "h" ? "v" : "h");

@@ -1,0 +1,130 @@
+// Lets a board be played: by mouse (hover, click), by touch (tap, confirm) and by keys (arrows, Enter).
+import { button, h, setText } from "../shell/dom.js";
+import { icon, iconButton } from "../shell/icons.js";
+import { announce } from "../shell/page.js";
+import { play } from "../shell/sound.js";
+import { centre, grooveAt, isBarricade, nearest, rotated, shifted, SIZE } from "./geometry.js";
+
+/** @import { Board } from "./board.js" */
+/** @import { Point } from "./geometry.js" */
+
+/** @type {Record<string, Point | undefined>} */
+const ARROWS = {
+  ArrowUp: { x: 0, y: -1 },
+  ArrowDown: { x: 0, y: 1 },
+  ArrowLeft: { x: -1, y: 0 },
+  ArrowRight: { x: 1, y: 0 },
+};
+
+/**
+ * @param {Board} board
+ * @param {{act(action: string): void, explain(action: string): string}} rules
+ * @returns {{confirmBar: HTMLElement, press(event: KeyboardEvent): void}} The caller places the bar near the board.
+ */
+export function makePlayable(board, rules) {
+  const { root, state } = board;
+  root.role = "application";
+  root.tabIndex = 0;
+  let pointer = "mouse";
+
+  /** @param {string} address @param {"mouse" | "touch" | "keys"} by */
+  function preview(address, by) {
+    if (state.preview?.address === address && state.preview.by === by) return;
+    // The keys pass over squares on their way to a jump, which is no mistake yet.
+    const reason = state.legal.has(address) || !isBarricade(address) ? null : rules.explain(address);
+    board.set({ preview: { address, by, reason }, note: null });
+    if (by !== "mouse") announce(reason ? `${address}. ${reason}` : address);
+  }
+
+  const cancel = () => state.preview && board.set({ preview: null });
+  const rotate = () =>
+    state.preview && isBarricade(state.preview.address) && preview(rotated(state.preview.address), state.preview.by);
+
+  function confirm() {
+    if (!state.preview) return;
+    const { address } = state.preview;
+    if (state.legal.has(address)) {
+      cancel();
+      rules.act(address);
+      return;
+    }
+    const reason = rules.explain(address);
+    board.set({ preview: { ...state.preview, reason } });
+    announce(reason);
+    play("refused");
+  }
+
+  /** @param {MouseEvent} event @returns {Point} */
+  function pointOf({ clientX, clientY }) {
+    const box = root.getBoundingClientRect();
+    return { x: ((clientX - box.left) / box.width) * SIZE, y: ((clientY - box.top) / box.height) * SIZE };
+  }
+
+  /** @param {Point} point */
+  function hover(point) {
+    const groove = grooveAt(point, state.bottom, state.preview?.address[2]);
+    const square = nearest(point, state.bottom);
+    if (groove.within) preview(groove.address, "mouse");
+    else if (state.legal.has(square)) preview(square, "mouse");
+    else cancel();
+  }
+
+  /** A thumb is wider than a groove, so any tap off a pawn's target means the nearest groove. @param {Point} point */
+  function tap(point) {
+    const groove = grooveAt(point, state.bottom);
+    const square = nearest(point, state.bottom);
+    const canBuild = [...state.legal].some(isBarricade);
+    if (state.legal.has(square) && !(groove.within && canBuild)) {
+      if (state.preview?.address === square) confirm();
+      else preview(square, "touch");
+    } else if (state.pawns.includes(square) && !groove.within) cancel();
+    else preview(groove.address, "touch");
+  }
+
+  /** @param {KeyboardEvent} event */
+  function press(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey || state.turn === null || !state.legal.size) return;
+    const home = state.pawns[state.turn];
+    const at = state.preview?.address ?? home;
+    const step = ARROWS[event.key];
+    if (step) preview(shifted(at, step, state.bottom), "keys");
+    else if (event.key === " ") {
+      const { x, y } = centre(at, state.bottom);
+      preview(isBarricade(at) ? home : nearest({ x: x + 1, y: y - 1 }, state.bottom, "h"), "keys");
+    } else if (event.key.toLowerCase() === "r") rotate();
+    else if (event.key === "Enter") confirm();
+    else if (event.key === "Escape") cancel();
+    else return;
+    event.preventDefault();
+  }
+
+  root.addEventListener("keydown", press);
+  root.addEventListener("pointerdown", (event) => (pointer = event.pointerType));
+  // A click must not take the focus: the arrow keys would stop stepping through the actions.
+  root.addEventListener("mousedown", (event) => event.preventDefault());
+  root.addEventListener("pointermove", (event) => {
+    if (event.pointerType === "mouse" && state.legal.size) hover(pointOf(event));
+  });
+  root.addEventListener("pointerleave", () => state.preview?.by === "mouse" && cancel());
+  root.addEventListener("click", (event) => {
+    if (!state.legal.size) return;
+    if (pointer !== "mouse") return tap(pointOf(event));
+    hover(pointOf(event));
+    confirm();
+  });
+
+  const label = h("span");
+  const turnButton = button([icon("rotate"), "Rotate"], rotate);
+  const confirmButton = button([icon("check"), label], confirm, "primary");
+  const buttons = [iconButton("close", "Cancel", cancel), turnButton, confirmButton];
+  const confirmBar = h("div", { class: "confirm-bar", hidden: true }, buttons);
+  board.drawn = () => {
+    confirmBar.hidden = state.preview?.by !== "touch";
+    if (!state.preview) return;
+    const { address } = state.preview;
+    turnButton.hidden = !isBarricade(address);
+    confirmButton.disabled = !state.legal.has(address);
+    setText(label, isBarricade(address) ? `Place ${address}` : `Move to ${address}`);
+  };
+  return { confirmBar, press };
+}

@@ -1,0 +1,58 @@
+// Starts the page: the routes, the header, and the events that move a player from one screen to another.
+import { messages, restore, session, signInLapsed } from "./online/session.js";
+import { mountHeader } from "./shell/header.js";
+import { mountNotices } from "./shell/notices.js";
+import { navigate, startRouter } from "./shell/router.js";
+import { play } from "./shell/sound.js";
+
+restore();
+mountHeader();
+mountNotices();
+
+/** @type {Set<string>} */
+const entered = new Set();
+
+// A match that starts takes over whatever screen is showing, once. One that was already running gets a notice.
+messages.on((message) => {
+  const firstHello = message.type === "hello" && session.hellos === 1;
+  if (firstHello && message.match && location.pathname !== "/search") entered.add(message.match);
+  if (message.type !== "state" || message.match !== session.match || entered.has(message.match)) return;
+  entered.add(message.match);
+  const url = `/match/${message.match}`;
+  if (location.pathname === url) return;
+  play("start");
+  // Back must not return to a screen that would search or invite again.
+  navigate(url, { replace: /^\/(search|friend|invite)/.test(location.pathname) });
+});
+
+signInLapsed.on((match) => {
+  const next = match ? `/match/${match}` : location.pathname;
+  if (match || /^\/(search|friend|account)/.test(next)) {
+    navigate(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`, { replace: true });
+  }
+});
+
+/** @template T @param {Promise<T>} screen */
+async function withRules(screen) {
+  return (await Promise.all([screen, import("./table/rules.js").then(({ loadRules }) => loadRules())]))[0];
+}
+
+await startRouter([
+  [/^\/$/, () => import("./screens/home.js")],
+  [/^\/(sign-in|sign-up)$/, () => import("./screens/sign-in.js")],
+  [/^\/search$/, () => import("./screens/search.js")],
+  [/^\/match\/([^/]+)$/, () => withRules(import("./screens/match.js"))],
+  [/^\/friend$/, () => import("./screens/friend.js")],
+  [/^\/invite\/([^/]+)$/, () => import("./screens/invite.js")],
+  [/^\/ladder$/, () => import("./screens/ladder.js")],
+  [/^\/player\/([^/]+)$/, () => import("./screens/profile.js")],
+  [/^\/account$/, () => import("./screens/account.js")],
+  [/^\/practice$/, () => withRules(import("./screens/practice-setup.js"))],
+  [/^\/practice\/game$/, () => withRules(import("./screens/practice.js"))],
+  [/^\/learn(?:\/([^/]+))?$/, () => withRules(import("./screens/learn.js"))],
+  [/^\/review$/, () => withRules(import("./screens/paste.js"))],
+  [/^\/review\/([^/]+)$/, () => withRules(import("./screens/review.js"))],
+]);
+
+// Absent without HTTPS, and refused in some private windows: the game then simply needs the network.
+navigator.serviceWorker?.register("/sw.js").catch(() => {});

@@ -1,0 +1,29 @@
+// What the match screen and review both say of an online match.
+import { seatAt } from "../board/geometry.js";
+import { linkButton } from "../shell/dom.js";
+import { messagePage } from "../shell/page.js";
+import { nameOf, profileUrl } from "../shell/words.js";
+import { session } from "./session.js";
+
+/** @import { Match } from "../net/protocol.js" */
+
+export const unknownMatch = () =>
+  messagePage(
+    "No such match",
+    "The link may be incomplete, or the match too old to be kept.",
+    linkButton("Home", "/", "primary"),
+  );
+
+/** @param {Match} match */
+export const nameplates = ({ players }) =>
+  players.map((player) => ({
+    name: nameOf(player),
+    detail: player.rating,
+    href: player.name && profileUrl(player.name),
+  }));
+
+/** @param {Match} match */
+export function mySeat({ players }) {
+  const index = players.findIndex(({ id }) => id === session.player?.id);
+  return index < 0 ? null : seatAt(index);
+}

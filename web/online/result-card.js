@@ -1,0 +1,90 @@
+// How an online match ended, what it changed, and what to do next.
+import { button, h, linkButton, refiller, setText } from "../shell/dom.js";
+import { play } from "../shell/sound.js";
+import { delta, nameOf, sentence } from "../shell/words.js";
+import { dropRematch, offerRematch, rematch, rematchChanged } from "./rematch.js";
+import { messages } from "./session.js";
+
+/** @import { Match, Result, Seat } from "../net/protocol.js" */
+
+/** @param {Match} match @param {Result} result @param {Seat | null} seat */
+export function verdict({ players }, { winner, reason }, seat) {
+  const [won, lost] = [winner, 1 - winner].map((each) => (each === seat ? "You" : nameOf(players[each])));
+  /** @type {Record<string, string | undefined>} */
+  const stories = {
+    goal: `${won} reached the goal.`,
+    resignation: `By resignation: ${lost === "You" ? "you" : lost} gave up the match.`,
+    abandonment: `By abandonment: ${lost === "You" ? "you" : lost} stayed away too long.`,
+    idle: `${lost} took too long to move.`,
+  };
+  return { title: lost === "You" ? "You lost" : `${won} won`, story: stories[reason] ?? `Decided by ${reason}.` };
+}
+
+/** @param {Match} match @param {Result} result @param {Seat | null} seat */
+function changes({ ranked, players }, { rating_change, trophy_change }, seat) {
+  if (!ranked) return h("p", { class: "fine" }, "A friendly match: no rating changed.");
+  const parts =
+    seat === null
+      ? players.map((player, each) => [`${nameOf(player)} `, delta(rating_change[each])])
+      : [
+          [`Elo ${players[seat].rating + rating_change[seat]} `, delta(rating_change[seat])],
+          ["Trophies ", delta(trophy_change[seat])],
+        ];
+  return h(
+    "p",
+    { class: "changes" },
+    parts.map((part) => h("span", {}, part)),
+  );
+}
+
+/** @param {Match} match @param {Result} result @param {Seat | null} seat @param {AbortSignal} signal */
+export function resultCard(match, result, seat, signal) {
+  const id = match.match;
+  const { title, story } = verdict(match, result, seat);
+  const row = h("div", { class: "row", "aria-live": "polite" });
+  const showRow = refiller(row);
+  const opponent = seat === null ? null : match.players[1 - seat].name;
+
+  const problem = h("p", { class: "error", role: "alert" });
+  // Until then a refusal is about an action that came too late, which the board explains.
+  let requested = false;
+  messages.on(
+    (message) => requested && message.type === "refused" && setText(problem, sentence(message.message)),
+    signal,
+  );
+
+  function request() {
+    requested = true;
+    setText(problem, "");
+    offerRematch(id);
+  }
+
+  function offer() {
+    setText(problem, "");
+    const by = rematch.match === id ? rematch.by : null;
+    showRow(by, () => {
+      if (by === "them") {
+        const answers = [button("Accept", request, "primary"), button("Decline", () => dropRematch(id))];
+        return [h("p", {}, h("b", {}, `${opponent} offers a friendly rematch.`)), answers];
+      }
+      if (by === "me")
+        return [h("p", {}, `Waiting for ${opponent} to accept…`), button("Withdraw", () => dropRematch(id))];
+      return [
+        linkButton("Find a Match", "/search", "primary"),
+        opponent !== null && button("Rematch", request),
+        linkButton("Review", `/review/${id}`),
+      ];
+    });
+  }
+  offer();
+  rematchChanged.on(() => {
+    offer();
+    if (rematch.match !== id || rematch.by !== "them") return;
+    play("start");
+    row.scrollIntoView({ block: "nearest" });
+  }, signal);
+  signal.addEventListener("abort", () => dropRematch(id));
+
+  const words = h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, story), changes(match, result, seat));
+  return h("section", { class: "result card", tabindex: -1, "aria-label": "Result" }, words, problem, row);
+}

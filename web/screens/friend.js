@@ -1,0 +1,80 @@
+// Play a friend: makes an invitation, shows its link, and waits.
+import { pawnIcon } from "../board/pieces.js";
+import { messages, session, socket, whoAmI } from "../online/session.js";
+import { every } from "../shell/channel.js";
+import { copy } from "../shell/dialog.js";
+import { button, h, setText } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { setTitle, toast } from "../shell/page.js";
+import { preload, redirect, signInFirst } from "../shell/router.js";
+import { counted, sentence } from "../shell/words.js";
+
+const REPEAT_MS = 3000;
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function friend({ signal }) {
+  const player = await whoAmI();
+  if (signal.aborted) return null;
+  if (!player) return signInFirst();
+  if (session.match) return redirect(`/match/${session.match}`);
+  setTitle("Play a friend");
+  preload("/match/any");
+
+  /** What the server has yet to answer. @type {"invite" | "uninvite" | null} */
+  let asking = "invite";
+  let expires = 0;
+  /** @type {HTMLInputElement} */
+  const link = h("input", { readonly: true, "aria-label": "Invitation link", onfocus: () => link.select() });
+  const validity = h("p", { class: "fine" }, "Making your link…");
+  const copyButton = button([icon("copy"), "Copy link"], () => copy("Link", link.value), "primary");
+  const shareButton = button("Share", () => navigator.share({ url: link.value }).catch(() => {}));
+  copyButton.disabled = shareButton.disabled = true;
+
+  function tick() {
+    if (asking) return socket.send({ type: asking });
+    const minutes = Math.ceil((expires - Date.now()) / 60_000);
+    if (minutes > 0) return setText(validity, `It works once, for the next ${counted(minutes, "minute")}.`);
+    toast("Your invitation has expired.");
+    redirect("/");
+  }
+
+  function withdraw() {
+    asking = "uninvite";
+    tick();
+  }
+
+  messages.on((message) => {
+    if (message.type === "hello" && asking) tick();
+    else if (message.type === "invited" && asking !== "uninvite") {
+      asking = null;
+      expires = Date.now() + message.expires_in_ms;
+      link.value = `${location.origin}/invite/${message.invite}`;
+      copyButton.disabled = shareButton.disabled = false;
+      tick();
+    } else if (message.type === "uninvited") {
+      toast("The invitation is withdrawn.");
+      redirect("/");
+    } else if (message.type === "refused" && !message.match) setText(validity, sentence(message.message));
+  }, signal);
+  tick();
+  every(REPEAT_MS, tick, signal);
+
+  return h(
+    "div",
+    { class: "page narrow" },
+    h(
+      "div",
+      { class: "card centred" },
+      h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1)),
+      h("h1", {}, "Play a friend"),
+      h(
+        "p",
+        { class: "soft" },
+        "Send this link and keep Barricade open. The match starts when your friend opens it, and changes no rating.",
+      ),
+      link,
+      validity,
+      h("div", { class: "row" }, copyButton, "share" in navigator && shareButton, button("Withdraw", withdraw)),
+    ),
+  );
+}

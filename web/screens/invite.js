@@ -1,0 +1,70 @@
+// An invitation's link: signs the guest in and seats them, or says why not.
+import { api, ApiError } from "../net/api.js";
+import { messages, session, socket, whoAmI } from "../online/session.js";
+import { every } from "../shell/channel.js";
+import { fill, h, linkButton } from "../shell/dom.js";
+import { messagePage } from "../shell/page.js";
+import { redirect } from "../shell/router.js";
+import { sentence } from "../shell/words.js";
+
+const REPEAT_MS = 3000;
+// Refusals that time may cure, so the invitation is tried again.
+const PASSING = ["opponent_away", "opponent_busy", "unavailable", "rate_limited"];
+
+/** @type {Record<string, [string, string] | undefined>} */
+const DEAD_ENDS = {
+  invite_unknown: ["No such invitation", "It was withdrawn, or the link is incomplete. Ask your friend for a new one."],
+  invite_used: ["This invitation has been used", "A link starts one match only. Ask your friend for a new one."],
+  invite_expired: ["This invitation has expired", "Links do not last for ever. Ask your friend for a new one."],
+};
+
+/** @param {{code: string, message: string}} refusal */
+function refusalPage({ code, message }) {
+  const [title, text] = DEAD_ENDS[code] ?? ["You cannot join this match", sentence(message)];
+  return messagePage(title, text, linkButton("Invite a friend", "/friend", "primary"), linkButton("Home", "/"));
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function invitation({ part: invite, signal }) {
+  let from, player;
+  try {
+    [{ from }, player] = await Promise.all([api.invite(invite), whoAmI()]);
+  } catch (error) {
+    if (error instanceof ApiError && DEAD_ENDS[error.code]) return refusalPage(error);
+    throw error;
+  }
+  if (signal.aborted) return null;
+  if (player?.id === from.id) return redirect("/friend");
+  const title = `${from.name} invites you to play`;
+  if (!player) {
+    const next = new URLSearchParams({ next: location.pathname });
+    const buttons = [
+      linkButton("Sign up and play", `/sign-up?${next}`, "primary"),
+      linkButton("Sign in", `/sign-in?${next}`),
+    ];
+    return messagePage(title, "A friendly match of Barricade. All you need is a name and a password.", ...buttons);
+  }
+  if (session.match) {
+    const back = linkButton("Return to your match", `/match/${session.match}`, "primary");
+    return messagePage(title, "Finish the match that you are playing, then open this link again.", back);
+  }
+
+  const root = h("div", { "aria-live": "polite" }, messagePage(title, "Taking your seat…"));
+  let trying = true;
+  let shown = "";
+  const accept = () => trying && !session.match && socket.send({ type: "accept", invite });
+  messages.on((message) => {
+    if (message.type === "hello") accept();
+    if (message.type !== "refused" || message.match || message.code === shown) return;
+    shown = message.code;
+    trying = PASSING.includes(message.code);
+    const why = message.code.startsWith("opponent")
+      ? `${from.name} is ${message.code === "opponent_away" ? "not here" : "in another match"} just now.`
+      : sentence(message.message);
+    const waiting = `${why} Keep this page open, and the match starts as soon as it can.`;
+    fill(root, trying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
+  }, signal);
+  accept();
+  every(REPEAT_MS, accept, signal);
+  return root;
+}

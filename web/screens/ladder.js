@@ -1,0 +1,95 @@
+// The ladders, by Elo and by trophies, a page at a time.
+import { api } from "../net/api.js";
+import { leagueBadge } from "../online/leagues.js";
+import { whoAmI } from "../online/session.js";
+import { h, linkButton } from "../shell/dom.js";
+import { setTitle } from "../shell/page.js";
+import { redirect } from "../shell/router.js";
+import { counted, nameText, profileUrl } from "../shell/words.js";
+
+const PAGE_SIZE = 20;
+const SCORES = { rating: "Elo", trophies: "Trophies" };
+
+/** @param {import("../net/protocol.js").Profile} me @param {keyof typeof SCORES} by @param {number} total */
+function ownRank(me, by, total) {
+  const rank = me.rank?.[by];
+  if (!rank) return h("p", { class: "own-rank" }, "Finish a ranked match to take your place here.");
+  const score = by === "rating" ? `${me.rating} Elo` : counted(me.trophies, "trophy", "trophies");
+  return h(
+    "p",
+    { class: "own-rank" },
+    "You are ",
+    h("b", {}, `#${rank}`),
+    ` of ${total.toLocaleString("en")}, with ${score}.`,
+  );
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function ladder({ query, signal }) {
+  const by = query.get("by") === "trophies" ? "trophies" : "rating";
+  const page = Math.min(1e6, Math.max(1, Number.parseInt(query.get("page") ?? "") || 1));
+  const [{ players, total }, me] = await Promise.all([
+    api.ladder(by, PAGE_SIZE, (page - 1) * PAGE_SIZE),
+    whoAmI().then((player) => player && api.player(player.name)),
+  ]);
+  if (signal.aborted) return null;
+  const pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
+  /** @param {number} number */
+  const pageUrl = (number) => `/ladder?by=${by}&page=${number}`;
+  if (page > pages) return redirect(pageUrl(pages));
+  setTitle("Ladder");
+
+  /** @param {string} score */
+  const weight = (score) => ({ class: score === by ? "score" : "minor" });
+  const head = h(
+    "tr",
+    {},
+    ["Rank", "Player", "League"].map((title) => h("th", {}, title)),
+    Object.entries(SCORES).map(([score, title]) => h("th", weight(score), title)),
+    h("th", { class: "minor" }, "Won–lost"),
+  );
+  const rows = players.map((player) =>
+    h(
+      "tr",
+      { "aria-current": player.id === me?.id && "true" },
+      h("td", {}, player.rank),
+      h("td", {}, h("a", { href: profileUrl(player.name) }, nameText(player)), player.id === me?.id && " (you)"),
+      h("td", {}, leagueBadge(player.league)),
+      h("td", weight("rating"), player.rating),
+      h("td", weight("trophies"), player.trophies),
+      h("td", { class: "minor" }, `${player.wins}–${player.losses}`),
+    ),
+  );
+  const tabs = Object.entries(SCORES).map(([score, title]) =>
+    h("a", { href: `/ladder?by=${score}`, "aria-current": score === by && "page" }, title),
+  );
+  /** @param {string} label @param {number} number */
+  const turn = (label, number) =>
+    number >= 1 && number <= pages
+      ? linkButton(label, pageUrl(number))
+      : h("button", { class: "button", disabled: true }, label);
+  const empty = h(
+    "div",
+    { class: "card centred" },
+    h("p", { class: "soft" }, "Nobody has finished a ranked match yet. First place is free."),
+    h("div", { class: "row" }, linkButton("Find a Match", "/search", "primary")),
+  );
+
+  return h(
+    "div",
+    { class: "page medium" },
+    h("div", { class: "row apart" }, h("h1", {}, "Ladder"), h("nav", { class: "tabs", "aria-label": "Ladders" }, tabs)),
+    me && total > 0 && ownRank(me, by, total),
+    total
+      ? h("div", { class: "card flush" }, h("table", { class: "ladder" }, h("thead", {}, head), h("tbody", {}, rows)))
+      : empty,
+    pages > 1 &&
+      h(
+        "nav",
+        { class: "row apart", "aria-label": "Pages" },
+        turn("Previous", page - 1),
+        h("span", { class: "soft" }, `Page ${page} of ${pages}`),
+        turn("Next", page + 1),
+      ),
+  );
+}

@@ -1,0 +1,137 @@
+// An online match: played, watched, or replayed once it is over.
+import { other, seatAt } from "../board/geometry.js";
+import { api } from "../net/api.js";
+import { LiveMatch } from "../online/live-match.js";
+import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
+import { resultCard, verdict } from "../online/result-card.js";
+import { holdSocket, messages, refresh, session, socket, whoAmI } from "../online/session.js";
+import { every } from "../shell/channel.js";
+import { ask, copy } from "../shell/dialog.js";
+import { button, fill } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { announce, setTitle } from "../shell/page.js";
+import { play } from "../shell/sound.js";
+import { clock, nameOf, sentence } from "../shell/words.js";
+import { Table } from "../table/table.js";
+
+/** @import { Match } from "../net/protocol.js" */
+
+/** @param {number} until */
+const countdown = (until) => clock(until - performance.now() + 999);
+
+/** @param {LiveMatch} live */
+function warnings({ match, awayUntil, idleUntil }) {
+  return awayUntil.map((until, seat) => {
+    if (match.result) return null;
+    if (until !== null) return `Away: forfeits in ${countdown(until)}`;
+    return idleUntil !== null && seat === seatAt(match.version) ? `Must move within ${countdown(idleUntil)}` : null;
+  });
+}
+
+/** @param {Match} match @param {AbortSignal} signal */
+function matchScreen(match, signal) {
+  const seat = mySeat(match);
+  const names = match.players.map(nameOf);
+  const table = new Table({
+    title: `${match.ranked ? "Ranked" : "Friendly"} match`,
+    bottom: seat ?? 0,
+    signal,
+    act: (action) => live.act(action),
+  });
+  table.root.classList.toggle("replay", match.result !== null);
+  const live = new LiveMatch(match, seat, {
+    send: (message) => socket.send(message),
+    changed: render,
+    refused(reason) {
+      render();
+      table.complain(sentence(reason));
+    },
+  });
+  const playing = new AbortController();
+
+  async function resign() {
+    const body = match.ranked ? "Your opponent wins, and it counts as a ranked loss." : "Your opponent wins.";
+    const open = AbortSignal.any([signal, playing.signal]);
+    if (await ask({ title: "Resign this match?", body, no: "Keep playing", yes: "Resign", signal: open }))
+      live.resign();
+  }
+  const resignButton = button([icon("flag"), "Resign"], resign);
+  if (seat !== null) table.tools.append(resignButton);
+  const linkCopier = button([icon("link"), "Copy link"], () => copy("Link", location.href));
+  linkCopier.hidden = seat !== null;
+  table.tools.append(linkCopier);
+
+  /** @param {import("../net/protocol.js").Result} result */
+  function finish(result) {
+    playing.abort();
+    resignButton.hidden = true;
+    linkCopier.hidden = false;
+    const card = resultCard(live.match, result, seat, signal);
+    fill(table.result, card);
+    if (match.result) return;
+    const { title, story } = verdict(live.match, result, seat);
+    announce(`${title}. ${story}`);
+    play(seat === other(result.winner) ? "lost" : "won");
+    card.focus();
+    // The next search is centred on the new rating.
+    if (seat !== null) refresh().catch(() => {});
+  }
+
+  /** @type {(string | null)[]} */
+  let told = [null, null];
+
+  /** Speaks when a countdown starts or a player returns, not at every tick. */
+  function tellWarnings() {
+    const now = warnings(live);
+    now.forEach((warning, each) => {
+      const returned = told[each]?.startsWith("Away") && !live.match.result && "Back in the match";
+      const news = warning ? !told[each] && warning : returned;
+      if (news) announce(`${names[each]}. ${news}.`);
+    });
+    told = now;
+  }
+
+  function render() {
+    tellWarnings();
+    const { actions, pending } = live;
+    const { result, barricades_left: barricadesLeft } = live.match;
+    const turn = seatAt(actions.length);
+    const myTurn = !result && turn === seat;
+    const status = myTurn ? "Your turn" : seat === null ? `${names[turn]} to move` : `Waiting for ${names[turn]}`;
+    table.update({
+      actions,
+      players: nameplates(live.match),
+      status,
+      seats: seat === null || result ? [] : [seat],
+      busy: pending !== null,
+      winner: result?.winner,
+      barricadesLeft,
+      warnings: warnings(live),
+    });
+    setTitle(myTurn ? "● Your turn" : names.join(" – "));
+    if (result && !playing.signal.aborted) finish(result);
+  }
+
+  messages.on((message) => live.hear(message), signal);
+
+  if (!match.result) {
+    holdSocket(signal);
+    live.follow();
+    every(250, () => warnings(live).some(Boolean) && render(), signal);
+    signal.addEventListener("abort", () => {
+      live.stop();
+      if (seat === null) socket.send({ type: "unwatch" });
+    });
+    if (seat !== null) announce(`You play ${names[other(seat)]}, and move ${seat ? "second" : "first"}.`);
+  }
+  render();
+  return table.root;
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function matchPage({ part, signal }) {
+  const fresh = session.snapshot?.match === part ? session.snapshot : null;
+  const [match] = await Promise.all([fresh ?? api.match(part), whoAmI()]);
+  if (signal.aborted) return null;
+  return match ? matchScreen(match, signal) : unknownMatch();
+}

@@ -1,0 +1,108 @@
+// Before a practice game: the opponent, the level and the side, from the start or from a linked position.
+import { Board, piecesAfter } from "../board/board.js";
+import { seatAt } from "../board/geometry.js";
+import { pawnIcon } from "../board/pieces.js";
+import { h, linkButton, setText } from "../shell/dom.js";
+import { messagePage, setTitle } from "../shell/page.js";
+import { navigate } from "../shell/router.js";
+import { counted, sentence } from "../shell/words.js";
+import { linkedGame } from "../study/links.js";
+import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
+import { engine } from "../table/rules.js";
+
+/** @import { Child } from "../shell/dom.js" */
+
+const CHARACTERS = [
+  "a gentle first opponent.",
+  "punishes a careless step.",
+  "plans its barricades.",
+  "makes few mistakes.",
+  "thinks for up to a second, and shows no mercy.",
+];
+
+/** @param {string} legend @param {string} name @param {string} chosen @param {[string, ...Child[]][]} options */
+function choices(legend, name, chosen, options) {
+  const labels = options.map(([value, ...content]) =>
+    h("label", {}, h("input", { type: "radio", name, value, checked: value === chosen }), content),
+  );
+  return h("fieldset", {}, h("legend", {}, legend), h("div", { class: "choices" }, labels));
+}
+
+/** @param {import("../study/saved-game.js").PracticeGame | null} game */
+function resumeOffer(game) {
+  if (!game?.actions.length || engine.position(game.actions).winner !== null) return null;
+  const about = `${game.level ? `Level ${game.level}` : "Two people"}, ${counted(game.actions.length, "action")} in`;
+  return h("div", { class: "offer row apart" }, about, linkButton("Continue", "/practice/game"));
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default function practiceSetup() {
+  const record = linkedGame();
+  if (!record.ok)
+    return messagePage(
+      "This position cannot be read",
+      sentence(record.message),
+      linkButton("Practice", "/practice", "primary"),
+    );
+  const { actions } = record;
+  setTitle("Practice");
+  const last = savedGame();
+  const turn = seatAt(actions.length);
+  const linked = actions.length > 0;
+
+  const opponent = choices("Opponent", "opponent", "bot", [
+    ["bot", "The bot"],
+    ["person", "Two at one screen"],
+  ]);
+  const levels = choices(
+    "Level",
+    "level",
+    String(last?.level || 1),
+    LEVELS.map((_, index) => [String(index + 1), index + 1]),
+  );
+  const character = h("p", { class: "fine", "aria-live": "polite" });
+  const sides = choices("Your side", "side", String(turn), [
+    ["0", pawnIcon(0), linked ? "Blue" : "First"],
+    ["lot", h("span", { class: "pawns" }, pawnIcon(0), pawnIcon(1)), "By lot"],
+    ["1", pawnIcon(1), linked ? "Red" : "Second"],
+  ]);
+  const botOptions = h("div", { class: "stack" }, h("div", { class: "field" }, levels, character), sides);
+  const start = h("button", { class: "button primary large" }, linked ? "Play on" : "Start");
+  const form = h("form", { class: "stack", onchange: reflect, onsubmit }, opponent, botOptions, start);
+
+  /** @param {string} name */
+  const chosen = (name) => new FormData(form).get(name);
+
+  function reflect() {
+    const index = Number(chosen("level")) - 1;
+    botOptions.hidden = chosen("opponent") !== "bot";
+    setText(character, `${LEVELS[index]}: ${CHARACTERS[index]}`);
+  }
+
+  /** @param {SubmitEvent} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    const level = chosen("opponent") === "bot" ? Number(chosen("level")) : 0;
+    const side = chosen("side") === "lot" ? Math.floor(Math.random() * 2) : Number(chosen("side"));
+    saveGame({ level, seat: level ? seatAt(side) : 0, actions, routes: last?.routes ?? false });
+    navigate("/practice/game");
+  }
+  reflect();
+
+  const picture = linked && h("div", { class: "thumbnail" }, new Board({ ...piecesAfter(actions), turn }).root);
+  const about = linked
+    ? `From this position, with ${turn ? "red" : "blue"} to move.`
+    : "Free, even offline, and it never changes your rating.";
+  return h(
+    "div",
+    { class: "page narrow" },
+    h(
+      "div",
+      { class: "card stack" },
+      h("h1", {}, "Practice"),
+      h("p", { class: "soft" }, about),
+      picture || resumeOffer(last),
+      form,
+    ),
+  );
+}

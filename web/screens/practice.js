@@ -1,0 +1,131 @@
+// A practice game, against the bot or between two people. Nothing here reaches the server.
+import { other, seatAt } from "../board/geometry.js";
+import { button, fill, h, linkButton } from "../shell/dom.js";
+import { icon } from "../shell/icons.js";
+import { announce, setTitle } from "../shell/page.js";
+import { redirect } from "../shell/router.js";
+import { play } from "../shell/sound.js";
+import { bestAction } from "../study/bot.js";
+import { reviewUrl } from "../study/links.js";
+import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
+import { engine } from "../table/rules.js";
+import { Table } from "../table/table.js";
+
+/** @import { Seat } from "../net/protocol.js" */
+/** @import { PracticeGame } from "../study/saved-game.js" */
+
+// An instant reply is hard to tell from one's own action.
+const SHORTEST_THOUGHT_MS = 300;
+const HINT_LEVEL = 4;
+
+/** @param {PracticeGame} game */
+function nameplates({ level, seat }) {
+  if (!level) return [{ name: "Blue" }, { name: "Red" }];
+  return [0, 1].map((each) =>
+    each === seat ? { name: "You" } : { name: `${LEVELS[level - 1]} bot`, detail: `level ${level}` },
+  );
+}
+
+/** @param {PracticeGame} game @param {Seat} winner */
+function resultCard(game, winner) {
+  const { name } = nameplates(game)[winner];
+  const title = game.level && winner !== game.seat ? "You lost" : `${name} won`;
+  return h(
+    "section",
+    { class: "result card", tabindex: -1, "aria-label": "Result" },
+    h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, `${name} reached the goal.`)),
+    h(
+      "div",
+      { class: "row" },
+      linkButton("Play again", "/practice", "primary"),
+      linkButton("Review", reviewUrl(game.actions)),
+    ),
+  );
+}
+
+/** @param {PracticeGame} game @param {AbortSignal} signal */
+function practiceScreen(game, signal) {
+  const table = new Table({ title: "Practice", bottom: game.seat, signal, act });
+  const players = nameplates(game);
+  /** @type {Seat[]} */
+  const people = game.level ? [game.seat] : [0, 1];
+  /** @type {string | null} */
+  let hint = null;
+  /** @type {Seat | null} */
+  let winner = null;
+  const turn = () => seatAt(game.actions.length);
+  const myTurn = () => winner === null && people.includes(turn());
+  /** The length that the game had before a person last acted; negative if none has. */
+  const undone = () => game.actions.length - (people.includes(other(turn())) ? 1 : 2);
+
+  const undoButton = button([icon("undo"), "Undo"], () => undone() >= 0 && become(game.actions.slice(0, undone())));
+  const hintButton = button([icon("hint"), "Hint"], giveHint);
+  const routesButton = button([icon("route"), "Routes"], () => {
+    game.routes = !game.routes;
+    saveGame(game);
+    render();
+  });
+  table.tools.prepend(undoButton, hintButton, routesButton);
+  table.tools.append(linkButton([icon("plus"), "New game"], "/practice", "wide"));
+
+  /** The bot's choice, or null if the game has moved on meanwhile. @param {number} level @param {number} pause */
+  async function think(level, pause) {
+    const { actions } = game;
+    try {
+      const [action] = await Promise.all([bestAction(level, actions), new Promise((done) => setTimeout(done, pause))]);
+      return actions === game.actions && !signal.aborted ? action : null;
+    } catch {
+      table.complain("The bot could not be loaded. Reload the page: your game is saved.");
+      return null;
+    }
+  }
+
+  async function giveHint() {
+    const action = myTurn() && (await think(HINT_LEVEL, 0));
+    if (!action) return;
+    hint = action;
+    announce(`Hint: ${action}.`);
+    table.show(Infinity);
+    render();
+  }
+
+  /** @param {string} action */
+  function act(action) {
+    become([...game.actions, action]);
+    if (winner === null) return;
+    play(people.includes(winner) ? "won" : "lost");
+    announce(table.result.querySelector("h2")?.textContent ?? "");
+    table.result.querySelector("section")?.focus();
+  }
+
+  /** @param {string[]} actions */
+  function become(actions) {
+    game.actions = actions;
+    hint = null;
+    winner = engine.position(actions).winner;
+    saveGame(game);
+    fill(table.result, winner !== null && resultCard(game, winner));
+    render();
+    if (winner === null && !myTurn()) think(game.level, SHORTEST_THOUGHT_MS).then((action) => action && act(action));
+  }
+
+  function render() {
+    const { actions, level, routes } = game;
+    const mover = level ? "Your turn" : `${players[turn()].name} to move`;
+    const status = myTurn() ? `${mover}${hint ? ` · try ${hint}` : ""}` : "The bot is thinking…";
+    table.update({ actions, players, status, seats: winner === null ? people : [], routes, hint });
+    undoButton.ariaDisabled = String(undone() < 0);
+    hintButton.ariaDisabled = String(!myTurn());
+    routesButton.ariaPressed = String(routes);
+    setTitle(level && myTurn() ? "● Your turn" : "Practice");
+  }
+
+  become(game.actions);
+  return table.root;
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default function practice({ signal }) {
+  const game = savedGame();
+  return game ? practiceScreen(game, signal) : redirect("/practice");
+}

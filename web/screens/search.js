@@ -1,0 +1,77 @@
+// Searching: the time waited, the Elo window as it widens, and practice for a long wait.
+import { pawnIcon } from "../board/pieces.js";
+import { api } from "../net/api.js";
+import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
+import { session, whoAmI } from "../online/session.js";
+import { every } from "../shell/channel.js";
+import { button, h, linkButton, setText } from "../shell/dom.js";
+import { announce, setTitle } from "../shell/page.js";
+import { preload, redirect, signInFirst } from "../shell/router.js";
+import { clock } from "../shell/words.js";
+
+const LONG_WAIT_MS = 20_000;
+const LOWEST_ELO = 100;
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function searching({ signal, arrival }) {
+  const player = await whoAmI();
+  if (signal.aborted) return null;
+  if (!player) return signInFirst();
+  if (session.match) return redirect(`/match/${session.match}`);
+  // The Back button must not put anybody into a ranked match.
+  if (arrival === "history" && !search.wanted) return redirect("/");
+  setTitle("Searching");
+  startSearch();
+  searchChanged.on(() => search.wanted || session.match || !session.player || redirect("/"), signal);
+  // Fetched while we wait, so that the board is there the moment a match is.
+  preload("/match/any");
+
+  /** @type {{start: number, per_sec: number} | null} */
+  let widening = null;
+  const stopwatch = h("p", { class: "stopwatch figure", role: "timer" });
+  const range = h("p", { class: "soft figure" }, "Looking for an opponent near your rating");
+  const bar = h("div");
+  const patience = "Nobody near your rating is here yet. Your search goes on while you warm up.";
+  const offer = h(
+    "div",
+    { class: "offer stack", hidden: true },
+    h("p", {}, patience),
+    linkButton("Practice while you wait", "/practice", "primary"),
+  );
+
+  function tick() {
+    setText(stopwatch, clock(waited()));
+    if (offer.hidden && waited() >= LONG_WAIT_MS) {
+      offer.hidden = false;
+      announce(patience);
+    }
+    if (!widening || !session.player) return;
+    const { rating } = session.player;
+    const reach = Math.round(widening.start + widening.per_sec * Math.floor(waited() / 1000));
+    setText(range, `Opponents rated ${Math.max(LOWEST_ELO, rating - reach)} to ${rating + reach}`);
+    bar.style.width = `${100 * (1 - Math.exp(-reach / 700))}%`;
+  }
+  bar.style.width = "0";
+  tick();
+  every(250, tick, signal);
+  api.lobby().then(
+    (lobby) => (widening = lobby.window),
+    () => {},
+  );
+
+  return h(
+    "div",
+    { class: "page narrow" },
+    h(
+      "div",
+      { class: "card centred" },
+      h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1)),
+      h("h1", {}, "Finding you a match"),
+      stopwatch,
+      h("div", { class: "meter outward" }, bar),
+      range,
+      offer,
+      h("div", { class: "row" }, button("Cancel", cancelSearch)),
+    ),
+  );
+}

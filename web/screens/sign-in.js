@@ -1,0 +1,65 @@
+// Signing in and signing up, which then lead to wherever the player was going.
+import { api } from "../net/api.js";
+import { setPlayer, whoAmI } from "../online/session.js";
+import { h } from "../shell/dom.js";
+import { field, form, newPasswordField, passwordField } from "../shell/form.js";
+import { setTitle } from "../shell/page.js";
+import { redirect } from "../shell/router.js";
+
+/** Only a page of this site: a link must not be able to send a player elsewhere. @param {string | null} next */
+const ownPage = (next) => (next && /^(\/[\w%.-]+)+$/.test(next) ? next : "/");
+
+/** @param {string} next @param {boolean} expired */
+function purpose(next, expired) {
+  if (expired)
+    return `Your sign-in has ended. Sign in again to ${next.startsWith("/match/") ? "return to your match" : "go on"}.`;
+  if (next.startsWith("/invite/")) return "A friend has invited you. Your match starts as soon as you are in.";
+  return "Playing people takes a name and a password. It is free, and there is no email.";
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function signIn({ part, query, signal }) {
+  const next = ownPage(query.get("next"));
+  if (await whoAmI()) return signal.aborted ? null : redirect(next);
+  const joining = part === "sign-up";
+  const title = joining ? "Sign up" : "Sign in";
+  setTitle(title);
+
+  const name = field(
+    "Name",
+    { name: "name", autocomplete: "username", autocapitalize: "none", spellcheck: "false", "data-focus": true },
+    { hint: joining ? "2 to 20 letters or digits, _ or -." : undefined, codes: ["invalid_name", "name_taken"] },
+  );
+  const password = joining ? newPasswordField("Password", "password") : passwordField("Password");
+
+  async function send() {
+    const { player } = await api.enter(part, name.input.value, password.input.value);
+    setPlayer(player);
+    if (!signal.aborted) redirect(next);
+  }
+
+  /** @param {string} route @param {string} label */
+  const tab = (route, label) =>
+    h(
+      "a",
+      { href: `/${route}${location.search}`, "aria-current": route === part && "page", "data-replace": true },
+      label,
+    );
+  return h(
+    "div",
+    { class: "page narrow" },
+    h(
+      "div",
+      { class: "card stack" },
+      h("h1", {}, joining ? "Join the race" : "Welcome"),
+      h("p", { class: "soft" }, purpose(next, query.has("expired"))),
+      h(
+        "nav",
+        { class: "tabs", "aria-label": "Account" },
+        tab("sign-in", "I have an account"),
+        tab("sign-up", "I am new"),
+      ),
+      form([name, password], title, send),
+    ),
+  );
+}

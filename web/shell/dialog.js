@@ -1,0 +1,44 @@
+// Modal dialogs, on the browser's own element, which traps the focus and closes on Escape.
+import { button, h } from "./dom.js";
+import { toast } from "./page.js";
+
+/** @import { Child } from "./dom.js" */
+
+/**
+ * Resolves to whether the player agreed. The safe answer has the focus.
+ * @param {{title: string, body: Child, no: string, yes?: string, signal?: AbortSignal}} question
+ * @returns {Promise<boolean>}
+ */
+export function ask({ title, body, no, yes, signal }) {
+  const refuse = button(no, () => dialog.close());
+  const agree = yes ? button(yes, () => dialog.close("yes"), "danger") : null;
+  /** @type {HTMLDialogElement} */
+  const dialog = h(
+    "dialog",
+    { class: "card", "aria-label": title },
+    h("h2", {}, title),
+    h("div", { class: "soft" }, body),
+    h("div", { class: "row end" }, refuse, agree),
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  signal?.addEventListener("abort", () => dialog.close());
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
+}
+
+/** Copies text, or shows it selected where there is no clipboard (plain HTTP). @param {string} what @param {string} text */
+export async function copy(what, text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(`${what} copied.`);
+  } catch {
+    const box = h("textarea", { readonly: true, rows: 4, "aria-label": what }, text);
+    ask({ title: `Copy the ${what.toLowerCase()}`, body: box, no: "Done" });
+    box.select();
+  }
+}

@@ -1,0 +1,36 @@
+// The bar at the top of every screen.
+import { session, sessionChanged } from "../online/session.js";
+import { byId, fill, h, refiller } from "./dom.js";
+import { icon, iconButton } from "./icons.js";
+import { screenChanged } from "./router.js";
+import { profileUrl } from "./words.js";
+
+const SECTIONS = ["Practice", "Learn", "Review", "Ladder"];
+
+export function mountHeader() {
+  const links = SECTIONS.map((name) => h("a", { href: `/${name.toLowerCase()}` }, name));
+  const account = h("div", { class: "account-link" });
+  const showAccount = refiller(account);
+  const logo = h("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "", width: 28, height: 28 });
+  fill(
+    byId("header"),
+    h("a", { class: "brand", href: "/", "aria-label": "Barricade home" }, logo, h("span", {}, "Barricade")),
+    h("nav", { "aria-label": "Main" }, links),
+    iconButton("theme", "Switch between light and dark", () => dispatchEvent(new Event("switch-theme"))),
+    account,
+  );
+
+  function update() {
+    const { player } = session;
+    const { pathname } = location;
+    for (const link of links) link.ariaCurrent = pathname.startsWith(link.pathname) ? "page" : null;
+    const next = /^\/(match|invite)\//.test(pathname) ? `?${new URLSearchParams({ next: pathname })}` : "";
+    const href = player ? profileUrl(player.name) : `/sign-in${next}`;
+    showAccount(href, () => [
+      h("a", { href, class: player && "signed-in" }, icon("person"), h("bdi", {}, player?.name ?? "Sign in")),
+    ]);
+  }
+  sessionChanged.on(update);
+  screenChanged.on(update);
+  update();
+}

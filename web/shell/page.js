@@ -1,0 +1,42 @@
+// What every screen may need: the tab's title, a page that only says something, and speech for screen readers.
+import { byId, h } from "./dom.js";
+
+/** @import { Child } from "./dom.js" */
+
+/** @param {string} title */
+export function setTitle(title) {
+  document.title = title ? `${title} · Barricade` : "Barricade";
+}
+
+/** @param {string} title @param {string} text @param {Child[]} buttons */
+export function messagePage(title, text, ...buttons) {
+  setTitle(title);
+  return h(
+    "div",
+    { class: "page narrow" },
+    h(
+      "div",
+      { class: "card centred" },
+      h("div", { class: "emblem", "aria-hidden": "true" }),
+      h("h1", {}, title),
+      h("p", { class: "soft" }, text),
+      h("div", { class: "row" }, buttons),
+    ),
+  );
+}
+
+/** @param {string} text */
+export function announce(text) {
+  const log = byId("announcer");
+  log.append(h("p", {}, text));
+  if (log.childElementCount > 5) log.firstElementChild?.remove();
+}
+
+/** A short message that goes by itself. @param {string} text */
+export function toast(text) {
+  const note = h("p", { class: "toast" }, text);
+  document.querySelector(".toast")?.remove();
+  byId("notices").append(note);
+  announce(text);
+  setTimeout(() => note.remove(), 4000);
+}

@@ -1,0 +1,116 @@
+// Gives each screen a URL, loads its code when first needed, and ends it when the player leaves.
+import { ApiError } from "../net/api.js";
+import { Channel } from "./channel.js";
+import { button, byId, linkButton } from "./dom.js";
+import { messagePage, setTitle } from "./page.js";
+
+/**
+ * @typedef {object} Visit
+ * @property {string} part The path's variable part, decoded.
+ * @property {URLSearchParams} query
+ * @property {AbortSignal} signal Ends when the screen is left.
+ * @property {"load" | "link" | "history"} arrival
+ */
+/** @typedef {(visit: Visit) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
+/** @typedef {[RegExp, () => Promise<{default: Screen}>]} Route */
+
+/** @type {Channel<void>} */
+export const screenChanged = new Channel();
+/** @type {Route[]} */
+let routes = [];
+let current = new AbortController();
+
+/** @param {string} url @param {{replace?: boolean, state?: unknown}} [options] @returns {null} */
+export function navigate(url, { replace = false, state = null } = {}) {
+  const same = new URL(url, location.href).href === location.href;
+  history[replace || same ? "replaceState" : "pushState"](state, "", url);
+  show("link");
+  return null;
+}
+
+/** @param {string} url */
+export const redirect = (url) => navigate(url, { replace: true });
+
+/** Sends a visitor to sign in, and back here afterwards. */
+export const signInFirst = () => redirect(`/sign-in?${new URLSearchParams({ next: location.pathname })}`);
+
+export const notFound = () =>
+  messagePage("No such page", "The address may be mistyped, or cut short.", linkButton("Home", "/", "primary"));
+
+/** @param {string} path */
+const routeOf = (path) => routes.find(([pattern]) => pattern.test(path));
+
+/** Fetches a screen's code before it is needed. @param {string} path */
+export const preload = (path) => void routeOf(path)?.[1]().catch(() => {});
+
+/** @param {string} text */
+function decode(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** @param {Visit["arrival"]} arrival @param {AbortSignal} signal */
+async function render(arrival, signal) {
+  const path = location.pathname.replace(/(.)\/$/, "$1");
+  const route = routeOf(path);
+  if (!route) return notFound();
+  try {
+    const screen = await route[1]().catch((error) => {
+      // A deploy has replaced this build's files: a real page load gets the new ones.
+      if (arrival !== "load" && navigator.onLine && !signal.aborted) location.reload();
+      throw error;
+    });
+    if (signal.aborted) return null;
+    const part = decode(route[0].exec(path)?.[1] ?? "");
+    return await screen.default({ part, query: new URLSearchParams(location.search), signal, arrival });
+  } catch (error) {
+    if (signal.aborted) return null;
+    if (!(error instanceof ApiError)) console.error(error);
+    return messagePage(
+      "This page did not load",
+      error instanceof ApiError ? error.message : "Check your connection, then try again.",
+      button("Try again", () => location.reload(), "primary"),
+      linkButton("Practice", "/practice"),
+    );
+  }
+}
+
+/** @param {Visit["arrival"]} arrival */
+async function show(arrival) {
+  current.abort();
+  const { signal } = (current = new AbortController());
+  const main = byId("main");
+  main.setAttribute("aria-busy", "true");
+  setTitle("");
+  const node = await render(arrival, signal);
+  if (signal.aborted || !node) return;
+  main.replaceChildren(node);
+  main.removeAttribute("aria-busy");
+  screenChanged.emit();
+  if (arrival === "link") scrollTo(0, 0);
+  const first = /** @type {HTMLElement | null} */ (main.querySelector("[data-focus]"));
+  if (first || arrival !== "load") (first ?? main).focus({ preventScroll: true });
+}
+
+/** @param {MouseEvent} event */
+function followLink(event) {
+  if (event.defaultPrevented || event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey)
+    return;
+  const link = event.target instanceof Element ? event.target.closest("a") : null;
+  if (!link || link.origin !== location.origin || link.pathname.startsWith("/api/")) return;
+  event.preventDefault();
+  // The skip link moves the focus only: a review keeps its record in the URL's fragment.
+  if (link.hash === "#main") byId("main").focus();
+  else navigate(link.href, { replace: "replace" in link.dataset });
+}
+
+/** @param {Route[]} table */
+export function startRouter(table) {
+  routes = table;
+  addEventListener("click", followLink);
+  addEventListener("popstate", () => show("history"));
+  return show("load");
+}

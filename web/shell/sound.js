@@ -1,0 +1,52 @@
+// Sounds, made on the spot from a few decaying tones, and the setting that mutes them.
+import { onDevice } from "./storage.js";
+
+/** Each tone is [hertz, start, length], in seconds. */
+const TONES = {
+  pawn: [
+    [520, 0, 0.07],
+    [260, 0, 0.09],
+  ],
+  barricade: [
+    [190, 0, 0.12],
+    [300, 0.045, 0.08],
+  ],
+  refused: [[140, 0, 0.18]],
+  start: [
+    [440, 0, 0.25],
+    [660, 0.12, 0.4],
+  ],
+  won: [
+    [523, 0, 0.3],
+    [659, 0.12, 0.3],
+    [784, 0.24, 0.6],
+  ],
+  lost: [
+    [392, 0, 0.35],
+    [311, 0.18, 0.6],
+  ],
+};
+
+/** @type {AudioContext | undefined} */
+let audio;
+
+export const muted = () => onDevice.get("muted") === true;
+export const toggleMuted = () => onDevice.set("muted", !muted());
+
+/** @param {keyof typeof TONES} sound */
+export function play(sound) {
+  // Browsers refuse sound until the page has been touched.
+  if (muted() || navigator.userActivation?.hasBeenActive === false) return;
+  audio ??= new AudioContext();
+  if (audio.state === "suspended") audio.resume();
+  for (const [frequency, start, length] of TONES[sound]) {
+    const at = audio.currentTime + start;
+    const tone = new OscillatorNode(audio, { frequency, type: "triangle" });
+    const volume = new GainNode(audio, { gain: 0 });
+    volume.gain.setValueAtTime(0, at).linearRampToValueAtTime(0.16, at + 0.004);
+    volume.gain.exponentialRampToValueAtTime(0.001, at + length);
+    tone.connect(volume).connect(audio.destination);
+    tone.start(at);
+    tone.stop(at + length);
+  }
+}

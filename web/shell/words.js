@@ -1,0 +1,32 @@
+// How numbers, times and players are written.
+import { h } from "./dom.js";
+
+/** @param {number} ms */
+export function clock(ms) {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+/** @param {number} change */
+export const signed = (change) => (change > 0 ? `+${change}` : change < 0 ? `−${-change}` : "±0");
+
+/** @param {number} change */
+export const delta = (change) => h("b", { class: change > 0 ? "gain" : change < 0 ? "loss" : "" }, signed(change));
+
+/** @param {number} count @param {string} one @param {string} [many] */
+export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+
+/** @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A server's or the engine's message, as a sentence. @param {string} text */
+export const sentence = (text) => (/^[a-i]\d/.test(text) ? text : capital(text)) + (/[.!?]$/.test(text) ? "" : ".");
+
+/** @param {{name: string | null}} player */
+export const nameOf = ({ name }) => name ?? "Deleted player";
+
+/** @param {string} name */
+export const profileUrl = (name) => `/player/${encodeURIComponent(name)}`;
+
+/** Isolated, so that a right-to-left name cannot reorder the text around it. @param {{name: string | null}} player */
+export const nameText = (player) => h("bdi", {}, nameOf(player));

@@ -1,0 +1,120 @@
+// The small boards of Learn: a position to solve, or an opening to play through.
+import { Board, piecesAfter } from "../board/board.js";
+import { isBarricade } from "../board/geometry.js";
+import { makePlayable } from "../board/input.js";
+import { button, h, linkButton, setText } from "../shell/dom.js";
+import { play } from "../shell/sound.js";
+import { counted } from "../shell/words.js";
+import { engine, explain } from "../table/rules.js";
+import { playOnUrl } from "./links.js";
+
+const REPLY_MS = 450;
+
+/**
+ * @param {{title: string, text: string}} about
+ * @param {{act(action: string): void, refused?(action: string): void}} handlers
+ * @param {HTMLElement[]} buttons
+ */
+function card({ title, text }, handlers, buttons) {
+  /** @type {string[]} */
+  let shown = [];
+  const board = new Board();
+  const { confirmBar } = makePlayable(board, {
+    act(action) {
+      play(isBarricade(action) ? "barricade" : "pawn");
+      handlers.act(action);
+    },
+    explain(action) {
+      handlers.refused?.(action);
+      return explain(shown, action, ["your own", "red's"]);
+    },
+  });
+  const task = h("p", { class: "task", role: "status" });
+  const foot = h("div", { class: "lesson-foot" }, confirmBar, h("div", { class: "row" }, buttons));
+  return {
+    root: h(
+      "section",
+      { class: "lesson card" },
+      h("h2", {}, title),
+      h("p", { class: "soft" }, text),
+      task,
+      board.root,
+      foot,
+    ),
+    /** @param {string} words @param {boolean} [solved] */
+    say(words, solved = false) {
+      setText(task, solved ? `✓ ${words}` : words);
+      task.classList.toggle("gain", solved);
+    },
+    /** @param {string[]} actions @param {{open?: boolean, routes?: boolean, hint?: string}} view */
+    show(actions, { open, routes, hint }) {
+      shown = actions;
+      const position = engine.position(actions);
+      board.set({
+        ...piecesAfter(actions),
+        turn: open ? position.turn : null,
+        legal: new Set(open ? position.legal : []),
+        routes: routes ? position.routes : null,
+        hint: hint ?? null,
+        preview: null,
+      });
+      return position;
+    },
+  };
+}
+
+/** @param {import("./lessons.js").Lesson} lesson @param {boolean} strategy Whether routes are counted, and the bot is offered. */
+export function lessonCard(lesson, strategy) {
+  const setup = lesson.setup.split(" ");
+  const answers = lesson.answers.split(" ");
+  const playOn = linkButton("Play on against the bot", "", "small");
+  const buttons = [button("Reset", () => reset(), "small"), button("Show me", () => reset(answers[0]), "small")];
+  /** @param {string} action */
+  const refused = (action) => answers.includes(action) && say(lesson.praise, true);
+  const { root, say, show } = card(lesson, { act, refused }, strategy ? [...buttons, playOn] : buttons);
+
+  /** @param {string} [hint] */
+  function reset(hint) {
+    show(setup, { open: true, hint });
+    say(hint ? `Try ${hint}.` : lesson.task);
+    playOn.href = playOnUrl(setup);
+  }
+
+  /** @param {string} action */
+  function act(action) {
+    const [mine, theirs] = show([...setup, action], { routes: strategy }).routes;
+    const count = strategy ? ` Blue needs ${counted(mine.length, "step")}, red ${theirs.length}.` : "";
+    const solved = answers.includes(action);
+    say(solved ? lesson.praise + count : `Legal, but not the answer.${count} Press Reset to try again.`, solved);
+    playOn.href = playOnUrl([...setup, action]);
+  }
+  reset();
+  return root;
+}
+
+/** @param {import("./lessons.js").Opening} opening */
+export function openingCard(opening) {
+  const line = opening.line.split(" ");
+  let ply = 0;
+  let reply = 0;
+  const buttons = [
+    button("Play it through", () => go(0), "small"),
+    linkButton("Play on against the bot", playOnUrl(line), "small"),
+  ];
+  /** @param {string} action */
+  const act = (action) => (action === line[ply] ? go(ply + 1) : say(`This opening goes on with ${line[ply]}.`));
+  const { root, say, show } = card(opening, { act }, buttons);
+
+  /** @param {number} next */
+  function go(next) {
+    clearTimeout(reply);
+    ply = next;
+    const open = ply < line.length && ply % 2 === 0;
+    const position = show(line.slice(0, ply), { open, hint: open ? line[ply] : undefined });
+    if (ply === line.length) say(`${position.opening}: ${opening.line}`);
+    else if (open) say(`Play ${line[ply]}.`);
+    else reply = setTimeout(go, REPLY_MS, ply + 1);
+  }
+  go(line.length);
+  return root;
+}

@@ -1,0 +1,44 @@
+// The numbered list of actions, each of which shows its position when pressed.
+import { fill, h } from "../shell/dom.js";
+
+// A match has no move limit, so only this many actions on either side of the current stretch are in the page.
+const STRETCH = 400;
+
+/** @param {(ply: number) => void} show */
+export function actionList(show) {
+  const root = h("div", { class: "action-list", role: "group", "aria-label": "Actions" });
+  /** @type {HTMLButtonElement[]} */
+  let buttons = [];
+  let start = 0;
+
+  // Not scrollIntoView, which on a phone would scroll the board away too.
+  function reveal() {
+    const current = buttons.find((button) => button.ariaCurrent);
+    root.scrollTop = current ? current.offsetTop - root.clientHeight / 2 + 15 : 0;
+  }
+  new ResizeObserver(reveal).observe(root);
+
+  /** @param {string[]} actions @param {number} ply */
+  function update(actions, ply) {
+    const from = Math.max(0, Math.floor(ply / STRETCH) - 1) * STRETCH;
+    const wanted = actions.slice(from, from + 3 * STRETCH);
+    if (from !== start || buttons.some((button, index) => button.textContent !== wanted[index])) {
+      fill(root);
+      buttons = [];
+      start = from;
+    }
+    for (let index = from + buttons.length; index < from + wanted.length; index++) {
+      if (index % 2 === 0) root.append(h("span", {}, index / 2 + 1));
+      buttons.push(root.appendChild(h("button", { type: "button", onclick: () => show(index + 1) }, actions[index])));
+    }
+    const current = buttons[ply - 1 - from];
+    for (const button of buttons) {
+      button.ariaCurrent = button === current ? "step" : null;
+      // One stop for Tab, however long the list.
+      button.tabIndex = button === (current ?? buttons[0]) ? 0 : -1;
+    }
+    if (root.contains(document.activeElement)) current?.focus({ preventScroll: true });
+    requestAnimationFrame(reveal);
+  }
+  return { root, update };
+}

@@ -1,0 +1,87 @@
+// The row of buttons under the action list, and the keys that work anywhere on a playing screen.
+import { ask } from "../shell/dialog.js";
+import { fill, h } from "../shell/dom.js";
+import { icon, iconButton } from "../shell/icons.js";
+import { muted, toggleMuted } from "../shell/sound.js";
+
+/** @type {[string[], string][]} */
+const KEYS = [
+  [["e2", "e3h"], "Type an address, then Enter"],
+  [["↑", "↓", "←", "→"], "On the board: choose where"],
+  [["Space"], "Switch between pawn and barricade"],
+  [["R"], "Rotate the barricade"],
+  [["Enter"], "Play it"],
+  [["Esc"], "Cancel"],
+  [[",", "."], "Step back and forward (also ← → off the board)"],
+  [["Home", "End"], "First and latest position"],
+  [["X"], "Turn the board round"],
+  [["M"], "Mute"],
+];
+
+/** @param {AbortSignal} signal */
+function showKeys(signal) {
+  const rows = KEYS.flatMap(([keys, what]) => [
+    h(
+      "dt",
+      {},
+      keys.map((key) => h("kbd", {}, key)),
+    ),
+    h("dd", {}, what),
+  ]);
+  ask({ title: "Keys", body: h("dl", { class: "key-list" }, rows), no: "Close", signal });
+}
+
+/**
+ * @param {{step(by: number): void, flip(): void, stray(event: KeyboardEvent): void}} table `stray` gets the other keys.
+ * @param {AbortSignal} signal
+ */
+export function controls({ step, flip, stray }, signal) {
+  const [first, back, forward, last] = [-Infinity, -1, 1, Infinity].map((by) => () => step(by));
+  const mute = iconButton("sound", "Mute", switchSound);
+  const backwards = [iconButton("first", "First position", first), iconButton("back", "Step back", back)];
+  const forwards = [iconButton("forward", "Step forward", forward), iconButton("last", "Latest position", last)];
+  const help = () => showKeys(signal);
+
+  function showSound() {
+    mute.ariaPressed = String(muted());
+    fill(mute, icon(muted() ? "muted" : "sound"));
+  }
+  function switchSound() {
+    toggleMuted();
+    showSound();
+  }
+  showSound();
+
+  /** @type {Record<string, (() => void) | undefined>} */
+  const shortcuts = {
+    home: first,
+    end: last,
+    arrowleft: back,
+    arrowright: forward,
+    ",": back,
+    ".": forward,
+    x: flip,
+    m: switchSound,
+    "?": help,
+  };
+  /** @param {KeyboardEvent} event */
+  function press(event) {
+    if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.target instanceof Element && event.target.closest("input, textarea, dialog")) return;
+    const shortcut = shortcuts[event.key.toLowerCase()];
+    if (!shortcut) return stray(event);
+    event.preventDefault();
+    shortcut();
+  }
+  addEventListener("keydown", press, { signal });
+
+  const others = [iconButton("flip", "Turn the board round", flip), mute, iconButton("keys", "Keys", help)];
+  return {
+    root: h("div", { class: "steps" }, backwards, forwards, others),
+    /** @param {number} ply @param {number} length */
+    update(ply, length) {
+      for (const button of backwards) button.ariaDisabled = String(ply === 0);
+      for (const button of forwards) button.ariaDisabled = String(ply === length);
+    },
+  };
+}

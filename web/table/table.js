@@ -1,0 +1,214 @@
+// The playing screen that matches, practice and review share: a board, two players, and the actions to step through.
+import { Board, piecesAfter } from "../board/board.js";
+import { isBarricade, other, seatAt } from "../board/geometry.js";
+import { makePlayable } from "../board/input.js";
+import { pawnIcon } from "../board/pieces.js";
+import { button, h, refiller, setText } from "../shell/dom.js";
+import { announce } from "../shell/page.js";
+import { play } from "../shell/sound.js";
+import { actionList } from "./action-list.js";
+import { addressBox } from "./address-box.js";
+import { controls } from "./controls.js";
+import { playerBar } from "./player-bar.js";
+import { engine, explain } from "./rules.js";
+
+/** @import { Seat } from "../net/protocol.js" */
+
+/**
+ * @typedef {object} TableView
+ * @property {string[]} actions
+ * @property {import("./player-bar.js").Nameplate[]} players
+ * @property {string} status
+ * @property {Seat[]} seats The seats played from this screen: none for a spectator, or once the game is over.
+ * @property {boolean} [busy] An action of mine is unanswered, so I cannot make another.
+ * @property {Seat} [winner] Of a match, which can end before the goal is reached.
+ * @property {number[]} [barricadesLeft] The server's counts, for the latest position.
+ * @property {(string | null)[]} [warnings]
+ * @property {boolean} [routes]
+ * @property {string | null} [hint]
+ */
+
+export class Table {
+  /** Slots that a screen fills. */
+  result = h("div");
+  tools = h("div", { class: "tools" });
+
+  /** @type {TableView} */
+  #view = { actions: [], players: [], status: "", seats: [] };
+  /** The position shown, as a number of actions; null follows the game. @type {number | null} */
+  #ply = null;
+  #drawn = "";
+  #position = engine.position([]);
+  #board = new Board();
+  #bars = [playerBar(0), playerBar(1)];
+  #list = actionList((ply) => this.show(ply));
+  #status = h("div", { class: "status" });
+  #showStatus = refiller(this.#status);
+  #opening = h("span");
+  #noteTimer = 0;
+  #options;
+  #controls;
+  #address;
+
+  /**
+   * @param {object} options
+   * @param {string} options.title @param {Seat} options.bottom @param {AbortSignal} options.signal
+   * @param {(action: string) => void} [options.act]
+   * @param {() => void} [options.stepped] For a screen whose status is about the position shown.
+   */
+  constructor(options) {
+    this.#options = options;
+    const board = this.#board;
+    board.set({ bottom: options.bottom });
+    const input = makePlayable(board, {
+      act: (action) => this.#attempt(action),
+      explain: (action) => this.#explain(action),
+    });
+    this.#address = addressBox(board, {
+      attempt: (action) => this.#attempt(action),
+      complain: (reason) => this.complain(reason),
+    });
+    // While the opponent thinks, an arrow meant for my next action must not wander into the past.
+    board.root.addEventListener("keydown", (event) => {
+      if (this.#view.seats.length && this.#ply === null && event.key.startsWith("Arrow") && !event.altKey)
+        event.preventDefault();
+    });
+    this.#controls = controls(
+      {
+        step: (by) => this.show(this.ply + by),
+        flip: () => {
+          board.set({ bottom: other(board.state.bottom) });
+          this.#render();
+        },
+        stray: (event) => {
+          if (!this.#view.seats.length) return;
+          if (/^[a-i]$/i.test(event.key)) this.#address.input.focus();
+          else if (/^(ArrowUp|ArrowDown| )$/.test(event.key) && !document.activeElement?.closest("button, a")) {
+            board.root.focus();
+            input.press(event);
+          }
+        },
+      },
+      options.signal,
+    );
+    this.tools.append(this.#address.root);
+    const head = h("div", { class: "panel-head" }, h("h1", {}, options.title), this.#opening);
+    this.root = h(
+      "div",
+      { class: "table" },
+      board.root,
+      this.#bars.map(({ root }) => root),
+      h("div", { class: "prompt" }, this.#status, input.confirmBar, this.result),
+      h("div", { class: "panel card" }, head, this.#list.root, this.#controls.root, this.tools),
+    );
+  }
+
+  get ply() {
+    return this.#ply ?? this.#view.actions.length;
+  }
+
+  /** @param {TableView} view */
+  update(view) {
+    const before = this.#view;
+    this.#view = { ...view, actions: [...view.actions] };
+    if (view.actions.length < before.actions.length) this.#ply = null;
+    if (before.players.length && view.actions.length > before.actions.length) this.#tell(view.actions.length);
+    this.#render();
+  }
+
+  /** Shows the position after `ply` actions. @param {number} ply */
+  show(ply) {
+    const { length } = this.#view.actions;
+    const before = this.ply;
+    this.#ply = ply >= length ? null : Math.max(0, ply);
+    if (this.ply === before) return;
+    if (this.ply) this.#tell(this.ply);
+    else announce("The starting position.");
+    if (this.#options.stepped) this.#options.stepped();
+    else this.#render();
+  }
+
+  /** Says on the board why something was not played. @param {string} reason */
+  complain(reason) {
+    this.#board.set({ preview: null, note: reason });
+    announce(reason);
+    play("refused");
+    clearTimeout(this.#noteTimer);
+    this.#noteTimer = setTimeout(() => this.#board.set({ note: null }), 6000);
+  }
+
+  /** @param {number} ply */
+  #tell(ply) {
+    const { actions, players } = this.#view;
+    const action = actions[ply - 1];
+    const built = isBarricade(action);
+    announce(`${players[seatAt(ply - 1)].name} ${built ? "placed a barricade at" : "moved to"} ${action}.`);
+    play(built ? "barricade" : "pawn");
+  }
+
+  /** @param {string} action */
+  #explain(action) {
+    const { actions, players, seats } = this.#view;
+    if (this.#ply !== null) return "This is an earlier position. Go to the latest one to play.";
+    if (!this.#board.state.legal.size) return "It is not your turn.";
+    const owners = players.map(({ name }, seat) =>
+      seats.length === 1 && seats[0] === seat ? "your own" : `${name}'s`,
+    );
+    return explain(actions, action, owners);
+  }
+
+  /** @param {string} action */
+  #attempt(action) {
+    const legal = this.#board.state.legal.has(action);
+    if (legal) this.#options.act?.(action);
+    else this.complain(this.#explain(action));
+    return legal;
+  }
+
+  #render() {
+    const view = this.#view;
+    const { ply } = this;
+    const latest = this.#ply === null;
+    const board = this.#board;
+    const shown = view.actions.slice(0, ply);
+    const key = `${ply} ${view.actions.join("")}`;
+    if (key !== this.#drawn) {
+      this.#drawn = key;
+      this.#position = engine.position(shown);
+      board.set({ ...piecesAfter(shown), preview: null, note: null });
+      this.#list.update(view.actions, ply);
+      this.#controls.update(ply, view.actions.length);
+    }
+    const position = this.#position;
+    const winner = position.winner ?? (latest ? view.winner : null) ?? null;
+    const turn = winner === null ? position.turn : null;
+    const mine = latest && !view.busy && turn !== null && view.seats.includes(turn);
+    board.set({
+      turn,
+      legal: new Set(mine ? position.legal : []),
+      routes: view.routes ? position.routes : null,
+      hint: (latest || this.#options.stepped) && view.hint ? view.hint : null,
+      ...(mine ? {} : { preview: null }),
+    });
+    this.#bars.forEach((bar, seat) =>
+      bar.update({
+        plate: view.players[seat],
+        bottom: seat === board.state.bottom,
+        moving: seat === turn,
+        winner,
+        left: ((latest && view.barricadesLeft) || position.barricadesLeft)[seat],
+        steps: view.routes ? position.routes[seat].length : undefined,
+        warning: view.warnings?.[seat],
+      }),
+    );
+    setText(this.#opening, position.opening ?? "");
+    this.#address.root.hidden = !view.seats.length;
+    this.#status.className = mine ? `status mine seat-${turn}` : "status";
+    const behind = !latest && !this.#options.stepped;
+    this.#showStatus([behind, mine && turn, view.status], () => [
+      mine && pawnIcon(turn),
+      view.status,
+      behind && button("Back to the game", () => this.show(Infinity), "small"),
+    ]);
+  }
+}
