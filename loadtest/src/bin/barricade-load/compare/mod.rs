@@ -1,0 +1,139 @@
+//! Measures Barricade beside Colyseus and a bare relay, in interleaved rounds of one run.
+
+mod colyseus;
+mod duel;
+mod peer;
+mod relay;
+mod setup;
+mod table;
+mod trial;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use clap::{Args, value_parser};
+
+use self::peer::Peer;
+pub use self::relay::serve as serve_relay;
+use self::setup::{Row, Setup};
+use self::trial::Trial;
+use crate::accounting::{self, Usage};
+use crate::interrupt::{Interrupted, Interrupts};
+use crate::local::Programs;
+use crate::run::time;
+use crate::{Outcome, descriptors, report};
+
+/// How long any one step may take.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// At ten actions a second, a match stays under the length at which a node slows it down.
+const LONGEST_TRIAL: Duration = Duration::from_secs(600);
+
+#[derive(Args, Debug)]
+pub struct Options {
+    /// Measure only these rows [default: all]
+    #[arg(long, value_delimiter = ',')]
+    rows: Vec<Row>,
+    /// Measure only these servers [default: all]
+    #[arg(long, value_delimiter = ',')]
+    peers: Vec<Peer>,
+    /// How often to measure each setup
+    #[arg(long, default_value = "3", value_parser = value_parser!(u32).range(1..=100))]
+    rounds: u32,
+    /// Play before each measurement, which lets Node.js compile its hot code
+    #[arg(long, default_value = "3s", value_parser = time)]
+    warm_up: Duration,
+    /// The length of each measurement
+    #[arg(long, default_value = "9s", value_parser = time)]
+    window: Duration,
+    /// Percent of the standard numbers of matches and actions a second
+    #[arg(long, default_value = "100", value_parser = value_parser!(u32).range(1..=1000))]
+    size: u32,
+    /// The repository's loadtest folder, which holds the Colyseus peer, after `npm ci` in it
+    #[arg(long, default_value = "loadtest", value_name = "DIR")]
+    loadtest: PathBuf,
+    /// The folder for comparison.md, comparison.json and the servers' logs
+    #[arg(short, long, default_value = "load-report")]
+    out: PathBuf,
+    #[command(flatten)]
+    programs: Programs,
+}
+
+pub async fn run(options: &Options, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
+    ensure!(
+        Usage::of(std::process::id()).is_some(),
+        "a comparison needs Linux's /proc, to account for CPU and memory"
+    );
+    ensure!(
+        options.warm_up + options.window <= LONGEST_TRIAL,
+        "--warm-up and --window may come to 10m at most"
+    );
+    let setups = setup::setups(options);
+    let most =
+        setups.iter().map(|setup| setup.matches).max().context("none of these rows measures these peers")?;
+    descriptors::make_room_for(2 * most as usize)?;
+    report::prepare_folder(&options.out, ["comparison.json", "comparison.md"])?;
+    let about = describe(options, &setups)?;
+
+    let mut trials = Vec::new();
+    let ended = interrupts.unless(rounds(options, &setups, &mut trials)).await;
+    // Whatever ended the run, the trials that it finished are worth having.
+    if !trials.is_empty() {
+        let markdown = format!("{about}\n{}", table::markdown(&setups, &trials));
+        let _ = writeln!(std::io::stdout(), "{markdown}");
+        report::write(&options.out.join("comparison.md"), &markdown)?;
+        let json = serde_json::json!({"about": about, "complete": ended.is_ok(), "trials": trials});
+        report::write(&options.out.join("comparison.json"), &format!("{json:#}"))?;
+    }
+    match ended {
+        Err(error) if error.is::<Interrupted>() && !trials.is_empty() => Ok(Outcome::Interrupted),
+        ended => ended.map(|()| Outcome::Passed),
+    }
+}
+
+async fn rounds(options: &Options, setups: &[Setup], trials: &mut Vec<Trial>) -> anyhow::Result<()> {
+    for round in 1..=options.rounds {
+        let mut order: Vec<_> = setups.iter().collect();
+        // Every other round runs backwards, so that no server always follows the same one.
+        if round % 2 == 0 {
+            order.reverse();
+        }
+        for setup in order {
+            let (began, name) = (Instant::now(), format!("{:?}, {}", setup.peer, setup.name));
+            let _ = write!(std::io::stderr(), "round {round} of {}: {name}: ", options.rounds);
+            let trial = trial::trial(setup, round, options).await.context(name)?;
+            let cost = match &trial.play {
+                Some(play) => {
+                    format!("{:.1} µs an action, p99 {:.1} ms", play.server_us + play.redis_us, play.p99_ms)
+                }
+                None => format!("{:.1} KiB a socket", trial.kib_per_socket),
+            };
+            let _ = writeln!(std::io::stderr(), "{cost} (took {:.0?})", began.elapsed());
+            trials.push(trial);
+        }
+    }
+    Ok(())
+}
+
+fn describe(options: &Options, setups: &[Setup]) -> anyhow::Result<String> {
+    let uses = |peer| setups.iter().any(|setup| setup.peer == peer);
+    let Options { rounds, window, warm_up, size, .. } = options;
+    let mut lines = vec![
+        accounting::machine(),
+        format!(
+            "Rounds: {rounds}, of {window:?} after {warm_up:?} of warm-up, at {size}% of the standard size"
+        ),
+    ];
+    if uses(Peer::Barricade) {
+        let settings = options.programs.persistence.settings().map(|(name, value)| format!("{name} {value}"));
+        lines.push(format!("Redis with {}, and no snapshots", settings.join(", ")));
+    }
+    if uses(Peer::Colyseus) {
+        lines.push(colyseus::version(&options.loadtest)?);
+    }
+    if cfg!(debug_assertions) {
+        lines.push("A debug build: the figures mean little".into());
+    }
+    Ok(lines.join(".\n") + ".")
+}

@@ -1,0 +1,18 @@
+//! Makes sure, before a run, that the process may open all of its sockets.
+
+use anyhow::{Context, ensure};
+
+/// For HTTP connections, logs and the runtime.
+const SPARE: u64 = 100;
+
+/// Raises the descriptor limit as far as it goes, which the servers that this process starts inherit.
+pub fn make_room_for(sockets: usize) -> anyhow::Result<()> {
+    let limit = rlimit::increase_nofile_limit(u64::MAX).context("cannot read the descriptor limit")?;
+    let needed = sockets as u64 + SPARE;
+    ensure!(
+        limit >= needed,
+        "the descriptor limit is too low: {sockets} sockets need {needed}, and this process may open {limit}. \
+         Raise the hard limit (ulimit -Hn), or use fewer players"
+    );
+    Ok(())
+}

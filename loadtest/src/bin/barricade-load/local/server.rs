@@ -1,0 +1,81 @@
+//! A child process that logs to a file, and is ended when its handle is dropped.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+
+const START_WITHIN: Duration = Duration::from_secs(60);
+
+pub struct Server {
+    pub name: String,
+    child: Child,
+    log: PathBuf,
+}
+
+impl Server {
+    pub fn spawn(name: &str, command: &mut Command, logs: &Path) -> anyhow::Result<Self> {
+        let log = logs.join(format!("{name}.log"));
+        let file = File::create(&log).with_context(|| format!("cannot write {}", log.display()))?;
+        // In a group of its own it does not get the terminal's Ctrl-C, and so outlives the report.
+        command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).process_group(0);
+        #[cfg(target_os = "linux")]
+        // SAFETY: prctl is safe to call between fork and exec. It ends the child even if this process is killed.
+        unsafe {
+            command.pre_exec(|| match libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) {
+                0 => Ok(()),
+                _ => Err(std::io::Error::last_os_error()),
+            });
+        }
+        let child =
+            command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        Ok(Self { name: name.into(), child, log })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Waits for a line of the log that holds `marker`, and returns the rest of that line.
+    pub async fn announced(&mut self, marker: &str) -> anyhow::Result<String> {
+        let log = self.log.clone();
+        let line = async || Some(read(&log).split_once(marker)?.1.split_once('\n')?.0.trim().to_owned());
+        self.until(line).await
+    }
+
+    /// Waits for `ready` to give a value. Fails with the end of the log if the process exits or takes too long.
+    pub async fn until<T>(&mut self, mut ready: impl AsyncFnMut() -> Option<T>) -> anyhow::Result<T> {
+        let deadline = Instant::now() + START_WITHIN;
+        let problem = loop {
+            if let Some(value) = ready().await {
+                return Ok(value);
+            }
+            match self.child.try_wait()? {
+                Some(status) => break format!("stopped ({status})"),
+                None if Instant::now() > deadline => break format!("was not ready in {START_WITHIN:?}"),
+                None => tokio::time::sleep(Duration::from_millis(20)).await,
+            }
+        };
+        let log = read(&self.log);
+        let lines: Vec<_> = log.lines().collect();
+        bail!("{} {problem}. Its log ends:\n{}", self.name, lines[lines.len().saturating_sub(8)..].join("\n"))
+    }
+}
+
+fn read(log: &Path) -> String {
+    String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()).into_owned()
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Ok(None) = self.child.try_wait() {
+            // SAFETY: the child has not been waited for, so its id still names its own group. The group
+            // holds any process that it forked, as Redis does to rewrite its file.
+            unsafe { libc::kill(-(self.pid() as i32), libc::SIGKILL) };
+            let _ = self.child.wait();
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The `barricade-load` command: parses the command line and hands over to a run or a comparison.
+
+mod accounting;
+mod compare;
+mod descriptors;
+mod distribution;
+mod enrolment;
+mod interrupt;
+mod local;
+mod report;
+mod run;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::interrupt::Interrupts;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Load tests for Barricade: simulated players that queue and play whole games.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 passed, 1 a check failed, 2 could not run, 130 interrupted.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads that drive the players. Raise it when a run says that the generator was the bottleneck
+    #[arg(long, global = true, default_value = "1")]
+    threads: NonZeroUsize,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scenario against nodes that are already up
+    Run {
+        #[command(flatten)]
+        options: run::Options,
+        #[command(flatten)]
+        target: run::TargetOptions,
+    },
+    /// Start Redis and some nodes, run a scenario against them, and clean up
+    Local {
+        #[command(flatten)]
+        options: run::Options,
+        #[command(flatten)]
+        cluster: local::Options,
+    },
+    /// Measure Barricade's cost beside Colyseus and a bare relay (Linux only)
+    Compare(compare::Options),
+    /// Serve the bare relay that `compare` starts
+    #[command(hide = true)]
+    Relay,
+}
+
+/// How a command that was able to run came out.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passed = 0,
+    Failed = 1,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    match execute(Cli::parse()) {
+        Ok(outcome) => ExitCode::from(outcome as u8),
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if error.is::<interrupt::Interrupted>() { Outcome::Interrupted as u8 } else { 2 })
+        }
+    }
+}
+
+fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
+    let threads = threads.get();
+    match command {
+        Command::Run { options, target } => drive(threads, async |interrupts| {
+            options.prepare()?;
+            run::run(&options, &target.resolve()?, &interrupts).await
+        }),
+        Command::Local { options, cluster } => drive(threads, async |interrupts| {
+            options.prepare()?;
+            let cluster = interrupts.unless(cluster.start(&options)).await?;
+            run::run(&options, &cluster.target(), &interrupts).await
+        }),
+        Command::Compare(options) => {
+            drive(threads, async |interrupts| compare::run(&options, &interrupts).await)
+        }
+        Command::Relay => compare::serve_relay().map(|()| Outcome::Passed),
+    }
+}
+
+fn drive(
+    threads: usize,
+    work: impl AsyncFnOnce(Interrupts) -> anyhow::Result<Outcome>,
+) -> anyhow::Result<Outcome> {
+    use tokio::runtime::Builder;
+    let mut builder = if threads == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    builder
+        .worker_threads(threads)
+        .enable_all()
+        .build()?
+        .block_on(async { work(Interrupts::listen()?).await })
+}

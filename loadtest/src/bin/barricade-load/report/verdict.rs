@@ -1,0 +1,132 @@
+//! Holds a run's figures against its thresholds, and says when the generator itself is not to be trusted.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Measurements, Process, Report, figure, whole};
+use crate::Outcome;
+use crate::distribution::Percentiles;
+use crate::run::{Breaches, Thresholds};
+
+/// Timers tick by the millisecond, so a little lateness is normal.
+const NORMAL_LAG_MS: f64 = 5.0;
+const BUSY: f64 = 0.85;
+
+#[derive(Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub passed: bool,
+    pub detail: String,
+}
+
+impl Report {
+    pub fn judge(run: Measurements, thresholds: &Thresholds, interrupted: bool) -> Self {
+        let checks = checks(&run, thresholds, interrupted);
+        let outcome = match checks.iter().all(|check| check.passed) {
+            _ if interrupted => Outcome::Interrupted,
+            true => Outcome::Passed,
+            false => Outcome::Failed,
+        };
+        Self { outcome, checks, warnings: warnings(&run), run }
+    }
+}
+
+fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Check> {
+    let during_surge = run.surge.as_ref().and_then(|surge| surge.action_to_opponent_ms.as_ref());
+    let timed = [
+        ("action to opponent", run.action_to_opponent_ms.as_ref(), limits.max_p99),
+        ("actions during the surge", during_surge, limits.max_p99),
+        ("time to be seated", run.time_to_be_seated_ms.as_ref(), limits.max_seat_p99),
+    ];
+    let mut checks: Vec<_> =
+        timed.into_iter().filter_map(|(name, times, limit)| Some(p99(name, times?, limit))).collect();
+    let mut check = |name, passed, detail| checks.push(Check { name, passed, detail });
+
+    // An interrupted run was not given the time to do these.
+    if !interrupted {
+        let seated = format!("{} of {}", whole(run.players - run.never_seated), whole(run.players));
+        check("everyone was seated", run.never_seated == 0, seated);
+        if let Some(asked) = run.asked_rate {
+            let (percent, least) = (100.0 * run.actions_per_sec / asked, limits.min_rate_percent);
+            let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
+            check("action rate", percent >= least.into(), detail);
+        }
+        let ended = whole(run.matches.started - run.matches.unfinished as u64);
+        check(
+            "every match ended",
+            run.matches.unfinished == 0,
+            format!("{ended} of {}", whole(run.matches.started)),
+        );
+    }
+    let errors = run.errors.total();
+    check(
+        "errors",
+        errors <= limits.max_errors,
+        format!("{} (at most {})", whole(errors), limits.max_errors),
+    );
+
+    let found = |breaches: &Breaches| format!("{} found", whole(breaches.count));
+    check("no lost or illegal action", run.violations.count == 0, found(&run.violations));
+    check("no unplanned forfeit", run.forfeits.count == 0, found(&run.forfeits));
+    let compared =
+        format!("{} compared, {} differ", whole(run.matches.compared), whole(run.disagreements.count));
+    check("both seats saw one match", run.disagreements.count == 0, compared);
+    let (asked, answered, wrong) = (run.read_back.asked, run.read_back.answered, run.read_back.wrong.count);
+    let read = format!("{answered} of {asked} read back, {wrong} differ");
+    check("the store agrees", wrong == 0 && answered == asked, read);
+    checks
+}
+
+fn p99(name: &'static str, times: &Percentiles, limit: Duration) -> Check {
+    let detail = format!("p99 {} ms (at most {})", figure(times.p99), humantime::format_duration(limit));
+    Check { name, passed: times.p99 <= limit.as_secs_f64() * 1000.0, detail }
+}
+
+fn warnings(run: &Measurements) -> Vec<String> {
+    let cores = run.processes.iter().find(|process| process.name == Process::GENERATOR).map(|own| own.cores);
+    let busy = cores.map(|cores| cores / run.generator_threads as f64);
+    let [lag, action] = [&run.send_lag_ms, &run.action_to_opponent_ms]
+        .map(|times| times.as_ref().map_or(0.0, |times| times.p99));
+    let mut warnings = Vec::from_iter(bottleneck(busy, lag, action));
+    if run.surge.as_ref().is_some_and(|surge| surge.action_to_opponent_ms.is_none()) {
+        let remedy = "Raise --players or --playing, or lower --think.";
+        warnings.push(format!(
+            "No action was due during the surge, so its effect on play is not known. {remedy}"
+        ));
+    }
+    if run.matches.against_strangers > 0 {
+        warnings.push(format!(
+            "{} matches were against players from outside this run. Their actions are timed to the sender's own \
+             answer, and their seats are not compared.",
+            whole(run.matches.against_strangers)
+        ));
+    }
+    warnings
+}
+
+fn bottleneck(busy: Option<f64>, lag_p99: f64, action_p99: f64) -> Option<String> {
+    let evidence = match busy {
+        Some(busy) if busy >= BUSY => format!("it was {:.0}% busy. Raise --threads", busy * 100.0),
+        _ if lag_p99 > NORMAL_LAG_MS && lag_p99 >= action_p99 / 2.0 => format!(
+            "it sent actions {} ms late at p99, of the {} ms measured. Give it cores of its own",
+            figure(lag_p99),
+            figure(action_p99)
+        ),
+        _ => return None,
+    };
+    Some(format!("The generator was a bottleneck, so the times overstate the server's: {evidence}."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bottleneck;
+
+    #[test]
+    fn the_generator_blames_itself_only_when_it_was_busy_or_late() {
+        assert!(bottleneck(Some(0.97), 1.0, 2.0).unwrap().contains("97% busy"));
+        assert!(bottleneck(None, 80.0, 100.0).unwrap().contains("80.0 ms late"));
+        assert_eq!(bottleneck(Some(0.3), 1.9, 2.5), None, "a fast server");
+        assert_eq!(bottleneck(Some(0.3), 8.0, 900.0), None, "a slow server");
+    }
+}

@@ -1,0 +1,197 @@
+//! The players of a run: starts them, calls their phases, and keeps the timeline while it waits on them.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use barricade_load::{Account, Event, Habits, Nodes, Pace, Phase, Plan, Player, TokenRejected};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use super::progress::Progress;
+use super::recorder::Recorder;
+use super::{Options, Scenario, Target};
+use crate::interrupt::Interrupts;
+use crate::report::Point;
+
+const POLL: Duration = Duration::from_millis(20);
+/// A long run's timeline is coarser, so that its report stays small.
+const MOST_POINTS: u32 = 600;
+
+/// Drives the players who are in matches when a surge comes, so that the generator's own burst of
+/// sending does not hold them up and pass for a stall of the server.
+static ASIDE: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
+});
+
+pub struct Crowd<'a> {
+    accounts: Vec<Account>,
+    bystanders: usize,
+    nodes: Nodes,
+    plan: Plan,
+    connect_gap: Duration,
+    recorder: Arc<Mutex<Recorder>>,
+    players: JoinSet<Result<(), TokenRejected>>,
+    conductors: Vec<watch::Sender<Phase>>,
+    interrupts: &'a Interrupts,
+    /// How many interrupts have been acted on. Any more end a wait.
+    pub heeded: u32,
+    pub progress: Progress,
+    pub began: Instant,
+    step: Duration,
+    last_point: Instant,
+    pub timeline: Vec<Point>,
+}
+
+impl<'a> Crowd<'a> {
+    pub fn new(
+        options: &Options,
+        target: &Target,
+        accounts: Vec<Account>,
+        progress: Progress,
+        interrupts: &'a Interrupts,
+    ) -> Self {
+        let began = Instant::now();
+        Self {
+            recorder: Arc::new(Mutex::new(Recorder::new(accounts.iter().map(|account| account.id.clone())))),
+            accounts,
+            bystanders: options.bystanders(),
+            nodes: Nodes::new(target.urls.clone()),
+            plan: plan(options, target, began),
+            connect_gap: Duration::from_secs(1) / options.connect_rate,
+            players: JoinSet::new(),
+            conductors: Vec::new(),
+            interrupts,
+            heeded: 0,
+            progress,
+            began,
+            step: (options.duration / MOST_POINTS).max(Duration::from_secs(1)),
+            last_point: began,
+            timeline: Vec::new(),
+        }
+    }
+
+    pub fn recorder(&self) -> MutexGuard<'_, Recorder> {
+        self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lets these players connect, one after another. Returns how long that will take.
+    pub fn admit(&mut self, players: Range<usize>, phase: Phase) -> Duration {
+        let conductor = watch::Sender::new(phase);
+        let mut delay = Duration::ZERO;
+        for index in players {
+            let recorder = self.recorder.clone();
+            let observer = move |_: &Account, at, event: Event<'_>| {
+                recorder.lock().unwrap_or_else(PoisonError::into_inner).record(index, at, event);
+            };
+            let seed = self.plan.seed.rotate_left(32) ^ index as u64;
+            let mut player = Player {
+                account: self.accounts[index].clone(),
+                nodes: self.nodes.clone(),
+                plan: Plan { seed, first_node: index, ..self.plan.clone() },
+                observer: Arc::new(observer),
+                phase: conductor.subscribe(),
+            };
+            let recorder = self.recorder.clone();
+            let life = async move {
+                let called_off = player.phase.wait_for(|&phase| phase > Phase::Play);
+                if tokio::time::timeout(delay, called_off).await.is_ok() {
+                    return Ok(());
+                }
+                let Err(rejected) = player.run().await else { return Ok(()) };
+                let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
+                if !recorder.has_connected(index) {
+                    return Err(rejected);
+                }
+                // A token that was good is the store's loss, which is a finding and not a mistake.
+                recorder.violations.add(format!("{} has lost the token of {}", rejected.node, rejected.name));
+                Ok(())
+            };
+            let runtime = if index < self.bystanders { ASIDE.handle() } else { &Handle::current() };
+            self.players.spawn_on(life, runtime);
+            delay += self.connect_gap;
+        }
+        self.conductors.push(conductor);
+        delay
+    }
+
+    pub fn call(&self, phase: Phase) {
+        for conductor in &self.conductors {
+            conductor.send_if_modified(|current| std::mem::replace(current, phase) != phase);
+        }
+    }
+
+    pub fn gone(&self) -> usize {
+        self.accounts.len() - self.players.len()
+    }
+
+    pub fn interrupted(&self) -> bool {
+        self.interrupts.count() > self.heeded
+    }
+
+    /// Waits until `count` reaches `goal`, `deadline` passes or an interrupt comes. Returns the last count.
+    pub async fn wait(
+        &mut self,
+        stage: &'static str,
+        goal: usize,
+        deadline: Instant,
+        count: impl Fn(&Self) -> usize,
+    ) -> Result<usize, TokenRejected> {
+        if !self.interrupted() {
+            self.progress.begin(stage, goal as u64);
+        }
+        loop {
+            while let Some(ended) = self.players.try_join_next() {
+                ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
+            }
+            let (count, now) = (count(self), Instant::now());
+            self.progress.bar.set_position(count as u64);
+            if now - self.last_point >= self.step {
+                self.take_point(now);
+            }
+            if count >= goal || now >= deadline || self.interrupted() {
+                return Ok(count);
+            }
+            tokio::time::sleep(POLL.min(deadline - now)).await;
+        }
+    }
+
+    fn take_point(&mut self, now: Instant) {
+        let span = now - std::mem::replace(&mut self.last_point, now);
+        let mut recorder = self.recorder();
+        let recent = std::mem::take(&mut recorder.recent);
+        let point = Point {
+            secs: (now - self.began).as_secs_f64(),
+            sockets: recorder.sockets,
+            matches: recorder.ledger.live(),
+            actions_per_sec: recent.actions as f64 / span.as_secs_f64(),
+            p50_ms: recent.to_opponent.at(0.5),
+            p99_ms: recent.to_opponent.at(0.99),
+            max_ms: recent.to_opponent.at(1.0),
+            errors: recorder.errors.total(),
+        };
+        drop(recorder);
+        self.progress.show(&point);
+        self.timeline.push(point);
+    }
+}
+
+fn plan(options: &Options, target: &Target, epoch: Instant) -> Plan {
+    let pace = match options.asked_rate() {
+        Some(rate) => {
+            Pace::Beat { period: Duration::from_secs_f64(options.players as f64 / 2.0 / rate), epoch }
+        }
+        None => Pace::Think(options.think),
+    };
+    let [drop, resign, abandon] = if options.scenario == Scenario::Churn { options.churn } else { [0.0; 3] };
+    let countdown = Duration::from_secs(options.abandon_secs.unwrap_or(target.abandon_secs));
+    let habits = Habits {
+        drop,
+        resign,
+        abandon,
+        drop_for: Duration::from_millis(50)..=(countdown / 4).min(Duration::from_secs(5)),
+        abandon_for: countdown + Duration::from_secs(2),
+    };
+    Plan { seed: options.seed, pace, habits, patience: Duration::from_secs(10), ..Plan::default() }
+}

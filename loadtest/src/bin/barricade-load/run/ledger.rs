@@ -1,0 +1,115 @@
+//! Brings together what the two seats of each match saw: it times each action, and compares their histories.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Instant;
+
+use barricade_engine::{Action, Seat};
+use barricade_load::{MatchResult, MatchState};
+
+/// How many finished matches are kept, to be read back from the store at the end.
+const SAMPLE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct History {
+    pub actions: Vec<Action>,
+    pub result: MatchResult,
+}
+
+struct Sent {
+    by: usize,
+    version: usize,
+    intended: Instant,
+}
+
+struct Entry {
+    /// False if a seat belongs to someone else, such as a second generator.
+    both_ours: bool,
+    in_flight: Option<Sent>,
+    first_view: Option<History>,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    ours: HashSet<String>,
+    open: HashMap<String, Entry>,
+    pub started: u64,
+    pub against_strangers: u64,
+    pub compared: u64,
+    pub ended: BTreeMap<String, u64>,
+    pub sample: Vec<(String, History)>,
+}
+
+impl Ledger {
+    pub fn new(player_ids: impl Iterator<Item = String>) -> Self {
+        Self { ours: player_ids.collect(), ..Self::default() }
+    }
+
+    /// Matches whose end some seat of ours has not seen.
+    pub fn open(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn live(&self) -> u64 {
+        self.started.saturating_sub(self.ended.values().sum())
+    }
+
+    /// Returns whether the match is new.
+    pub fn seated(&mut self, state: &MatchState) -> bool {
+        if self.open.contains_key(&state.id) {
+            return false;
+        }
+        let both_ours = Seat::BOTH.iter().all(|&seat| self.ours.contains(&state.players[seat].id));
+        self.open.insert(state.id.clone(), Entry { both_ours, in_flight: None, first_view: None });
+        self.started += 1;
+        self.against_strangers += u64::from(!both_ours);
+        true
+    }
+
+    pub fn sent(&mut self, id: &str, by: usize, version: usize, intended: Instant) {
+        if let Some(entry) = self.open.get_mut(id) {
+            entry.in_flight = Some(Sent { by, version, intended });
+        }
+    }
+
+    /// If `player` has just learnt of its opponent's action, when that action was meant to be sent.
+    /// Against a stranger, the server's word to the sender has to stand in.
+    pub fn heard(&mut self, id: &str, player: usize, version: usize) -> Option<Instant> {
+        let Entry { both_ours, in_flight, .. } = self.open.get_mut(id)?;
+        let arrived = |sent: &mut Sent| (sent.by != player || !*both_ours) && sent.version <= version;
+        in_flight.take_if(arrived).map(|sent| sent.intended)
+    }
+
+    /// Takes one seat's view of the end. Fails if the other seat saw something else.
+    pub fn finished(&mut self, id: &str, view: History) -> Result<(), String> {
+        let Some(entry) = self.open.get_mut(id) else { return Err(format!("match {id} ended twice")) };
+        let first_view = entry.first_view.take();
+        if first_view.is_none() {
+            *self.ended.entry(view.result.reason.clone()).or_default() += 1;
+            if entry.both_ours {
+                entry.first_view = Some(view);
+                return Ok(());
+            }
+        }
+        self.open.remove(id);
+        self.compared += u64::from(first_view.is_some());
+        if let Some(first) = first_view.filter(|first| *first != view) {
+            return Err(format!("the seats of match {id} disagree: one saw {first}, the other {view}"));
+        }
+        // A reservoir, so that the sample spans the whole run.
+        let place = rand::random_range(0..self.ended.values().sum::<u64>()) as usize;
+        if self.sample.len() < SAMPLE {
+            self.sample.push((id.into(), view));
+        } else if place < SAMPLE {
+            self.sample[place] = (id.into(), view);
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Display for History {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.actions.iter().try_for_each(|action| write!(f, "{action} "))?;
+        let MatchResult { winner, reason, rating_change, .. } = &self.result;
+        write!(f, "(seat {} won by {reason}, Elo {:?})", winner.index(), rating_change.0)
+    }
+}

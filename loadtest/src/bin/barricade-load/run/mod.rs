@@ -1,0 +1,184 @@
+//! One run of a scenario, from the first probe to the report.
+
+mod crowd;
+mod ledger;
+mod options;
+mod probe;
+mod progress;
+mod read_back;
+mod recorder;
+mod window;
+
+use std::time::{Instant, SystemTime};
+
+use anyhow::bail;
+use barricade_load::Phase;
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+
+use self::crowd::Crowd;
+pub use self::options::{Options, Scenario, Target, TargetOptions, Thresholds, time};
+use self::progress::Progress;
+pub use self::read_back::ReadBack;
+pub use self::recorder::{Breaches, Causes};
+pub use self::window::Watched;
+use self::window::Window;
+use crate::distribution::Distribution;
+use crate::enrolment::enrol;
+use crate::interrupt::Interrupts;
+use crate::report::{Matches, Measurements, Report, Surge};
+use crate::{Outcome, accounting};
+
+pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
+    let mut progress = Progress::new();
+    let accounts = interrupts.unless(async {
+        futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, target.wait)))
+            .await?;
+        progress.begin("making accounts", options.sockets() as u64);
+        let (mut rng, half) = (SmallRng::seed_from_u64(options.seed), options.rating_spread / 2);
+        let ratings = (0..options.sockets())
+            .map(|_| 1200 + rng.random_range(-half..=half) + rng.random_range(-half..=half));
+        enrol(&target.registrars, ratings, &progress.bar).await
+    });
+    let accounts = accounts.await?;
+    let mut crowd = Crowd::new(options, target, accounts, progress, interrupts);
+
+    let mut window = Window::open(&crowd, target).await;
+    warm_up(&mut crowd, options).await?;
+    // A run that is interrupted while warming up reports on the warm-up.
+    if !crowd.interrupted() {
+        window = Window::open(&crowd, target).await;
+    }
+    let surge = measure(&mut crowd, options, window.opened).await?;
+    let interrupted = crowd.interrupted();
+    let (measured, never_seated) = {
+        let recorder = crowd.recorder();
+        (recorder.measured.clone(), options.sockets() - recorder.seated_once)
+    };
+    let (secs, processes) = window.close().await;
+    let read_back = wind_down(&mut crowd, options, target, interrupts).await?;
+
+    let recorder = std::mem::take(&mut *crowd.recorder());
+    if measured.actions == 0 && recorder.violations.count == 0 && !interrupted {
+        match recorder.errors.commonest() {
+            Some(cause) => bail!("no action reached an opponent. The commonest error was: {cause}"),
+            None => bail!("no action reached an opponent: is --duration longer than a player thinks?"),
+        }
+    }
+    let ledger = &recorder.ledger;
+    let measurements = Measurements {
+        scenario: options.scenario,
+        ended_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        urls: target.urls.iter().map(ToString::to_string).collect(),
+        machine: accounting::machine(),
+        seed: options.seed,
+        players: options.sockets(),
+        never_seated,
+        measured_from_secs: (window.opened - crowd.began).as_secs_f64(),
+        measured_secs: secs,
+        actions: measured.actions,
+        actions_per_sec: measured.actions as f64 / secs,
+        asked_rate: options.asked_rate(),
+        action_to_opponent_ms: measured.to_opponent.percentiles(),
+        time_to_be_seated_ms: recorder.to_be_seated.percentiles(),
+        rating_gap: recorder.rating_gap.percentiles(),
+        send_lag_ms: measured.lag.percentiles(),
+        surge,
+        matches: Matches {
+            started: ledger.started,
+            ended: ledger.ended.clone(),
+            compared: ledger.compared,
+            unfinished: ledger.open(),
+            against_strangers: ledger.against_strangers,
+        },
+        read_back,
+        errors: recorder.errors,
+        expected: recorder.expected,
+        violations: recorder.violations,
+        disagreements: recorder.disagreements,
+        forfeits: recorder.forfeits,
+        generator_threads: tokio::runtime::Handle::current().metrics().num_workers(),
+        processes,
+        timeline: std::mem::take(&mut crowd.timeline),
+    };
+    drop(crowd);
+    Report::judge(measurements, &options.thresholds, interrupted).publish(&options.out)
+}
+
+/// Connects everyone, and seats those who play from the start.
+async fn warm_up(crowd: &mut Crowd<'_>, options: &Options) -> anyhow::Result<()> {
+    let everyone = options.sockets();
+    let playing = if options.scenario == Scenario::Surge { options.bystanders() } else { everyone };
+    for (players, phase) in [(0..playing, Phase::Play), (playing..everyone, Phase::Wait)] {
+        if players.is_empty() {
+            continue;
+        }
+        let deadline = Instant::now() + crowd.admit(players.clone(), phase) + options.grace;
+        let connected =
+            crowd.wait("connecting", players.end, deadline, |c| c.recorder().connected_once).await?;
+        if connected < players.end && !crowd.interrupted() {
+            let cause = crowd.recorder().errors.commonest().unwrap_or("no answer").to_owned();
+            crowd.call(Phase::Resign);
+            crowd.wait("ending matches", everyone, Instant::now() + options.grace, Crowd::gone).await?;
+            let remedy = match () {
+                () if cause.contains("429 Too") => ". Start the nodes with BARRICADE_LIMITS__PER_IP=false",
+                () if cause.contains("503 Service") => ". The nodes may be full: see limits.sockets_per_node",
+                () => "",
+            };
+            bail!("only {connected} of {everyone} players could connect: {cause}{remedy}");
+        }
+    }
+    // The last few may be waiting for their rating windows to widen, which is no reason to hold everyone up.
+    let (most, deadline) = (playing - playing / 100, Instant::now() + options.grace);
+    crowd.wait("seating", most, deadline, |crowd| crowd.recorder().seated_once).await?;
+    Ok(())
+}
+
+async fn measure(crowd: &mut Crowd<'_>, options: &Options, opened: Instant) -> anyhow::Result<Option<Surge>> {
+    let end = opened + options.duration;
+    let mut all_seated_secs = None;
+    if options.scenario == Scenario::Surge && !crowd.interrupted() {
+        crowd.recorder().to_be_seated = Distribution::default();
+        crowd.recorder().rating_gap = Distribution::default();
+        crowd.call(Phase::Play);
+        let everyone = options.sockets();
+        let seated = crowd
+            .wait("surging", everyone, end.max(opened + options.grace), |crowd| crowd.recorder().seated_once)
+            .await?;
+        all_seated_secs = (seated == everyone).then(|| opened.elapsed().as_secs_f64());
+        crowd.recorder().end_surge(Instant::now());
+    }
+    let secs = options.duration.as_secs_f64().ceil() as usize;
+    let is_over = |crowd: &Crowd<'_>| crowd.gone() == options.sockets();
+    let measured =
+        |crowd: &Crowd<'_>| if is_over(crowd) { secs } else { opened.elapsed().as_secs() as usize };
+    crowd.wait("measuring", secs, end, measured).await?;
+    let times = crowd.recorder().surge.take().map(|(_, times)| times.percentiles());
+    Ok(times.map(|action_to_opponent_ms| Surge {
+        players: options.players,
+        all_seated_secs,
+        action_to_opponent_ms,
+    }))
+}
+
+/// Ends every match, so that both seats can be compared and the server is left with nothing to time out.
+async fn wind_down(
+    crowd: &mut Crowd<'_>,
+    options: &Options,
+    target: &Target,
+    interrupts: &Interrupts,
+) -> anyhow::Result<ReadBack> {
+    // It takes a second interrupt to cut this short.
+    crowd.heeded = 1;
+    crowd.call(Phase::Resign);
+    crowd.wait("ending matches", options.sockets(), Instant::now() + options.grace, Crowd::gone).await?;
+    crowd.call(Phase::Stop);
+    let mut read_back = ReadBack::default();
+    if interrupts.count() < 2 {
+        let (http, sample) =
+            (barricade_load::http_client()?, std::mem::take(&mut crowd.recorder().ledger.sample));
+        // What is not read in time shows in the report as unanswered.
+        let _ = tokio::time::timeout(options.grace, read_back.check(&http, &target.urls, &sample)).await;
+    }
+    Ok(read_back)
+}

@@ -1,0 +1,52 @@
+//! Tries each node before a run, so that a wrong address is a message rather than a report of zeros.
+
+use std::time::{Duration, Instant};
+
+use anyhow::bail;
+use barricade_load::socket::{self, OpenError};
+use barricade_load::{NodeUrl, ServerMessage};
+use futures_util::StreamExt;
+use reqwest::StatusCode;
+use tokio_tungstenite::tungstenite::Message;
+
+const PATIENCE: Duration = Duration::from_secs(10);
+const RETRY_AFTER: Duration = Duration::from_millis(500);
+
+pub async fn probe(node: &NodeUrl, wait: Duration) -> anyhow::Result<()> {
+    let give_up = Instant::now() + wait;
+    loop {
+        match try_once(node).await {
+            Err(_) if Instant::now() < give_up => tokio::time::sleep(RETRY_AFTER).await,
+            outcome => return outcome,
+        }
+    }
+}
+
+async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
+    let mut socket = match socket::open(&node.socket(socket::PATH), None, PATIENCE).await {
+        Ok(socket) => socket,
+        Err(error) => {
+            let remedy = match error {
+                OpenError::Refused(StatusCode::SERVICE_UNAVAILABLE) => {
+                    "The node is unready, draining or full: see its /readyz and its log"
+                }
+                OpenError::Refused(StatusCode::TOO_MANY_REQUESTS) => {
+                    "Start the nodes with BARRICADE_LIMITS__PER_IP=false"
+                }
+                OpenError::Refused(_) => "Is --url a Barricade node's public listener?",
+                _ => "Check --url, and that the node is up",
+            };
+            bail!("cannot play on {node}: {error}. {remedy}");
+        }
+    };
+    match tokio::time::timeout(PATIENCE, socket.next()).await {
+        Ok(Some(Ok(Message::Text(text))))
+            if matches!(serde_json::from_str(&text), Ok(ServerMessage::Hello { .. })) =>
+        {
+            Ok(())
+        }
+        _ => {
+            bail!("cannot play on {node}: its WebSocket did not say hello, as a working Barricade node does")
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! Turns the players' events into the figures of a run.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use barricade_engine::Seat;
+use barricade_load::{Event, Parting, ServerMessage};
+use serde::Serialize;
+
+use super::ledger::{History, Ledger};
+use crate::distribution::Distribution;
+
+/// The close code of a node that is shutting down in good order.
+const RESTART: u16 = 1012;
+const EXAMPLES: usize = 10;
+const CAUSES: usize = 50;
+
+/// Counts by cause.
+#[derive(Clone, Default, Serialize)]
+pub struct Causes(pub BTreeMap<String, u64>);
+
+impl Causes {
+    fn add(&mut self, cause: String) {
+        let known = self.0.len() < CAUSES || self.0.contains_key(&cause);
+        *self.0.entry(if known { cause } else { "other causes".into() }).or_default() += 1;
+    }
+
+    pub fn total(&self) -> u64 {
+        self.0.values().sum()
+    }
+
+    pub fn commonest(&self) -> Option<&str> {
+        self.0.iter().max_by_key(|&(_, count)| count).map(|(cause, _)| cause.as_str())
+    }
+}
+
+/// Breaches of one promise, with the first few spelt out.
+#[derive(Clone, Default, Serialize)]
+pub struct Breaches {
+    pub count: u64,
+    pub examples: Vec<String>,
+}
+
+impl Breaches {
+    pub fn add(&mut self, example: String) {
+        self.count += 1;
+        if self.examples.len() < EXAMPLES {
+            self.examples.push(example);
+        }
+    }
+}
+
+/// The action figures of one stretch of time.
+#[derive(Clone, Default)]
+pub struct Stretch {
+    pub actions: u64,
+    pub to_opponent: Distribution,
+    pub lag: Distribution,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Note {
+    connected_once: bool,
+    seated_once: bool,
+    /// An action that waited for this player's return says nothing about the server's speed.
+    away_on_purpose: bool,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    notes: Vec<Note>,
+    pub ledger: Ledger,
+    pub sockets: u64,
+    pub connected_once: usize,
+    pub seated_once: usize,
+    /// Since measuring began, and since the last point of the timeline.
+    pub measured: Stretch,
+    pub recent: Stretch,
+    /// When the surge ended, and the actions that were due by then, however late they came.
+    pub surge: Option<(Instant, Distribution)>,
+    pub to_be_seated: Distribution,
+    pub rating_gap: Distribution,
+    pub errors: Causes,
+    /// What the protocol allows or the scenario asks for.
+    pub expected: Causes,
+    pub violations: Breaches,
+    pub disagreements: Breaches,
+    pub forfeits: Breaches,
+}
+
+impl Recorder {
+    pub fn new(player_ids: impl ExactSizeIterator<Item = String>) -> Self {
+        Self {
+            notes: vec![Note::default(); player_ids.len()],
+            ledger: Ledger::new(player_ids),
+            ..Self::default()
+        }
+    }
+
+    pub fn end_surge(&mut self, at: Instant) {
+        self.surge = Some((at, self.measured.to_opponent.clone()));
+    }
+
+    pub fn has_connected(&self, player: usize) -> bool {
+        self.notes[player].connected_once
+    }
+
+    pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
+        let note = &mut self.notes[player];
+        match event {
+            Event::Connected { .. } => {
+                self.sockets += 1;
+                self.connected_once += usize::from(!std::mem::replace(&mut note.connected_once, true));
+            }
+            Event::ConnectFailed { node, cause } => {
+                self.errors.add(format!("cannot connect to {node}: {cause}"))
+            }
+            Event::Disconnected { node, parting } => {
+                self.sockets -= 1;
+                note.away_on_purpose |= matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
+                match parting {
+                    Parting::Done => {}
+                    Parting::Dropped(_) => self.expected.add("dropped on purpose".into()),
+                    Parting::Abandoned(_) => self.expected.add("abandoned on purpose".into()),
+                    Parting::Closed(RESTART) => self.expected.add("sent away by a restarting node".into()),
+                    _ => self.errors.add(format!("lost a socket to {node}: {parting}")),
+                }
+            }
+            Event::Sent { .. } => {}
+            Event::Heard { message, .. } => self.hear(player, at, message),
+            Event::Seated { state, waited } => {
+                self.seated_once += usize::from(!std::mem::replace(&mut note.seated_once, true));
+                if let Some(waited) = waited {
+                    self.to_be_seated.record_time(waited);
+                }
+                if self.ledger.seated(state) {
+                    let [first, second] = Seat::BOTH.map(|seat| state.players[seat].rating);
+                    self.rating_gap.record(first.abs_diff(second).into());
+                }
+            }
+            Event::Acting { id, version, intended, lag } => {
+                self.ledger.sent(id, player, version, intended);
+                self.measured.lag.record_time(lag);
+            }
+            Event::Unanswered => self.errors.add("a request went unanswered".into()),
+            Event::Finished { id, seat, actions, result, abandoned } => {
+                let forfeit = matches!(result.reason.as_str(), "abandonment" | "idle");
+                if forfeit && result.winner != seat && !abandoned {
+                    self.forfeits.add(format!("seat {} lost match {id} by {}", seat.index(), result.reason));
+                }
+                let view = History { actions: actions.to_vec(), result: result.clone() };
+                if let Err(disagreement) = self.ledger.finished(id, view) {
+                    self.disagreements.add(disagreement);
+                }
+            }
+            Event::Violation(violation) => self.violations.add(violation.to_string()),
+        }
+    }
+
+    fn hear(&mut self, player: usize, at: Instant, message: &ServerMessage) {
+        let intended = match message {
+            ServerMessage::Acted { id, version, .. } => self.ledger.heard(id, player, *version),
+            ServerMessage::State(state) => {
+                let returning = std::mem::take(&mut self.notes[player].away_on_purpose);
+                self.ledger.heard(&state.id, player, state.actions.len()).filter(|_| !returning)
+            }
+            ServerMessage::Refused { code, .. } => {
+                // These answer a repeat, or a request that crossed the start or the end of a match.
+                let crossed = matches!(code.as_str(), "match_over" | "stale_version" | "already_playing");
+                (if crossed { &mut self.expected } else { &mut self.errors }).add(format!("refused: {code}"));
+                None
+            }
+            _ => None,
+        };
+        if let Some(intended) = intended {
+            for stretch in [&mut self.measured, &mut self.recent] {
+                stretch.actions += 1;
+                stretch.to_opponent.record_time(at - intended);
+            }
+            if let Some((_, times)) = self.surge.as_mut().filter(|(ended, _)| intended <= *ended) {
+                times.record_time(at - intended);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use barricade_engine::BySeat;
+    use barricade_load::{MatchResult, MatchState, Seated};
+
+    use super::*;
+
+    fn seated() -> Recorder {
+        let mut recorder = Recorder::new(["a".to_owned(), "b".to_owned()].into_iter());
+        let players = BySeat([("a", 1200), ("b", 1230)].map(|(id, rating)| Seated { id: id.into(), rating }));
+        let state = MatchState { id: "m".into(), seat: None, players, actions: vec![], result: None };
+        for player in 0..2 {
+            recorder.record(player, Instant::now(), Event::Seated { state: &state, waited: None });
+        }
+        recorder
+    }
+
+    fn finish(recorder: &mut Recorder, seat: Seat, action: &str, reason: &str, abandoned: bool) {
+        let (rating_change, trophy_change) = Default::default();
+        let result =
+            &MatchResult { winner: Seat::First, reason: reason.into(), rating_change, trophy_change };
+        let actions = &[action.parse().unwrap()];
+        recorder.record(
+            seat.index(),
+            Instant::now(),
+            Event::Finished { id: "m", seat, actions, result, abandoned },
+        );
+    }
+
+    #[test]
+    fn an_action_is_timed_from_when_it_was_due_until_the_opponent_hears_it() {
+        let (mut recorder, intended, ms) = (seated(), Instant::now(), Duration::from_millis);
+        recorder.record(0, intended + ms(40), Event::Acting { id: "m", version: 1, intended, lag: ms(40) });
+        let message = &ServerMessage::Acted {
+            id: "m".into(),
+            version: 1,
+            seat: Seat::First,
+            action: "e2".parse().unwrap(),
+        };
+        recorder.record(0, intended + ms(50), Event::Heard { text: "", message });
+        recorder.record(1, intended + ms(70), Event::Heard { text: "", message });
+        let times = recorder.measured.to_opponent.percentiles().unwrap();
+        assert_eq!((times.count, times.max.round()), (1, 70.0));
+        let gaps = recorder.rating_gap.percentiles().unwrap();
+        assert_eq!((gaps.count, gaps.max.round()), (1, 30.0));
+    }
+
+    #[test]
+    fn an_action_that_a_surge_held_up_until_its_end_counts_against_it() {
+        let (mut recorder, start, ms) = (seated(), Instant::now(), Duration::from_millis);
+        recorder.end_surge(start + ms(100));
+        for (version, due, heard) in [(1, 50, 250), (2, 300, 310)] {
+            recorder.record(
+                0,
+                start,
+                Event::Acting { id: "m", version, intended: start + ms(due), lag: ms(0) },
+            );
+            let (seat, action) = (Seat::First, "e2".parse().unwrap());
+            let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
+            recorder.record(1, start + ms(heard), Event::Heard { text: "", message });
+        }
+        let times = recorder.surge.unwrap().1.percentiles().unwrap();
+        assert_eq!((times.count, times.max.round()), (1, 200.0));
+    }
+
+    #[test]
+    fn seats_that_saw_different_matches_are_caught() {
+        for (second, disagreements) in [("e2", 0), ("d1", 1)] {
+            let mut recorder = seated();
+            finish(&mut recorder, Seat::First, "e2", "resignation", false);
+            assert_eq!(recorder.ledger.open(), 1);
+            finish(&mut recorder, Seat::Second, second, "resignation", false);
+            assert_eq!((recorder.disagreements.count, recorder.ledger.open()), (disagreements, 0));
+        }
+    }
+
+    #[test]
+    fn a_forfeit_counts_unless_the_loser_walked_away() {
+        for (abandoned, forfeits) in [(true, 0), (false, 1)] {
+            let mut recorder = seated();
+            finish(&mut recorder, Seat::First, "e2", "abandonment", false);
+            finish(&mut recorder, Seat::Second, "e2", "abandonment", abandoned);
+            assert_eq!(recorder.forfeits.count, forfeits);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! One seat's copy of its match, which checks everything that the server says against the rules and the past.
+
+use std::time::Instant;
+
+use barricade_engine::{Action, Position, Seat};
+
+use super::plan::Lapse;
+use crate::Violation;
+
+pub(super) struct Game {
+    pub id: String,
+    pub seat: Seat,
+    pub position: Position,
+    pub actions: Vec<Action>,
+    /// When this seat's latest action is, or was, meant to be sent.
+    pub intended: Option<Instant>,
+    /// Sent and not yet seen in the match. Only this action is ever sent for this version.
+    pub pending: Option<Action>,
+    pub lapse: Option<(usize, Lapse)>,
+    /// The copy may be behind, and needs a `state`.
+    pub stale: bool,
+    pub resigning: bool,
+    pub abandoned: bool,
+}
+
+impl Game {
+    pub fn new(id: String, seat: Seat, lapse: Option<(usize, Lapse)>) -> Self {
+        Self {
+            id,
+            seat,
+            position: Position::default(),
+            actions: Vec::new(),
+            intended: None,
+            pending: None,
+            lapse,
+            stale: false,
+            resigning: false,
+            abandoned: false,
+        }
+    }
+
+    pub fn my_turn(&self) -> bool {
+        self.position.winner().is_none() && self.position.turn() == self.seat
+    }
+
+    pub fn lapse_is_due(&self) -> bool {
+        self.lapse.is_some_and(|(version, _)| version <= self.actions.len())
+    }
+
+    /// Takes in an `acted`.
+    pub fn advance(&mut self, version: usize, action: Action) -> Result<(), Violation> {
+        let known = self.actions.len();
+        if version != known + 1 {
+            return Err(Violation::OutOfOrder { id: self.id.clone(), known, heard: version });
+        }
+        let played = self.position.play(action);
+        self.position =
+            played.map_err(|rule| Violation::IllegalAction { id: self.id.clone(), action, rule })?;
+        self.actions.push(action);
+        self.pending = None;
+        Ok(())
+    }
+
+    /// Takes in a `state`, even one that contradicts the past.
+    pub fn adopt(&mut self, actions: &[Action]) -> Result<(), Violation> {
+        let known = self.actions.len();
+        let kept = self.actions.iter().zip(actions).take_while(|(ours, theirs)| ours == theirs).count();
+        if kept < known {
+            (self.position, self.pending) = (Position::default(), None);
+            self.actions.clear();
+        }
+        for &action in &actions[self.actions.len()..] {
+            self.advance(self.actions.len() + 1, action)?;
+        }
+        if kept < known { Err(Violation::LostActions { id: self.id.clone(), known, kept }) } else { Ok(()) }
+    }
+}

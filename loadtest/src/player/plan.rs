@@ -1,0 +1,122 @@
+//! How a simulated player behaves: its pace, its bad habits, and the phases that its conductor calls.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
+
+use rand::{Rng, RngExt};
+
+/// What the conductor wants of its players, sent to all of them on one `watch` channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    /// Connect, and do not queue yet.
+    Wait,
+    /// Queue, play, and queue again.
+    Play,
+    /// Leave the queue, play any match to its end, and return.
+    Finish,
+    /// Leave the queue, resign any match within a few seconds, see its result, and return.
+    Resign,
+    /// Return at once.
+    Stop,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Decides every choice that the player makes. Give each player its own.
+    pub seed: u64,
+    /// The index of the node that it tries first. Later connections go to any node.
+    pub first_node: usize,
+    pub pace: Pace,
+    pub habits: Habits,
+    /// Return after this many matches; `None` plays until the conductor says otherwise.
+    pub matches: Option<u32>,
+    /// How long a request may go unanswered before it is sent again. Also bounds a handshake.
+    pub patience: Duration,
+    /// After this long without a frame the player pings, and reconnects if its patience then runs out.
+    pub silence: Duration,
+}
+
+impl Default for Plan {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            first_node: 0,
+            pace: Pace::Think(Duration::from_millis(100)),
+            habits: Habits::default(),
+            matches: None,
+            patience: Duration::from_secs(5),
+            silence: Duration::from_secs(20),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Pace {
+    /// Acts between a half and one and a half times this long after its turn comes.
+    Think(Duration),
+    /// Each match has an action due every `period`, whatever the server does: a player who hears of its turn
+    /// late acts at once, and the delay counts. Players share `epoch`, so that both seats keep one beat.
+    Beat { period: Duration, epoch: Instant },
+}
+
+impl Pace {
+    /// When to act on a turn that came at `now`, given when this seat's last action was due.
+    pub fn next(self, id: &str, last: Option<Instant>, now: Instant, rng: &mut impl Rng) -> Instant {
+        match (self, last) {
+            (Self::Think(mean), _) => now + mean.mul_f64(rng.random_range(0.5..1.5)),
+            (Self::Beat { period, .. }, Some(last)) => last + 2 * period,
+            (Self::Beat { period, epoch }, None) => {
+                let period = (period.as_nanos() as u64).max(1);
+                let offset = BuildHasherDefault::<DefaultHasher>::new().hash_one(id) % period;
+                let into_beat = ((now - epoch).as_nanos() as u64 + offset) % period;
+                now + Duration::from_nanos(period - into_beat)
+            }
+        }
+    }
+}
+
+/// The chances, for each seat of each match, of doing one of these things part-way through. They sum to 1 at most.
+#[derive(Clone, Debug)]
+pub struct Habits {
+    pub drop: f64,
+    pub resign: f64,
+    pub abandon: f64,
+    /// How long a drop lasts. Keep it well under the server's `match.abandon_secs`.
+    pub drop_for: RangeInclusive<Duration>,
+    /// How long an abandoning player stays away. Keep it over the server's `match.abandon_secs`.
+    pub abandon_for: Duration,
+}
+
+impl Default for Habits {
+    fn default() -> Self {
+        Self {
+            drop: 0.0,
+            resign: 0.0,
+            abandon: 0.0,
+            drop_for: Duration::from_millis(100)..=Duration::from_secs(1),
+            abandon_for: Duration::from_secs(95),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Lapse {
+    Drop(Duration),
+    Resign,
+    Abandon(Duration),
+}
+
+impl Habits {
+    /// The lapse, if any, of a new match, and the version at which it happens.
+    pub(super) fn draw(&self, rng: &mut impl Rng) -> Option<(usize, Lapse)> {
+        let lapse = match rng.random::<f64>() {
+            lot if lot < self.drop => Lapse::Drop(rng.random_range(self.drop_for.clone())),
+            lot if lot < self.drop + self.resign => Lapse::Resign,
+            lot if lot < self.drop + self.resign + self.abandon => Lapse::Abandon(self.abandon_for),
+            _ => return None,
+        };
+        // No game is won in under 13 actions, so the lapse always happens.
+        Some((rng.random_range(0..13), lapse))
+    }
+}

@@ -1,0 +1,152 @@
+//! Drives the player's mind with scripted messages, in made-up time.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::mind::{Deed, Mind};
+use crate::{ClientMessage, Event, Habits, Pace, Parting, Phase, Plan, Violation};
+
+struct Script {
+    mind: Mind,
+    now: Instant,
+    violations: Vec<Violation>,
+    intended: Vec<Instant>,
+}
+
+impl Script {
+    fn new(plan: Plan) -> Self {
+        let mut script =
+            Self { mind: Mind::new(plan), now: Instant::now(), violations: vec![], intended: vec![] };
+        script.mind.enter(Phase::Play, script.now);
+        script.hello(None);
+        script
+    }
+
+    fn seated(plan: Plan) -> Self {
+        let mut script = Self::new(plan);
+        script.state(&[], Value::Null);
+        script
+    }
+
+    fn hear(&mut self, message: Value) {
+        self.mind.hear(&serde_json::from_value(message).unwrap(), self.now, &mut |event| {
+            if let Event::Violation(violation) = event {
+                self.violations.push(violation.clone());
+            }
+        });
+    }
+
+    fn hello(&mut self, id: Option<&str>) {
+        self.mind.disconnected();
+        self.hear(json!({"type": "hello", "match": id, "queued": false}));
+    }
+
+    fn state(&mut self, actions: &[&str], result: Value) {
+        let player = json!({"id": "p", "rating": 1200});
+        self.hear(json!({"type": "state", "match": "m", "seat": 0, "players": [player, player],
+            "actions": actions, "result": result}));
+    }
+
+    fn acted(&mut self, version: usize, action: &str) {
+        self.hear(json!({"type": "acted", "match": "m", "version": version, "seat": 0, "action": action}));
+    }
+
+    fn next(&mut self) -> Deed {
+        self.now = self.now.max(self.mind.due.expect("the player has something to do"));
+        let deed = self.mind.wake(self.now, &mut |event| {
+            if let Event::Acting { intended, .. } = event {
+                self.intended.push(intended);
+            }
+        });
+        deed.unwrap()
+    }
+}
+
+fn sync() -> Deed {
+    Deed::Send(ClientMessage::Sync { id: "m".into() })
+}
+
+#[test]
+fn the_same_act_is_sent_until_it_stands() {
+    let mut script = Script::seated(Plan::default());
+    let act = script.next();
+    assert!(matches!(act, Deed::Send(ClientMessage::Act { version: 0, .. })));
+    assert_eq!(script.next(), act, "unanswered");
+    script.hear(json!({"type": "refused", "code": "unavailable", "message": "", "match": "m"}));
+    assert!(script.mind.due.unwrap() < script.now + Duration::from_secs(1));
+    assert_eq!(script.next(), act, "unavailable");
+    script.hello(Some("m"));
+    script.state(&[], Value::Null);
+    assert_eq!(script.next(), act, "reconnected");
+    script.acted(1, "e2");
+    assert_eq!((script.mind.due, script.intended.len()), (None, 1));
+}
+
+#[test]
+fn a_searching_player_queues_again_when_hello_says_it_is_not_queued() {
+    let mut script = Script::new(Plan::default());
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+    script.hear(json!({"type": "queued"}));
+    assert_eq!(script.mind.due, None);
+    script.hello(None);
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+}
+
+#[test]
+fn an_abandoning_player_returns_to_learn_the_result() {
+    let habits = Habits { abandon: 1.0, ..Habits::default() };
+    let mut script = Script::seated(Plan { habits, matches: Some(1), ..Plan::default() });
+    let actions = ["e2", "e8", "e1", "e9"].repeat(4);
+    script.state(&actions, Value::Null);
+    assert!(matches!(script.next(), Deed::Leave(Parting::Abandoned(_))));
+    script.hello(None);
+    assert_eq!(script.next(), sync());
+    let result =
+        json!({"winner": 1, "reason": "abandonment", "rating_change": [-20, 20], "trophy_change": [0, 30]});
+    script.state(&actions, result);
+    assert_eq!(script.next(), Deed::Leave(Parting::Done));
+    assert_eq!(script.violations, []);
+}
+
+#[test]
+fn a_gap_a_lost_action_and_an_illegal_action_are_violations() {
+    let mut script = Script::seated(Plan::default());
+    script.acted(2, "e8");
+    assert_eq!(script.next(), sync());
+    script.state(&["e2", "e8"], Value::Null);
+    script.state(&["e2"], Value::Null);
+    script.acted(2, "a1");
+    assert!(matches!(
+        script.violations[..],
+        [
+            Violation::OutOfOrder { known: 0, heard: 2, .. },
+            Violation::LostActions { known: 2, kept: 1, .. },
+            Violation::IllegalAction { .. }
+        ]
+    ));
+}
+
+#[test]
+fn a_stalled_server_does_not_move_the_intended_time() {
+    let period = Duration::from_millis(100);
+    let mut script =
+        Script::seated(Plan { pace: Pace::Beat { period, epoch: Instant::now() }, ..Plan::default() });
+    script.next();
+    script.now += Duration::from_secs(3);
+    script.acted(1, "e2");
+    script.acted(2, "e8");
+    assert_eq!(script.mind.due, Some(script.now));
+    script.next();
+    assert_eq!(script.intended[1] - script.intended[0], 2 * period);
+}
+
+#[test]
+fn a_player_seated_while_leaving_resigns() {
+    let mut script = Script::new(Plan::default());
+    script.next();
+    script.mind.enter(Phase::Resign, script.now);
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Unqueue));
+    script.state(&[], Value::Null);
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Resign { id: "m".into() }));
+}

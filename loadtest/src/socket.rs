@@ -1,0 +1,69 @@
+//! Opens WebSockets that are cheap enough to hold by the ten thousand.
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{self, http};
+use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
+
+pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+
+/// The path of Barricade's WebSocket.
+pub const PATH: &str = "/api/v1/ws";
+
+/// The library zeroes its whole read buffer, 128 KiB by default, before every read.
+const READ_BUFFER: usize = 512;
+
+/// Loading the system's roots takes milliseconds, so it is done once rather than for each socket.
+static TLS: LazyLock<Arc<rustls::ClientConfig>> = LazyLock::new(|| {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    let builder = rustls::ClientConfig::builder_with_provider(Arc::new(crypto()));
+    let builder = builder.with_safe_default_protocol_versions().expect("ring has TLS 1.2 and 1.3");
+    Arc::new(builder.with_root_certificates(roots).with_no_client_auth())
+});
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which throwaway accounts can do without")]
+pub(crate) fn crypto() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("the WebSocket handshake was answered with {0}")]
+    Refused(http::StatusCode),
+    #[error("no WebSocket handshake within {0:?}")]
+    Timeout(Duration),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<tungstenite::Error> for OpenError {
+    fn from(error: tungstenite::Error) -> Self {
+        match error {
+            tungstenite::Error::Http(response) => Self::Refused(response.status()),
+            tungstenite::Error::Io(error) => Self::Failed(error.to_string()),
+            error => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+pub async fn open(url: &str, token: Option<&str>, within: Duration) -> Result<Socket, OpenError> {
+    let mut request = url.into_client_request()?;
+    if let Some(token) = token {
+        let bearer =
+            format!("Bearer {token}").parse().map_err(|_| OpenError::Failed("a bad token".into()))?;
+        request.headers_mut().insert(http::header::AUTHORIZATION, bearer);
+    }
+    let config = WebSocketConfig::default().read_buffer_size(READ_BUFFER).write_buffer_size(0);
+    let tls = url.starts_with("wss:").then(|| Connector::Rustls(TLS.clone()));
+    // Boxed, or every player would carry the handshake's large future for life.
+    let handshake =
+        Box::pin(tokio_tungstenite::connect_async_tls_with_config(request, Some(config), true, tls));
+    let (socket, _) =
+        tokio::time::timeout(within, handshake).await.map_err(|_| OpenError::Timeout(within))??;
+    Ok(socket)
+}

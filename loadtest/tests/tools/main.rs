@@ -1,0 +1,10 @@
+//! Runs each load tool briefly, as an operator would, against real nodes. No timing is asserted.
+//!
+//! The node comes from `cargo build --workspace`, or from `BARRICADE_BIN`.
+
+mod compare;
+mod generator;
+mod k6;
+mod local;
+mod refusals;
+mod scenarios;
