@@ -1,0 +1,87 @@
+//! A Redis Cluster, and moving its slots as `redis-cli --cluster reshard` does.
+
+use std::collections::BTreeSet;
+
+use super::Deployment;
+use crate::{Redis, until};
+
+const RANGES: [[&str; 2]; 3] = [["0", "5460"], ["5461", "10922"], ["10923", "16383"]];
+
+async fn id(server: &Redis) -> String {
+    server.command(&["CLUSTER", "MYID"]).await
+}
+
+async fn table(server: &Redis) -> String {
+    server.command(&["CLUSTER", "NODES"]).await
+}
+
+impl Deployment {
+    pub(super) async fn form_shards(&mut self) {
+        for index in 0..6 {
+            let timing = "--cluster-node-timeout 2000 --cluster-replica-validity-factor 0";
+            self.add_server(&format!("--cluster-enabled yes --cluster-allow-replica-migration no {timing}"))
+                .await;
+            let server = &self.servers[index];
+            server.command::<()>(&["CLUSTER", "SET-CONFIG-EPOCH", &(index + 1).to_string()]).await;
+            if let Some([first, last]) = RANGES.get(index) {
+                server.command::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]).await;
+            }
+            for port in &self.ports[..index] {
+                server.command::<()>(&["CLUSTER", "MEET", "127.0.0.1", &port.to_string()]).await;
+            }
+        }
+        for (primary, replica) in self.servers[..3].iter().zip(&self.servers[3..]) {
+            let primary = id(primary).await;
+            until("the replica to meet its primary", async || table(replica).await.contains(&primary)).await;
+            replica.command::<()>(&["CLUSTER", "REPLICATE", &primary]).await;
+        }
+    }
+
+    pub(super) async fn shards_agree(&self) {
+        for server in &self.servers {
+            until("the Redis Cluster to agree", async || {
+                let table = table(server).await;
+                table.matches("slave").count() == 3
+                    && !table.contains("fail")
+                    && server.command::<String>(&["CLUSTER", "INFO"]).await.contains("cluster_state:ok")
+            })
+            .await;
+        }
+    }
+
+    /// The slots of a primary that hold a key matching `pattern`, or a channel with a subscriber.
+    pub async fn busy_slots(&self, primary: usize, pattern: &str) -> BTreeSet<u16> {
+        let server = &self.servers[primary];
+        let mut names: Vec<String> = server.command(&["KEYS", pattern]).await;
+        names.extend(server.command::<Vec<String>>(&["PUBSUB", "SHARDCHANNELS"]).await);
+        let mut slots = BTreeSet::new();
+        for name in names {
+            slots.insert(server.command(&["CLUSTER", "KEYSLOT", &name]).await);
+        }
+        slots
+    }
+
+    /// Moves a slot between primaries a few keys at a time, so that clients meet it half moved.
+    pub async fn migrate(&self, slot: u16, from: usize, to: usize) {
+        let (slot, port) = (slot.to_string(), self.ports[to].to_string());
+        let (source, target) = (&self.servers[from], &self.servers[to]);
+        let set = async |server: &Redis, state: &str, other: &Redis| {
+            server.command::<()>(&["CLUSTER", "SETSLOT", &slot, state, &id(other).await]).await;
+        };
+        set(target, "IMPORTING", source).await;
+        set(source, "MIGRATING", target).await;
+        loop {
+            let left: usize = source.command(&["CLUSTER", "COUNTKEYSINSLOT", &slot]).await;
+            if left == 0 {
+                break;
+            }
+            let some = left.div_ceil(2).to_string();
+            let keys: Vec<String> = source.command(&["CLUSTER", "GETKEYSINSLOT", &slot, &some]).await;
+            let mut words = vec!["MIGRATE", "127.0.0.1", &port, "", "0", "60000", "KEYS"];
+            words.extend(keys.iter().map(String::as_str));
+            source.command::<()>(&words).await;
+        }
+        set(target, "NODE", target).await;
+        set(source, "NODE", target).await;
+    }
+}

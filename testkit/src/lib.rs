@@ -1,0 +1,43 @@
+//! Starts real Barricade nodes and Redis servers on loopback, and speaks to them as a client would.
+//!
+//! Helpers panic when they cannot do what was asked. Every process is killed when its handle is
+//! dropped, and prints the end of its log if that happens in a panic.
+//!
+//! ```no_run
+//! # async fn example() {
+//! use barricade_testkit::Cluster;
+//!
+//! let mut cluster = Cluster::start(2).await;
+//! let mut game = cluster.game("ada", "bob").await;
+//! game.play("e2 e8").await;
+//! cluster.kill(0);
+//! # }
+//! ```
+
+mod api;
+mod cluster;
+mod deployment;
+mod game;
+mod metrics;
+mod node;
+mod process;
+mod proxy;
+mod redis_server;
+mod setup;
+mod socket;
+mod wait;
+
+pub use api::{Api, Player, Reply};
+pub use cluster::Cluster;
+pub use deployment::{Deployment, Topology};
+pub use game::{FIRST_SEAT_WINS, Game, HEAD_START, SKEW_MS, shuffle};
+pub use metrics::Metrics;
+pub use node::Node;
+pub use process::{Process, Signal, free_port};
+pub use proxy::{Flow, Links, Proxy};
+pub use redis_server::{Redis, redis_program};
+pub use serde_json::{Value, json};
+pub use setup::{OPS_TOKEN, Setup, barricade};
+pub use socket::Socket;
+pub use tokio_tungstenite::tungstenite;
+pub use wait::{PATIENCE, eventually, until, within};

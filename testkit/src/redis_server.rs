@@ -1,0 +1,132 @@
+//! A real redis-server in a folder of its own.
+
+use std::ffi::{OsStr, OsString};
+use std::ops::{Deref, DerefMut};
+use std::path::Path;
+use std::process::Command;
+
+use redis::FromRedisValue;
+use tempfile::TempDir;
+
+use crate::{Process, eventually, free_port};
+
+/// `redis-server` from PATH, or the program in `BARRICADE_REDIS_SERVER` (such as `valkey-server`).
+pub fn redis_program() -> Command {
+    Command::new(std::env::var_os("BARRICADE_REDIS_SERVER").unwrap_or("redis-server".into()))
+}
+
+pub struct Redis {
+    process: Process,
+    program: OsString,
+    port: u16,
+    options: Vec<String>,
+    folder: TempDir,
+}
+
+impl Redis {
+    /// Starts one that keeps nothing on disk.
+    pub async fn start() -> Self {
+        Self::with(&[]).await
+    }
+
+    /// Starts one with further options, such as `["--appendonly", "yes"]`.
+    pub async fn with(options: &[&str]) -> Self {
+        Self::on(free_port(), options).await
+    }
+
+    pub async fn on(port: u16, options: &[&str]) -> Self {
+        let options = options.iter().map(|&option| option.to_owned()).collect();
+        Self::of(redis_program().get_program().to_owned(), port, options).await
+    }
+
+    pub(crate) async fn of(program: OsString, port: u16, options: Vec<String>) -> Self {
+        let folder = TempDir::new().unwrap();
+        Self {
+            process: launch(&program, port, folder.path(), &options).await,
+            program,
+            port,
+            options,
+            folder,
+        }
+    }
+
+    /// Kills it, and starts it again on the same port and folder.
+    pub async fn restart(&mut self) {
+        self.process.kill();
+        self.process = launch(&self.program, self.port, self.folder.path(), &self.options).await;
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}/0", self.port)
+    }
+
+    /// A new connection, with the password of `--requirepass` if that was given.
+    pub async fn connection(&self) -> redis::aio::MultiplexedConnection {
+        let password = self.options.iter().skip_while(|option| *option != "--requirepass").nth(1);
+        let url =
+            password.map_or(self.url(), |password| self.url().replace("//", &format!("//:{password}@")));
+        connect(&url).await
+    }
+
+    /// Runs one command, such as `["CONFIG", "SET", "maxmemory", "1"]`.
+    pub async fn command<T: FromRedisValue>(&self, words: &[&str]) -> T {
+        // A Sentinel disconnects every client of a server whose role it changes.
+        let answer = eventually(words[0], async || {
+            let mut connection = self.connection().await;
+            let answer: redis::RedisResult<T> =
+                redis::cmd(words[0]).arg(&words[1..]).query_async(&mut connection).await;
+            Some(answer).filter(|answer| !answer.as_ref().is_err_and(redis::RedisError::is_io_error))
+        });
+        answer.await.unwrap_or_else(|error| panic!("{words:?}: {error}"))
+    }
+
+    /// One field of `INFO`.
+    pub async fn info(&self, field: &str) -> String {
+        let info: String = self.command(&["INFO", "everything"]).await;
+        let value = info.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':'));
+        value.unwrap_or_else(|| panic!("INFO has no {field}")).to_owned()
+    }
+}
+
+pub(crate) async fn connect(url: &str) -> redis::aio::MultiplexedConnection {
+    let config = redis::AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
+    let client = redis::Client::open(url).unwrap();
+    let attempt = async || {
+        let made = client.get_multiplexed_async_connection_with_config(&config).await;
+        Some(made).filter(|made| !made.as_ref().is_err_and(redis::RedisError::is_io_error))
+    };
+    eventually("Redis to accept", attempt).await.unwrap()
+}
+
+async fn launch(program: &OsStr, port: u16, folder: &Path, options: &[String]) -> Process {
+    let mut command = Command::new(program);
+    command.current_dir(folder);
+    command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
+    // Behind a slow sync Redis holds writes back or stalls, which would be a fault that no test chose.
+    command.args(["--appendfsync", "no"]).args(options);
+    let process = Process::spawn(command);
+    process.logged("Ready to accept connections").await;
+    process
+}
+
+impl Deref for Redis {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl DerefMut for Redis {
+    fn deref_mut(&mut self) -> &mut Process {
+        &mut self.process
+    }
+}

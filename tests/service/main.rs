@@ -1,0 +1,32 @@
+//! Black-box tests: real node processes, on the embedded store and on a real redis-server.
+
+#[macro_use]
+mod stores;
+
+mod abandonment;
+mod accounts;
+mod address_limits;
+mod bad_input;
+mod bot;
+mod browsers;
+mod command_line;
+mod documents;
+mod footprint;
+mod full_store;
+mod invitations;
+mod matchmaking;
+mod melee;
+mod operations;
+mod play;
+mod raw;
+mod rematches;
+mod request_limits;
+mod restart;
+mod settlement;
+mod sign_in_limits;
+mod socket_limits;
+mod start_up;
+mod tokens;
+mod upgrades;
+mod watching;
+mod waves;
