@@ -1,0 +1,90 @@
+//! The chaos test: simulated players on three nodes, a seeded schedule of faults, and then the checker.
+//!
+//! `CHAOS_SEED`, `CHAOS_ROUNDS`, `CHAOS_PLAYERS` and `CHAOS_MATCHES` (the least to finish) size the run on
+//! each kind of Redis. scripts/chaos sets them for a long one.
+
+pub mod crowd;
+mod schedule;
+pub mod stage;
+
+use std::{collections::BTreeMap, fs, path::Path, time::Instant};
+
+use barricade_testkit::Topology;
+use crowd::Crowd;
+use stage::Stage;
+
+use crate::checker::{self, evidence::Evidence};
+
+fn variable(name: &str, default: usize) -> usize {
+    let parse =
+        |text: String| text.parse().unwrap_or_else(|_| panic!("{name} must be a number, not {text:?}"));
+    std::env::var(name).map_or(default, parse)
+}
+
+async fn run(topology: Topology) {
+    let (seed, began) = (variable("CHAOS_SEED", 1) as u64, Instant::now());
+    let mut stage = Stage::set(topology, variable("CHAOS_PLAYERS", 18), seed, Crowd::habits()).await;
+    let mut playing = true;
+    let blows = match variable("CHAOS_ROUNDS", 0) {
+        0 => schedule::short(seed, topology),
+        rounds => schedule::draw(seed, topology, rounds),
+    };
+    for blow in blows {
+        let (seconds, matches) = (began.elapsed().as_secs(), stage.crowd.finished());
+        println!("{topology:?} {seconds:>4} s {matches:>5} matches  {:?}", blow.fault);
+        playing = stage.suffer(blow).await;
+        if !playing {
+            break;
+        }
+    }
+    playing = playing && stage.play_reaches(variable("CHAOS_MATCHES", 0)).await;
+    if playing {
+        stage.crowd.desert().await;
+    }
+    let (evidence, logs) = stage.close().await;
+
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("chaos/{topology:?}-{seed}"));
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("nodes.log"), logs).unwrap();
+    fs::write(folder.join("evidence.json"), serde_json::to_vec(&evidence).unwrap()).unwrap();
+
+    let verdict = checker::check(&evidence);
+    let (violations, excused) = (verdict.violations.len(), verdict.excused.len());
+    let seconds = began.elapsed().as_secs();
+    println!(
+        "result: {topology:?}, seed {seed}, {seconds} s: {}; {violations} violations, {excused} excused",
+        tally(&evidence)
+    );
+    let first = &verdict.violations[..violations.min(20)];
+    assert!(first.is_empty(), "{first:#?}\nThe evidence is in {}", folder.display());
+    assert!(playing, "play did not resume; the evidence is in {}", folder.display());
+}
+
+fn tally(evidence: &Evidence) -> String {
+    let matches = || evidence.store.matches.values();
+    let mut endings = BTreeMap::<_, usize>::new();
+    for result in matches().filter_map(|played| played.result.as_ref()) {
+        *endings.entry(&result.reason).or_default() += 1;
+    }
+    let (faults, finished) = (evidence.faults.len(), endings.values().sum::<usize>());
+    let actions: usize = matches().map(|played| played.actions.len()).sum();
+    format!("{faults} faults, {finished} finished matches {endings:?}, {actions} actions")
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn the_promises_hold_on_one_redis() {
+    run(Topology::Single).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn the_promises_hold_under_sentinel() {
+    run(Topology::Sentinel).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn the_promises_hold_on_redis_cluster() {
+    run(Topology::Sharded).await;
+}

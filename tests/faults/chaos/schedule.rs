@@ -1,0 +1,83 @@
+//! Which faults a run meets, and in what order: a function of its seed.
+
+use std::time::Duration;
+
+use barricade_testkit::Topology;
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Kill,
+    Terminate,
+    Pause,
+    StopEveryNode,
+    DieHalfway,
+    SleepHalfway,
+    Panic,
+    StopReading,
+
+    RedisAway,
+    RedisStalled,
+    RedisRestart,
+    NodeCutOff,
+    PubSubCut,
+    PubSubSilent,
+    PubSubLossy,
+
+    PrimaryDies,
+    PrimaryHangs,
+    PrimaryDiesAhead,
+    Switchover,
+    SlotMigration,
+}
+
+use Fault::*;
+
+const OF_NODES: &[Fault] =
+    &[Kill, Terminate, Pause, StopEveryNode, DieHalfway, SleepHalfway, Panic, StopReading];
+const OF_LINKS: &[Fault] =
+    &[RedisAway, RedisStalled, RedisRestart, NodeCutOff, PubSubCut, PubSubSilent, PubSubLossy];
+const OF_REPLICAS: &[Fault] = &[PrimaryDies, PrimaryHangs, PrimaryDiesAhead, Switchover];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Blow {
+    pub fault: Fault,
+    /// The calm before it.
+    pub after: Duration,
+    /// Picks the node, the server or the fail point.
+    pub lot: usize,
+}
+
+/// Each round holds every fault that the topology can have, once.
+pub fn draw(seed: u64, topology: Topology, rounds: usize) -> Vec<Blow> {
+    let mut rng = StdRng::seed_from_u64(seed ^ (topology as u64) << 32);
+    let mut deck = match topology {
+        Topology::Single | Topology::Valkey => [OF_NODES, OF_LINKS].concat(),
+        Topology::Sentinel => [OF_NODES, OF_REPLICAS].concat(),
+        Topology::Sharded => [OF_NODES, OF_REPLICAS, &[SlotMigration]].concat(),
+    };
+    let mut blows = Vec::new();
+    for _ in 0..rounds {
+        deck.shuffle(&mut rng);
+        blows.extend(deck.iter().map(|&fault| Blow {
+            fault,
+            after: Duration::from_millis(rng.random_range(0..1500)),
+            lot: rng.random::<u16>().into(),
+        }));
+    }
+    blows
+}
+
+/// One round, in which only the single Redis meets all the faults of nodes.
+pub fn short(seed: u64, topology: Topology) -> Vec<Blow> {
+    let mut blows = draw(seed, topology, 1);
+    blows
+        .retain(|blow| topology == Topology::Single || blow.fault == Kill || !OF_NODES.contains(&blow.fault));
+    blows
+}
+
+#[test]
+fn the_seed_decides_the_schedule() {
+    assert_eq!(draw(7, Topology::Single, 2), draw(7, Topology::Single, 2));
+    assert_ne!(draw(7, Topology::Single, 2), draw(8, Topology::Single, 2));
+}

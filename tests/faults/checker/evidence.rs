@@ -1,0 +1,139 @@
+//! All that the checker may look at: what the players recorded, the faults, and the store afterwards.
+//! Times are Unix milliseconds; the players, the nodes and Redis share one machine's clock.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub type Id = String;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub abandon_ms: u64,
+    /// By player id.
+    pub records: BTreeMap<Id, Vec<Entry>>,
+    pub faults: Vec<Incident>,
+    pub store: Snapshot,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: u64,
+    pub event: Event,
+}
+
+/// A player has one socket at a time. Messages are kept as the text that crossed it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Opened,
+    Sent(String),
+    Heard(String),
+    /// The socket was lost, or dropped for a moment, and the player is trying to come back.
+    Lost,
+    /// The player walked away.
+    Left,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Incident {
+    pub name: String,
+    pub from: u64,
+    pub to: u64,
+    /// Nobody could play for a lease or more, so every countdown must start again.
+    pub outage: bool,
+    /// Redis lost its newest writes and their owner died too: the promises' one exception.
+    pub excused: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub players: BTreeMap<Id, Player>,
+    /// Each player's finished matches, as the history lists them.
+    pub histories: BTreeMap<Id, Vec<Id>>,
+    pub matches: BTreeMap<Id, Match>,
+    /// By the ladder's name.
+    pub ladders: BTreeMap<String, Vec<Player>>,
+    /// The scores that each ladder is sorted by, by player. Empty unless Redis itself was read.
+    pub scores: BTreeMap<String, BTreeMap<Id, i32>>,
+    /// Work that nobody finished: tickets, seats, entries of the live index.
+    pub leftovers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Player {
+    pub id: Id,
+    pub rating: i32,
+    pub trophies: i32,
+    pub wins: u32,
+    pub losses: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Match {
+    #[serde(rename = "match")]
+    pub id: Id,
+    pub ranked: bool,
+    pub players: [Seated; 2],
+    pub actions: Vec<String>,
+    pub started_at: u64,
+    pub ended_at: Option<u64>,
+    pub result: Option<Outcome>,
+}
+
+impl Match {
+    pub fn seat_of(&self, player: &str) -> Option<usize> {
+        self.players.iter().position(|seated| seated.id == player)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seated {
+    pub id: Id,
+    pub rating: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub winner: usize,
+    pub reason: String,
+    pub rating_change: [i32; 2],
+    pub trophy_change: [i32; 2],
+}
+
+/// The messages, of either direction, that say something about a match's history.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Message {
+    Act {
+        #[serde(rename = "match")]
+        id: Id,
+        version: usize,
+        action: String,
+    },
+    Resign {
+        #[serde(rename = "match")]
+        id: Id,
+    },
+    State(Match),
+    Acted {
+        #[serde(rename = "match")]
+        id: Id,
+        version: usize,
+        action: String,
+    },
+    Ended {
+        #[serde(rename = "match")]
+        id: Id,
+        result: Outcome,
+    },
+    #[serde(other)]
+    Other,
+}
+
+impl Entry {
+    pub fn message(&self) -> Option<Message> {
+        let (Event::Sent(text) | Event::Heard(text)) = &self.event else { return None };
+        Some(serde_json::from_str(text).unwrap_or_else(|error| panic!("{error} in {text}")))
+    }
+}

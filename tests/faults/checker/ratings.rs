@@ -1,0 +1,83 @@
+//! Promises 3 and 4: each player's figures equal a replay of their matches, played one at a time.
+
+use super::{
+    Breach, Verdict,
+    evidence::{Match, Player, Snapshot},
+};
+
+/// Each node carries the store's clock forward by itself, so two nodes' times can differ this much.
+const SKEW_MS: u64 = 250;
+
+pub fn check(store: &Snapshot, verdict: &mut Verdict) {
+    for (id, stored) in &store.players {
+        let mut matches: Vec<_> = store.matches.values().filter(|m| m.seat_of(id).is_some()).collect();
+        matches.sort_by_key(|played| played.started_at);
+        for pair in matches.windows(2) {
+            if pair[0].ended_at.is_none_or(|ended| ended > pair[1].started_at + SKEW_MS) {
+                verdict.report(Breach::DoubleSeated, format!("{id} in {} and {}", pair[0].id, pair[1].id));
+            }
+        }
+
+        matches.retain(|played| played.result.is_some());
+        let history = &store.histories[id];
+        let newest_first =
+            history.iter().rev().map(|listed| store.matches.get(listed).map(|m| m.ended_at)).is_sorted();
+        if !newest_first || history.len() != matches.len() || !matches.iter().all(|m| history.contains(&m.id))
+        {
+            let detail = format!("the history of {id}, {history:?}, is not their {} matches", matches.len());
+            verdict.report(Breach::Miscounted, detail);
+        }
+
+        let mut replayed = Player { id: id.clone(), rating: 1200, trophies: 0, wins: 0, losses: 0 };
+        for played in matches.iter().filter(|played| played.ranked) {
+            if let Err(detail) = replay(&mut replayed, played) {
+                verdict.report(Breach::Miscounted, format!("match {}, player {id}: {detail}", played.id));
+                break;
+            }
+        }
+        if replayed != *stored {
+            verdict.report(Breach::Miscounted, format!("stored {stored:?}, replayed {replayed:?}"));
+        }
+    }
+    ladder(store, "rating", |player| player.rating, verdict);
+    ladder(store, "trophies", |player| player.trophies, verdict);
+}
+
+fn replay(player: &mut Player, played: &Match) -> Result<(), String> {
+    let seat = played.seat_of(&player.id).expect("one of the player's matches");
+    let result = played.result.as_ref().expect("a finished match");
+    let (own, opponent) = (played.players[seat].rating, played.players[1 - seat].rating);
+    if own != player.rating {
+        return Err(format!("began at {own}, not {}", player.rating));
+    }
+    let won = result.winner == seat;
+    let k = if player.wins + player.losses < 30 { 40.0 } else { 20.0 };
+    let expected = 1.0 / (1.0 + 10f64.powf(f64::from(opponent - own) / 400.0));
+    let rating = (own + (k * (f64::from(won) - expected)).round() as i32).max(100);
+    let trophies = (player.trophies + if won { 30 } else { -20 }).max(0);
+    let due = (rating - own, trophies - player.trophies);
+    let shown = (result.rating_change[seat], result.trophy_change[seat]);
+    if shown != due {
+        return Err(format!("the changes are {shown:?}, not {due:?}"));
+    }
+    (player.rating, player.trophies) = (rating, trophies);
+    *(if won { &mut player.wins } else { &mut player.losses }) += 1;
+    Ok(())
+}
+
+fn ladder(store: &Snapshot, by: &str, score: fn(&Player) -> i32, verdict: &mut Verdict) {
+    let listed = &store.ladders[by];
+    let mut by_id: Vec<_> = listed.iter().filter(|player| store.players.contains_key(&player.id)).collect();
+    by_id.sort_by_key(|player| &player.id);
+    if !by_id.into_iter().eq(store.players.values().filter(|player| player.wins + player.losses > 0)) {
+        verdict.report(Breach::Miscounted, format!("the {by} ladder is not the players with a result"));
+    }
+    for (id, sorted_by) in store.scores.get(by).into_iter().flatten() {
+        if store.players.get(id).is_some_and(|player| score(player) != *sorted_by) {
+            verdict.report(Breach::Miscounted, format!("the {by} ladder has {id} at a stale {sorted_by}"));
+        }
+    }
+    if !listed.iter().rev().map(score).is_sorted() {
+        verdict.report(Breach::Miscounted, format!("the {by} ladder is out of order"));
+    }
+}

@@ -1,0 +1,103 @@
+//! Reads the store for the checker: through a node's HTTP API, and Redis itself for what no route shows.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use barricade_testkit::{Api, Deployment, Node, PATIENCE, Player, Value, eventually};
+use serde_json::from_value;
+
+use super::evidence::{self, Id, Snapshot};
+
+/// The players, their histories and live matches, the ladders, and the matches in `also`.
+pub async fn read(node: &Node, players: &[Player], also: impl IntoIterator<Item = Id>) -> Snapshot {
+    let (api, mut store) = (node.api(), Snapshot::default());
+    let mut wanted: Vec<_> = also.into_iter().collect();
+    for player in players {
+        let me = get(&api.clone().bearer(&player.token), "/me").await.expect("the account is stored");
+        if let Some(id) = me["match"].as_str() {
+            let seated = get(&api, &format!("/matches/{id}")).await;
+            if !seated.is_some_and(|game| game["result"].is_null()) {
+                store.leftovers.push(format!("{} is still seated in {id}", player.id));
+            }
+            wanted.push(id.into());
+        }
+        store.players.insert(player.id.clone(), from_value(me["player"].clone()).unwrap());
+
+        let history = store.histories.entry(player.id.clone()).or_default();
+        let mut cursor = Some(String::new());
+        while let Some(from) = cursor {
+            let page = get(&api, &format!("/players/{}/matches?limit=100{from}", player.name)).await.unwrap();
+            for game in page["matches"].as_array().unwrap() {
+                history.push(from_value(game["match"].clone()).unwrap());
+            }
+            cursor = page["next"].as_str().map(|next| format!("&cursor={next}"));
+        }
+        wanted.extend(history.iter().cloned());
+    }
+    for id in wanted {
+        if !store.matches.contains_key(&id)
+            && let Some(game) = get(&api, &format!("/matches/{id}")).await
+        {
+            store.matches.insert(id, from_value(game).unwrap());
+        }
+    }
+    for by in ["rating", "trophies"] {
+        let ladder = store.ladders.entry(by.into()).or_default();
+        loop {
+            let page =
+                get(&api, &format!("/ladder?by={by}&limit=100&offset={}", ladder.len())).await.unwrap();
+            let players = page["players"].as_array().unwrap();
+            ladder
+                .extend(players.iter().map(|player| from_value::<evidence::Player>(player.clone()).unwrap()));
+            if players.len() < 100 {
+                break;
+            }
+        }
+    }
+    store
+}
+
+/// `None` for 404.
+async fn get(api: &Api, path: &str) -> Option<Value> {
+    let ask = async || Some(api.get(&format!("/api/v1{path}")).await).filter(|reply| reply.status != 503);
+    let reply = eventually("the store to answer", ask).await;
+    (reply.status != 404).then(|| reply.expect(200))
+}
+
+pub async fn scores(redis: &Deployment) -> BTreeMap<String, BTreeMap<Id, i32>> {
+    let mut scores = BTreeMap::new();
+    for by in ["rating", "trophies"] {
+        let key = format!("barricade:{{ladder}}:{by}");
+        let entries: Vec<([u8; 8], i32)> =
+            redis.read(&["ZRANGE", &key, "0", "-1", "WITHSCORES"]).await.unwrap_or_default();
+        let by_id = entries.into_iter().map(|(id, score)| (data_encoding::BASE32_DNSSEC.encode(&id), score));
+        scores.insert(by.into(), by_id.collect());
+    }
+    scores
+}
+
+/// With every player gone, the live index and the queue must empty and every record turn idle.
+pub async fn unfinished_work(redis: &Deployment) -> Vec<String> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let mut left = Vec::new();
+        for index in ["barricade:{live}:*", "barricade:{queue}:*"] {
+            left.extend(redis.keys(index).await.into_iter().map(|key| format!("{key} is not empty")));
+        }
+        let players = redis.keys("barricade:p:{*}").await;
+        assert!(!players.is_empty(), "the keys are not where the checker looks");
+        for key in players {
+            let record: Value =
+                serde_json::from_str(&redis.read::<String>(&["GET", &key]).await.unwrap()).unwrap();
+            if record["activity"] != "idle" {
+                left.push(format!("{key} is {}", record["activity"]));
+            }
+        }
+        if left.is_empty() || Instant::now() > deadline {
+            return left;
+        }
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}
