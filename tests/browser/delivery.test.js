@@ -1,0 +1,94 @@
+// How the page reaches a browser: its weight, its policy, and a deploy under an open tab.
+import assert from "node:assert/strict";
+import { appendFileSync, cpSync, mkdtempSync, rmSync } from "node:fs";
+import { get } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { test } from "node:test";
+import { startBalancer } from "./harness/balancer.js";
+import { NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
+import { newMatch } from "./harness/players.js";
+import { ROOT, startNode } from "./harness/processes.js";
+
+const node = await startNode();
+const buildOf = (page) => page.evaluate(() => document.querySelector("script[type=module]").src.split("/").at(-2));
+
+test("all that a first visit fetches, WebAssembly and offline copy included, is under 150 KB", async (t) => {
+  const page = await visit(t, node, "/", { serviceWorkers: "allow" });
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  const urls = await page.evaluate(
+    async (build) => (await (await caches.open(build)).keys()).map(({ url }) => url),
+    await buildOf(page),
+  );
+  assert.ok(urls.some((url) => url.endsWith(".wasm")));
+  let bytes = 0;
+  for (const url of [...urls, `${node.url}/sw.js`]) {
+    const response = await new Promise((resolve) => get(url, { headers: { "accept-encoding": "gzip" } }, resolve));
+    bytes += (await buffer(response)).length;
+  }
+  t.diagnostic(`${bytes} bytes in ${urls.length + 1} files`);
+  assert.ok(bytes < 150_000, `${bytes} bytes`);
+});
+
+test("inline script cannot run, and a name that is markup stays text", async (t) => {
+  const [{ match }] = await newMatch(node);
+  const name = "<img src=x>";
+  // The server refuses such a name, so it is put into the answer on its way.
+  const players = match.players.map((player) => ({ ...player, name }));
+  const result = { winner: 0, reason: "goal", rating_change: [1, -1], trophy_change: [0, 0] };
+  const prepare = (page) =>
+    page.route("**/api/v1/matches/*", (route) => route.fulfill({ json: { ...match, players, result } }));
+  const page = await visit(t, node, `/match/${match.match}`, { prepare, expected: /Content Security Policy/ });
+  await sees(page, `${name} won`);
+  assert.equal(await page.locator("main img").count(), 0);
+  const ran = await page.evaluate(() => {
+    document.head.append(Object.assign(document.createElement("script"), { textContent: "window.ran = true" }));
+    return window.ran;
+  });
+  assert.equal(ran, undefined);
+});
+
+test("a tab that is open during a deploy goes on, and never mixes two builds", async (t) => {
+  const webDir = mkdtempSync(join(tmpdir(), "barricade-web-"));
+  t.after(() => rmSync(webDir, { recursive: true }));
+  cpSync(join(ROOT, "web"), webDir, { recursive: true });
+  appendFileSync(join(webDir, "main.js"), "// The next release.\n");
+  const next = await startNode({ webDir });
+
+  for (const serviceWorkers of [undefined, "allow"]) {
+    const balancer = await startBalancer(node);
+    const page = await visit(t, balancer, "/", {
+      serviceWorkers,
+      expected: /Failed to (load resource|fetch dynamically)/,
+    });
+    await sees(page, "Find a Match");
+    if (serviceWorkers) await page.waitForFunction(() => navigator.serviceWorker.controller);
+    const old = await buildOf(page);
+    balancer.point(next);
+    balancer.reset();
+    await press(page, "Learn");
+    await sees(page, "How to play");
+    // With its own copy the tab finishes on the old build; without one it loads the new.
+    if (serviceWorkers) {
+      assert.equal(await buildOf(page), old);
+      await page.reload();
+      await sees(page, "How to play");
+    }
+    assert.notEqual(await buildOf(page), old);
+    const urls = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+    assert.deepEqual(
+      urls.filter((url) => url.includes(old)),
+      [],
+    );
+  }
+});
+
+test("a screen that needs the server says so when it is away", async (t) => {
+  const doomed = await startNode();
+  const page = await visit(t, doomed, "/ladder", { expected: NETWORK_ERRORS });
+  await sees(page, "First place is free");
+  await doomed.kill();
+  await press(page, "Trophies");
+  await sees(page, "The server cannot be reached");
+});

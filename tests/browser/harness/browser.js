@@ -1,0 +1,74 @@
+// One Chromium for a test file. Each test gets fresh profiles, and fails on any console error it did not expect.
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { after } from "node:test";
+import { chromium } from "playwright-core";
+import { PATIENCE_MS, stopProcesses } from "./processes.js";
+
+export const DESK = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
+/** What Chromium itself logs when a request or a socket fails. */
+export const NETWORK_ERRORS = /Failed to load resource|WebSocket connection to/;
+
+// Pages that Chromium would load for itself in every new profile, then what Playwright's own list turns off.
+const UNWANTED = [
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess",
+  "PaintHolding,HttpsUpgrades,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,AimEnabled,PreconnectToSearch",
+];
+
+let launched;
+
+function launch() {
+  const places = process.env.PATH.split(delimiter).flatMap((folder) =>
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+  );
+  const executablePath = places.find(existsSync);
+  assert.ok(executablePath, "These tests need chromium on PATH.");
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic", `--disable-features=${UNWANTED}`],
+  });
+}
+
+after(async () => {
+  await (await launched)?.close();
+  await stopProcesses();
+});
+
+/** Opens `path` of `site` in a new profile, signed in if there is an `account`. */
+export async function visit(t, site, path, { account, device = DESK, expected, prepare, ...options } = {}) {
+  const browser = await (launched ??= launch());
+  const context = await browser.newContext({ baseURL: site.url, reducedMotion: "reduce", ...device, ...options });
+  context.setDefaultTimeout(PATIENCE_MS);
+  // Keeping every file costs each profile a second, so only the tests of the service worker have one.
+  if (!options.serviceWorkers) await context.addInitScript(() => delete Navigator.prototype.serviceWorker);
+  const problems = [];
+  context.on("weberror", (error) => problems.push(error.error().stack));
+  context.on("console", (message) => {
+    if (message.type() === "error" && !expected?.test(message.text())) problems.push(message.text());
+  });
+  context.on("request", (request) => request.url().startsWith(site.url) || problems.push(`Asked for ${request.url()}`));
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(problems, []);
+  });
+  if (account)
+    await context.addCookies([{ name: "barricade_token", value: account.token, url: site.url, httpOnly: true }]);
+  const page = await context.newPage();
+  await prepare?.(page);
+  await page.goto(path);
+  return page;
+}
+
+/** Waits until the text is on show. Speech for screen readers does not count. */
+export const sees = (page, text) =>
+  page.locator("main, #notices, #header, dialog").getByText(text).filter({ visible: true }).first().waitFor();
+
+/** Waits until screen readers have been told the text. */
+export const hears = (page, text) => page.locator("#announcer").getByText(text).first().waitFor({ state: "attached" });
+
+export const control = (page, name) =>
+  page.getByRole("button", { name, exact: true }).or(page.getByRole("link", { name, exact: true }));
+
+export const press = (page, name) => control(page, name).last().click();

@@ -1,0 +1,102 @@
+// Accounts, and opponents that play over a bare socket, which costs far less than a second browser.
+import WebSocket from "ws";
+import { after } from "node:test";
+import { visit } from "./browser.js";
+import { until } from "./processes.js";
+
+export const PASSWORD = "correct horse";
+const sockets = new Set();
+let made = 0;
+
+after(() => sockets.forEach((socket) => socket.terminate()));
+
+/** Names are numbered, so that tests can share a node. */
+export async function newAccount(node, name, rating = 1200) {
+  const { token, player } = await node.admin("players", { name: `${name}${++made}`, rating });
+  return { token, name: player.name };
+}
+
+export async function signUp(node, name) {
+  const { token } = await node.api("sign-up", { body: { name, password: PASSWORD } });
+  return { token, name };
+}
+
+export async function connect(node, account) {
+  const socket = new WebSocket(`${node.url.replace("http", "ws")}/api/v1/ws`, {
+    headers: { authorization: `Bearer ${account.token}` },
+  });
+  sockets.add(socket);
+  const unread = [];
+  const peer = {
+    ...account,
+    /** The latest match: its id, my seat and its version. */
+    match: null,
+    send: (message) => socket.send(JSON.stringify(message)),
+    leave: () => socket.close(),
+    /** Takes the first unread message of this type that passes the test. */
+    next: (type, test = () => true) =>
+      until(`${account.name} to get ${type}`, () => {
+        const index = unread.findIndex((message) => message.type === type && test(message));
+        return index >= 0 && unread.splice(index, 1)[0];
+      }),
+    /** Plays as soon as it is this player's turn. */
+    async act(action) {
+      await until(`the turn of ${account.name}`, () => peer.match && peer.match.version % 2 === peer.match.seat);
+      const { match, version } = peer.match;
+      peer.send({ type: "act", match, version, action });
+      await until(`${action} to be stored`, () => peer.match.version > version);
+    },
+    resign: () => peer.send({ type: "resign", match: peer.match.match }),
+  };
+  socket.on("error", () => {});
+  socket.on("message", (data) => {
+    const message = JSON.parse(data);
+    unread.push(message);
+    if (message.type === "state") peer.match = { ...message };
+    if (message.type === "acted") peer.match.version = message.version;
+  });
+  peer.hello = await peer.next("hello");
+  return peer;
+}
+
+/** Pairs two sockets through the queue, and returns them by seat. */
+export async function pair(...peers) {
+  for (const peer of peers) {
+    peer.match = null;
+    peer.send({ type: "queue" });
+  }
+  await until("a pairing", () => peers.every(({ match }) => match));
+  return peers.toSorted((a, b) => a.match.seat - b.match.seat);
+}
+
+/** Two new players in a ranked match, by seat. */
+export async function newMatch(node) {
+  const join = async (name) => connect(node, await newAccount(node, name));
+  return pair(await join("ada"), await join("bob"));
+}
+
+/** A ranked match whose `seat` is played in a browser at `site`, and whose other seat by `rival`. */
+export async function seated(t, node, { seat = 0, site = node, ...options } = {}) {
+  const peers = await newMatch(node);
+  const [me, rival] = [peers[seat], peers[1 - seat]];
+  const id = me.match.match;
+  const page = await visit(t, site, `/match/${id}`, { account: me, ...options });
+  await page.locator(".table").waitFor();
+  await online(page);
+  me.leave();
+  return { page, me, rival, id };
+}
+
+/** What the page's own module `online/NAME.js` exports as NAME. */
+const stateOf = (page, name) =>
+  page.evaluate(async (name) => {
+    const main = document.querySelector("script[type=module]").src;
+    return (await import(new URL(`online/${name}.js`, main)))[name];
+  }, name);
+
+/** Waits until the page's socket has been greeted. */
+export const online = (page) =>
+  until("the page's socket", async () => (await stateOf(page, "session")).link === "open");
+
+/** Waits until the page has heard of its ticket, which is when its stopwatch starts for good. */
+export const queued = (page) => until("the page's ticket", async () => (await stateOf(page, "search")).queued);

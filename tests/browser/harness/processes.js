@@ -1,0 +1,103 @@
+// Real nodes and a real Redis on free loopback ports, ended with the test file that started them.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const ROOT = resolve(import.meta.dirname, "../../..");
+export const PATIENCE_MS = 60_000;
+const OPS_TOKEN = "browser-tests-operations-token";
+
+const scratch = mkdtempSync(join(tmpdir(), "barricade-browser-"));
+const children = new Set();
+
+export async function stopProcesses() {
+  await Promise.all([...children].map((child) => end(child, "SIGKILL")));
+}
+process.on("exit", () => {
+  for (const child of children) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true, force: true });
+});
+
+async function end(child, signal) {
+  if (!children.has(child)) return;
+  child.kill(signal);
+  await once(child, "exit");
+}
+
+/** Polls until `probe` gives something truthy, and returns that. */
+export async function until(what, probe) {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
+    const found = await probe();
+    if (found) return found;
+  }
+  throw new Error(`Gave up waiting for ${what}`);
+}
+
+/** Starts a program and waits for its standard output to match. */
+function launch(program, args, env, ready) {
+  const child = spawn(program, args, { cwd: scratch, env: { ...process.env, ...env } });
+  children.add(child);
+  let [output, log] = ["", ""];
+  child.stderr.on("data", (chunk) => (log = (log + chunk).slice(-4000)));
+  return new Promise((resolve, reject) => {
+    child.on("error", (error) => {
+      children.delete(child);
+      reject(new Error(`Cannot run ${program}: ${error.message}`));
+    });
+    child.on("exit", () => {
+      children.delete(child);
+      reject(new Error(`${program} ended early:\n${output}${log}`));
+    });
+    child.stdout.on("data", (chunk) => {
+      const found = ready.exec((output += chunk));
+      if (found) resolve({ child, found });
+    });
+  });
+}
+
+export async function startRedis() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await new Promise((closed) => probe.close(closed));
+  await launch("redis-server", ["--port", port, "--bind", "127.0.0.1", "--save", ""], {}, /Ready to accept/);
+  return `redis://127.0.0.1:${port}`;
+}
+
+/** `settings` are like `{"match.abandon_secs": 3}`. Without `redis`, the node has an embedded store of its own. */
+export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web"), dataDir } = {}) {
+  dataDir ??= mkdtempSync(join(scratch, "data-"));
+  const env = { BARRICADE_WEB_DIR: webDir };
+  for (const [key, value] of Object.entries({ "ops.token": OPS_TOKEN, "limits.per_ip": false, ...settings })) {
+    env[`BARRICADE_${key.replace(".", "__").toUpperCase()}`] = String(value);
+  }
+  const store = redis ? ["--redis-url", redis] : ["--data-dir", dataDir];
+  const { child, found } = await launch(
+    resolve(ROOT, process.env.BARRICADE_BIN ?? "target/debug/barricade"),
+    ["serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0", ...store],
+    env,
+    /Barricade is at (\S+)\s+Operations are at (\S+)\n/,
+  );
+  const [, url, ops] = found;
+  await until("the node to be ready", async () => (await fetch(`${ops}/readyz`)).ok);
+
+  async function call(base, path, token, body) {
+    const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+    const response = await fetch(base + path, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
+    return text && JSON.parse(text);
+  }
+  return {
+    url,
+    dataDir,
+    api: (path, { token, body } = {}) => call(url, `/api/v1/${path}`, token, body),
+    admin: (path, body) => call(ops, `/admin/${path}`, OPS_TOKEN, body),
+    kill: () => end(child, "SIGKILL"),
+    drain: () => end(child, "SIGTERM"),
+  };
+}

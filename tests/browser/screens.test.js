@@ -1,0 +1,166 @@
+// Every screen, on a desk and on a phone, in light and dark: accessible, and no wider than the window.
+// With SCREENSHOTS set to a folder, it also saves a picture of each.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import axe from "axe-core";
+import { listed, myTurn, pointOf, tap } from "./harness/board.js";
+import { DESK, PHONE, press, sees, visit } from "./harness/browser.js";
+import { connect, newAccount, newMatch, pair, queued } from "./harness/players.js";
+import { startNode } from "./harness/processes.js";
+
+const node = await startNode({ settings: { "matchmaking.wave_ms": 20, "limits.messages_per_sec": 1000 } });
+const GAME = "e2 e8 e3 e7 e4 e6 d3h e4h d4 c4h f6h b4v d6h f6".split(" ");
+
+async function playOut(peers) {
+  for (const [ply, action] of GAME.entries()) await peers[ply % 2].act(action);
+}
+
+const arrive = async (name) => connect(node, await newAccount(node, name));
+const [me, rival] = [await arrive("ada"), await arrive("WolfgangAmadeusMoz")];
+for (const loser of [rival, rival, me, rival]) {
+  const peers = await pair(me, rival);
+  await playOut(peers);
+  loser.resign();
+  await Promise.all([me, rival].map((peer) => peer.next("ended")));
+}
+const replayed = me.match.match;
+const watched = await newMatch(node);
+await playOut(watched);
+
+/** Contrast depends on the theme, and each device is audited in a different one. */
+function inspector(page, device, theme) {
+  return async (screen) => {
+    if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+    const findings = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    assert.deepEqual(findings, [], screen);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width, screen);
+    if (!process.env.SCREENSHOTS) return;
+    for (const colorScheme of [theme === "dark" ? "light" : "dark", theme]) {
+      await page.emulateMedia({ colorScheme });
+      await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${device}-${screen}-${colorScheme}.png`) });
+    }
+  };
+}
+
+/** Follows a link as the page would, which saves loading axe again. */
+async function open(page, href, words) {
+  await page.evaluate((href) => {
+    const link = document.body.appendChild(Object.assign(document.createElement("a"), { href }));
+    link.click();
+    link.remove();
+  }, href);
+  await page.locator("main:not([aria-busy])").waitFor();
+  await sees(page, words);
+}
+
+for (const [name, device, colorScheme] of [
+  ["desk", DESK, "light"],
+  ["phone", PHONE, "dark"],
+]) {
+  test(`a visitor's screens are sound on a ${name}`, async (t) => {
+    const page = await visit(t, node, "/", { device, colorScheme });
+    const inspect = inspector(page, name, colorScheme);
+    const host = await arrive("grace");
+    host.send({ type: "invite" });
+    const { invite } = await host.next("invited");
+    for (const [screen, path, words] of [
+      ["home", "/", "Playing now"],
+      ["sign-in", "/sign-in", "Welcome"],
+      ["sign-up", "/sign-up", "Join the race"],
+      ["invitation", `/invite/${invite}`, "invites you"],
+      ["watching", `/match/${watched[0].match.match}`, "Ranked match"],
+      ["replay", `/match/${replayed}`, "By resignation"],
+      ["rules", "/learn", "How to play"],
+      ["strategy", "/learn/strategy", "How to win"],
+      ["openings", "/learn/openings", "Named openings"],
+      ["questions", "/learn/questions", "Is it free?"],
+      ["paste", "/review", "Game record"],
+      ["review", `/review/game#${GAME}`, "% to win"],
+      ["not-found", "/nowhere", "No such page"],
+      ["practice-setup", "/practice", "Your side"],
+      ["play-on", `/practice#${GAME}`, "From this position"],
+    ]) {
+      await open(page, path, words);
+      await inspect(screen);
+    }
+    await press(page, "Play on");
+    await press(page, "Routes");
+    await press(page, "Hint");
+    await sees(page, "try");
+    await inspect("practice");
+    await page.keyboard.press("?");
+    await inspect("keys");
+  });
+
+  test(`a player's screens are sound on a ${name}`, async (t) => {
+    const prepare = (page) => page.clock.install();
+    const page = await visit(t, node, "/", { account: me, device, colorScheme, prepare });
+    const inspect = inspector(page, name, colorScheme);
+    for (const [screen, path, words] of [
+      ["ladder", "/ladder", "You are #"],
+      ["profile", `/player/${me.name}`, "Matches"],
+      ["account", "/account", "Delete the account"],
+      ["friend", "/friend", "It works once"],
+      ["search", "/search", "Opponents rated"],
+    ]) {
+      await open(page, path, words);
+      await inspect(screen);
+    }
+    await queued(page);
+    await page.clock.fastForward(20_000);
+    await sees(page, "Practice while you wait");
+    await inspect("long-search");
+    await open(page, "/practice", "Finding you a match…");
+    await inspect("searching-behind");
+
+    const opponent = await connect(
+      node,
+      await newAccount(node, "WolfgangAmadeusMo", (await node.api("me", me)).player.rating),
+    );
+    const peers = await pair(me, opponent);
+    await playOut(peers);
+    if (peers[1] === me) await opponent.act("e4");
+    await listed(page, peers[1] === me ? [...GAME, "e4"] : GAME);
+    await myTurn(page);
+    await inspect("match");
+    if (device.hasTouch) await tap(page, "d3v");
+    else await page.mouse.move(...Object.values(await pointOf(page, "d3v")));
+    opponent.leave();
+    await sees(page, "Away: forfeits");
+    await sees(page, "That would cross");
+    await inspect("refusal");
+    await press(page, "Resign");
+    await inspect("resign");
+    const back = await connect(node, opponent);
+    await back.next("state");
+    back.resign();
+    await sees(page, "You won");
+    await inspect("result");
+    back.send({ type: "rematch", match: back.match.match });
+    await sees(page, "offers a friendly rematch");
+    await inspect("rematch");
+  });
+}
+
+test("the theme follows the system until it is switched, and then stays", async (t) => {
+  const page = await visit(t, node, "/", { colorScheme: "dark" });
+  await page.locator("html[data-theme=dark]").waitFor();
+  await press(page, "Switch between light and dark");
+  await page.reload();
+  await page.locator("html[data-theme=light]").waitFor();
+});
+
+test("pawns glide, unless less motion is asked for", async (t) => {
+  const page = await visit(t, node, "/", { reducedMotion: "no-preference" });
+  const duration = () =>
+    page
+      .locator(".hero .pawn")
+      .first()
+      .evaluate((pawn) => getComputedStyle(pawn).transitionDuration);
+  assert.notEqual(await duration(), "0s");
+  await page.emulateMedia({ reducedMotion: "reduce" });
+  assert.equal(await duration(), "0s");
+});
