@@ -1,0 +1,23 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /source
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/source/target \
+    cargo build --release --locked --workspace --bin barricade --bin barricade-load \
+    && install -D -t /out/bin target/release/barricade target/release/barricade-load \
+    && mkdir /out/data
+
+FROM debian:bookworm-slim
+# For a Redis behind TLS.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /out/bin/ /usr/local/bin/
+# The embedded store's folder: mount a volume here, or name a Redis.
+COPY --from=build --chown=65532:65532 /out/data /data
+# A number, so that Kubernetes can tell that it is not root.
+USER 65532:65532
+ENV BARRICADE_SERVER__LISTEN=0.0.0.0:8080 \
+    BARRICADE_OPS__LISTEN=0.0.0.0:9464 \
+    BARRICADE_STORE__DATA_DIR=/data
+EXPOSE 8080 9464
+ENTRYPOINT ["barricade"]
+CMD ["serve"]

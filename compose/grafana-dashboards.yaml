@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: barricade
+    type: file
+    options: {path: /etc/grafana/dashboards}

@@ -1,0 +1,137 @@
+# Without the Operator, `sed '1,/^spec:/d' alerts.yaml` is a plain Prometheus rule file.
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: barricade
+  labels:
+    app.kubernetes.io/name: barricade
+spec:
+  groups:
+    - name: barricade-players
+      rules:
+        - alert: BarricadeDown
+          expr: sum by (namespace) (up{job="barricade"}) == 0 or absent(up{job="barricade"})
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: No node answers Prometheus.
+            runbook: docs/runbook.md#barricadedown
+
+        - alert: BarricadeActionsSlow
+          expr: |
+            histogram_quantile(0.99, sum by (namespace, le) (rate(barricade_action_seconds_bucket[5m]))) > 0.1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: One action in a hundred takes over {{ $value | humanizeDuration }}.
+            runbook: docs/runbook.md#barricadeactionsslow
+
+        - alert: BarricadeActionsFailing
+          expr: |
+            sum by (namespace) (rate(barricade_refusals_total{code="unavailable"}[2m]))
+              > 0.01 * sum by (namespace) (rate(barricade_actions_total[2m]))
+          for: 3m
+          labels: {severity: critical}
+          annotations:
+            summary: Players are told "unavailable" for more than 1% of their actions.
+            runbook: docs/runbook.md#barricadeactionsfailing
+
+        - alert: BarricadeQueueWaitLong
+          # With few players a long wait is nobody's fault, hence the floor on seatings.
+          expr: |
+            histogram_quantile(0.9, sum by (namespace, le) (rate(barricade_queue_wait_seconds_bucket[10m]))) > 30
+              and sum by (namespace) (rate(barricade_queue_wait_seconds_count[10m])) > 0.1
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: One player in ten waits over {{ $value | humanizeDuration }} for a match.
+            runbook: docs/runbook.md#barricadequeuewaitlong
+
+        - alert: BarricadeMatchmakerStopped
+          # Either no waves run, or they run and seat nobody from a queue that must hold a pair.
+          expr: |
+            sum by (namespace) (rate(barricade_matchmaker_waves_total[1m])) == 0
+              or (
+                sum by (namespace) (barricade_queue_depth) >= 10
+                and sum by (namespace) (rate(barricade_queue_wait_seconds_count[1m])) == 0
+              )
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: Nobody is being paired.
+            runbook: docs/runbook.md#barricadematchmakerstopped
+
+        - alert: BarricadeAbandonmentRising
+          # Over a fifth of the endings, twice the past day's share, and enough of them to mean it.
+          expr: |
+            (
+              sum by (namespace) (rate(barricade_matches_ended_total{reason="abandonment"}[15m]))
+                / sum by (namespace) (rate(barricade_matches_ended_total[15m]))
+            ) > 0.2 > 2 * (
+              sum by (namespace) (rate(barricade_matches_ended_total{reason="abandonment"}[1d]))
+                / sum by (namespace) (rate(barricade_matches_ended_total[1d]))
+            )
+              and sum by (namespace) (increase(barricade_matches_ended_total{reason="abandonment"}[15m])) >= 10
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value | humanizePercentage }} of matches end by abandonment."
+            runbook: docs/runbook.md#barricadeabandonmentrising
+
+        - alert: BarricadeMatchesOwnerless
+          expr: sum by (namespace) (barricade_matches_ownerless) > 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $value }} live matches have no node, and stand still."
+            runbook: docs/runbook.md#barricadematchesownerless
+
+        - alert: BarricadeResultsUnsettled
+          expr: sum by (namespace) (barricade_results_unsettled) > 0
+          for: 3m
+          labels: {severity: critical}
+          annotations:
+            summary: The players of {{ $value }} finished matches cannot queue again.
+            runbook: docs/runbook.md#barricaderesultsunsettled
+
+    - name: barricade-causes
+      rules:
+        - alert: BarricadeStoreUnreachable
+          expr: count by (namespace) (barricade_store_up == 0)
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $value }} nodes cannot reach the store."
+            runbook: docs/runbook.md#barricadestoreunreachable
+
+        - alert: BarricadeStoreErrors
+          # `for` outlasts the window, so one failover does not fire it.
+          expr: sum by (namespace) (rate(barricade_store_errors_total[2m])) > 0.1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value | humanize }} store calls a second fail."
+            runbook: docs/runbook.md#barricadestoreerrors
+
+        - alert: BarricadeReplicaLagging
+          expr: sum by (namespace) (rate(barricade_replica_timeouts_total[2m])) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: No Redis replica confirms writes in time, so a failover could lose some.
+            runbook: docs/runbook.md#barricadereplicalagging
+
+        - alert: BarricadeSocketsNearLimit
+          expr: barricade_sockets / barricade_sockets_limit > 0.85
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.instance }} holds {{ $value | humanizePercentage }} of the sockets it may."
+            runbook: docs/runbook.md#barricadesocketsnearlimit
+
+        - alert: BarricadeMatchPanicked
+          expr: sum by (namespace) (increase(barricade_match_panics_total[15m])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: A match hit a bug, and was reloaded from the store.
+            runbook: docs/runbook.md#barricadematchpanicked

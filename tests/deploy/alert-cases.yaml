@@ -1,0 +1,234 @@
+# Cases for `promtool test rules`, with one sample a minute. Each alert fires for its fault, and
+# stays quiet for the harmless thing that looks most like it.
+rule_files: [rules.yaml]
+tests:
+  - name: one node down is no outage, and all of them is
+    interval: 1m
+    input_series:
+      - {series: 'up{job="barricade", pod="a"}', values: 0x20}
+      - {series: 'up{job="barricade", pod="b"}', values: 1x10 0x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeDown", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeDown", alertstate="firing"})
+        eval_time: 14m
+        exp_samples: [{value: 1}]
+
+  - name: having no pods at all is an outage
+    interval: 1m
+    input_series:
+      - {series: 'up{job="barricade"}', values: 1x5 stale}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeDown", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeDown", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: [{value: 1}]
+
+  - name: actions are slow once over 1% of them pass 100 ms
+    interval: 1m
+    input_series:
+      - {series: 'barricade_action_seconds_bucket{le="0.1"}', values: 0+995x20 20850+950x20}
+      - {series: 'barricade_action_seconds_bucket{le="1"}', values: 0+1000x41}
+      - {series: 'barricade_action_seconds_bucket{le="+Inf"}', values: 0+1000x41}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeActionsSlow", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeActionsSlow", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{value: 1}]
+
+  - name: a failover passes, illegal actions are no fault, and lasting failures fire
+    interval: 1m
+    input_series:
+      - {series: 'barricade_actions_total', values: 0+1000x30}
+      - {series: 'barricade_refusals_total{code="illegal_action"}', values: 0+500x30}
+      - {series: 'barricade_refusals_total{code="unavailable"}', values: 0x4 500x10 550+50x14}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeActionsFailing", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeActionsFailing", alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeActionsFailing", alertstate="firing"})
+        eval_time: 22m
+        exp_samples: [{value: 1}]
+
+  - name: actions that all fail fire
+    interval: 1m
+    input_series:
+      - {series: 'barricade_actions_total', values: 1000x10}
+      - {series: 'barricade_refusals_total{code="unavailable"}', values: 0+5x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeActionsFailing", alertstate="firing"})
+        eval_time: 6m
+        exp_samples: [{value: 1}]
+
+  - name: long waits count only when there are players to pair
+    interval: 1m
+    input_series:
+      - {series: 'barricade_queue_wait_seconds_bucket{le="30"}', values: 0x60}
+      - {series: 'barricade_queue_wait_seconds_bucket{le="60"}', values: 0+2x30 120+60x29}
+      - {series: 'barricade_queue_wait_seconds_bucket{le="+Inf"}', values: 0+2x30 120+60x29}
+      - {series: 'barricade_queue_wait_seconds_count', values: 0+2x30 120+60x29}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeQueueWaitLong", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeQueueWaitLong", alertstate="firing"})
+        eval_time: 50m
+        exp_samples: [{value: 1}]
+
+  - name: the matchmaker may move to another node, but not stop
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matchmaker_waves_total{pod="a"}', values: 0+60x5 300x20}
+      - {series: 'barricade_matchmaker_waves_total{pod="b"}', values: 0x5 60+60x5 360x14}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 16m
+        exp_samples: [{value: 1}]
+
+  - name: waves that seat nobody from a long queue are a stopped matchmaker
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matchmaker_waves_total', values: 0+60x20}
+      - {series: 'barricade_queue_depth{bracket="1200"}', values: 1x10 40x10}
+      - {series: 'barricade_queue_wait_seconds_count', values: 8x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{value: 1}]
+
+  - name: a steady share of abandonment is a habit, and a rise is a fault
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matches_ended_total{reason="goal"}', values: 0+30x620}
+      - {series: 'barricade_matches_ended_total{reason="abandonment"}', values: 0+10x600 6100+100x19}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeAbandonmentRising", alertstate="firing"})
+        eval_time: 600m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeAbandonmentRising", alertstate="firing"})
+        eval_time: 616m
+        exp_samples: [{value: 1}]
+
+  - name: a few abandonments on a quiet night are no rise
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matches_ended_total{reason="goal"}', values: 0+1x60 60x20}
+      - {series: 'barricade_matches_ended_total{reason="abandonment"}', values: 0x60 3x20}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeAbandonmentRising", alertstate="firing"})
+        eval_time: 74m
+        exp_samples: []
+
+  - name: matches may lack an owner for the length of an adoption
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matches_ownerless', values: 0 900 0x3 4x5}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchesOwnerless", alertstate="firing"})
+        eval_time: 1m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchesOwnerless", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchesOwnerless", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: [{value: 1}]
+
+  - name: results may be unsettled for a moment
+    interval: 1m
+    input_series:
+      - {series: 'barricade_results_unsettled', values: 0 3 3 0x3 1x5}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeResultsUnsettled", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeResultsUnsettled", alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{value: 1}]
+
+  - name: one node that stays cut off from the store fires
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_up{pod="a"}', values: 1x10}
+      - {series: 'barricade_store_up{pod="b"}', values: 1 0 1x3 0x4}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreUnreachable", alertstate="firing"})
+        eval_time: 1m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreUnreachable", alertstate="firing"})
+        eval_time: 8m
+        exp_samples: [{value: 1}]
+
+  - name: one burst of store errors passes, and a trickle fires
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_errors_total{op="append"}', values: 0 5000x9 5030+30x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreErrors", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreErrors", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreErrors", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: [{value: 1}]
+
+  - name: a replica may miss a moment, but not fall behind
+    interval: 1m
+    input_series:
+      - {series: 'barricade_replica_timeouts_total', values: 0 20x9 22+2x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeReplicaLagging", alertstate="firing"})
+        eval_time: 2m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeReplicaLagging", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeReplicaLagging", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: [{value: 1}]
+
+  - name: one node near its limit fires though the others have room
+    interval: 1m
+    input_series:
+      - {series: 'barricade_sockets{pod="a"}', values: 16000x10 18000x10}
+      - {series: 'barricade_sockets{pod="b"}', values: 100x21}
+      - {series: 'barricade_sockets_limit{pod="a"}', values: 20000x21}
+      - {series: 'barricade_sockets_limit{pod="b"}', values: 20000x21}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeSocketsNearLimit", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeSocketsNearLimit", alertstate="firing"})
+        eval_time: 17m
+        exp_samples: [{value: 1}]
+
+  - name: one panic fires, and is forgotten
+    interval: 1m
+    input_series:
+      - {series: 'barricade_match_panics_total', values: 0x5 1x25}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchPanicked", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchPanicked", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeMatchPanicked", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []

@@ -1,0 +1,182 @@
+"""Runs the real programs as the manifests would: their arguments, environment and user.
+
+A loopback address of its own stands in for each pod's network, so the ports are the real ones.
+"""
+
+import copy
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import tempfile
+import urllib.error
+import urllib.request
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pytest
+import yaml
+from rendering import ROOT, Json, Manifests, render, until
+
+BINARIES = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")).parent
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+Process = subprocess.Popen[str]
+TOKEN = "the-operators-token-for-tests"
+
+
+@pytest.fixture(scope="module")
+def image() -> Iterator[Path]:
+    """A folder that any user may read, and none may write to."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for program in [
+            BINARIES / "barricade",
+            BINARIES / "barricade-load",
+            Path(str(shutil.which("redis-server"))),
+        ]:
+            shutil.copy(program, folder)
+        shutil.copy(ROOT / "config/production.toml", folder)
+        folder.chmod(0o555)
+        yield folder
+
+
+class Host:
+    def __init__(self, image: Path, scratch: Path) -> None:
+        self.image, self.scratch = image, scratch
+        self.address = "127." + ".".join(str(random.randrange(1, 255)) for _ in range(3))
+        self.processes: list[Process] = []
+
+    def spawn(
+        self, command: list[str], variables: dict[str, str], user: int = 65532, cwd: Path | None = None
+    ) -> Process:
+        variables = {name: self.localised(value) for name, value in variables.items()}
+        identity: Json = {"user": user, "group": user, "extra_groups": []} if os.geteuid() == 0 else {}
+        program, *arguments = map(self.localised, command)
+        process = subprocess.Popen(
+            [self.image / program, *arguments], env=variables, cwd=cwd or self.image, text=True, **identity
+        )
+        self.processes.append(process)
+        return process
+
+    def localised(self, text: str) -> str:
+        for name, port in [("redis:6379", 6379), ("barricade-ops:9464", 9464), ("barricade", 8080)]:
+            text = text.replace(f"//{name}", f"//{self.address}:{port}")
+        return text.replace("0.0.0.0:", f"{self.address}:").replace("/data", str(self.scratch))
+
+    def run(
+        self,
+        manifests: Manifests,
+        kind: str = "Deployment",
+        name: str = "barricade",
+        secrets: dict[str, str] | None = None,
+        extra: Sequence[str] = (),
+    ) -> Process:
+        container = manifests.container(kind, name)
+        return self.spawn(
+            [*container.get("command", ["barricade"]), *container["args"], *extra],
+            manifests.environment(container, secrets or {}),
+            manifests.get(kind, name)["spec"]["template"]["spec"]["securityContext"]["runAsUser"],
+            self.scratch if "workingDir" in container else None,
+        )
+
+    def run_redis(self) -> Process:
+        return self.run(render("development"), "StatefulSet", "redis", extra=["--bind", self.address])
+
+    def call(self, port: int, path: str, body: Json | None = None) -> int | None:
+        """The status, or None while nothing listens."""
+        request = urllib.request.Request(
+            f"http://{self.address}:{port}{path}",
+            json.dumps(body).encode() if body else None,
+            {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {TOKEN}"} if body else {}),
+        )
+        try:
+            with DIRECT.open(request, timeout=30) as response:
+                return int(response.status)
+        except urllib.error.HTTPError as refusal:
+            return refusal.code
+        except OSError:
+            return None
+
+    def probe(self, manifests: Manifests, kind: str) -> int | None:
+        container = manifests.container()
+        get = container[f"{kind}Probe"]["httpGet"]
+        (port,) = [each["containerPort"] for each in container["ports"] if each["name"] == get["port"]]
+        return self.call(port, get["path"])
+
+
+@pytest.fixture
+def host(image: Path) -> Iterator[Host]:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o777)
+        host = Host(image, Path(scratch))
+        yield host
+        for process in host.processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_production_pod_passes_its_probes_from_start_to_drain(host: Host) -> None:
+    manifests = render("production", "gateway")
+    node = host.run(manifests, secrets={"redis-url": "redis://redis:6379/0", "ops-token": TOKEN})
+    until(lambda: host.probe(manifests, "startup") == 200)
+    assert Path(f"/proc/{node.pid}").stat().st_uid != 0
+    assert (host.probe(manifests, "liveness"), host.probe(manifests, "readiness")) == (200, 503)
+
+    host.run_redis()
+    until(lambda: host.probe(manifests, "readiness") == 200)
+    assert host.call(8080, "/") == 200
+    assert host.call(9464, "/admin/players", {"name": "ada", "rating": 1200}) == 201
+
+    node.send_signal(signal.SIGTERM)
+    until(lambda: host.probe(manifests, "readiness") == 503)
+    assert (host.probe(manifests, "liveness"), host.call(8080, "/api/v1/players/ada")) == (200, 200)
+    pod = manifests.get("Deployment")["spec"]["template"]["spec"]
+    assert node.wait(pod["terminationGracePeriodSeconds"]) == 0
+
+
+def test_the_development_overlay_needs_no_secret_and_its_redis_outlives_a_restart(host: Host) -> None:
+    manifests = render("development")
+    redis = host.run_redis()
+    host.run(manifests)
+    until(lambda: host.probe(manifests, "readiness") == 200)
+    assert host.call(9464, "/admin/players", {"name": "bob", "rating": 1200}) == 404
+    assert host.call(8080, "/api/v1/sign-up", {"name": "ada", "password": "a long password"}) == 201
+
+    redis.terminate()
+    redis.wait()
+    assert (host.probe(manifests, "liveness"), host.probe(manifests, "readiness")) == (200, 200)
+    host.run_redis()
+    until(lambda: host.call(8080, "/api/v1/players/ada") == 200)
+
+
+def test_the_load_job_waits_for_the_deployment_and_plays_against_it(host: Host) -> None:
+    manifests = render("development", "load-test")
+    secrets = {"ops-token": TOKEN}
+    # The same run, but small, and with a threshold that a busy test machine cannot miss.
+    manifests = copy.deepcopy(manifests)
+    arguments = manifests.container("Job", "barricade-load")["args"]
+    arguments[arguments.index("--players=1000")] = "--players=4"
+    arguments[arguments.index("--duration=5m")] = "--duration=3s"
+    job = host.run(manifests, "Job", "barricade-load", secrets, extra=["--max-p99=30s"])
+    host.run(manifests, secrets=secrets)
+    until(lambda: host.probe(manifests, "readiness") == 503)
+    host.run_redis()
+    assert job.wait(120) == 0
+
+
+def test_a_node_accepts_the_settings_of_compose(host: Host) -> None:
+    variables = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]["node-a"]["environment"]
+    image = dict(word.split("=") for word in (ROOT / "Dockerfile").read_text().split() if "__" in word)
+    host.run_redis()
+    host.spawn(["barricade", "serve"], image | {name: value for name, value in variables.items() if value})
+    until(lambda: host.call(9464, "/readyz") == 200)
+    assert host.call(8080, "/") == 200
+
+
+def test_a_node_accepts_the_production_example(host: Host) -> None:
+    host.run_redis()
+    flags = ["--config=production.toml", "--listen=0.0.0.0:8080", "--ops-listen=0.0.0.0:9464"]
+    host.spawn(["barricade", "serve", *flags], {"BARRICADE_STORE__REDIS_URL": "redis://redis:6379/0"})
+    until(lambda: host.call(9464, "/readyz") == 200)
