@@ -10,6 +10,7 @@ use barricade_engine::Position;
 const MOST_DEPTH: usize = 8;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let named = ClientMessage::match_named(text);
     let message = match ClientMessage::parse(text, MOST_DEPTH) {
         Ok(message) => message,
         Err(refusal) => {
@@ -26,6 +27,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
             let start = Position::default();
             assert_eq!(start.play(act.action).is_ok(), start.legal_actions().contains(&act.action));
             check_id::<MatchId>(&act.match_id);
+            assert_eq!(named, act.match_id.parse().ok());
         }
         ClientMessage::Resign { match_id }
         | ClientMessage::Sync { match_id }

@@ -50,9 +50,10 @@ impl Matchmaking {
     /// The record of a player who is asking for a match.
     async fn asker(&self, id: PlayerId) -> Result<Player, Refusal> {
         let player = seats::standing(self.store(), id).await?.filter(Player::may_play);
-        match player.ok_or_else(Refusal::sign_in_required)? {
-            player if player.seated_in().is_some() => Err(Refusal::already_playing()),
-            player => Ok(player),
+        let player = player.ok_or_else(Refusal::sign_in_required)?;
+        match player.seated_in() {
+            Some(id) => Err(Refusal::already_playing(id)),
+            None => Ok(player),
         }
     }
 }

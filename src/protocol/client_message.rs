@@ -5,6 +5,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{Code, Refusal, json};
+use crate::model::MatchId;
 
 /// One JSON object per text message, told apart by `type`.
 // Ids stay text here: one that is malformed is `not_found`, like any other unknown id.
@@ -91,6 +92,17 @@ impl ClientMessage {
     pub fn parse(text: &[u8], most_depth: usize) -> Result<Self, Refusal> {
         json::parse(text, most_depth)
             .map_err(|cause| Refusal::new(Code::BadMessage, format!("Cannot read the message: {cause}")))
+    }
+
+    /// The match that a message is about, whatever else is wrong with it.
+    pub fn match_named(text: &[u8]) -> Option<MatchId> {
+        #[derive(Deserialize)]
+        struct Named {
+            r#match: String,
+        }
+        // Other fields are skipped without recursion, so their depth costs nothing.
+        let named: Named = json::is_object(text).then(|| serde_json::from_slice(text).ok())??;
+        named.r#match.parse().ok()
     }
 }
 

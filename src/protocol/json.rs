@@ -9,8 +9,7 @@ const LONGEST_CAUSE: usize = 200;
 
 /// Parses one JSON object, or says what is wrong with it.
 pub fn parse<T: DeserializeOwned>(text: &[u8], most_depth: usize) -> Result<T, String> {
-    // Serde would also fill a struct from an array.
-    if text.trim_ascii_start().first() != Some(&b'{') {
+    if !is_object(text) {
         return Err("expected a JSON object".into());
     }
     if depth(text) > most_depth {
@@ -18,6 +17,11 @@ pub fn parse<T: DeserializeOwned>(text: &[u8], most_depth: usize) -> Result<T, S
         return Err(format!("nested more than {most_depth} deep"));
     }
     serde_json::from_slice(text).map_err(|error| error.to_string().chars().take(LONGEST_CAUSE).collect())
+}
+
+/// Serde would also fill a struct from an array.
+pub(super) fn is_object(text: &[u8]) -> bool {
+    text.trim_ascii_start().first() == Some(&b'{')
 }
 
 fn depth(text: &[u8]) -> usize {

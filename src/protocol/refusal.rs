@@ -5,7 +5,7 @@ use std::{borrow::Cow, time::Duration};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::metrics::Limit;
+use crate::{metrics::Limit, model::MatchId};
 
 macro_rules! codes {
     ($($variant:ident $text:literal $status:literal,)*) => {
@@ -74,11 +74,14 @@ pub struct Refusal {
     /// Becomes the Retry-After header.
     #[serde(skip)]
     pub retry_after: Option<Duration>,
+    /// The live match that stands in the way.
+    #[serde(skip)]
+    pub seated_in: Option<MatchId>,
 }
 
 impl Refusal {
     pub fn new(code: Code, message: impl Into<Cow<'static, str>>) -> Self {
-        Self { code, message: message.into(), retry_after: None }
+        Self { code, message: message.into(), retry_after: None, seated_in: None }
     }
 
     /// Refuses for a limit, and counts it.
@@ -112,8 +115,11 @@ impl Refusal {
         Self::new(Code::NotSeated, "You are not a player of this match.")
     }
 
-    pub fn already_playing() -> Self {
-        Self::new(Code::AlreadyPlaying, "You are in a match. Finish it first.")
+    pub fn already_playing(id: MatchId) -> Self {
+        Self {
+            seated_in: Some(id),
+            ..Self::new(Code::AlreadyPlaying, "You are in a match. Finish it first.")
+        }
     }
 }
 

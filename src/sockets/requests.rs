@@ -35,7 +35,7 @@ impl Sockets {
     pub fn receive(self: &Rc<Self>, socket: &Rc<Socket>, text: &[u8]) {
         let message = ClientMessage::parse(text, self.settings.limits.json_depth);
         if let Err(refusal) = message.and_then(|message| self.dispatch(socket, message)) {
-            socket.refuse(refusal, None, None);
+            socket.refuse_here(refusal, ClientMessage::match_named(text));
         }
     }
 
@@ -90,9 +90,9 @@ impl Sockets {
             {
                 let about = match wish {
                     Wish::Watch(id) | Wish::Rematch(_, id) | Wish::Unrematch(_, id) => Some(id),
-                    _ => None,
+                    _ => refusal.seated_in,
                 };
-                socket.refuse(refusal, about, None);
+                socket.refuse_here(refusal, about);
             }
             socket.in_flight.set(socket.in_flight.get() - 1);
         });
@@ -147,13 +147,10 @@ impl Sockets {
             let states = tabs.states.get();
             let ticket = if wanted {
                 Some(self.matchmaking.queue(player).await?)
-            } else if self
-                .matchmaking
-                .unqueue(player)
-                .await?
-                .is_some_and(|player| player.seated_in().is_some())
+            } else if let Some(id) =
+                self.matchmaking.unqueue(player).await?.and_then(|player| player.seated_in())
             {
-                return Err(Refusal::already_playing());
+                return Err(Refusal::already_playing(id));
             } else {
                 None
             };

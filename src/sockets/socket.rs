@@ -165,7 +165,13 @@ impl Socket {
         self.send(Outgoing::Text(message.to_text()));
     }
 
-    pub fn refuse(&self, refusal: Refusal, match_id: Option<MatchId>, version: Option<u64>) {
+    /// Refuses without asking the match, so the version is the last that this socket was told.
+    pub fn refuse_here(&self, refusal: Refusal, match_id: Option<MatchId>) {
+        let cursor = match_id.and_then(|id| self.cursor(id));
+        self.refuse(refusal, match_id, cursor.map(|cursor| cursor.version));
+    }
+
+    pub(super) fn refuse(&self, refusal: Refusal, match_id: Option<MatchId>, version: Option<u64>) {
         METRICS.refusals.with_label_values(&[refusal.code.as_str()]).inc();
         self.tell(&ServerMessage::refused(refusal, match_id, version));
     }

@@ -65,6 +65,13 @@ test("a refused action is taken back with the server's reason", (t) => {
   assert.deepEqual([live.actions, complaints], [[], ["illegal_action"]]);
 });
 
+test("a cancel that lost to the pairing does not take back the first action", (t) => {
+  const { live, complaints } = follow(t);
+  live.act("e2");
+  live.hear(refused("already_playing"));
+  assert.deepEqual([live.actions, complaints], [["e2"], []]);
+});
+
 test("an action that loses the race with the end of the match is taken back", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");

@@ -1,11 +1,16 @@
 //! Bad messages and requests get a code, and change nothing.
 
 use barricade_testkit::tungstenite::Message;
-use barricade_testkit::{Node, Setup, json};
+use barricade_testkit::{Node, Setup, Value, json};
 
+use crate::socket_limits::nested;
 use crate::stores::Store;
 
-on_both_stores![a_bad_message_is_refused_and_changes_nothing, only_a_seated_player_changes_a_match];
+on_both_stores![
+    a_bad_message_is_refused_and_changes_nothing,
+    only_a_seated_player_changes_a_match,
+    a_refusal_names_its_match_and_version,
+];
 
 async fn a_bad_message_is_refused_and_changes_nothing(store: Store) {
     let cluster = store.start().await;
@@ -62,6 +67,39 @@ async fn only_a_seated_player_changes_a_match(store: Store) {
     game.play("d1").await;
     rival.play("f1").await;
     assert_eq!(cluster.node(1).api().game(&game.id).await["actions"], json!(["d1"]));
+}
+
+async fn a_refusal_names_its_match_and_version(store: Store) {
+    let cluster = store.start().await;
+    let mut game = cluster.game("ada", "bob").await;
+    game.play("e2 e8").await;
+    let id = game.id.as_str();
+    let about = |refusal: Value| json!([refusal["match"], refusal["version"]]);
+    let act = |action| json!({"type": "act", "match": id, "version": 0, "action": action});
+    let too_deep = nested(&format!(r#""type": "sync", "match": "{id}""#), 1900);
+
+    for socket in &mut game.seats {
+        let frames = [
+            Message::text(act("j2").to_string()),
+            Message::text(&too_deep),
+            Message::binary(act("e3").to_string()),
+        ];
+        for frame in frames {
+            socket.send_frame(frame);
+            assert_eq!(about(socket.refused("bad_message").await), json!([id, 2]));
+        }
+        for kind in ["queue", "unqueue", "invite"] {
+            socket.say(kind);
+            assert_eq!(about(socket.refused("already_playing").await), json!([id, 2]));
+        }
+        for unnamed in [json!([id]), json!({"type": "dance", "match": "<b>"})] {
+            socket.send(unnamed);
+            assert_eq!(about(socket.refused("bad_message").await), json!([null, null]));
+        }
+    }
+    let mut stranger = cluster.node(1).api().socket().await;
+    stranger.send(act("e3"));
+    assert_eq!(about(stranger.refused("sign_in_required").await), json!([id, null]));
 }
 
 #[tokio::test]

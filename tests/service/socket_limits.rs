@@ -121,6 +121,16 @@ async fn a_socket_may_burst_twice_its_rate_and_then_recovers() {
 }
 
 #[tokio::test]
+async fn an_action_past_the_rate_is_refused_by_name() {
+    let cluster = Store::Embedded.setting("limits.messages_per_sec", 5).await;
+    let mut game = cluster.game("ada", "bob").await;
+    game.play("e2").await;
+    (0..100).for_each(|_| game.seats[0].act(&game.id, 1, "e3"));
+    let refusal = game.seats[0].until("the limit", |message| message["code"] == "rate_limited").await;
+    assert_eq!((&refusal["match"], &refusal["version"]), (&json!(game.id), &json!(1)));
+}
+
+#[tokio::test]
 async fn a_socket_that_keeps_flooding_is_closed() {
     let node = Node::start(Setup::default().unset("limits.messages_per_sec")).await;
     for frame in [Message::text(r#"{"type": "ping"}"#), Message::Ping("".into()), Message::Pong("".into())] {

@@ -83,6 +83,8 @@ export class LiveMatch {
         this.match.result = message.result;
         break;
       case "refused":
+        // That one answers a search or an invitation, never an action.
+        if (message.code === "already_playing") return;
         if (UNDECIDED.includes(message.code) || this.match.result) return;
         this.pending = null;
         this.resigning = false;

@@ -54,7 +54,9 @@ export default async function friend({ signal }) {
     } else if (message.type === "uninvited") {
       toast("The invitation is withdrawn.");
       redirect("/");
-    } else if (message.type === "refused" && !message.match) setText(validity, sentence(message.message));
+    } else if (message.type === "refused" && (!message.match || message.code === "already_playing")) {
+      setText(validity, sentence(message.message));
+    }
   }, signal);
   tick();
   every(REPEAT_MS, tick, signal);

@@ -55,7 +55,8 @@ export default async function invitation({ part: invite, signal }) {
   const accept = () => trying && !session.match && socket.send({ type: "accept", invite });
   messages.on((message) => {
     if (message.type === "hello") accept();
-    if (message.type !== "refused" || message.match || message.code === shown) return;
+    if (message.type !== "refused" || message.code === shown) return;
+    if (message.match && message.code !== "already_playing") return;
     shown = message.code;
     trying = PASSING.includes(message.code);
     const why = message.code.startsWith("opponent")

@@ -157,6 +157,8 @@ impl Mind {
         match code {
             // A `state` follows these.
             "stale_version" | "match_over" => {}
+            // It names a match of which the player may not have heard yet.
+            "already_playing" if self.awaiting => self.back_off(now),
             _ if !ours || !self.awaiting => {}
             "not_found" | "not_seated" => {
                 if let Some(game) = self.game.take() {

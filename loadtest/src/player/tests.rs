@@ -84,6 +84,15 @@ fn the_same_act_is_sent_until_it_stands() {
 }
 
 #[test]
+fn a_player_who_is_still_seated_soon_queues_again() {
+    let mut script = Script::new(Plan::default());
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+    script.hear(json!({"type": "refused", "code": "already_playing", "message": "", "match": "last"}));
+    assert!(script.mind.due.unwrap() < script.now + Duration::from_secs(1));
+    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+}
+
+#[test]
 fn a_searching_player_queues_again_when_hello_says_it_is_not_queued() {
     let mut script = Script::new(Plan::default());
     assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));

@@ -10,7 +10,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use crate::{
     metrics::Limit,
-    protocol::{Code, Refusal},
+    protocol::{ClientMessage, Code, Refusal},
     settings::Limits,
     sockets::{Attached, Closing, Outgoing},
 };
@@ -103,15 +103,12 @@ impl SocketActor {
         if !is_within_rate {
             let refusal =
                 Refusal::limited(Limit::Messages, "Too many messages. Slow down.", Duration::from_secs(1));
-            socket.refuse(refusal, None, None);
+            socket.refuse_here(refusal, ClientMessage::match_named(bytes));
         } else if is_text {
             sockets.receive(socket, bytes);
         } else {
-            socket.refuse(
-                Refusal::new(Code::BadMessage, "Send JSON as text, not as a binary frame."),
-                None,
-                None,
-            );
+            let refusal = Refusal::new(Code::BadMessage, "Send JSON as text, not as a binary frame.");
+            socket.refuse_here(refusal, ClientMessage::match_named(bytes));
         }
         Ok(())
     }
