@@ -95,8 +95,8 @@ impl Accounts {
             counted.push(subject);
         }
         if outcome.is_ok() {
-            outcome =
-                self.passwords.verify(password, player.and_then(|player| player.password.as_deref())).await;
+            let hash = player.and_then(|player| player.password.as_deref());
+            outcome = self.passwords.verify(password, hash, source.network).await;
         }
         for subject in counted {
             self.store().judge_attempt(subject, outcome == Ok(false), self.cluster.now()).await?;

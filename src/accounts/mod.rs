@@ -1,12 +1,14 @@
 //! Accounts: signing up and in, changing and ending them.
 
 mod guesses;
+mod line;
 mod passwords;
 mod tokens;
 
 use std::rc::Rc;
 
 pub use guesses::{Network, Source};
+pub(crate) use line::{Line, Place};
 pub use tokens::{device_proof, hash_token};
 
 use crate::{
@@ -41,7 +43,7 @@ fn parse_name(text: &str) -> Result<Name, Refusal> {
 impl Accounts {
     pub fn new(cluster: Rc<Cluster>, settings: &Settings) -> std::io::Result<Rc<Self>> {
         let limits = settings.limits.clone();
-        let passwords = passwords::Passwords::start(limits.hashes, limits.hashes_waiting)?;
+        let passwords = passwords::Passwords::start(&limits)?;
         Ok(Rc::new(Self {
             cluster,
             passwords,
@@ -66,7 +68,7 @@ impl Accounts {
             return Err(name_taken());
         }
         self.count_sign_up(from).await?;
-        let hash = self.passwords.hash(password).await?;
+        let hash = self.passwords.hash(password, Some(from)).await?;
         self.create(Player::new(name, Some(hash), rating::START, self.cluster.now())).await
     }
 
@@ -107,8 +109,9 @@ impl Accounts {
         id: PlayerId,
         password: &str,
         keep: Option<TokenHash>,
+        from: Option<Network>,
     ) -> Result<Player, Refusal> {
-        let hash = Some(self.passwords.hash(password).await?);
+        let hash = Some(self.passwords.hash(password, from).await?);
         let change = |player: &mut Player| {
             if player.name.is_some() && player.password != hash {
                 player.password.clone_from(&hash);

@@ -10,19 +10,21 @@ use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::oneshot;
 use unicode_normalization::UnicodeNormalization;
 
+use super::{Line, Network};
 use crate::{
     metrics::Limit,
     protocol::{Code, Refusal},
+    settings::Limits,
 };
 
 type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Passwords {
     jobs: mpsc::Sender<Job>,
-    places: Arc<Semaphore>,
+    line: Line,
 }
 
 /// Keyboards differ in how they compose accents.
@@ -38,10 +40,10 @@ pub fn check(password: &str) -> Result<(), Refusal> {
 }
 
 impl Passwords {
-    pub fn start(threads: usize, most_waiting: usize) -> std::io::Result<Self> {
+    pub fn start(limits: &Limits) -> std::io::Result<Self> {
         let (jobs, waiting) = mpsc::channel::<Job>();
         let waiting = Arc::new(Mutex::new(waiting));
-        for _ in 0..threads {
+        for _ in 0..limits.hashes {
             let waiting = waiting.clone();
             let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
             std::thread::Builder::new().name("passwords".into()).spawn(move || {
@@ -53,21 +55,21 @@ impl Passwords {
                 std::iter::from_fn(next).for_each(|job| job());
             })?;
         }
-        Ok(Self { jobs, places: Arc::new(Semaphore::new(threads + most_waiting)) })
+        Ok(Self { jobs, line: Line::new(limits.hashes + limits.hashes_waiting, limits.per_ip) })
     }
 
-    pub async fn hash(&self, password: &str) -> Result<String, Refusal> {
+    pub async fn hash(&self, password: &str, from: Option<Network>) -> Result<String, Refusal> {
         check(password)?;
         let password = normalised(password);
-        let hash =
-            self.run(move || Some(Argon2::default().hash_password(password.as_bytes()).ok()?.to_string()));
+        let hash = self
+            .run(from, move || Some(Argon2::default().hash_password(password.as_bytes()).ok()?.to_string()));
         hash.await?.ok_or_else(Refusal::unavailable)
     }
 
     /// Takes as long without a hash as with one, so that time does not tell which names exist.
-    pub async fn verify(&self, password: &str, hash: Option<&str>) -> Result<bool, Refusal> {
+    pub async fn verify(&self, password: &str, hash: Option<&str>, from: Network) -> Result<bool, Refusal> {
         let (password, hash) = (normalised(password), hash.and_then(|hash| PasswordHash::new(hash).ok()));
-        self.run(move || match hash {
+        self.run(Some(from), move || match hash {
             Some(hash) => Argon2::default().verify_password(password.as_bytes(), &hash).is_ok(),
             None => {
                 std::hint::black_box(Argon2::default().hash_password(password.as_bytes())).ok();
@@ -77,8 +79,12 @@ impl Passwords {
         .await
     }
 
-    async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
-        let place = self.places.clone().try_acquire_owned().map_err(|_| {
+    async fn run<T: Send + 'static>(
+        &self,
+        from: Option<Network>,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let place = self.line.join(from).ok_or_else(|| {
             Refusal::limited(
                 Limit::Hashes,
                 "Too many people are signing in. Try again in a moment.",

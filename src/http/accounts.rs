@@ -176,8 +176,12 @@ pub async fn change_password(
     Caller { player, token }: Caller,
     Body(change): Body<PasswordChange>,
 ) -> Result<HttpResponse, Refusal> {
-    node.accounts.confirm(&player, &change.password, &source(&request)).await?;
-    let player = node.accounts.set_password(player.id, &change.new_password, Some(token)).await?;
+    let source = source(&request);
+    node.accounts.confirm(&player, &change.password, &source).await?;
+    let player = node
+        .accounts
+        .set_password(player.id, &change.new_password, Some(token), Some(source.network))
+        .await?;
     let mut response = HttpResponse::NoContent();
     set_cookie(&mut response, &request, DEVICE_COOKIE, device_proof(&player).as_deref());
     Ok(response.finish())

@@ -7,8 +7,13 @@ use actix_web::{FromRequest, HttpRequest, dev::Payload};
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::Node;
-use crate::{metrics::Limit, protocol::Refusal, settings::Limits};
+use super::{Node, caller::network};
+use crate::{
+    accounts::{Line, Place},
+    metrics::Limit,
+    protocol::Refusal,
+    settings::Limits,
+};
 
 /// How many records one request asks the store for at a time.
 pub const READ_AHEAD: usize = 10;
@@ -16,20 +21,21 @@ pub const READ_AHEAD: usize = 10;
 pub struct Turns {
     reading: Arc<Semaphore>,
     /// Of those who read and those who wait.
-    places: Arc<Semaphore>,
+    line: Line,
 }
 
 impl Turns {
     pub fn new(limits: &Limits) -> Self {
-        let semaphore = |permits| Arc::new(Semaphore::new(permits));
-        Self { reading: semaphore(limits.reads), places: semaphore(limits.reads + limits.reads_waiting) }
+        let line = Line::new(limits.reads + limits.reads_waiting, limits.per_ip);
+        Self { reading: Arc::new(Semaphore::new(limits.reads)), line }
     }
 }
 
 /// The services, for a request whose turn has come.
 pub struct Reader {
     node: Node,
-    _permits: [OwnedSemaphorePermit; 2],
+    _place: Place,
+    _turn: OwnedSemaphorePermit,
 }
 
 impl Deref for Reader {
@@ -49,12 +55,12 @@ impl FromRequest for Reader {
         Box::pin(async move {
             let node = Node::of(&request)?;
             let turns: &Turns = request.app_data().expect("the public listener is given the turns");
-            let place = turns.places.clone().try_acquire_owned().map_err(|_| {
+            let place = turns.line.join(Some(network(&request))).ok_or_else(|| {
                 let message = "Too many requests are waiting. Try again in a moment.";
                 Refusal::limited(Limit::Reads, message, Duration::from_secs(1))
             })?;
             let turn = turns.reading.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
-            Ok(Self { node, _permits: [place, turn] })
+            Ok(Self { node, _place: place, _turn: turn })
         })
     }
 }

@@ -97,7 +97,7 @@ async fn reset_password(
     Body(new): Body<NewPassword>,
 ) -> Result<HttpResponse, Refusal> {
     let player = node.accounts.find(&name).await?.id;
-    node.accounts.set_password(player, &new.password, None).await?;
+    node.accounts.set_password(player, &new.password, None, None).await?;
     tracing::info!(%player, "an operator reset a password");
     Ok(HttpResponse::NoContent().finish())
 }

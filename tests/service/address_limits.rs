@@ -1,6 +1,7 @@
 //! Limits per address, and whose word is taken for a client's address.
 
-use barricade_testkit::{Api, Node, Setup, until};
+use barricade_testkit::{Api, Cluster, Node, Setup, Signal, until};
+use futures_util::future::join_all;
 
 use crate::accounts::PASSWORD;
 use crate::raw;
@@ -88,10 +89,60 @@ async fn a_school_behind_one_address_can_play_with_the_defaults() {
         socket.queue().await;
         socket
     };
-    for socket in &mut futures_util::future::join_all((0..60).map(pupil)).await {
+    for socket in &mut join_all((0..60).map(pupil)).await {
         socket.expect("state").await;
     }
     assert_eq!(node.metric("barricade_limits_hit_total").await, 0.0);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn one_address_gets_half_of_the_line_for_reads() {
+    let limits = behind_proxy().set("limits.reads", 2).set("limits.reads_waiting", 4);
+    let mut cluster = Cluster::with(1, limits.set("store.timeout_ms", 60_000)).await;
+    let [crowd, others] = ["192.0.2.1", "192.0.2.2"].map(|address| from(cluster.node(0), address));
+    let ops = cluster.node(0).ops();
+    cluster.redis().signal(Signal::Stop);
+
+    let served = async |api: &Api| {
+        let replies = join_all((0..8).map(|_| api.get("/api/v1/ladder"))).await;
+        replies.iter().filter(|reply| reply.status == 200).count()
+    };
+    let shed = async |count: u32| {
+        let line = format!("barricade_limits_hit_total{{limit=\"reads\"}} {count}\n");
+        until(&line, async || ops.get("/metrics").await.text.contains(&line)).await;
+    };
+    let later = async {
+        shed(5).await;
+        served(&others).await
+    };
+    let release = async {
+        shed(11).await;
+        cluster.redis().signal(Signal::Cont);
+    };
+    assert_eq!(tokio::join!(served(&crowd), later, release), (3, 2, ()));
+}
+
+#[tokio::test]
+async fn a_flood_of_sign_ins_from_one_address_keeps_nobody_else_out() {
+    let limits = behind_proxy().set("limits.hashes", 1).set("limits.hashes_waiting", 9);
+    let node = Node::start(limits.set("limits.failed_sign_ins_per_ip", 1_000_000)).await;
+    let (guesser, is_over) = (from(&node, "192.0.2.1"), std::cell::Cell::new(false));
+    let flood = join_all((0..20).map(async |lane| {
+        for n in (0..100_000).take_while(|_| !is_over.get()) {
+            guesser.sign_in(&format!("name{lane}-{n}"), PASSWORD).await;
+        }
+    }));
+    let others = async {
+        until("the hashes to back up", async || hits(&node, "hashes").await > 0.0).await;
+        let api = from(&node, "192.0.2.2");
+        for name in ["ada", "bob", "eve"] {
+            api.sign_up(name, PASSWORD).await.expect(201);
+            api.sign_in(name, PASSWORD).await.expect(200);
+        }
+        is_over.set(true);
+    };
+    tokio::join!(flood, others);
 }
 
 #[tokio::test]
