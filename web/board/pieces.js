@@ -1,5 +1,5 @@
 // The drawings that a board is made of. The pawns differ in shape as well as in colour.
-import { svg } from "../shell/dom.js";
+import { h, svg } from "../shell/dom.js";
 import { centre, FILES, FRAME, PITCH, SIZE, TILE } from "./geometry.js";
 
 /** @import { Seat } from "../net/protocol.js" */
@@ -24,6 +24,9 @@ export function pawn(seat) {
 /** A pawn by itself, to stand beside a name. @param {Seat} seat */
 export const pawnIcon = (seat) =>
   svg("svg", { class: "pawn-icon", viewBox: "-36 -42 72 84", "aria-hidden": "true" }, pawn(seat));
+
+/** The picture for a wait. */
+export const pacingPawns = () => h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1));
 
 /** @param {string} address @param {Seat} bottom @param {string} kind */
 export function barricade(address, bottom, kind) {

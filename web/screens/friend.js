@@ -1,11 +1,11 @@
 // Play a friend: makes an invitation, shows its link, and waits.
-import { pawnIcon } from "../board/pieces.js";
+import { pacingPawns } from "../board/pieces.js";
 import { messages, session, socket, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
 import { copy } from "../shell/dialog.js";
 import { button, h, setText } from "../shell/dom.js";
 import { icon } from "../shell/icons.js";
-import { setTitle, toast } from "../shell/page.js";
+import { cardPage, setTitle, toast } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { counted, sentence } from "../shell/words.js";
 
@@ -61,22 +61,16 @@ export default async function friend({ signal }) {
   tick();
   every(REPEAT_MS, tick, signal);
 
-  return h(
-    "div",
-    { class: "page narrow" },
+  return cardPage(
+    pacingPawns(),
+    "Play a friend",
     h(
-      "div",
-      { class: "card centred" },
-      h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1)),
-      h("h1", {}, "Play a friend"),
-      h(
-        "p",
-        { class: "soft" },
-        "Send this link and keep Barricade open. The match starts when your friend opens it, and changes no rating.",
-      ),
-      link,
-      validity,
-      h("div", { class: "row" }, copyButton, "share" in navigator && shareButton, button("Withdraw", withdraw)),
+      "p",
+      { class: "soft" },
+      "Send this link and keep Barricade open. The match starts when your friend opens it, and changes no rating.",
     ),
+    link,
+    validity,
+    h("div", { class: "row" }, copyButton, "share" in navigator && shareButton, button("Withdraw", withdraw)),
   );
 }

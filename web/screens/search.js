@@ -1,11 +1,11 @@
 // Searching: the time waited, the Elo window as it widens, and practice for a long wait.
-import { pawnIcon } from "../board/pieces.js";
+import { pacingPawns } from "../board/pieces.js";
 import { api } from "../net/api.js";
 import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
 import { session, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
 import { button, h, linkButton, setText } from "../shell/dom.js";
-import { announce, setTitle } from "../shell/page.js";
+import { announce, cardPage, setTitle } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { clock } from "../shell/words.js";
 
@@ -59,19 +59,13 @@ export default async function searching({ signal, arrival }) {
     () => {},
   );
 
-  return h(
-    "div",
-    { class: "page narrow" },
-    h(
-      "div",
-      { class: "card centred" },
-      h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1)),
-      h("h1", {}, "Finding you a match"),
-      stopwatch,
-      h("div", { class: "meter outward" }, bar),
-      range,
-      offer,
-      h("div", { class: "row" }, button("Cancel", cancelSearch)),
-    ),
+  return cardPage(
+    pacingPawns(),
+    "Finding you a match",
+    stopwatch,
+    h("div", { class: "meter outward" }, bar),
+    range,
+    offer,
+    h("div", { class: "row" }, button("Cancel", cancelSearch)),
   );
 }

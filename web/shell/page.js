@@ -8,21 +8,15 @@ export function setTitle(title) {
   document.title = title ? `${title} · Barricade` : "Barricade";
 }
 
+/** A page that is one card. @param {Node} picture @param {string} heading @param {Child[]} body */
+export const cardPage = (picture, heading, ...body) =>
+  h("div", { class: "page narrow" }, h("div", { class: "card centred" }, picture, h("h1", {}, heading), body));
+
 /** @param {string} title @param {string} text @param {Child[]} buttons */
 export function messagePage(title, text, ...buttons) {
   setTitle(title);
-  return h(
-    "div",
-    { class: "page narrow" },
-    h(
-      "div",
-      { class: "card centred" },
-      h("div", { class: "emblem", "aria-hidden": "true" }),
-      h("h1", {}, title),
-      h("p", { class: "soft" }, text),
-      h("div", { class: "row" }, buttons),
-    ),
-  );
+  const emblem = h("div", { class: "emblem", "aria-hidden": "true" });
+  return cardPage(emblem, title, h("p", { class: "soft" }, text), h("div", { class: "row" }, buttons));
 }
 
 /** @param {string} text */
