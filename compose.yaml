@@ -33,7 +33,7 @@ services:
   proxy:
     image: haproxy:3.0-alpine
     ports: ["127.0.0.1:8080:8080"]
-    volumes: [./compose/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro]
+    volumes: [./config/compose/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro]
     ulimits:
       nofile: 65536
     restart: unless-stopped
@@ -49,7 +49,7 @@ services:
         exec prometheus --config.file=/etc/prometheus/prometheus.yml --storage.tsdb.path=/prometheus
     ports: ["127.0.0.1:9090:9090"]
     volumes:
-      - ./compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./config/compose/prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ./k8s/components/prometheus-operator/alerts.yaml:/etc/prometheus/alerts.yaml:ro
       - prometheus:/prometheus
     restart: unless-stopped
@@ -62,8 +62,8 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/barricade.json
     ports: ["127.0.0.1:3000:3000"]
     volumes:
-      - ./compose/grafana-datasource.yaml:/etc/grafana/provisioning/datasources/prometheus.yaml:ro
-      - ./compose/grafana-dashboards.yaml:/etc/grafana/provisioning/dashboards/barricade.yaml:ro
+      - ./config/compose/grafana-datasource.yaml:/etc/grafana/provisioning/datasources/prometheus.yaml:ro
+      - ./config/compose/grafana-dashboards.yaml:/etc/grafana/provisioning/dashboards/barricade.yaml:ro
       - ./k8s/components/prometheus-operator/dashboard.json:/etc/grafana/dashboards/barricade.json:ro
     restart: unless-stopped
     depends_on: [prometheus]

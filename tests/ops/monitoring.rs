@@ -25,7 +25,7 @@ struct Prometheus {
 impl Prometheus {
     async fn start(cluster: &Cluster) -> Self {
         let folder = TempDir::new().unwrap();
-        let settings = include_str!("../../compose/prometheus.yml")
+        let settings = include_str!("../../config/compose/prometheus.yml")
             .replace("scrape_interval: 5s", "scrape_interval: 250ms")
             .replace("/tmp/", "")
             .replace("node-a:9464", &format!("'{}'", cluster.node(0).ops_address))

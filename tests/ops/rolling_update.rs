@@ -20,7 +20,7 @@ struct Proxy {
 impl Proxy {
     async fn start(cluster: &Cluster) -> Self {
         let address = ([127, 0, 0, 1], free_port()).into();
-        let mut text = include_str!("../../compose/haproxy.cfg")
+        let mut text = include_str!("../../config/compose/haproxy.cfg")
             .replace("bind :8080", &format!("bind {address}"))
             .replace("maxconn 8000", "maxconn 200")
             .replace(" resolvers default", "");
