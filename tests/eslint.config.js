@@ -1,4 +1,4 @@
-// Lints all JavaScript in the repository.
+// Lints all JavaScript in the repository. ESLint runs from the root, so the patterns start there.
 import js from "@eslint/js";
 import globals from "globals";
 
