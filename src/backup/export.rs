@@ -8,13 +8,12 @@ use futures_util::future::try_join_all;
 use tokio::{fs, io::AsyncWrite};
 
 use super::{
-    BATCH, connect,
+    connection::{BATCH, connect},
     entry::{Counts, Entry, Game, Header, VERSION},
-    is_standard,
     lines::Writer,
-    name_of,
     progress::Progress,
     snapshot::Snapshot,
+    stdio::{is_standard, name_of},
 };
 use crate::{settings, store::Store};
 

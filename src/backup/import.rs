@@ -10,12 +10,11 @@ use futures_util::future::try_join_all;
 use tokio::{fs::File, io::AsyncRead};
 
 use super::{
-    BATCH, connect,
+    connection::{BATCH, connect},
     entry::{Counts, Header},
-    is_standard,
     lines::{Item, Reader},
-    name_of,
     progress::Progress,
+    stdio::{is_standard, name_of},
 };
 use crate::{
     settings,

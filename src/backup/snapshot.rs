@@ -5,7 +5,7 @@
 
 use std::{cell::RefCell, collections::HashSet};
 
-use super::BATCH;
+use super::connection::BATCH;
 use crate::{
     model::{MatchId, MatchRecord, Millis, Player, PlayerId},
     store::{HistoryCursor, Result, Store},

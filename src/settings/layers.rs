@@ -1,10 +1,8 @@
 //! Lays the defaults, the file, the environment and the flags over one another.
 
-use std::{net::IpAddr, path::PathBuf};
+use std::path::PathBuf;
 
 use config::{Config, File, FileFormat, Source, ValueKind};
-use ipnet::IpNet;
-use serde::{Deserialize, Deserializer, de};
 
 use super::{Settings, SettingsError, ranges};
 
@@ -124,25 +122,6 @@ fn check_known(key: &str, origin: &str, known: &[String]) -> Result<(), Settings
     });
     let (key, nearest) = (key.escape_debug(), nearest.map_or("", String::as_str));
     Err(SettingsError(format!("{origin}: {key} is not a setting; did you mean {nearest}?")))
-}
-
-/// Addresses or networks: a list in a file, comma-separated in a variable.
-pub(super) fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a list of addresses or networks")]
-    enum Given {
-        List(Vec<String>),
-        Text(String),
-    }
-    let text = match Given::deserialize(from)? {
-        Given::List(list) => list.join(","),
-        Given::Text(text) => text,
-    };
-    let network = |item: &str| {
-        let parsed = item.parse().or_else(|_| item.parse::<IpAddr>().map(IpNet::from));
-        parsed.map_err(|_| de::Error::custom(format!("{item:?} is not an address or a network")))
-    };
-    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(network).collect()
 }
 
 #[cfg(test)]

@@ -1,0 +1,141 @@
+//! One type for each section of the settings file.
+
+use std::{net::IpAddr, path::PathBuf};
+
+use ipnet::IpNet;
+use serde::{Deserialize, Deserializer, de};
+
+use super::Secret;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Settings {
+    pub server: Server,
+    pub ops: Ops,
+    pub log: Log,
+    pub store: Store,
+    pub cluster: Cluster,
+    pub drain: Drain,
+    #[serde(rename = "match")]
+    pub matches: Match,
+    pub matchmaking: Matchmaking,
+    pub socket: Socket,
+    pub accounts: Accounts,
+    pub limits: Limits,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Server {
+    pub listen: String,
+    pub backlog: u32,
+    #[serde(deserialize_with = "networks")]
+    pub trusted_proxies: Vec<IpNet>,
+    pub public_url: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Ops {
+    pub listen: String,
+    pub token: Option<Secret>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Log {
+    pub level: String,
+    pub format: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Store {
+    pub data_dir: PathBuf,
+    pub redis_url: Option<Secret>,
+    pub sentinel_username: Option<String>,
+    pub sentinel_password: Option<Secret>,
+    pub ca_file: Option<PathBuf>,
+    pub prefix: String,
+    pub timeout_ms: u64,
+    pub batch_ms: u64,
+    pub pool_size: usize,
+    pub replica_wait_ms: u64,
+    pub retention_days: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Cluster {
+    pub lease_ms: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Drain {
+    pub delay_secs: u64,
+    pub spread_secs: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Match {
+    pub abandon_secs: u64,
+    pub together_secs: u64,
+    pub idle_forfeit_secs: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Matchmaking {
+    pub window: u32,
+    pub window_per_sec: u32,
+    pub confirm_secs: u64,
+    pub wave_ms: u64,
+    pub invite_secs: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Socket {
+    pub timeout_secs: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Accounts {
+    pub token_idle_secs: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Limits {
+    pub per_ip: bool,
+    pub messages_per_sec: u32,
+    pub message_bytes: usize,
+    pub body_bytes: usize,
+    pub json_depth: usize,
+    pub page_size: usize,
+    pub unsent_messages: u32,
+    pub sockets_per_player: usize,
+    pub sockets_per_ip: usize,
+    pub sockets_per_node: usize,
+    pub connections_per_ip: usize,
+    pub sign_ups_per_ip: u32,
+    pub failed_sign_ins: u32,
+    pub failed_sign_ins_per_ip: u32,
+    pub failed_sign_in_secs: u64,
+    pub hashes: usize,
+    pub hashes_waiting: usize,
+    pub reads: usize,
+    pub reads_waiting: usize,
+    pub request_secs: u64,
+    pub match_actions: u64,
+}
+
+/// Addresses or networks: a list in a file, comma-separated in a variable.
+fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a list of addresses or networks")]
+    enum Given {
+        List(Vec<String>),
+        Text(String),
+    }
+    let text = match Given::deserialize(from)? {
+        Given::List(list) => list.join(","),
+        Given::Text(text) => text,
+    };
+    let network = |item: &str| {
+        let parsed = item.parse().or_else(|_| item.parse::<IpAddr>().map(IpNet::from));
+        parsed.map_err(|_| de::Error::custom(format!("{item:?} is not an address or a network")))
+    };
+    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(network).collect()
+}
