@@ -121,40 +121,31 @@ impl Metrics {
     }
 }
 
-macro_rules! limits {
-    ($($variant:ident $label:literal,)*) => {
-        /// A limit that a client can meet.
-        #[derive(Clone, Copy, Debug)]
-        pub enum Limit {
-            $($variant,)*
-        }
-
-        impl Limit {
-            const LABELS: &[&str] = &[$($label,)*];
-        }
-    };
-}
-
-limits! {
-    MessageSize "message_size",
-    BodySize "body_size",
-    JsonDepth "json_depth",
-    PageSize "page_size",
-    Messages "messages",
-    SocketsPerPlayer "sockets_per_player",
-    SocketsPerIp "sockets_per_ip",
-    ConnectionsPerIp "connections_per_ip",
-    SocketsPerNode "sockets_per_node",
-    SignUpsPerIp "sign_ups_per_ip",
-    FailedSignIns "failed_sign_ins",
-    Hashes "hashes",
-    Reads "reads",
-    RequestTime "request_time",
-    MatchLength "match_length",
-    SlowReader "slow_reader",
+/// A limit that a client can meet.
+#[derive(Clone, Copy, Debug, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum Limit {
+    MessageSize,
+    BodySize,
+    JsonDepth,
+    PageSize,
+    Messages,
+    SocketsPerPlayer,
+    SocketsPerIp,
+    ConnectionsPerIp,
+    SocketsPerNode,
+    SignUpsPerIp,
+    FailedSignIns,
+    Hashes,
+    Reads,
+    RequestTime,
+    MatchLength,
+    SlowReader,
 }
 
 impl Limit {
+    const LABELS: &[&str] = <Self as strum::VariantNames>::VARIANTS;
+
     pub fn hit(self) {
         METRICS.limits_hit.with_label_values(&[Self::LABELS[self as usize]]).inc();
     }

@@ -3,6 +3,7 @@
 
 use barricade_engine::{Action, BySeat, Illegal, Position, Seat};
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::{MatchId, Millis, NodeId, Player, PlayerId, rating};
@@ -81,8 +82,11 @@ pub struct Outcome {
     pub trophy_change: BySeat<i32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Reason {
     Goal,
     Resignation,
@@ -91,15 +95,13 @@ pub enum Reason {
 }
 
 impl Reason {
-    pub const ALL: [Self; 4] = [Self::Goal, Self::Resignation, Self::Abandonment, Self::Idle];
+    pub const ALL: [Self; 4] = match Self::VARIANTS.split_first_chunk() {
+        Some((all, [])) => *all,
+        _ => panic!("the length of Reason::ALL must be the number of reasons"),
+    };
 
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Goal => "goal",
-            Self::Resignation => "resignation",
-            Self::Abandonment => "abandonment",
-            Self::Idle => "idle",
-        }
+        self.into()
     }
 }
 
@@ -169,5 +171,17 @@ impl MatchRecord {
     /// Plays the actions again from the start.
     pub fn position(&self) -> Result<Position, Illegal> {
         self.actions.iter().try_fold(Position::default(), |position, &action| position.play(action))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn metric_labels_are_the_reasons_on_the_wire() {
+        let names = ["goal", "resignation", "abandonment", "idle"];
+        assert_eq!(Reason::ALL.map(Reason::as_str), names);
+        assert_eq!(serde_json::json!(Reason::ALL), serde_json::json!(names));
     }
 }

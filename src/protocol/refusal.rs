@@ -3,65 +3,77 @@
 use std::{borrow::Cow, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use crate::{metrics::Limit, model::MatchId};
 
-macro_rules! codes {
-    ($($variant:ident $text:literal $status:literal,)*) => {
-        /// Why something was refused. More codes may come.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-        #[serde(rename_all = "snake_case")]
-        pub enum Code {
-            $($variant,)*
-        }
-
-        impl Code {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text,)*
-                }
-            }
-
-            pub fn http_status(self) -> u16 {
-                match self {
-                    $(Self::$variant => $status,)*
-                }
-            }
-        }
-    };
+/// Why something was refused. More codes may come.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Code {
+    AlreadyPlaying,
+    BadCredentials,
+    BadMessage,
+    BadRequest,
+    Banned,
+    ForeignOrigin,
+    IllegalAction,
+    InvalidName,
+    InvalidPassword,
+    InviteExpired,
+    InviteUnknown,
+    InviteUsed,
+    MatchLive,
+    MatchOver,
+    NameTaken,
+    NotFound,
+    NotSeated,
+    NotYourTurn,
+    OpponentAway,
+    OpponentBusy,
+    OwnInvite,
+    RateLimited,
+    SignInRequired,
+    StaleVersion,
+    Timeout,
+    TooLarge,
+    Unavailable,
 }
 
-codes! {
-    AlreadyPlaying "already_playing" 409,
-    BadCredentials "bad_credentials" 401,
-    BadMessage "bad_message" 400,
-    BadRequest "bad_request" 400,
-    Banned "banned" 403,
-    ForeignOrigin "foreign_origin" 403,
-    IllegalAction "illegal_action" 409,
-    InvalidName "invalid_name" 400,
-    InvalidPassword "invalid_password" 400,
-    InviteExpired "invite_expired" 410,
-    InviteUnknown "invite_unknown" 404,
-    InviteUsed "invite_used" 410,
-    MatchLive "match_live" 409,
-    MatchOver "match_over" 409,
-    NameTaken "name_taken" 409,
-    NotFound "not_found" 404,
-    NotSeated "not_seated" 403,
-    NotYourTurn "not_your_turn" 409,
-    OpponentAway "opponent_away" 409,
-    OpponentBusy "opponent_busy" 409,
-    OwnInvite "own_invite" 409,
-    RateLimited "rate_limited" 429,
-    SignInRequired "sign_in_required" 401,
-    StaleVersion "stale_version" 409,
-    Timeout "timeout" 408,
-    TooLarge "too_large" 413,
-    Unavailable "unavailable" 503,
+impl Code {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn http_status(self) -> u16 {
+        match self {
+            Self::BadMessage | Self::BadRequest | Self::InvalidName | Self::InvalidPassword => 400,
+            Self::BadCredentials | Self::SignInRequired => 401,
+            Self::Banned | Self::ForeignOrigin | Self::NotSeated => 403,
+            Self::InviteUnknown | Self::NotFound => 404,
+            Self::Timeout => 408,
+            Self::AlreadyPlaying
+            | Self::IllegalAction
+            | Self::MatchLive
+            | Self::MatchOver
+            | Self::NameTaken
+            | Self::NotYourTurn
+            | Self::OpponentAway
+            | Self::OpponentBusy
+            | Self::OwnInvite
+            | Self::StaleVersion => 409,
+            Self::InviteExpired | Self::InviteUsed => 410,
+            Self::TooLarge => 413,
+            Self::RateLimited => 429,
+            Self::Unavailable => 503,
+        }
+    }
 }
 
 /// A failure: a code for programs, and a sentence for people.
