@@ -50,28 +50,22 @@ async fn open(settings: settings::Store) -> Result<Store> {
     Ok(store)
 }
 
-/// An earlier backup at `path` stays until the new one is whole and on the disk.
+/// Replaces `path` atomically: an earlier backup stays until the new one is complete and synced.
 async fn replace(store: &Store, path: &Path) -> Result<Counts> {
-    // Through a link, such as /dev/stdout, it is the target that is replaced.
+    // If `path` is a symbolic link, such as /dev/stdout, its target is replaced and the link stays.
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let mut partial = path.clone().into_os_string();
-    partial.push(format!(".{:08x}.partial", rand::random::<u32>()));
-    let mut options = fs::OpenOptions::new();
-    // It holds password hashes.
-    #[cfg(unix)]
-    options.mode(0o600);
-    let mut file = options.write(true).create_new(true).open(&partial).await?;
-    let written = async {
-        let counts = write(store, &mut file).await?;
-        file.sync_all().await?;
-        fs::rename(&partial, &path).await?;
-        Ok(counts)
-    }
-    .await;
-    if written.is_err() {
-        fs::remove_file(&partial).await.ok();
-    }
-    written
+    let (folder, name) = path.parent().zip(path.file_name()).context("this is not the name of a file")?;
+    // A temporary file has mode 0600, which the password hashes need, and is deleted on any error.
+    let partial = tempfile::Builder::new()
+        .prefix(&format!("{}.", name.display()))
+        .suffix(".partial")
+        .tempfile_in(folder)?;
+    let (file, partial) = partial.into_parts();
+    let mut file = fs::File::from_std(file);
+    let counts = write(store, &mut file).await?;
+    file.sync_all().await?;
+    partial.persist(&path).map_err(|failed| failed.error)?;
+    Ok(counts)
 }
 
 async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts> {

@@ -268,6 +268,37 @@ async fn a_failed_export_says_why_and_keeps_the_last_backup() {
 }
 
 #[tokio::test]
+async fn an_export_through_a_link_replaces_its_target_with_a_private_file() {
+    let (place, folder) = (Place::folder(), TempDir::new().unwrap());
+    place.import(backup_of(&[account(1)])).await.succeeded();
+    let [file, link] = ["backup.jsonl", "latest"].map(|name| folder.path().join(name));
+    std::fs::write(&file, "yesterday's").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+
+    run(place.command("export", &link), "").await.succeeded();
+    assert_eq!(link.read_link().unwrap(), file);
+    assert_eq!(entries(&std::fs::read_to_string(&file).unwrap(), "player"), [account(1)]);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}
+
+#[tokio::test]
+async fn an_export_leaves_no_partial_file_whether_it_fails_or_succeeds() {
+    let (place, folder) = (Place::folder(), TempDir::new().unwrap());
+    place.import(backup_of(&[account(1)])).await.succeeded();
+    let export = async |name| {
+        let mut command = place.command("export", name);
+        command.current_dir(&folder);
+        run(command, "").await
+    };
+    // The slash makes the last step fail, when the whole backup has been written.
+    export("absent/").await.failed("cannot export to absent/");
+    export("backup.jsonl").await.succeeded();
+    let names: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    assert_eq!(names, ["backup.jsonl"]);
+}
+
+#[tokio::test]
 #[ignore = "needs redis-server"]
 async fn an_unused_or_unreachable_redis_gives_no_backup() {
     let mut place = Place::redis().await;
