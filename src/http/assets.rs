@@ -4,8 +4,11 @@
 use std::{cell::OnceCell, collections::BTreeMap, io::Write, path::Path};
 
 use actix_web::{
-    HttpRequest, HttpResponse,
-    http::{Method, header},
+    HttpMessage, HttpRequest, HttpResponse,
+    http::{
+        Method,
+        header::{self, AcceptEncoding, Encoding, EntityTag, IfNoneMatch},
+    },
     web::Bytes,
 };
 use data_encoding::HEXLOWER;
@@ -28,28 +31,20 @@ const SCREENS: &[&str] = &[
 struct Web;
 
 struct File {
-    content_type: &'static str,
+    content_type: String,
     plain: Bytes,
     gzipped: OnceCell<Bytes>,
 }
 
 pub struct Assets {
     /// The build's hash, as an entity tag.
-    tag: String,
+    tag: EntityTag,
     files: BTreeMap<String, File>,
 }
 
-fn content_type(name: &str) -> &'static str {
-    match name.rsplit('.').next() {
-        Some("html") => "text/html; charset=utf-8",
-        Some("js") => "text/javascript; charset=utf-8",
-        Some("css") => "text/css; charset=utf-8",
-        Some("svg") => "image/svg+xml",
-        Some("png") => "image/png",
-        Some("wasm") => "application/wasm",
-        Some("webmanifest") => "application/manifest+json",
-        _ => "application/octet-stream",
-    }
+fn content_type(name: &str) -> String {
+    let mime = mime_guess::from_path(name).first_or_octet_stream();
+    if mime.type_() == mime_guess::mime::TEXT { format!("{mime}; charset=utf-8") } else { mime.to_string() }
 }
 
 fn read_folder(root: &Path, folder: &Path, into: &mut BTreeMap<String, Bytes>) -> std::io::Result<()> {
@@ -104,13 +99,29 @@ impl Assets {
             }
             (url, File { content_type: content_type(&name), plain, gzipped: OnceCell::new() })
         };
-        Self { files: sources.into_iter().map(file).collect(), tag: format!("W/\"{build}\"") }
+        Self { files: sources.into_iter().map(file).collect(), tag: EntityTag::new_weak(build) }
     }
 }
 
 fn gzip(plain: &[u8]) -> Bytes {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
     encoder.write_all(plain).and_then(|()| encoder.finish()).expect("a vector has room").into()
+}
+
+/// A client that accepts neither encoding gets the plain file, which is more use to it than a 406.
+fn prefers_gzip(request: &HttpRequest) -> bool {
+    let offered = [Encoding::gzip(), Encoding::identity()];
+    let chosen =
+        request.get_header::<AcceptEncoding>().and_then(|accepted| accepted.negotiate(offered.iter()));
+    chosen == Some(Encoding::gzip())
+}
+
+fn is_cached_by_client(request: &HttpRequest, current: &EntityTag) -> bool {
+    match request.get_header() {
+        Some(IfNoneMatch::Any) => true,
+        Some(IfNoneMatch::Items(tags)) => tags.iter().any(|tag| tag.weak_eq(current)),
+        None => false,
+    }
 }
 
 pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
@@ -122,11 +133,8 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
     let Some(file) = assets.files.get(path).or_else(page).filter(|_| is_read) else {
         return super::no_such_route().await;
     };
-    let has = |name, part| {
-        request.headers().get_all(name).any(|value| value.to_str().is_ok_and(|v| v.contains(part)))
-    };
     let is_found = assets.files.contains_key(path) || SCREENS.contains(&section);
-    let is_cached = is_found && has(header::IF_NONE_MATCH, assets.tag.as_str());
+    let is_cached = is_found && is_cached_by_client(&request, &assets.tag);
     let mut response = match (is_found, is_cached) {
         (false, _) => HttpResponse::NotFound(),
         (true, true) => HttpResponse::NotModified(),
@@ -135,12 +143,12 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
     let lifetime = if section == "static" { "public, max-age=31536000, immutable" } else { "no-cache" };
     response
         .insert_header((header::CACHE_CONTROL, lifetime))
-        .insert_header((header::ETAG, assets.tag.as_str()))
+        .insert_header(header::ETag(assets.tag.clone()))
         .insert_header((header::VARY, "accept-encoding"))
-        .content_type(file.content_type);
+        .content_type(file.content_type.as_str());
     Ok(if is_cached {
         response.finish()
-    } else if has(header::ACCEPT_ENCODING, "gzip") {
+    } else if prefers_gzip(&request) {
         let gzipped = file.gzipped.get_or_init(|| gzip(&file.plain));
         response.insert_header((header::CONTENT_ENCODING, "gzip")).body(gzipped.clone())
     } else {

@@ -6,6 +6,7 @@ mod stores;
 mod abandonment;
 mod accounts;
 mod address_limits;
+mod assets;
 mod bad_input;
 mod bot;
 mod browsers;
