@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use config::{Config, File, FileFormat, Source, ValueKind};
+use encoding_rs::{DecoderResult, UTF_8};
 
 use super::{Settings, SettingsError, ranges};
 
@@ -43,7 +44,7 @@ impl Sources {
             let bytes = std::fs::read(path)
                 .map_err(|error| SettingsError(format!("cannot read the settings file {origin}: {error}")))?;
             let text = decode(&bytes).ok_or_else(|| SettingsError(format!("{origin} is not UTF-8 text")))?;
-            for (key, value) in parse_toml(&text, &origin)? {
+            for (key, value) in parse_toml(&normalize(&text), &origin)? {
                 check_known(&key, &origin, &known)?;
                 entries.push((key, value));
             }
@@ -79,17 +80,18 @@ impl Sources {
     }
 }
 
-/// UTF-8, or the UTF-16 that Windows tools write, with or without old Mac line ends.
+/// UTF-8, or the UTF-16 that a byte-order mark announces. `None` if the bytes are not such text.
 fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).ok()?,
-    };
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let mut decoder = UTF_8.new_decoder();
+    let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len())?);
+    // `last` is false so that half a character at the end is ignored: `echo >>` leaves one in UTF-16.
+    let (result, _) = decoder.decode_to_string_without_replacement(bytes, &mut text, false);
+    (result == DecoderResult::InputEmpty).then_some(text)
+}
+
+/// TOML allows neither a lone carriage return nor a repeated byte-order mark, and editors leave both.
+fn normalize(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn parse_toml(text: &str, origin: &str) -> Result<Entries, SettingsError> {

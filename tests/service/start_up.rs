@@ -80,6 +80,29 @@ async fn a_settings_file_loads_with_crlf_or_a_byte_order_mark() {
 }
 
 #[tokio::test]
+async fn a_settings_file_loads_as_utf16_in_either_order_with_any_line_ends() {
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let utf16 = |text: &str| text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
+        for content in [
+            utf16("\u{feff}# 設定 🎲 \u{fffd}\r[matchmaking]\rwindow = 77"),
+            utf16("\u{feff}\u{feff}[matchmaking]\nwindow = 77"),
+            [utf16("\u{feff}[matchmaking]\r\nwindow = 77"), b"\n".into()].concat(),
+        ] {
+            assert_eq!(window(&Node::start(with_file(&file(content))).await).await["start"], 77);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_settings_file_that_is_not_text_is_named() {
+    for content in [&b"\x89PNG\r\n\x1a\n"[..], b"[ops]\ntoken = 'caf\xe9'\n", b"\xff\xfe#\0\0\xd8\n\0"] {
+        let binary = file(content);
+        let path = binary.path().to_str().unwrap();
+        assert_names(&cause(with_file(&binary)).await, &[path, "is not UTF-8 text"]);
+    }
+}
+
+#[tokio::test]
 async fn flags_win_over_variables_over_the_file_over_defaults() {
     let settings = file("[matchmaking]\nwindow = 1\nwindow_per_sec = 2\n");
     let address = format!("127.0.0.1:{}", free_port());
