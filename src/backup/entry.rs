@@ -1,4 +1,5 @@
-//! What a line of a backup holds. Old backups must stay readable, whatever becomes of the store's records.
+//! What a line of a backup holds. These types are separate from the store's records, so that old
+//! backups stay readable when those change.
 
 use std::fmt;
 
@@ -25,7 +26,7 @@ pub enum Entry {
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     pub version: u32,
-    /// Tells this backup from all others, so that only it can finish its import.
+    /// Unique to this backup. An interrupted import can be resumed only with the same id.
     pub id: String,
     pub taken_at: Millis,
     /// For showing progress. The last line has the exact number.

@@ -41,7 +41,7 @@ async fn open(settings: settings::Store) -> Result<Store> {
     let store = connect(settings).await?;
     match store.format().await? {
         Some(format) => format.check()?,
-        // Nodes that outlive a Redis without persistence fill it again, and do not mark it.
+        // Running nodes refill a Redis that restarted empty, but do not write its format version again.
         None => ensure!(
             store.player_count().await? > 0,
             "no node has used this store; check the folder, or the URL and store.prefix"
@@ -86,7 +86,8 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
         for batch in matches.chunks(BATCH) {
             let records = try_join_all(batch.iter().map(|&(_, id)| store.record(id))).await?;
             for (&(player, _), record) in batch.iter().zip(records) {
-                // A match is in two histories, and is written with seat 0's. Retention may just have taken it.
+                // A match is in both players' histories, so write it only for seat 0. Its record is
+                // missing if retention has just deleted it.
                 let record = record.filter(|record| record.setup.seat_of(player) == Some(Seat::First));
                 if let Some(game) = record.and_then(Game::of) {
                     writer.write(Entry::Match(game)).await?;
@@ -96,7 +97,7 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
         progress.show(writer.counts);
         ids = store.player_ids(Some(last), PLAYERS_AT_ONCE).await?;
     }
-    // A Redis that came back empty would look like the end of the list.
+    // If Redis restarted empty, the loop above ended early and the backup is incomplete.
     ensure!(store.backend().interruptions() == interruptions, "the store was interrupted; export again");
     writer.finish().await
 }

@@ -1,7 +1,7 @@
 //! Fills an empty store from a backup.
 //!
-//! The store is marked from the first write to the last, and no node serves a marked store. Every
-//! write is safe to repeat, so importing the same backup again finishes an import that was cut short.
+//! The store is marked as importing from the first write to the last, and no node serves it meanwhile.
+//! Every write is idempotent, so importing the same backup again finishes an interrupted import.
 
 use std::path::Path;
 
@@ -50,7 +50,7 @@ async fn check(input: File) -> Result<()> {
 async fn fill(settings: settings::Store, input: impl AsyncRead + Unpin) -> Result<Counts> {
     let (mut reader, header) = Reader::start(input).await?;
     let store = connect(settings).await?;
-    let marked = mark(&store, &header).await?;
+    let marked = mark_as_importing(&store, &header).await?;
     let interruptions = store.backend().interruptions();
 
     let progress = Progress::new("Importing", header.players);
@@ -72,7 +72,7 @@ async fn fill(settings: settings::Store, input: impl AsyncRead + Unpin) -> Resul
     copied.await.context("no node will serve the store until this backup is imported whole")
 }
 
-async fn mark(store: &Store, header: &Header) -> Result<Format> {
+async fn mark_as_importing(store: &Store, header: &Header) -> Result<Format> {
     let marked = Format { importing: Some(header.id.clone()), ..Format::CURRENT };
     let found = store.format().await?;
     if found.as_ref() == Some(&marked) {
@@ -90,7 +90,8 @@ async fn mark(store: &Store, header: &Header) -> Result<Format> {
     let now = store.now().await?;
     let is_served = store.leases().await?.iter().any(|(_, lease)| lease.expires_at > now);
     ensure!(!is_served || store.backend().is_exclusive(), "nodes are running on the store; stop them first");
-    // Nodes write their matches back to a Redis that lost its data, and nobody could return to those.
+    // Nodes write their live matches back to a Redis that lost its data. Imported players are idle, so
+    // they could never rejoin those matches.
     ensure!(store.live_count().await? == 0, "the store is not empty: it holds live matches; empty it first");
     ensure!(store.change_format(found.as_ref(), &marked).await?, "something else is starting on the store");
     Ok(marked)

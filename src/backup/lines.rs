@@ -10,12 +10,12 @@ use super::entry::{Counts, Entry, Header, VERSION};
 use crate::model::{MatchRecord, Player};
 
 const BUFFER: usize = 256 * 1024;
-/// A match would have to last for months to fill this. A file that is no backup may have no line breaks.
-const LONGEST_LINE: u64 = 64 * 1024 * 1024;
-const SEAL_LEN: usize = r#","check":"01234567"}"#.len();
+/// Bounds the memory for a file that is not a backup and has no line breaks. No real match is this long.
+const MAX_LINE_BYTES: u64 = 64 * 1024 * 1024;
+const CHECKSUM_SUFFIX_LEN: usize = r#","check":"01234567"}"#.len();
 
-/// Adds a line, up to its checksum, to the sum, and returns the rest of that line.
-fn seal(sum: &mut Sha256, start: &[u8]) -> String {
+/// Adds `start`, a line without its checksum, to the running hash. Returns the text that ends that line.
+fn checksum_suffix(sum: &mut Sha256, start: &[u8]) -> String {
     sum.update(start);
     format!(r#","check":"{}"}}"#, HEXLOWER.encode(&sum.clone().finalize()[..4]))
 }
@@ -38,7 +38,7 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         self.counts.add(&entry);
         let mut line = serde_json::to_string(&entry)?;
         line.pop();
-        line += &seal(&mut self.sum, line.as_bytes());
+        line += &checksum_suffix(&mut self.sum, line.as_bytes());
         line.push('\n');
         Ok(self.output.write_all(line.as_bytes()).await?)
     }
@@ -71,7 +71,7 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         Ok((reader, header))
     }
 
-    /// `None` once the end line has shown that nothing is missing.
+    /// `None` after the end line, once its counts are checked.
     pub async fn next(&mut self) -> Result<Option<Item>> {
         self.item().await.with_context(|| format!("line {}", self.line))
     }
@@ -117,14 +117,14 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     async fn read_line(&mut self) -> Result<Vec<u8>> {
         self.line += 1;
         let mut line = Vec::new();
-        (&mut self.input).take(LONGEST_LINE).read_until(b'\n', &mut line).await?;
+        (&mut self.input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await?;
         Ok(line)
     }
 
     fn verify(&mut self, line: &[u8]) -> Result<()> {
         let text = line.trim_ascii_end();
-        let (start, end) = text.split_at(text.len().saturating_sub(SEAL_LEN));
-        if end != seal(&mut self.sum, start).as_bytes() {
+        let (start, end) = text.split_at(text.len().saturating_sub(CHECKSUM_SUFFIX_LEN));
+        if end != checksum_suffix(&mut self.sum, start).as_bytes() {
             ensure!(line.ends_with(b"\n"), "the backup is cut off here");
             bail!("the checksum is wrong: this line was changed, or one before it is missing");
         }

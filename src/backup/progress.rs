@@ -4,8 +4,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::entry::Counts;
 
-/// Less than this is over before anybody could read of it.
-const LEAST_STEP: u64 = 500;
+/// The fewest players between two log lines, so that a small backup logs no progress.
+const MIN_STEP: u64 = 500;
 
 pub struct Progress {
     bar: ProgressBar,
@@ -20,7 +20,7 @@ impl Progress {
     }
 
     pub fn show(&self, done: Counts) {
-        let step = (self.players / 10).max(LEAST_STEP);
+        let step = (self.players / 10).max(MIN_STEP);
         if !self.bar.is_hidden() {
             self.bar.set_message(done.to_string());
         } else if done.players / step > self.bar.position() / step {

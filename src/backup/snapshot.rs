@@ -14,13 +14,15 @@ use crate::{
 pub struct Snapshot<'a> {
     store: &'a Store,
     moment: Millis,
-    /// Seen unfinished, and so after the moment, even if their results turn out to be dated before it.
+    /// Matches that were unfinished when one player was read. They are left out for the other player
+    /// too, even if their result is dated before `moment`.
     unfinished: RefCell<HashSet<MatchId>>,
 }
 
 impl<'a> Snapshot<'a> {
     pub fn new(store: &'a Store, now: Millis) -> Self {
-        // Where nobody else can write, nothing should be lost to a clock that was set back.
+        // No other process can write to an exclusive store, so include everything: a cut-off would only
+        // lose data if the clock was set back.
         let moment = if store.backend().is_exclusive() { Millis::MAX } else { now };
         Self { store, moment, unfinished: RefCell::default() }
     }
@@ -57,7 +59,7 @@ impl<'a> Snapshot<'a> {
         ended_at <= self.moment && !self.unfinished.borrow().contains(&id)
     }
 
-    /// Reads again if a ranked result arrived between the two.
+    /// Retries if a ranked result arrived between reading the player and reading the history.
     async fn player_with_history(&self, id: PlayerId) -> Result<Option<(Player, Vec<HistoryCursor>)>> {
         let mut latest = self.store.player(id).await?;
         while let Some(player) = latest {
@@ -84,7 +86,7 @@ fn count_result(player: &mut Player, record: &MatchRecord, times: i32) {
     if record.setup.ranked {
         player.rating = player.rating.saturating_add_signed(times * end.outcome.rating_change[seat]);
         player.trophies = player.trophies.saturating_add_signed(times * end.outcome.trophy_change[seat]);
-        let tally = if end.outcome.winner == seat { &mut player.wins } else { &mut player.losses };
-        *tally = tally.saturating_add_signed(times);
+        let count = if end.outcome.winner == seat { &mut player.wins } else { &mut player.losses };
+        *count = count.saturating_add_signed(times);
     }
 }

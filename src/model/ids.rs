@@ -1,4 +1,4 @@
-//! Random 64-bit ids, written as 13 letters and digits. Each is parsed once, at the edge.
+//! Random 64-bit ids, written as 13 letters and digits. Each is parsed once, where it enters the node.
 
 use std::{fmt, str::FromStr};
 
@@ -106,7 +106,7 @@ id!(MatchId, bits = 64);
 id!(TicketId, bits = 64);
 id!(InviteId, bits = 64);
 id!(
-    /// One run of one process. It is short enough to be a sorted set's score.
+    /// One run of one process. 48 bits fit exactly in a sorted set's score, which is a double.
     NodeId,
     bits = 48
 );

@@ -7,8 +7,8 @@ use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use unicode_security::skeleton;
 
 const LENGTH: std::ops::RangeInclusive<usize> = 2..=20;
-/// More marks than any script stacks on one letter would only paint over the page.
-const MOST_MARKS_IN_A_ROW: usize = 4;
+/// No script needs more combining marks on one letter, and a tall stack would cover other text.
+const MAX_MARKS_IN_A_ROW: usize = 4;
 
 /// A trimmed, normalised name, in the case its owner chose.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +30,7 @@ impl FromStr for Name {
                 return Err(InvalidName);
             } else if is_combining_mark(c) {
                 marks += 1;
-                if !after_letter || marks > MOST_MARKS_IN_A_ROW {
+                if !after_letter || marks > MAX_MARKS_IN_A_ROW {
                     return Err(InvalidName);
                 }
             } else if c.is_alphanumeric() || c == '_' || c == '-' {
@@ -68,7 +68,8 @@ impl Name {
         fold(&self.0)
     }
 
-    /// The shapes that this name reserves. Any spelling of it has the same first one.
+    /// The Unicode skeletons ("shapes") that this name reserves, which look-alike names share. The first
+    /// is the same for every spelling of the name.
     ///
     /// There are two because capitals have look-alikes of their own: Cyrillic `В` passes for `B`,
     /// but `в` not for `b`.

@@ -13,13 +13,13 @@ pub struct Player {
     pub password: Option<String>,
     pub created_at: Millis,
     pub banned: bool,
-    /// Tokens issued under another number have ended.
+    /// Only tokens issued with this number are valid, so raising it revokes them all.
     pub token_generation: u32,
     pub rating: u32,
     pub trophies: u32,
     pub wins: u32,
     pub losses: u32,
-    /// Raised by whatever changes the player's place on a ladder, so that a late write loses.
+    /// Raised by every change to the player's place on a ladder. Ladders ignore a write with an older one.
     pub revision: u32,
     pub activity: Activity,
     pub last: Option<LastMatch>,
@@ -37,7 +37,7 @@ pub enum Activity {
     Settled(MatchId),
 }
 
-/// A seat, with what the player gave up for it and gets back if the pairing is void.
+/// A seat in a match. The ticket or invitation that it used up is restored if the pairing is void.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seating {
     pub match_id: MatchId,

@@ -8,7 +8,7 @@ pub const FLOOR: u32 = 100;
 /// Ratings move twice as fast for this many ranked matches.
 pub const PROVISIONAL_MATCHES: u32 = 30;
 
-/// What a result adds to `own`, after the floor.
+/// What a result adds to the rating `own`, which never drops below [`FLOOR`].
 pub fn elo_change(own: u32, opponent: u32, provisional: bool, won: bool) -> i32 {
     let k = if provisional { 40.0 } else { 20.0 };
     let expected = 1.0 / (1.0 + 10f64.powf((f64::from(opponent) - f64::from(own)) / 400.0));
@@ -16,7 +16,7 @@ pub fn elo_change(own: u32, opponent: u32, provisional: bool, won: bool) -> i32 
     change.max(f64::from(FLOOR) - f64::from(own)) as i32
 }
 
-/// What a result adds to `trophies`, after the floor.
+/// What a result adds to `trophies`, which never drop below 0.
 pub fn trophy_change(trophies: u32, won: bool) -> i32 {
     if won { 30 } else { -(trophies.min(20) as i32) }
 }

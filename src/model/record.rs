@@ -24,7 +24,7 @@ pub struct Setup {
     pub entrants: BySeat<Entrant>,
 }
 
-/// A player as they sat down: all that a result's changes depend on.
+/// A player at the start of the match: all that is needed to compute rating and trophy changes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entrant {
     pub id: PlayerId,
@@ -58,7 +58,7 @@ pub struct Live {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Away {
-    /// Apart from the deadline, because a new countdown does not change who left first.
+    /// When the player left. A restarted countdown moves `deadline` but not this, which says who left first.
     pub since: Millis,
     pub deadline: Millis,
 }
@@ -163,7 +163,7 @@ impl MatchRecord {
         }
     }
 
-    /// Whether players may know of it: a pairing that is undecided or void is no match.
+    /// Whether it is live or finished. A forming or void match is never shown to players.
     pub fn has_started(&self) -> bool {
         matches!(self.status, Status::Live(_) | Status::Finished(_))
     }

@@ -65,7 +65,8 @@ pub struct Act {
     pub action: Action,
 }
 
-/// The schema of [`Act`] cannot forbid further fields, as `type` is joined to it from outside.
+/// A schema for [`Act`] without `deny_unknown_fields`, which would forbid the `type` field that
+/// [`ClientMessage`] adds.
 mod schema {
     use utoipa::openapi::{RefOr, Schema};
 
@@ -94,7 +95,7 @@ impl ClientMessage {
             .map_err(|cause| Refusal::new(Code::BadMessage, format!("Cannot read the message: {cause}")))
     }
 
-    /// The match that a message is about, whatever else is wrong with it.
+    /// The id in the `match` field, even if the rest of the message is invalid.
     pub fn match_named(text: &[u8]) -> Option<MatchId> {
         #[derive(Deserialize)]
         struct Named {

@@ -1,11 +1,11 @@
-//! Reads JSON that a stranger wrote.
+//! Parses untrusted JSON from clients.
 
 use serde::de::DeserializeOwned;
 
 use crate::metrics::Limit;
 
 /// Errors quote the input, so they are cut to this many characters.
-const LONGEST_CAUSE: usize = 200;
+const MAX_ERROR_CHARS: usize = 200;
 
 /// Parses one JSON object, or says what is wrong with it.
 pub fn parse<T: DeserializeOwned>(text: &[u8], most_depth: usize) -> Result<T, String> {
@@ -16,10 +16,10 @@ pub fn parse<T: DeserializeOwned>(text: &[u8], most_depth: usize) -> Result<T, S
         Limit::JsonDepth.hit();
         return Err(format!("nested more than {most_depth} deep"));
     }
-    serde_json::from_slice(text).map_err(|error| error.to_string().chars().take(LONGEST_CAUSE).collect())
+    serde_json::from_slice(text).map_err(|error| error.to_string().chars().take(MAX_ERROR_CHARS).collect())
 }
 
-/// Serde would also fill a struct from an array.
+/// Checked before parsing, because serde would also accept an array for a struct.
 pub(super) fn is_object(text: &[u8]) -> bool {
     text.trim_ascii_start().first() == Some(&b'{')
 }

@@ -1,4 +1,4 @@
-//! Every way of saying no, on a socket or over HTTP.
+//! The errors that clients are sent, on a socket or over HTTP.
 
 use std::{borrow::Cow, time::Duration};
 
@@ -86,7 +86,7 @@ pub struct Refusal {
     /// Becomes the Retry-After header.
     #[serde(skip)]
     pub retry_after: Option<Duration>,
-    /// The live match that stands in the way.
+    /// For `already_playing`: the match that the player is in.
     #[serde(skip)]
     pub seated_in: Option<MatchId>,
 }
@@ -96,7 +96,7 @@ impl Refusal {
         Self { code, message: message.into(), retry_after: None, seated_in: None }
     }
 
-    /// Refuses for a limit, and counts it.
+    /// A `rate_limited` refusal. Also counts the hit in the limit's metric.
     pub fn limited(limit: Limit, message: &'static str, retry_after: Duration) -> Self {
         limit.hit();
         Self::new(Code::RateLimited, message).retry_after(retry_after)

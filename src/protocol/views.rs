@@ -1,4 +1,4 @@
-//! Players and matches as anybody may see them.
+//! The public fields of players and matches, as clients are sent them.
 
 use barricade_engine::{Action, BySeat, Position, Seat, Square};
 use serde::{Deserialize, Serialize};

@@ -1,4 +1,4 @@
-//! Lays the defaults, the file, the environment and the flags over one another.
+//! Merges the defaults, the file, the environment and the flags. Each overrides those before it.
 
 use std::path::PathBuf;
 
@@ -18,7 +18,7 @@ const OPTIONAL: &[&str] = &[
     "store.ca_file",
 ];
 
-/// Where settings come from, weakest first.
+/// Where settings come from, lowest priority first.
 #[derive(Default)]
 pub struct Sources {
     pub file: Option<PathBuf>,
@@ -65,11 +65,11 @@ impl Sources {
             .try_fold(Config::builder(), |builder, (key, value)| builder.set_override(key, value))
             .and_then(|builder| builder.build())
             .map_err(fail)?;
-        for &(key, least, most) in ranges::NUMBERS {
+        for &(key, min, max) in ranges::NUMBERS {
             let text = layered.get_string(key).map_err(fail)?;
-            if !text.parse().is_ok_and(|number| (least..=most).contains(&number)) {
+            if !text.parse().is_ok_and(|number| (min..=max).contains(&number)) {
                 return Err(SettingsError(format!(
-                    "{key} must be {least} to {most}, not {}",
+                    "{key} must be {min} to {max}, not {}",
                     text.escape_debug()
                 )));
             }
@@ -96,7 +96,7 @@ fn normalize(text: &str) -> String {
 
 fn parse_toml(text: &str, origin: &str) -> Result<Entries, SettingsError> {
     let sections = File::from_str(text, FileFormat::Toml).collect().map_err(|error| {
-        // The lines between the first and the last quote the file, which may hold a password.
+        // Keep only the error's first and last lines: the others quote the file, which may hold a password.
         let error = error.to_string();
         let (first, last) = (error.lines().next(), error.trim_end().lines().last());
         SettingsError(format!("{origin}: {}: {}", first.unwrap_or_default(), last.unwrap_or_default()))
@@ -117,7 +117,7 @@ fn check_known(key: &str, origin: &str, known: &[String]) -> Result<(), Settings
     if known.iter().any(|real| real == key) {
         return Ok(());
     }
-    // A real key under the wrong section is nearer than its spelling suggests.
+    // The name without its section counts extra, so that a key in the wrong section is suggested first.
     let bare = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
     let nearest = known.iter().min_by_key(|real| {
         strsim::damerau_levenshtein(real, key) + 2 * strsim::damerau_levenshtein(&bare(real), &bare(key))

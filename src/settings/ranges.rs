@@ -5,7 +5,7 @@ use super::{Settings, SettingsError};
 const DAY: i64 = 86_400;
 const MANY: i64 = 100_000_000;
 
-/// Every numeric setting, with its least and greatest value.
+/// Every numeric setting, with its minimum and maximum.
 pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("server.backlog", 1, 1_000_000),
     ("store.timeout_ms", 50, 60_000),
@@ -66,7 +66,7 @@ pub(super) fn check_text(settings: &Settings) -> Result<(), SettingsError> {
         matches!(log.format.as_str(), "text" | "json"),
         format!("log.format must be text or json, not {:?}", log.format),
     )?;
-    // A bare word would pass as the name of a module, and silence everything else.
+    // The log filter would take an unknown word for a module name, and turn off all other logging.
     let is_level = |text: &str| text.parse::<tracing::level_filters::LevelFilter>().is_ok();
     require(
         log.level.split(',').all(|part| part.rsplit('=').next().is_some_and(|level| is_level(level.trim()))),
