@@ -79,6 +79,42 @@ fn files_saved_on_windows_are_read() {
 }
 
 #[test]
+fn punctuation_reads_the_same_in_every_encoding() {
+    let text = "Café\r\n1.“e2”\u{a0}1…‘e8’ 2.d3h f6v e3 0—1\r\nÉlise 1–0 Šárka";
+    for text in [text, &format!("\u{feff}{text}")] {
+        assert_eq!(read(text), GAME);
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            assert_eq!(read(text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()), GAME);
+        }
+    }
+    let windows_1252 =
+        b"Caf\xe9\r\n1.\x93e2\x94\xa01\x85\x91e8\x92 2.d3h f6v e3 0\x971\r\n\xc9lise 1\x960 \x8a\xe1rka";
+    assert_eq!(read(windows_1252), GAME);
+}
+
+#[test]
+fn a_short_record_is_not_taken_for_another_encoding() {
+    // A statistical detector reads these as Shift JIS and as Cyrillic.
+    assert_eq!(read(b"\x91e2\x92\xa0\x91e8\x92\xa0\x91h1v\x92\xa0\x91e7\x92\xa01-0"), "e2 e8 h1v e7");
+    assert_eq!(read(b"Friday\x92s game\n1.\x91f1\x92\xa01\x85\x91e8\x92\xa01\x960"), "f1 e8");
+    // In UTF-16 the ideographic space has its zero byte on the other side from the letters.
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        assert_eq!(read("e2\u{3000}ｅ８".encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()), "e2 e8");
+    }
+}
+
+#[test]
+fn windows_1252_appended_to_a_file_with_a_utf8_mark_is_read() {
+    assert_eq!(read(b"\xef\xbb\xbfe2 e8\r\nd3h\xa0f6v e3 1\x960"), GAME);
+}
+
+#[test]
+fn a_byte_that_is_no_separator_is_reported_and_never_skipped() {
+    let error = record::parse(b"e2 \xe9 e8").unwrap_err();
+    assert!(error.to_string().starts_with("action 2 (\"é\", line 1): unreadable"), "{error}");
+}
+
+#[test]
 fn the_second_players_pawn_also_shows_which_way_round_a_record_is() {
     assert_eq!(read("c3h e2"), "c6h e8");
     assert_eq!(read("c3h e8"), "c3h e8");
