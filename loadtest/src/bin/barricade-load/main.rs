@@ -4,11 +4,16 @@ mod accounting;
 mod compare;
 mod descriptors;
 mod distribution;
+mod duration;
 mod enrolment;
 mod interrupt;
 mod local;
+mod outcome;
+mod redis_info;
 mod report;
 mod run;
+mod scenario;
+mod target;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -16,6 +21,8 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::interrupt::Interrupts;
+use crate::outcome::Outcome;
+use crate::target::TargetOptions;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -38,7 +45,7 @@ enum Command {
         #[command(flatten)]
         options: run::Options,
         #[command(flatten)]
-        target: run::TargetOptions,
+        target: TargetOptions,
     },
     /// Start Redis and some nodes, run a scenario against them, and clean up
     Local {
@@ -52,15 +59,6 @@ enum Command {
     /// Serve the bare relay that `compare` starts
     #[command(hide = true)]
     Relay,
-}
-
-/// How a command that was able to run came out.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Passed = 0,
-    Failed = 1,
-    Interrupted = 130,
 }
 
 fn main() -> ExitCode {
@@ -82,7 +80,8 @@ fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
         }),
         Command::Local { options, cluster } => drive(threads, async |interrupts| {
             options.prepare()?;
-            let cluster = interrupts.unless(cluster.start(&options)).await?;
+            let starting = cluster.start(options.scenario, options.abandon_secs, &options.out);
+            let cluster = interrupts.unless(starting).await?;
             run::run(&options, &cluster.target(), &interrupts).await
         }),
         Command::Compare(options) => {

@@ -11,7 +11,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
 use tokio_tungstenite::tungstenite::Message;
 
-use super::PATIENCE;
+use super::options::PATIENCE;
 use crate::local::Server;
 
 const JOIN_ROOM: u8 = 10;

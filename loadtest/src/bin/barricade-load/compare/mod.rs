@@ -2,6 +2,7 @@
 
 mod colyseus;
 mod duel;
+mod options;
 mod peer;
 mod relay;
 mod setup;
@@ -9,56 +10,22 @@ mod table;
 mod trial;
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use clap::{Args, value_parser};
 
-use self::peer::Peer;
+pub use self::options::Options;
+use self::options::Peer;
 pub use self::relay::serve as serve_relay;
-use self::setup::{Row, Setup};
+use self::setup::Setup;
 use self::trial::Trial;
 use crate::accounting::{self, Usage};
 use crate::interrupt::{Interrupted, Interrupts};
-use crate::local::Programs;
-use crate::run::time;
-use crate::{Outcome, descriptors, report};
+use crate::outcome::Outcome;
+use crate::{descriptors, report};
 
-/// How long any one step may take.
-const PATIENCE: Duration = Duration::from_secs(30);
 /// At ten actions a second, a match stays under the length at which a node slows it down.
 const LONGEST_TRIAL: Duration = Duration::from_secs(600);
-
-#[derive(Args, Debug)]
-pub struct Options {
-    /// Measure only these rows [default: all]
-    #[arg(long, value_delimiter = ',')]
-    rows: Vec<Row>,
-    /// Measure only these servers [default: all]
-    #[arg(long, value_delimiter = ',')]
-    peers: Vec<Peer>,
-    /// How often to measure each setup
-    #[arg(long, default_value = "3", value_parser = value_parser!(u32).range(1..=100))]
-    rounds: u32,
-    /// Play before each measurement, which lets Node.js compile its hot code
-    #[arg(long, default_value = "3s", value_parser = time)]
-    warm_up: Duration,
-    /// The length of each measurement
-    #[arg(long, default_value = "9s", value_parser = time)]
-    window: Duration,
-    /// Percent of the standard numbers of matches and actions a second
-    #[arg(long, default_value = "100", value_parser = value_parser!(u32).range(1..=1000))]
-    size: u32,
-    /// The repository's loadtest folder, which holds the Colyseus peer, after `npm ci` in it
-    #[arg(long, default_value = "loadtest", value_name = "DIR")]
-    loadtest: PathBuf,
-    /// The folder for comparison.md, comparison.json and the servers' logs
-    #[arg(short, long, default_value = "load-report")]
-    out: PathBuf,
-    #[command(flatten)]
-    programs: Programs,
-}
 
 pub async fn run(options: &Options, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
     ensure!(

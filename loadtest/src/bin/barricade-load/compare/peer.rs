@@ -6,24 +6,15 @@ use anyhow::Context;
 use barricade_engine::Seat;
 use barricade_load::socket::{self, Socket};
 use barricade_load::{Account, ClientMessage, NodeUrl, ServerMessage};
-use clap::ValueEnum;
 use futures_util::{SinkExt, StreamExt};
 use indicatif::ProgressBar;
-use serde::Serialize;
 
 use super::duel::{self, Dialect, Duel};
+use super::options::{Options, PATIENCE, Peer};
 use super::setup::Setup;
-use super::{Options, PATIENCE, colyseus, relay};
+use super::{colyseus, relay};
 use crate::enrolment::enrol;
 use crate::local::{Cluster, Redis, Server};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Peer {
-    Barricade,
-    Colyseus,
-    Relay,
-}
 
 pub enum Running {
     Barricade(Cluster, Vec<Account>),

@@ -1,26 +1,9 @@
-//! What is compared: the rows that can be asked for, and the setups that each of them measures.
+//! The setups that each row of a comparison measures.
 
 use clap::ValueEnum;
 
-use super::Options;
-use super::peer::Peer;
+use super::options::{Options, Peer, Row};
 use crate::local::Persistence;
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Row {
-    /// Every peer with 1,000 matches at 10,000 actions a second, on one node
-    OneNode,
-    /// Barricade with the same load, and the seats of every match on different nodes
-    CrossNode,
-    /// Barricade with the one-node load, and Redis on appendfsync always
-    Fsync,
-    /// Barricade with 900 and with 9,000 matches at 3,000 actions a second, on two nodes
-    Scale,
-    /// Every peer's memory with 4,000 matches in which nobody acts
-    Idle,
-    /// How Barricade's commands spread over a Redis Cluster of three primaries
-    Cluster,
-}
 
 #[derive(Clone, Debug)]
 pub struct Setup {

@@ -1,6 +1,6 @@
 //! The comparison as Markdown: each figure is the median of the rounds, with their range.
 
-use super::peer::Peer::{self, Barricade, Colyseus, Relay};
+use super::options::Peer::{self, Barricade, Colyseus, Relay};
 use super::setup::{CROSS_NODE, FEW, FSYNC, IDLE, MANY, ONE_NODE, Setup};
 use super::trial::Trial;
 use crate::report::{figure, whole};

@@ -13,9 +13,9 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::duel::{self, Beat, Tally};
-use super::peer::{Peer, Running};
+use super::options::{Options, PATIENCE, Peer};
+use super::peer::Running;
 use super::setup::Setup;
-use super::{Options, PATIENCE};
 use crate::accounting::Usage;
 
 const SEATED_AT_ONCE: usize = 32;

@@ -11,9 +11,10 @@ use barricade_load::{NodeUrl, Registrar};
 use clap::{Args, value_parser};
 use rand::distr::{Alphanumeric, SampleString};
 
-pub use self::redis::{Info, Persistence, Redis};
+pub use self::redis::{Persistence, Redis};
 pub use self::server::Server;
-use crate::run::{self, Target, Watched};
+use crate::scenario::Scenario;
+use crate::target::{Target, Watched};
 
 /// Short, so that a churn run sees abandoned matches end.
 const ABANDON_SECS: u64 = 5;
@@ -43,9 +44,14 @@ pub struct Programs {
 }
 
 impl Options {
-    pub async fn start(&self, run: &run::Options) -> anyhow::Result<Cluster> {
-        let countdown = run.abandon_secs.or((run.scenario == run::Scenario::Churn).then_some(ABANDON_SECS));
-        Cluster::start(&self.programs, self.nodes.into(), self.shards.into(), countdown, &run.out).await
+    pub async fn start(
+        &self,
+        scenario: Scenario,
+        abandon_secs: Option<u64>,
+        logs: &Path,
+    ) -> anyhow::Result<Cluster> {
+        let countdown = abandon_secs.or((scenario == Scenario::Churn).then_some(ABANDON_SECS));
+        Cluster::start(&self.programs, self.nodes.into(), self.shards.into(), countdown, logs).await
     }
 }
 

@@ -10,6 +10,7 @@ use redis::aio::MultiplexedConnection;
 use tempfile::TempDir;
 
 use super::Server;
+use crate::redis_info::RedisInfo;
 
 const SLOTS: usize = 16_384;
 
@@ -74,20 +75,9 @@ impl Redis {
     }
 }
 
-/// Reads one server's `INFO`.
-#[derive(Clone)]
-pub struct Info(MultiplexedConnection);
-
-impl Info {
-    pub async fn number(&self, name: &str) -> anyhow::Result<f64> {
-        let info: redis::InfoDict = redis::cmd("INFO").query_async(&mut self.0.clone()).await?;
-        info.get(name).with_context(|| format!("Redis's INFO has no {name}"))
-    }
-}
-
 impl Primary {
-    pub fn info(&self) -> Info {
-        Info(self.connection.clone())
+    pub fn info(&self) -> RedisInfo {
+        RedisInfo(self.connection.clone())
     }
 
     async fn start(

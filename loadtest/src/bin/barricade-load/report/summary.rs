@@ -1,8 +1,8 @@
 //! A report in words, for the terminal. The HTML page uses the same pieces.
 
 use super::{Report, figure, whole};
-use crate::Outcome;
 use crate::distribution::Percentiles;
+use crate::outcome::Outcome;
 
 pub const COLUMNS: [&str; 6] = ["p50", "p90", "p99", "p99.9", "max", "samples"];
 

@@ -2,16 +2,43 @@
 
 use std::time::Duration;
 
+use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::{Measurements, Process, Report, figure, whole};
-use crate::Outcome;
+use super::{Breaches, Measurements, Process, figure, whole};
 use crate::distribution::Percentiles;
-use crate::run::{Breaches, Thresholds};
+use crate::duration;
+use crate::outcome::Outcome;
 
 /// Timers tick by the millisecond, so a little lateness is normal.
 const NORMAL_LAG_MS: f64 = 5.0;
 const BUSY: f64 = 0.85;
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Thresholds")]
+pub struct Thresholds {
+    /// The highest 99th percentile of the time from an action to the opponent
+    #[arg(long, default_value = "250ms", value_parser = duration::parse)]
+    pub max_p99: Duration,
+    /// The highest 99th percentile of the time to be seated
+    #[arg(long, default_value = "30s", value_parser = duration::parse)]
+    pub max_seat_p99: Duration,
+    /// Failed connections, lost sockets, refusals and unanswered requests to allow
+    #[arg(long, default_value = "0")]
+    pub max_errors: u64,
+    /// The least share of --rate to reach, in percent
+    #[arg(long, default_value = "95", value_parser = value_parser!(u32).range(0..=100))]
+    pub min_rate_percent: u32,
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub(super) outcome: Outcome,
+    pub(super) checks: Vec<Check>,
+    pub(super) warnings: Vec<String>,
+    #[serde(flatten)]
+    pub(super) run: Measurements,
+}
 
 #[derive(Serialize)]
 pub struct Check {

@@ -9,11 +9,13 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::options::Options;
 use super::progress::Progress;
 use super::recorder::Recorder;
-use super::{Options, Scenario, Target};
 use crate::interrupt::Interrupts;
 use crate::report::Point;
+use crate::scenario::Scenario;
+use crate::target::Target;
 
 const POLL: Duration = Duration::from_millis(20);
 /// A long run's timeline is coarser, so that its report stays small.

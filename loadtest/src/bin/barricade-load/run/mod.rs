@@ -17,17 +17,17 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use self::crowd::Crowd;
-pub use self::options::{Options, Scenario, Target, TargetOptions, Thresholds, time};
+pub use self::options::Options;
 use self::progress::Progress;
-pub use self::read_back::ReadBack;
-pub use self::recorder::{Breaches, Causes};
-pub use self::window::Watched;
 use self::window::Window;
+use crate::accounting;
 use crate::distribution::Distribution;
 use crate::enrolment::enrol;
 use crate::interrupt::Interrupts;
-use crate::report::{Matches, Measurements, Report, Surge};
-use crate::{Outcome, accounting};
+use crate::outcome::Outcome;
+use crate::report::{self, Matches, Measurements, ReadBack, Report, Surge};
+use crate::scenario::Scenario;
+use crate::target::Target;
 
 pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
     let mut progress = Progress::new();
@@ -102,7 +102,7 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
         timeline: std::mem::take(&mut crowd.timeline),
     };
     drop(crowd);
-    Report::judge(measurements, &options.thresholds, interrupted).publish(&options.out)
+    report::publish(&Report::judge(measurements, &options.thresholds, interrupted), &options.out)
 }
 
 /// Connects everyone, and seats those who play from the start.
@@ -178,7 +178,11 @@ async fn wind_down(
         let (http, sample) =
             (barricade_load::http_client()?, std::mem::take(&mut crowd.recorder().ledger.sample));
         // What is not read in time shows in the report as unanswered.
-        let _ = tokio::time::timeout(options.grace, read_back.check(&http, &target.urls, &sample)).await;
+        let _ = tokio::time::timeout(
+            options.grace,
+            read_back::check(&http, &target.urls, &sample, &mut read_back),
+        )
+        .await;
     }
     Ok(read_back)
 }

@@ -1,31 +1,14 @@
-//! What a run is asked to do, and where.
+//! What a run is asked to do.
 
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
-use barricade_load::{NodeUrl, Registrar};
-use clap::{Args, ValueEnum, value_parser};
-use serde::Serialize;
+use anyhow::{bail, ensure};
+use clap::{Args, value_parser};
 
-use super::Watched;
-use crate::descriptors;
-
-const TOKEN_VARIABLE: &str = "BARRICADE_OPS__TOKEN";
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Scenario {
-    /// Players think, act, and queue again when their match ends
-    Steady,
-    /// Actions are due at a fixed total rate, however the server keeps up
-    Rate,
-    /// Everyone queues at the same moment, beside matches that are already live
-    Surge,
-    /// Like steady, but players also drop and return, resign and abandon
-    Churn,
-}
+use crate::report::{self, Thresholds};
+use crate::scenario::Scenario;
+use crate::{descriptors, duration};
 
 #[derive(Args, Debug)]
 #[group(id = "run")]
@@ -35,10 +18,10 @@ pub struct Options {
     #[arg(short, long, default_value = "100", value_parser = even)]
     pub players: usize,
     /// How long to measure, once the players are seated
-    #[arg(short, long, default_value = "30s", value_parser = time)]
+    #[arg(short, long, default_value = "30s", value_parser = duration::parse)]
     pub duration: Duration,
     /// Mean time that a player thinks (all scenarios but rate)
-    #[arg(long, default_value = "500ms", value_parser = time)]
+    #[arg(long, default_value = "500ms", value_parser = duration::parse)]
     pub think: Duration,
     /// Actions a second over all matches (rate) [default: one for each match]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
@@ -62,30 +45,13 @@ pub struct Options {
     #[arg(long, default_value = "1")]
     pub seed: u64,
     /// The longest wait for players to be seated at the start, and for their results at the end
-    #[arg(long, default_value = "30s", value_parser = time)]
+    #[arg(long, default_value = "30s", value_parser = duration::parse)]
     pub grace: Duration,
     /// The folder for report.json and report.html
     #[arg(short, long, default_value = "load-report")]
     pub out: PathBuf,
     #[command(flatten)]
     pub thresholds: Thresholds,
-}
-
-#[derive(Args, Clone, Debug)]
-#[command(next_help_heading = "Thresholds")]
-pub struct Thresholds {
-    /// The highest 99th percentile of the time from an action to the opponent
-    #[arg(long, default_value = "250ms", value_parser = time)]
-    pub max_p99: Duration,
-    /// The highest 99th percentile of the time to be seated
-    #[arg(long, default_value = "30s", value_parser = time)]
-    pub max_seat_p99: Duration,
-    /// Failed connections, lost sockets, refusals and unanswered requests to allow
-    #[arg(long, default_value = "0")]
-    pub max_errors: u64,
-    /// The least share of --rate to reach, in percent
-    #[arg(long, default_value = "95", value_parser = value_parser!(u32).range(0..=100))]
-    pub min_rate_percent: u32,
 }
 
 impl Options {
@@ -112,56 +78,7 @@ impl Options {
             "--playing is for the surge scenario"
         );
         descriptors::make_room_for(self.sockets())?;
-        crate::report::prepare_folder(&self.out, crate::report::FILES)
-    }
-}
-
-#[derive(Args, Debug)]
-#[command(next_help_heading = "Target")]
-pub struct TargetOptions {
-    /// A node or a balancer. Repeat it, or separate with commas, to spread the players over several
-    #[arg(short, long, default_value = "http://127.0.0.1:8080", value_delimiter = ',')]
-    url: Vec<NodeUrl>,
-    /// Make accounts through this operations listener, rather than by signing up
-    #[arg(long)]
-    ops_url: Option<NodeUrl>,
-    /// The nodes' ops.token [env: BARRICADE_OPS__TOKEN]
-    #[arg(long, requires = "ops_url")]
-    admin_token: Option<String>,
-    /// Keep trying this long for nodes that are still starting
-    #[arg(long, value_parser = time)]
-    wait: Option<Duration>,
-}
-
-pub struct Target {
-    pub urls: Vec<NodeUrl>,
-    pub registrars: Vec<Registrar>,
-    pub abandon_secs: u64,
-    /// How long the nodes may take to come up.
-    pub wait: Duration,
-    /// The servers, if this command started them.
-    pub processes: Vec<Watched>,
-}
-
-impl TargetOptions {
-    pub fn resolve(self) -> anyhow::Result<Target> {
-        let registrars = match &self.ops_url {
-            Some(ops) => {
-                let token = self.admin_token.or_else(|| std::env::var(TOKEN_VARIABLE).ok());
-                let token = token.filter(|token| !token.is_empty()).with_context(|| {
-                    format!("--ops-url needs the admin token: pass --admin-token, or set {TOKEN_VARIABLE}")
-                })?;
-                vec![Registrar::admin(ops, &token)?]
-            }
-            None => self.url.iter().map(Registrar::sign_up).collect::<Result<_, _>>()?,
-        };
-        Ok(Target {
-            urls: self.url,
-            registrars,
-            abandon_secs: 90,
-            wait: self.wait.unwrap_or_default(),
-            processes: Vec::new(),
-        })
+        report::prepare_folder(&self.out, report::FILES)
     }
 }
 
@@ -170,14 +87,6 @@ fn even(text: &str) -> anyhow::Result<usize> {
         Ok(number @ ..=1_000_000) if number % 2 == 0 => Ok(number),
         _ => bail!("expected an even number, at most 1000000"),
     }
-}
-
-/// A bare number is seconds. Every time has a ceiling, so that every run ends.
-pub fn time(text: &str) -> anyhow::Result<Duration> {
-    const ALLOWED: RangeInclusive<Duration> = Duration::from_micros(1)..=Duration::from_secs(24 * 3600);
-    let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
-    let time = time.ok().filter(|time| ALLOWED.contains(time));
-    time.context("expected a time such as 250ms, 30s or 5m, above zero and at most 24h")
 }
 
 fn shares(text: &str) -> anyhow::Result<[f64; 3]> {

@@ -7,7 +7,7 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::ledger::History;
-use super::recorder::Breaches;
+use crate::report::ReadBack;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -15,29 +15,23 @@ struct Stored {
     result: Option<MatchResult>,
 }
 
-#[derive(Clone, Default, serde::Serialize)]
-pub struct ReadBack {
-    pub asked: usize,
-    pub answered: usize,
-    pub wrong: Breaches,
-}
-
-impl ReadBack {
-    /// Counts as it goes, so that it can be cut short.
-    pub async fn check(&mut self, http: &reqwest::Client, nodes: &[NodeUrl], sample: &[(String, History)]) {
-        self.asked = sample.len();
-        let reads =
-            stream::iter(sample).map(|(id, told)| async move { (id, told, read(http, nodes, id).await) });
-        let mut reads = reads.buffer_unordered(8);
-        while let Some((id, told, answer)) = reads.next().await {
-            let Some(stored) = answer else { continue };
-            self.answered += 1;
-            let stored =
-                stored.and_then(|Stored { actions, result }| Some(History { actions, result: result? }));
-            if stored.as_ref() != Some(told) {
-                let stored = stored.map_or("no finished match".into(), |history| history.to_string());
-                self.wrong.add(format!("match {id}: the players saw {told}, and the store has {stored}"));
-            }
+/// Counts as it goes, so that it can be cut short.
+pub async fn check(
+    http: &reqwest::Client,
+    nodes: &[NodeUrl],
+    sample: &[(String, History)],
+    counts: &mut ReadBack,
+) {
+    counts.asked = sample.len();
+    let reads = stream::iter(sample).map(|(id, told)| async move { (id, told, read(http, nodes, id).await) });
+    let mut reads = reads.buffer_unordered(8);
+    while let Some((id, told, answer)) = reads.next().await {
+        let Some(stored) = answer else { continue };
+        counts.answered += 1;
+        let stored = stored.and_then(|Stored { actions, result }| Some(History { actions, result: result? }));
+        if stored.as_ref() != Some(told) {
+            let stored = stored.map_or("no finished match".into(), |history| history.to_string());
+            counts.wrong.add(format!("match {id}: the players saw {told}, and the store has {stored}"));
         }
     }
 }

@@ -1,54 +1,16 @@
 //! Turns the players' events into the figures of a run.
 
-use std::collections::BTreeMap;
 use std::time::Instant;
 
 use barricade_engine::Seat;
 use barricade_load::{Event, Parting, ServerMessage};
-use serde::Serialize;
 
 use super::ledger::{History, Ledger};
 use crate::distribution::Distribution;
+use crate::report::{Breaches, Causes};
 
 /// The close code of a node that is shutting down in good order.
 const RESTART: u16 = 1012;
-const EXAMPLES: usize = 10;
-const CAUSES: usize = 50;
-
-/// Counts by cause.
-#[derive(Clone, Default, Serialize)]
-pub struct Causes(pub BTreeMap<String, u64>);
-
-impl Causes {
-    fn add(&mut self, cause: String) {
-        let known = self.0.len() < CAUSES || self.0.contains_key(&cause);
-        *self.0.entry(if known { cause } else { "other causes".into() }).or_default() += 1;
-    }
-
-    pub fn total(&self) -> u64 {
-        self.0.values().sum()
-    }
-
-    pub fn commonest(&self) -> Option<&str> {
-        self.0.iter().max_by_key(|&(_, count)| count).map(|(cause, _)| cause.as_str())
-    }
-}
-
-/// Breaches of one promise, with the first few spelt out.
-#[derive(Clone, Default, Serialize)]
-pub struct Breaches {
-    pub count: u64,
-    pub examples: Vec<String>,
-}
-
-impl Breaches {
-    pub fn add(&mut self, example: String) {
-        self.count += 1;
-        if self.examples.len() < EXAMPLES {
-            self.examples.push(example);
-        }
-    }
-}
 
 /// The action figures of one stretch of time.
 #[derive(Clone, Default)]

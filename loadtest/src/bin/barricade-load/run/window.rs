@@ -2,18 +2,10 @@
 
 use std::time::Instant;
 
-use super::Target;
 use super::crowd::Crowd;
 use crate::accounting::Usage;
-use crate::local::Info;
 use crate::report::{Process, RedisUse};
-
-#[derive(Clone)]
-pub struct Watched {
-    pub name: String,
-    pub pid: u32,
-    pub redis: Option<Info>,
-}
+use crate::target::{Target, Watched};
 
 struct Reading {
     usage: Usage,

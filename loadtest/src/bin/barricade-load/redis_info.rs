@@ -1,0 +1,14 @@
+//! Reads one Redis server's `INFO`.
+
+use anyhow::Context;
+use redis::aio::MultiplexedConnection;
+
+#[derive(Clone)]
+pub struct RedisInfo(pub MultiplexedConnection);
+
+impl RedisInfo {
+    pub async fn number(&self, name: &str) -> anyhow::Result<f64> {
+        let info: redis::InfoDict = redis::cmd("INFO").query_async(&mut self.0.clone()).await?;
+        info.get(name).with_context(|| format!("Redis's INFO has no {name}"))
+    }
+}

@@ -1,0 +1,99 @@
+//! What a run measured, in the shape of `report.json`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::problems::{Breaches, Causes};
+use crate::distribution::Percentiles;
+use crate::scenario::Scenario;
+
+/// Action figures and CPU cover the measured stretch. Everything else covers the whole run.
+#[derive(Serialize)]
+pub struct Measurements {
+    pub scenario: Scenario,
+    pub ended_at: String,
+    pub urls: Vec<String>,
+    pub machine: String,
+    pub seed: u64,
+    pub players: usize,
+    pub never_seated: usize,
+    pub measured_from_secs: f64,
+    pub measured_secs: f64,
+    pub actions: u64,
+    pub actions_per_sec: f64,
+    pub asked_rate: Option<f64>,
+    pub action_to_opponent_ms: Option<Percentiles>,
+    pub time_to_be_seated_ms: Option<Percentiles>,
+    pub rating_gap: Option<Percentiles>,
+    pub send_lag_ms: Option<Percentiles>,
+    pub surge: Option<Surge>,
+    pub matches: Matches,
+    pub read_back: ReadBack,
+    pub errors: Causes,
+    pub expected: Causes,
+    pub violations: Breaches,
+    pub disagreements: Breaches,
+    pub forfeits: Breaches,
+    pub generator_threads: usize,
+    pub processes: Vec<Process>,
+    pub timeline: Vec<Point>,
+}
+
+#[derive(Serialize)]
+pub struct Surge {
+    pub players: usize,
+    pub all_seated_secs: Option<f64>,
+    /// From the moment that everyone queued until the last was seated.
+    pub action_to_opponent_ms: Option<Percentiles>,
+}
+
+#[derive(Serialize)]
+pub struct Matches {
+    pub started: u64,
+    pub ended: BTreeMap<String, u64>,
+    pub compared: u64,
+    pub unfinished: usize,
+    pub against_strangers: u64,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct ReadBack {
+    pub asked: usize,
+    pub answered: usize,
+    pub wrong: Breaches,
+}
+
+#[derive(Serialize)]
+pub struct Process {
+    pub name: String,
+    pub pid: u32,
+    pub cores: f64,
+    pub resident_mib: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub redis: Option<RedisUse>,
+}
+
+#[derive(Serialize)]
+pub struct RedisUse {
+    /// A script counts as one command, and so does each that it calls.
+    pub commands_per_sec: f64,
+    pub data_mib: f64,
+}
+
+impl Process {
+    pub const GENERATOR: &str = "generator";
+}
+
+/// The state of a run at one moment, with the actions since the point before.
+#[derive(Serialize)]
+pub struct Point {
+    pub secs: f64,
+    pub sockets: u64,
+    pub matches: u64,
+    pub actions_per_sec: f64,
+    pub p50_ms: Option<f64>,
+    pub p99_ms: Option<f64>,
+    pub max_ms: Option<f64>,
+    pub errors: u64,
+}

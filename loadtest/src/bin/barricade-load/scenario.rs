@@ -1,0 +1,17 @@
+//! The kinds of load that a run can apply.
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Scenario {
+    /// Players think, act, and queue again when their match ends
+    Steady,
+    /// Actions are due at a fixed total rate, however the server keeps up
+    Rate,
+    /// Everyone queues at the same moment, beside matches that are already live
+    Surge,
+    /// Like steady, but players also drop and return, resign and abandon
+    Churn,
+}
