@@ -1,5 +1,5 @@
 // Plays whole ranked matches with k6. Each iteration is one seat of one match: it queues, plays to the end,
-// and checks the stored match against what it heard. docs/load-testing.md lists the variables.
+// and checks the stored match against what it received. docs/load-testing.md lists the variables.
 import { check } from "k6";
 import exec from "k6/execution";
 import http from "k6/http";
@@ -11,10 +11,10 @@ import { choose } from "./strategy.js";
 /** @typedef {{id: string, seat: number, actions: string[]}} Game */
 
 const urls = (__ENV.URLS ?? "http://127.0.0.1:8080").split(",").map((url) => url.trim().replace(/\/$/, ""));
-const players = whole("PLAYERS", 20, 2);
-const matches = whole("MATCHES", Math.ceil(players / 2) * 2, 1);
-const thinkMs = whole("THINK_MS", 200, 1);
-const limitSecs = whole("LIMIT_SECS", 600, 1);
+const players = integerVariable("PLAYERS", 20, 2);
+const matches = integerVariable("MATCHES", Math.ceil(players / 2) * 2, 1);
+const thinkMs = integerVariable("THINK_MS", 200, 1);
+const limitSecs = integerVariable("LIMIT_SECS", 600, 1);
 
 const actionTime = new Trend("barricade_action_time", true);
 const seatTime = new Trend("barricade_seat_time", true);
@@ -36,8 +36,8 @@ export const options = {
   setupTimeout: `${limitSecs}s`,
   summaryTrendStats: ["med", "p(90)", "p(99)", "max"],
   thresholds: {
-    barricade_action_time: [`p(99)<${whole("MAX_P99_MS", 250, 0)}`],
-    barricade_seat_time: [`p(99)<${whole("MAX_SEAT_P99_MS", 30000, 0)}`],
+    barricade_action_time: [`p(99)<${integerVariable("MAX_P99_MS", 250, 0)}`],
+    barricade_seat_time: [`p(99)<${integerVariable("MAX_SEAT_P99_MS", 30000, 0)}`],
     barricade_refusals: ["count==0"],
     barricade_seats_played: [`count==${2 * matches}`],
     barricade_won_by_goal: ["rate==1"],
@@ -51,7 +51,7 @@ export const options = {
  * @param {number} fallback
  * @param {number} least
  */
-function whole(name, fallback, least) {
+function integerVariable(name, fallback, least) {
   const value = Number(__ENV[name] ?? fallback);
   if (Number.isInteger(value) && value >= least) return value;
   throw new Error(`${name} must be a whole number of at least ${least}, not ${__ENV[name]}`);
@@ -61,14 +61,14 @@ function whole(name, fallback, least) {
 export function setup() {
   const { OPS_URL: ops, ADMIN_TOKEN: token } = __ENV;
   if (ops && !token) exec.test.abort("OPS_URL needs ADMIN_TOKEN, the nodes' ops.token");
-  for (const url of urls) demand(http.get(`${url}/api/v1/ladder?limit=1`), 200, `cannot play on ${url}`);
+  for (const url of urls) expectStatus(http.get(`${url}/api/v1/ladder?limit=1`), 200, `cannot play on ${url}`);
   const run = Math.random().toString(36).slice(2, 9);
   const headers = { "Content-Type": "application/json", ...(ops && { Authorization: `Bearer ${token}` }) };
   const url = ops ? `${ops}/admin/players` : `${urls[0]}/api/v1/sign-up`;
   return Array.from({ length: players }, (_, index) => {
     const account = { name: `k6-${run}-${index}`, ...(ops ? { rating: 1200 } : { password: crypto.randomUUID() }) };
     const response = http.post(url, JSON.stringify(account), { headers, jar: new http.CookieJar() });
-    demand(response, 201, `cannot make accounts at ${url}`);
+    expectStatus(response, 201, `cannot make accounts at ${url}`);
     return String(response.json("token"));
   });
 }
@@ -78,7 +78,7 @@ export function setup() {
  * @param {number} status
  * @param {string} problem
  */
-function demand(response, status, problem) {
+function expectStatus(response, status, problem) {
   if (response.status === status) return;
   const answer = `${response.status} ${String(response.body).slice(0, 200)}`;
   exec.test.abort(`${problem}: ${response.status === 0 ? response.error : answer}`);
@@ -103,7 +103,7 @@ export default function playOneSeat(tokens) {
   /** @type {{winner: number, reason: string} | undefined} */
   let result;
   let sentAt = 0;
-  let thoughtAbout = -1;
+  let scheduledVersion = -1;
 
   const response = ws.connect(`${url.replace("http", "ws")}/api/v1/ws`, { headers }, (socket) => {
     /** @param {object} message */
@@ -114,8 +114,8 @@ export default function playOneSeat(tokens) {
 
     /** @param {Game} game */
     const takeTurn = ({ id, seat, actions: { length: version } }) => {
-      if (version % 2 !== seat || version === thoughtAbout) return;
-      thoughtAbout = version;
+      if (version % 2 !== seat || version === scheduledVersion) return;
+      scheduledVersion = version;
       const act = () => {
         const match = read(url, id);
         if (match.turn === seat) send({ type: "act", match: id, version, action: choose(match, seat) });

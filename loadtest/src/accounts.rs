@@ -27,9 +27,9 @@ pub enum EnrolError {
     Foreign { url: String },
 }
 
-/// An HTTP client that talks to its target directly, as the sockets do.
+/// An HTTP client that ignores proxy settings, as the sockets do.
 pub fn http_client() -> reqwest::Result<reqwest::Client> {
-    // Fails only if a provider is installed already, which serves as well.
+    // Fails only if a provider is installed already, and that one will do.
     let _ = crate::socket::crypto().install_default();
     reqwest::Client::builder()
         .no_proxy()

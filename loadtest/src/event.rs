@@ -1,4 +1,4 @@
-//! What a simulated player tells its observer: all of its traffic, and what it made of it.
+//! What a simulated player reports to its observer: its traffic, its progress and protocol violations.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use barricade_engine::{Action, Illegal, Seat};
 
 use crate::{Account, ClientMessage, MatchResult, MatchState, NodeUrl, ServerMessage};
 
-/// Called on the player's own task, in the order in which things happened to it, so it must not block.
+/// Gets a player's events in order. It runs on the player's own task, so it must not block.
 pub trait Observer: Send + Sync {
     fn observe(&self, player: &Account, at: Instant, event: Event<'_>);
 }
@@ -30,30 +30,31 @@ pub enum Event<'a> {
         node: &'a NodeUrl,
         parting: &'a Parting,
     },
-    /// Told just before the message is written, so it may never have left.
+    /// Reported just before the message is written, so the write may still fail.
     Sent {
         message: &'a ClientMessage,
     },
+    /// A message was received.
     Heard {
         text: &'a str,
         message: &'a ServerMessage,
     },
 
-    /// The first sight of a match. `waited` runs from when the player meant to queue.
+    /// The first `state` of a match. `waited` runs from when the player was due to queue.
     Seated {
         state: &'a MatchState,
         waited: Option<Duration>,
     },
-    /// The first sending of the action that makes `version`. `lag` is the player's own lateness.
+    /// The action that makes `version` is sent for the first time. `lag` is how late the player's timer fired.
     Acting {
         id: &'a str,
         version: usize,
         intended: Instant,
         lag: Duration,
     },
-    /// A request had no answer within the plan's patience, and is sent again.
+    /// A request timed out ([`Plan::patience`](crate::Plan::patience)), and is sent again.
     Unanswered,
-    /// The end of a match as this seat saw it. `abandoned` says that the seat walked away on purpose.
+    /// The end of a match as this seat saw it. `abandoned` says that the seat left on purpose.
     Finished {
         id: &'a str,
         seat: Seat,

@@ -7,7 +7,7 @@
 //!
 //! let url = "http://127.0.0.1:8080".parse()?;
 //! let account = Registrar::sign_up(&url)?.create("ada", 1200).await?;
-//! let (_conductor, phase) = tokio::sync::watch::channel(Phase::Play);
+//! let (_phase_sender, phase) = tokio::sync::watch::channel(Phase::Play);
 //! let plan = Plan { matches: Some(3), ..Plan::default() };
 //! let observer = Arc::new(|who: &Account, _, event: Event<'_>| println!("{}: {event:?}", who.name));
 //! Player { account, nodes: Nodes::new([url]), plan, observer, phase }.run().await?;

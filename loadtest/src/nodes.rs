@@ -58,7 +58,7 @@ impl Nodes {
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = urls.into_iter().collect();
     }
 
-    /// The node at `index`, counting round the list.
+    /// The node at `index`, wrapping round at the end of the list.
     pub fn pick(&self, index: usize) -> Option<NodeUrl> {
         let urls = self.0.read().unwrap_or_else(PoisonError::into_inner);
         index.checked_rem(urls.len()).map(|index| urls[index].clone())

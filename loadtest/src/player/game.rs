@@ -1,10 +1,10 @@
-//! One seat's copy of its match, which checks everything that the server says against the rules and the past.
+//! One seat's copy of its match, which checks everything that the server says against the rules and earlier messages.
 
 use std::time::Instant;
 
 use barricade_engine::{Action, Position, Seat};
 
-use super::plan::Lapse;
+use super::plan::Disruption;
 use crate::Violation;
 
 pub(super) struct Game {
@@ -16,7 +16,7 @@ pub(super) struct Game {
     pub intended: Option<Instant>,
     /// Sent and not yet seen in the match. Only this action is ever sent for this version.
     pub pending: Option<Action>,
-    pub lapse: Option<(usize, Lapse)>,
+    pub disruption: Option<(usize, Disruption)>,
     /// The copy may be behind, and needs a `state`.
     pub stale: bool,
     pub resigning: bool,
@@ -24,7 +24,7 @@ pub(super) struct Game {
 }
 
 impl Game {
-    pub fn new(id: String, seat: Seat, lapse: Option<(usize, Lapse)>) -> Self {
+    pub fn new(id: String, seat: Seat, disruption: Option<(usize, Disruption)>) -> Self {
         Self {
             id,
             seat,
@@ -32,7 +32,7 @@ impl Game {
             actions: Vec::new(),
             intended: None,
             pending: None,
-            lapse,
+            disruption,
             stale: false,
             resigning: false,
             abandoned: false,
@@ -43,12 +43,12 @@ impl Game {
         self.position.winner().is_none() && self.position.turn() == self.seat
     }
 
-    pub fn lapse_is_due(&self) -> bool {
-        self.lapse.is_some_and(|(version, _)| version <= self.actions.len())
+    pub fn disruption_is_due(&self) -> bool {
+        self.disruption.is_some_and(|(version, _)| version <= self.actions.len())
     }
 
-    /// Takes in an `acted`.
-    pub fn advance(&mut self, version: usize, action: Action) -> Result<(), Violation> {
+    /// Applies an `acted`.
+    pub fn apply_action(&mut self, version: usize, action: Action) -> Result<(), Violation> {
         let known = self.actions.len();
         if version != known + 1 {
             return Err(Violation::OutOfOrder { id: self.id.clone(), known, heard: version });
@@ -61,8 +61,8 @@ impl Game {
         Ok(())
     }
 
-    /// Takes in a `state`, even one that contradicts the past.
-    pub fn adopt(&mut self, actions: &[Action]) -> Result<(), Violation> {
+    /// Applies a `state`. One that contradicts earlier messages is applied too, and returned as a violation.
+    pub fn apply_state(&mut self, actions: &[Action]) -> Result<(), Violation> {
         let known = self.actions.len();
         let kept = self.actions.iter().zip(actions).take_while(|(ours, theirs)| ours == theirs).count();
         if kept < known {
@@ -70,7 +70,7 @@ impl Game {
             self.actions.clear();
         }
         for &action in &actions[self.actions.len()..] {
-            self.advance(self.actions.len() + 1, action)?;
+            self.apply_action(self.actions.len() + 1, action)?;
         }
         if kept < known { Err(Violation::LostActions { id: self.id.clone(), known, kept }) } else { Ok(()) }
     }

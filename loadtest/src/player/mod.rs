@@ -1,8 +1,8 @@
-//! The simulated player's connection: it keeps a socket open to some node, and does what its mind says.
+//! A simulated player's connection: keeps a socket open to some node, and runs `PlayerState`'s commands.
 
 mod game;
-mod mind;
 mod plan;
+mod state;
 #[cfg(test)]
 mod tests;
 
@@ -18,8 +18,8 @@ use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
-use self::mind::{Deed, Mind};
 pub use self::plan::{Habits, Pace, Phase, Plan};
+use self::state::{Command, PlayerState};
 use crate::socket::{self, OpenError, Socket};
 use crate::{Account, ClientMessage, Event, NodeUrl, Nodes, Observer, Parting, ServerMessage, Violation};
 
@@ -43,16 +43,16 @@ pub struct TokenRejected {
 }
 
 impl Player {
-    /// Plays until the plan or the conductor ends it, reconnecting for as long as that takes.
+    /// Plays until the plan or the phase ends it, reconnecting for as long as that takes.
     pub async fn run(mut self) -> Result<(), TokenRejected> {
-        let mut mind = Mind::new(self.plan.clone());
-        mind.enter(*self.phase.borrow_and_update(), Instant::now());
-        // Apart from the mind's, so that network faults do not change the games.
+        let mut state = PlayerState::new(self.plan.clone());
+        state.set_phase(*self.phase.borrow_and_update(), Instant::now());
+        // Separate from the generator that picks actions, so that network faults do not change the games.
         let mut rng = SmallRng::seed_from_u64(!self.plan.seed);
-        let (mut choice, mut failures) = (self.plan.first_node, 0);
-        while !mind.done() {
-            let parting = match self.nodes.pick(choice) {
-                Some(node) => self.visit(&node, &mut mind).await?,
+        let (mut node_index, mut failures) = (self.plan.first_node, 0);
+        while !state.done() {
+            let parting = match self.nodes.pick(node_index) {
+                Some(node) => self.connect_and_play(&node, &mut state).await?,
                 None => None,
             };
             failures = if parting.is_some() { 0 } else { (failures + 1).min(4) };
@@ -61,19 +61,19 @@ impl Player {
                 Some(Parting::Dropped(away) | Parting::Abandoned(away)) => away,
                 _ => Duration::from_millis(rng.random_range(20..100) << failures),
             };
-            choice = usize::from(rng.random::<u16>());
-            self.stay_away(pause, &mut mind).await;
+            node_index = usize::from(rng.random::<u16>());
+            self.wait_offline(pause, &mut state).await;
         }
         Ok(())
     }
 
-    async fn stay_away(&mut self, pause: Duration, mind: &mut Mind) {
-        let mut back = pin!(sleep(pause));
-        while !mind.done() {
+    async fn wait_offline(&mut self, pause: Duration, state: &mut PlayerState) {
+        let mut timer = pin!(sleep(pause));
+        while !state.done() {
             tokio::select! {
-                () = &mut back => return,
+                () = &mut timer => return,
                 phase = next_phase(&mut self.phase) => {
-                    mind.enter(phase, Instant::now());
+                    state.set_phase(phase, Instant::now());
                     if phase == Phase::Resign {
                         return;
                     }
@@ -83,21 +83,25 @@ impl Player {
     }
 
     /// One connection from start to end. `None` if it could not be made.
-    async fn visit(&mut self, node: &NodeUrl, mind: &mut Mind) -> Result<Option<Parting>, TokenRejected> {
+    async fn connect_and_play(
+        &mut self,
+        node: &NodeUrl,
+        state: &mut PlayerState,
+    ) -> Result<Option<Parting>, TokenRejected> {
         match socket::open(&node.socket(socket::PATH), Some(&self.account.token), self.plan.patience).await {
             Ok(mut socket) => {
-                self.tell(Instant::now(), Event::Connected { node });
-                let parting = self.converse(&mut socket, mind).await;
-                mind.disconnected();
-                self.tell(Instant::now(), Event::Disconnected { node, parting: &parting });
+                self.emit(Instant::now(), Event::Connected { node });
+                let parting = self.run_socket(&mut socket, state).await;
+                state.disconnected();
+                self.emit(Instant::now(), Event::Disconnected { node, parting: &parting });
                 if matches!(parting, Parting::Done | Parting::Closed(_)) {
-                    // A courtesy: the socket is dropped whether or not the frame gets out.
+                    // Best effort: the socket is dropped whether or not the close frame is sent.
                     let _ = timeout(self.plan.patience, SinkExt::close(&mut socket)).await;
                 }
                 Ok(Some(parting))
             }
             Err(error) => {
-                self.tell(Instant::now(), Event::ConnectFailed { node, cause: &error.to_string() });
+                self.emit(Instant::now(), Event::ConnectFailed { node, cause: &error.to_string() });
                 match error {
                     OpenError::Refused(StatusCode::UNAUTHORIZED) => {
                         Err(TokenRejected { node: node.clone(), name: self.account.name.clone() })
@@ -108,26 +112,26 @@ impl Player {
         }
     }
 
-    async fn converse(&mut self, socket: &mut Socket, mind: &mut Mind) -> Parting {
-        let mut quiet_until = Instant::now() + self.plan.silence;
+    async fn run_socket(&mut self, socket: &mut Socket, state: &mut PlayerState) -> Parting {
+        let mut idle_deadline = Instant::now() + self.plan.silence;
         let mut pinged = false;
-        let mut alarm = pin!(sleep_until(quiet_until.into()));
+        let mut timer = pin!(sleep_until(idle_deadline.into()));
         loop {
             let now = Instant::now();
-            let deed = if mind.due.is_some_and(|due| due <= now) {
-                mind.wake(now, &mut |event| self.tell(now, event))
-            } else if quiet_until > now {
+            let command = if state.due.is_some_and(|due| due <= now) {
+                state.on_timer(now, &mut |event| self.emit(now, event))
+            } else if idle_deadline > now {
                 None
             } else if std::mem::replace(&mut pinged, true) {
-                Some(Deed::Leave(Parting::Silent))
+                Some(Command::Leave(Parting::Silent))
             } else {
-                quiet_until = now + self.plan.patience;
-                Some(Deed::Send(ClientMessage::Ping))
+                idle_deadline = now + self.plan.patience;
+                Some(Command::Send(ClientMessage::Ping))
             };
-            match deed {
-                Some(Deed::Leave(parting)) => return parting,
-                Some(Deed::Send(message)) => {
-                    self.tell(now, Event::Sent { message: &message });
+            match command {
+                Some(Command::Leave(parting)) => return parting,
+                Some(Command::Send(message)) => {
+                    self.emit(now, Event::Sent { message: &message });
                     let text = serde_json::to_string(&message).expect("a message is plain data");
                     if let Err(error) = socket.send(Message::text(text)).await {
                         return Parting::Broken(error.to_string());
@@ -136,14 +140,14 @@ impl Player {
                 None => {}
             }
 
-            alarm.as_mut().reset(mind.due.map_or(quiet_until, |due| due.min(quiet_until)).into());
+            timer.as_mut().reset(state.due.map_or(idle_deadline, |due| due.min(idle_deadline)).into());
             tokio::select! {
                 biased;
                 frame = socket.next() => {
                     let now = Instant::now();
-                    (quiet_until, pinged) = (now + self.plan.silence, false);
+                    (idle_deadline, pinged) = (now + self.plan.silence, false);
                     match frame {
-                        Some(Ok(Message::Text(text))) => self.hear(&text, now, mind),
+                        Some(Ok(Message::Text(text))) => self.handle_text(&text, now, state),
                         Some(Ok(Message::Close(frame))) => {
                             return Parting::Closed(frame.map_or(NO_STATUS, |frame| frame.code.into()));
                         }
@@ -152,9 +156,9 @@ impl Player {
                         None => return Parting::Broken("end of stream".into()),
                     }
                 }
-                () = &mut alarm => {}
+                () = &mut timer => {}
                 phase = next_phase(&mut self.phase) => {
-                    mind.enter(phase, Instant::now());
+                    state.set_phase(phase, Instant::now());
                     if phase == Phase::Stop {
                         return Parting::Done;
                     }
@@ -163,17 +167,17 @@ impl Player {
         }
     }
 
-    fn hear(&self, text: &str, now: Instant, mind: &mut Mind) {
+    fn handle_text(&self, text: &str, now: Instant, state: &mut PlayerState) {
         let message = serde_json::from_str(text).unwrap_or_else(|error| {
             let violation = Violation::Unreadable { cause: error.to_string(), text: text.into() };
-            self.tell(now, Event::Violation(&violation));
+            self.emit(now, Event::Violation(&violation));
             ServerMessage::Other
         });
-        self.tell(now, Event::Heard { text, message: &message });
-        mind.hear(&message, now, &mut |event| self.tell(now, event));
+        self.emit(now, Event::Heard { text, message: &message });
+        state.handle_message(&message, now, &mut |event| self.emit(now, event));
     }
 
-    fn tell(&self, at: Instant, event: Event<'_>) {
+    fn emit(&self, at: Instant, event: Event<'_>) {
         self.observer.observe(&self.account, at, event);
     }
 }

@@ -1,4 +1,4 @@
-//! How a simulated player behaves: its pace, its bad habits, and the phases that its conductor calls.
+//! How a simulated player behaves: its pace, its deliberate disruptions, and the phases of a run.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::RangeInclusive;
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rand::{Rng, RngExt};
 
-/// What the conductor wants of its players, sent to all of them on one `watch` channel.
+/// What the players should be doing. The caller sends it to all of them on one `watch` channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     /// Connect, and do not queue yet.
@@ -29,11 +29,11 @@ pub struct Plan {
     pub first_node: usize,
     pub pace: Pace,
     pub habits: Habits,
-    /// Return after this many matches; `None` plays until the conductor says otherwise.
+    /// Return after this many matches; `None` plays until the [`Phase`] ends it.
     pub matches: Option<u32>,
-    /// How long a request may go unanswered before it is sent again. Also bounds a handshake.
+    /// The timeout of a handshake and of a request. A request that times out is sent again.
     pub patience: Duration,
-    /// After this long without a frame the player pings, and reconnects if its patience then runs out.
+    /// After this long without a frame the player pings, and reconnects if the ping times out.
     pub silence: Duration,
 }
 
@@ -55,8 +55,8 @@ impl Default for Plan {
 pub enum Pace {
     /// Acts between a half and one and a half times this long after its turn comes.
     Think(Duration),
-    /// Each match has an action due every `period`, whatever the server does: a player who hears of its turn
-    /// late acts at once, and the delay counts. Players share `epoch`, so that both seats keep one beat.
+    /// Each match has an action due every `period`, whatever the server does. A player who learns of its turn
+    /// late acts at once, and the delay counts as latency. Players share `epoch`, so both seats keep one schedule.
     Beat { period: Duration, epoch: Instant },
 }
 
@@ -69,8 +69,8 @@ impl Pace {
             (Self::Beat { period, epoch }, None) => {
                 let period = (period.as_nanos() as u64).max(1);
                 let offset = BuildHasherDefault::<DefaultHasher>::new().hash_one(id) % period;
-                let into_beat = ((now - epoch).as_nanos() as u64 + offset) % period;
-                now + Duration::from_nanos(period - into_beat)
+                let into_period = ((now - epoch).as_nanos() as u64 + offset) % period;
+                now + Duration::from_nanos(period - into_period)
             }
         }
     }
@@ -101,22 +101,22 @@ impl Default for Habits {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Lapse {
+pub(super) enum Disruption {
     Drop(Duration),
     Resign,
     Abandon(Duration),
 }
 
 impl Habits {
-    /// The lapse, if any, of a new match, and the version at which it happens.
-    pub(super) fn draw(&self, rng: &mut impl Rng) -> Option<(usize, Lapse)> {
-        let lapse = match rng.random::<f64>() {
-            lot if lot < self.drop => Lapse::Drop(rng.random_range(self.drop_for.clone())),
-            lot if lot < self.drop + self.resign => Lapse::Resign,
-            lot if lot < self.drop + self.resign + self.abandon => Lapse::Abandon(self.abandon_for),
+    /// The disruption, if any, of a new match, and the version at which it happens.
+    pub(super) fn draw(&self, rng: &mut impl Rng) -> Option<(usize, Disruption)> {
+        let disruption = match rng.random::<f64>() {
+            roll if roll < self.drop => Disruption::Drop(rng.random_range(self.drop_for.clone())),
+            roll if roll < self.drop + self.resign => Disruption::Resign,
+            roll if roll < self.drop + self.resign + self.abandon => Disruption::Abandon(self.abandon_for),
             _ => return None,
         };
-        // No game is won in under 13 actions, so the lapse always happens.
-        Some((rng.random_range(0..13), lapse))
+        // No game is won in under 13 actions, so the disruption always happens.
+        Some((rng.random_range(0..13), disruption))
     }
 }

@@ -1,14 +1,14 @@
-//! Drives the player's mind with scripted messages, in made-up time.
+//! Drives `PlayerState` with scripted messages, in simulated time.
 
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::mind::{Deed, Mind};
+use super::state::{Command, PlayerState};
 use crate::{ClientMessage, Event, Habits, Pace, Parting, Phase, Plan, Violation};
 
 struct Script {
-    mind: Mind,
+    player: PlayerState,
     now: Instant,
     violations: Vec<Violation>,
     intended: Vec<Instant>,
@@ -16,9 +16,13 @@ struct Script {
 
 impl Script {
     fn new(plan: Plan) -> Self {
-        let mut script =
-            Self { mind: Mind::new(plan), now: Instant::now(), violations: vec![], intended: vec![] };
-        script.mind.enter(Phase::Play, script.now);
+        let mut script = Self {
+            player: PlayerState::new(plan),
+            now: Instant::now(),
+            violations: vec![],
+            intended: vec![],
+        };
+        script.player.set_phase(Phase::Play, script.now);
         script.hello(None);
         script
     }
@@ -29,8 +33,8 @@ impl Script {
         script
     }
 
-    fn hear(&mut self, message: Value) {
-        self.mind.hear(&serde_json::from_value(message).unwrap(), self.now, &mut |event| {
+    fn receive(&mut self, message: Value) {
+        self.player.handle_message(&serde_json::from_value(message).unwrap(), self.now, &mut |event| {
             if let Event::Violation(violation) = event {
                 self.violations.push(violation.clone());
             }
@@ -38,68 +42,68 @@ impl Script {
     }
 
     fn hello(&mut self, id: Option<&str>) {
-        self.mind.disconnected();
-        self.hear(json!({"type": "hello", "match": id, "queued": false}));
+        self.player.disconnected();
+        self.receive(json!({"type": "hello", "match": id, "queued": false}));
     }
 
     fn state(&mut self, actions: &[&str], result: Value) {
         let player = json!({"id": "p", "rating": 1200});
-        self.hear(json!({"type": "state", "match": "m", "seat": 0, "players": [player, player],
+        self.receive(json!({"type": "state", "match": "m", "seat": 0, "players": [player, player],
             "actions": actions, "result": result}));
     }
 
     fn acted(&mut self, version: usize, action: &str) {
-        self.hear(json!({"type": "acted", "match": "m", "version": version, "seat": 0, "action": action}));
+        self.receive(json!({"type": "acted", "match": "m", "version": version, "seat": 0, "action": action}));
     }
 
-    fn next(&mut self) -> Deed {
-        self.now = self.now.max(self.mind.due.expect("the player has something to do"));
-        let deed = self.mind.wake(self.now, &mut |event| {
+    fn next(&mut self) -> Command {
+        self.now = self.now.max(self.player.due.expect("the player has something to do"));
+        let command = self.player.on_timer(self.now, &mut |event| {
             if let Event::Acting { intended, .. } = event {
                 self.intended.push(intended);
             }
         });
-        deed.unwrap()
+        command.unwrap()
     }
 }
 
-fn sync() -> Deed {
-    Deed::Send(ClientMessage::Sync { id: "m".into() })
+fn sync() -> Command {
+    Command::Send(ClientMessage::Sync { id: "m".into() })
 }
 
 #[test]
-fn the_same_act_is_sent_until_it_stands() {
+fn the_same_act_is_sent_until_it_is_stored() {
     let mut script = Script::seated(Plan::default());
     let act = script.next();
-    assert!(matches!(act, Deed::Send(ClientMessage::Act { version: 0, .. })));
+    assert!(matches!(act, Command::Send(ClientMessage::Act { version: 0, .. })));
     assert_eq!(script.next(), act, "unanswered");
-    script.hear(json!({"type": "refused", "code": "unavailable", "message": "", "match": "m"}));
-    assert!(script.mind.due.unwrap() < script.now + Duration::from_secs(1));
+    script.receive(json!({"type": "refused", "code": "unavailable", "message": "", "match": "m"}));
+    assert!(script.player.due.unwrap() < script.now + Duration::from_secs(1));
     assert_eq!(script.next(), act, "unavailable");
     script.hello(Some("m"));
     script.state(&[], Value::Null);
     assert_eq!(script.next(), act, "reconnected");
     script.acted(1, "e2");
-    assert_eq!((script.mind.due, script.intended.len()), (None, 1));
+    assert_eq!((script.player.due, script.intended.len()), (None, 1));
 }
 
 #[test]
 fn a_player_who_is_still_seated_soon_queues_again() {
     let mut script = Script::new(Plan::default());
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
-    script.hear(json!({"type": "refused", "code": "already_playing", "message": "", "match": "last"}));
-    assert!(script.mind.due.unwrap() < script.now + Duration::from_secs(1));
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+    assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
+    script.receive(json!({"type": "refused", "code": "already_playing", "message": "", "match": "last"}));
+    assert!(script.player.due.unwrap() < script.now + Duration::from_secs(1));
+    assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
 }
 
 #[test]
 fn a_searching_player_queues_again_when_hello_says_it_is_not_queued() {
     let mut script = Script::new(Plan::default());
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
-    script.hear(json!({"type": "queued"}));
-    assert_eq!(script.mind.due, None);
+    assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
+    script.receive(json!({"type": "queued"}));
+    assert_eq!(script.player.due, None);
     script.hello(None);
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Queue));
+    assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
 }
 
 #[test]
@@ -108,13 +112,13 @@ fn an_abandoning_player_returns_to_learn_the_result() {
     let mut script = Script::seated(Plan { habits, matches: Some(1), ..Plan::default() });
     let actions = ["e2", "e8", "e1", "e9"].repeat(4);
     script.state(&actions, Value::Null);
-    assert!(matches!(script.next(), Deed::Leave(Parting::Abandoned(_))));
+    assert!(matches!(script.next(), Command::Leave(Parting::Abandoned(_))));
     script.hello(None);
     assert_eq!(script.next(), sync());
     let result =
         json!({"winner": 1, "reason": "abandonment", "rating_change": [-20, 20], "trophy_change": [0, 30]});
     script.state(&actions, result);
-    assert_eq!(script.next(), Deed::Leave(Parting::Done));
+    assert_eq!(script.next(), Command::Leave(Parting::Done));
     assert_eq!(script.violations, []);
 }
 
@@ -145,7 +149,7 @@ fn a_stalled_server_does_not_move_the_intended_time() {
     script.now += Duration::from_secs(3);
     script.acted(1, "e2");
     script.acted(2, "e8");
-    assert_eq!(script.mind.due, Some(script.now));
+    assert_eq!(script.player.due, Some(script.now));
     script.next();
     assert_eq!(script.intended[1] - script.intended[0], 2 * period);
 }
@@ -154,8 +158,8 @@ fn a_stalled_server_does_not_move_the_intended_time() {
 fn a_player_seated_while_leaving_resigns() {
     let mut script = Script::new(Plan::default());
     script.next();
-    script.mind.enter(Phase::Resign, script.now);
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Unqueue));
+    script.player.set_phase(Phase::Resign, script.now);
+    assert_eq!(script.next(), Command::Send(ClientMessage::Unqueue));
     script.state(&[], Value::Null);
-    assert_eq!(script.next(), Deed::Send(ClientMessage::Resign { id: "m".into() }));
+    assert_eq!(script.next(), Command::Send(ClientMessage::Resign { id: "m".into() }));
 }

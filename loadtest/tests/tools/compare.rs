@@ -9,7 +9,7 @@ use crate::generator::Generator;
 #[tokio::test]
 #[ignore = "needs the node, redis-server, Node.js and `npm ci` in loadtest/"]
 async fn every_setup_is_played_and_tabled() {
-    // Several commands, so that each ends well within a test's patience.
+    // Several commands, so that each ends well within a test's timeout.
     let mut generators = ["one-node", "cross-node,fsync", "scale", "idle,cluster"].map(|rows| {
         Generator::with_node(&format!(
             "compare --rows {rows} --size 1 --rounds 1 --warm-up 100ms --window 2s"

@@ -15,7 +15,7 @@ async fn assert_refused(mut generator: Generator, cause: &str) {
 }
 
 /// A port that is ours, and where nothing listens.
-fn deaf_port() -> (TcpSocket, String) {
+fn closed_port() -> (TcpSocket, String) {
     let socket = TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let address = socket.local_addr().unwrap().to_string();
@@ -24,7 +24,7 @@ fn deaf_port() -> (TcpSocket, String) {
 
 #[tokio::test]
 async fn bad_options_are_named() {
-    let (_held, address) = deaf_port();
+    let (_held, address) = closed_port();
     for (arguments, cause) in [
         ("steady", "cannot play on http://127.0.0.1:"),
         ("steady --url nonsense", "expected a URL such as"),
@@ -43,7 +43,7 @@ async fn bad_options_are_named() {
 
 #[tokio::test]
 async fn a_low_descriptor_limit_is_found_before_the_run() {
-    let (_held, address) = deaf_port();
+    let (_held, address) = closed_port();
     let mut command = Command::new("sh");
     let script = format!("ulimit -n 256 && exec \"$0\" run steady -p 1000 --url http://{address}");
     command.args(["-c", &script, PROGRAM]);
@@ -57,7 +57,7 @@ async fn a_server_that_refuses_is_explained() {
         .set("limits.per_ip", true)
         .set("limits.sign_ups_per_ip", 1)
         .set("limits.sockets_per_ip", 4);
-    let (_held, no_redis) = deaf_port();
+    let (_held, no_redis) = closed_port();
     let (node, tokenless, unready) = tokio::join!(
         Node::start(limited),
         Node::start(Setup::default().unset("ops.token")),
@@ -99,7 +99,7 @@ async fn a_node_that_will_not_start_is_explained() {
 
 #[tokio::test]
 async fn an_earlier_report_does_not_pass_for_that_of_a_run_that_failed_to_start() {
-    let ((_held, address), folder) = (deaf_port(), tempfile::tempdir().unwrap());
+    let ((_held, address), folder) = (closed_port(), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("report.json"), r#"{"outcome": "passed"}"#).unwrap();
     let arguments =
         format!("run steady --url http://{address} --wait 600ms --out {}", folder.path().display());

@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 const SPARE: u64 = 100;
 
 /// Raises the descriptor limit as far as it goes, which the servers that this process starts inherit.
-pub fn make_room_for(sockets: usize) -> anyhow::Result<()> {
+pub fn raise_limit_for(sockets: usize) -> anyhow::Result<()> {
     let limit = rlimit::increase_nofile_limit(u64::MAX).context("cannot read the descriptor limit")?;
     let needed = sockets as u64 + SPARE;
     ensure!(

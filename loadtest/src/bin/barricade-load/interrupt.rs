@@ -1,4 +1,4 @@
-//! Turns Ctrl-C, SIGTERM and SIGHUP into something to wait for, so that a run can report and clean up first.
+//! Turns Ctrl-C, SIGTERM and SIGHUP into a count that can be awaited, so that a run can report and clean up first.
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
@@ -28,8 +28,8 @@ impl Interrupts {
         *self.0.borrow()
     }
 
-    /// Does `work`, unless a signal has come or comes first.
-    pub async fn unless<T>(&self, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    /// Runs `work`, and cancels it at the first signal, including one that came earlier.
+    pub async fn cancellable<T>(&self, work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
         let mut count = self.0.subscribe();
         tokio::select! {
             biased;

@@ -1,11 +1,10 @@
 //! The `barricade-load` command: parses the command line and hands over to a run or a comparison.
 
-mod accounting;
+mod accounts;
 mod compare;
 mod descriptors;
 mod distribution;
 mod duration;
-mod enrolment;
 mod interrupt;
 mod local;
 mod outcome;
@@ -14,6 +13,7 @@ mod report;
 mod run;
 mod scenario;
 mod target;
+mod usage;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -81,7 +81,7 @@ fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
         Command::Local { options, cluster } => drive(threads, async |interrupts| {
             options.prepare()?;
             let starting = cluster.start(options.scenario, options.abandon_secs, &options.out);
-            let cluster = interrupts.unless(starting).await?;
+            let cluster = interrupts.cancellable(starting).await?;
             run::run(&options, &cluster.target(), &interrupts).await
         }),
         Command::Compare(options) => {

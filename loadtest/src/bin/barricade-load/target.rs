@@ -35,7 +35,7 @@ pub struct Target {
     /// How long the nodes may take to come up.
     pub wait: Duration,
     /// The servers, if this command started them.
-    pub processes: Vec<Watched>,
+    pub processes: Vec<MonitoredProcess>,
 }
 
 impl TargetOptions {
@@ -62,7 +62,7 @@ impl TargetOptions {
 
 /// A process on this machine whose use of CPU and memory goes into the report.
 #[derive(Clone)]
-pub struct Watched {
+pub struct MonitoredProcess {
     pub name: String,
     pub pid: u32,
     pub redis: Option<RedisInfo>,

@@ -11,7 +11,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde::{Deserialize, Serialize};
 use tokio_tungstenite::tungstenite::Message;
 
-use super::options::PATIENCE;
+use super::options::STEP_TIMEOUT;
 use crate::local::Server;
 
 const JOIN_ROOM: u8 = 10;
@@ -43,7 +43,7 @@ pub async fn start(folder: &Path, logs: &Path) -> anyhow::Result<(Server, NodeUr
     // Outside production mode Colyseus does extra work for every message.
     command.arg(folder.join("colyseus/server.js")).env("NODE_ENV", "production");
     let mut server = Server::spawn("colyseus", &mut command, logs)?;
-    let url = server.announced("Colyseus is at ").await?.parse()?;
+    let url = server.wait_for_log("Colyseus is at ").await?.parse()?;
     Ok((server, url))
 }
 
@@ -71,7 +71,7 @@ pub async fn join(
     let Reservation { room, session_id } =
         serde_json::from_str(&answer).with_context(|| format!("Colyseus gave no seat: {answer}"))?;
     let path = format!("/{}/{}?sessionId={session_id}", room.process_id, room.room_id);
-    let mut socket = socket::open(&url.socket(&path), None, PATIENCE).await?;
+    let mut socket = socket::open(&url.socket(&path), None, STEP_TIMEOUT).await?;
     loop {
         match socket.next().await.context("Colyseus closed the socket")?? {
             Message::Binary(frame) if frame.first() == Some(&JOIN_ROOM) => break,

@@ -1,10 +1,10 @@
 //! Measures Barricade beside Colyseus and a bare relay, in interleaved rounds of one run.
 
 mod colyseus;
-mod duel;
 mod options;
 mod peer;
 mod relay;
+mod scripted_match;
 mod setup;
 mod table;
 mod trial;
@@ -19,33 +19,30 @@ use self::options::Peer;
 pub use self::relay::serve as serve_relay;
 use self::setup::Setup;
 use self::trial::Trial;
-use crate::accounting::{self, Usage};
 use crate::interrupt::{Interrupted, Interrupts};
 use crate::outcome::Outcome;
+use crate::usage::{self, Usage};
 use crate::{descriptors, report};
 
 /// At ten actions a second, a match stays under the length at which a node slows it down.
-const LONGEST_TRIAL: Duration = Duration::from_secs(600);
+const MAX_TRIAL: Duration = Duration::from_secs(600);
 
 pub async fn run(options: &Options, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
     ensure!(
         Usage::of(std::process::id()).is_some(),
         "a comparison needs Linux's /proc, to account for CPU and memory"
     );
-    ensure!(
-        options.warm_up + options.window <= LONGEST_TRIAL,
-        "--warm-up and --window may come to 10m at most"
-    );
+    ensure!(options.warm_up + options.window <= MAX_TRIAL, "--warm-up and --window may come to 10m at most");
     let setups = setup::setups(options);
     let most =
         setups.iter().map(|setup| setup.matches).max().context("none of these rows measures these peers")?;
-    descriptors::make_room_for(2 * most as usize)?;
+    descriptors::raise_limit_for(2 * most as usize)?;
     report::prepare_folder(&options.out, ["comparison.json", "comparison.md"])?;
     let about = describe(options, &setups)?;
 
     let mut trials = Vec::new();
-    let ended = interrupts.unless(rounds(options, &setups, &mut trials)).await;
-    // Whatever ended the run, the trials that it finished are worth having.
+    let ended = interrupts.cancellable(rounds(options, &setups, &mut trials)).await;
+    // Report the finished trials even if the run failed or was interrupted.
     if !trials.is_empty() {
         let markdown = format!("{about}\n{}", table::markdown(&setups, &trials));
         let _ = writeln!(std::io::stdout(), "{markdown}");
@@ -87,7 +84,7 @@ fn describe(options: &Options, setups: &[Setup]) -> anyhow::Result<String> {
     let uses = |peer| setups.iter().any(|setup| setup.peer == peer);
     let Options { rounds, window, warm_up, size, .. } = options;
     let mut lines = vec![
-        accounting::machine(),
+        usage::machine(),
         format!(
             "Rounds: {rounds}, of {window:?} after {warm_up:?} of warm-up, at {size}% of the standard size"
         ),

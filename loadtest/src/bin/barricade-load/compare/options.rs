@@ -9,8 +9,8 @@ use serde::Serialize;
 use crate::duration;
 use crate::local::Programs;
 
-/// How long any one step may take.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+/// The timeout of any one step of a trial.
+pub const STEP_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Args, Debug)]
 pub struct Options {

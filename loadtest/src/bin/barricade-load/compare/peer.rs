@@ -9,20 +9,20 @@ use barricade_load::{Account, ClientMessage, NodeUrl, ServerMessage};
 use futures_util::{SinkExt, StreamExt};
 use indicatif::ProgressBar;
 
-use super::duel::{self, Dialect, Duel};
-use super::options::{Options, PATIENCE, Peer};
+use super::options::{Options, Peer, STEP_TIMEOUT};
+use super::scripted_match::{self, Protocol, ScriptedMatch};
 use super::setup::Setup;
 use super::{colyseus, relay};
-use crate::enrolment::enrol;
+use crate::accounts::create_accounts;
 use crate::local::{Cluster, Redis, Server};
 
-pub enum Running {
+pub enum RunningPeer {
     Barricade(Cluster, Vec<Account>),
     Colyseus(Server, NodeUrl, reqwest::Client),
     Relay(Server, NodeUrl),
 }
 
-impl Running {
+impl RunningPeer {
     pub async fn start(setup: &Setup, options: &Options) -> anyhow::Result<Self> {
         Ok(match setup.peer {
             Peer::Barricade => {
@@ -43,7 +43,7 @@ impl Running {
                     Command::new(std::env::current_exe()?).arg("relay"),
                     &options.out,
                 )?;
-                let url = server.announced(relay::ANNOUNCEMENT).await?.parse()?;
+                let url = server.wait_for_log(relay::LISTENING_AT).await?.parse()?;
                 Self::Relay(server, url)
             }
         })
@@ -62,60 +62,62 @@ impl Running {
     }
 
     /// Only Barricade has accounts.
-    pub async fn enrol(&mut self, matches: u32) -> anyhow::Result<()> {
+    pub async fn create_accounts(&mut self, matches: u32) -> anyhow::Result<()> {
         if let Self::Barricade(cluster, accounts) = self {
             let ratings = (0..2 * matches).map(|_| 1200);
-            *accounts = enrol(&cluster.target().registrars, ratings, &ProgressBar::hidden()).await?;
+            *accounts =
+                create_accounts(&cluster.target().registrars, ratings, &ProgressBar::hidden()).await?;
         }
         Ok(())
     }
 
-    pub async fn seat(&self, place: usize) -> anyhow::Result<Duel> {
+    pub async fn seat(&self, index: usize) -> anyhow::Result<ScriptedMatch> {
         match self {
             Self::Barricade(cluster, accounts) => {
                 // Neighbouring nodes, so that with two or more every match crosses between them.
                 let open = async |side: usize| {
-                    let node = &cluster.nodes[(place + side) % cluster.nodes.len()];
-                    greeted(&node.url.socket(socket::PATH), Some(&accounts[2 * place + side].token)).await
+                    let node = &cluster.nodes[(index + side) % cluster.nodes.len()];
+                    connect(&node.url.socket(socket::PATH), Some(&accounts[2 * index + side].token)).await
                 };
                 seat_by_invitation(open(0).await?, open(1).await?).await
             }
             Self::Colyseus(_, url, http) => {
                 let (first, room) = colyseus::join(http, url, None).await?;
                 let (second, _) = colyseus::join(http, url, Some(&room)).await?;
-                Ok(Duel { sockets: [first, second], dialect: Dialect::Colyseus })
+                Ok(ScriptedMatch { sockets: [first, second], protocol: Protocol::Colyseus })
             }
             Self::Relay(_, url) => {
-                let id = format!("{place:016}");
+                let id = format!("{index:016}");
                 let url = url.socket(&format!("/{id}"));
-                let sockets = [greeted(&url, None).await?, greeted(&url, None).await?];
-                Ok(Duel { sockets, dialect: Dialect::Json { id } })
+                let sockets = [connect(&url, None).await?, connect(&url, None).await?];
+                Ok(ScriptedMatch { sockets, protocol: Protocol::Json { id } })
             }
         }
     }
 }
 
 /// Unlike the queue, an invitation decides who meets whom, and so which nodes a match spans.
-async fn seat_by_invitation(mut host: Socket, mut guest: Socket) -> anyhow::Result<Duel> {
-    host.send(duel::json(&ClientMessage::Invite)?).await?;
+async fn seat_by_invitation(mut host: Socket, mut guest: Socket) -> anyhow::Result<ScriptedMatch> {
+    host.send(scripted_match::json(&ClientMessage::Invite)?).await?;
     let invited = |message| if let ServerMessage::Invited { invite } = message { Some(invite) } else { None };
     let invite = expect(&mut host, invited).await?;
-    guest.send(duel::json(&ClientMessage::Accept { invite })?).await?;
+    guest.send(scripted_match::json(&ClientMessage::Accept { invite })?).await?;
     let state = |message| if let ServerMessage::State(state) = message { Some(state) } else { None };
     let (state, _) = tokio::try_join!(expect(&mut host, state), expect(&mut guest, state))?;
     let sockets = if state.seat == Some(Seat::First) { [host, guest] } else { [guest, host] };
-    Ok(Duel { sockets, dialect: Dialect::Json { id: state.id } })
+    Ok(ScriptedMatch { sockets, protocol: Protocol::Json { id: state.id } })
 }
 
-async fn greeted(url: &str, token: Option<&str>) -> anyhow::Result<Socket> {
-    let mut socket = socket::open(url, token, PATIENCE).await?;
+async fn connect(url: &str, token: Option<&str>) -> anyhow::Result<Socket> {
+    let mut socket = socket::open(url, token, STEP_TIMEOUT).await?;
     expect(&mut socket, |message| matches!(message, ServerMessage::Hello { .. }).then_some(())).await?;
     Ok(socket)
 }
 
 async fn expect<T>(socket: &mut Socket, wanted: impl Fn(ServerMessage) -> Option<T>) -> anyhow::Result<T> {
     loop {
-        if let Some(found) = wanted(duel::message(socket.next().await.context("a socket ended")??)?) {
+        if let Some(found) = wanted(scripted_match::message(socket.next().await.context("a socket ended")??)?)
+        {
             return Ok(found);
         }
     }

@@ -1,4 +1,4 @@
-//! The floor: actix sockets on one event loop that pass each action to both seats, with no checks and no store.
+//! The baseline: actix sockets on one event loop that pass each action to both seats, with no checks and no store.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -11,10 +11,10 @@ use barricade_engine::Action;
 use bytestring::ByteString;
 use serde::{Deserialize, Serialize};
 
-pub const ANNOUNCEMENT: &str = "The relay is at ";
+pub const LISTENING_AT: &str = "The relay is at ";
 
-type Table = Rc<RefCell<Vec<Addr<Socket>>>>;
-type Tables = web::Data<RefCell<HashMap<String, Table>>>;
+type Seats = Rc<RefCell<Vec<Addr<Socket>>>>;
+type SeatsByMatch = web::Data<RefCell<HashMap<String, Seats>>>;
 
 #[derive(Deserialize)]
 struct Act<'a> {
@@ -36,7 +36,7 @@ struct Acted<'a> {
     barricades_left: [u8; 2],
 }
 
-struct Socket(Table);
+struct Socket(Seats);
 
 struct Deliver(ByteString);
 
@@ -72,14 +72,15 @@ impl StreamHandler<Result<ws::Message, ws::ProtocolError>> for Socket {
 }
 
 pub fn serve() -> anyhow::Result<()> {
-    let join = async |request: HttpRequest, stream: web::Payload, id: web::Path<String>, tables: Tables| {
-        let table = tables.borrow_mut().entry(id.into_inner()).or_default().clone();
-        ws::start(Socket(table), &request, stream)
-    };
-    let app = move || App::new().app_data(Tables::default()).route("/{match}", web::get().to(join));
+    let join =
+        async |request: HttpRequest, stream: web::Payload, id: web::Path<String>, matches: SeatsByMatch| {
+            let seats = matches.borrow_mut().entry(id.into_inner()).or_default().clone();
+            ws::start(Socket(seats), &request, stream)
+        };
+    let app = move || App::new().app_data(SeatsByMatch::default()).route("/{match}", web::get().to(join));
     actix_web::rt::System::new().block_on(async {
         let server = HttpServer::new(app).workers(1).tcp_nodelay(true).bind("127.0.0.1:0")?;
-        println!("{ANNOUNCEMENT}http://{}", server.addrs()[0]);
+        println!("{LISTENING_AT}http://{}", server.addrs()[0]);
         Ok(server.run().await?)
     })
 }

@@ -23,7 +23,7 @@ const COLUMNS: [(&str, Measure); 8] = [
     ("Generator µs/action", |trial| Some(trial.play.as_ref()?.generator_us)),
 ];
 
-/// A name, a measure, what is divided by what, and the most that Barricade means it to be.
+/// A name, a measure, what is divided by what, and its upper limit.
 const RATIOS: [(&str, Measure, Key, Key, Option<f64>); 9] = [
     ("CPU per action, against Colyseus", CPU, (ONE_NODE, Barricade), (ONE_NODE, Colyseus), Some(0.8)),
     ("p99 action to opponent, against Colyseus", P99, (ONE_NODE, Barricade), (ONE_NODE, Colyseus), Some(0.5)),
@@ -70,7 +70,7 @@ pub fn markdown(setups: &[Setup], trials: &[Trial]) -> String {
     let head: Vec<_> =
         ["Setup", "Server", "Matches"].into_iter().chain(COLUMNS.map(|(name, _)| name)).collect();
 
-    // Ratios are taken within a round, so that a slow spell of the machine falls on both sides.
+    // Ratios are taken within a round, so that a slow spell of the machine affects both sides.
     let ratios = RATIOS.iter().filter_map(|&(name, measure, over, under, target)| {
         let pairs = rounds(over).zip(rounds(under));
         let ratios =

@@ -12,15 +12,15 @@ use serde::Serialize;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
-use super::duel::{self, Beat, Tally};
-use super::options::{Options, PATIENCE, Peer};
-use super::peer::Running;
+use super::options::{Options, Peer, STEP_TIMEOUT};
+use super::peer::RunningPeer;
+use super::scripted_match::{self, Deliveries, Schedule};
 use super::setup::Setup;
-use crate::accounting::Usage;
+use crate::usage::Usage;
 
-const SEATED_AT_ONCE: usize = 32;
+const SEATING_CONCURRENCY: usize = 32;
 const SCRIPTS: usize = 64;
-const IDLE_FOR_AT_MOST: Duration = Duration::from_secs(2);
+const MAX_IDLE_WINDOW: Duration = Duration::from_secs(2);
 
 #[derive(Serialize)]
 pub struct Trial {
@@ -59,51 +59,57 @@ struct Reading {
     commands: Vec<f64>,
 }
 
-struct Bench {
-    running: Running,
-    duels: JoinSet<anyhow::Result<Infallible>>,
-    tally: Arc<Mutex<Tally>>,
+struct TrialRun {
+    running: RunningPeer,
+    matches: JoinSet<anyhow::Result<Infallible>>,
+    deliveries: Arc<Mutex<Deliveries>>,
 }
 
 pub async fn trial(setup: &Setup, round: u32, options: &Options) -> anyhow::Result<Trial> {
-    let running = Running::start(setup, options).await?;
-    let mut bench = Bench { running, duels: JoinSet::new(), tally: Arc::default() };
-    let (fresh, fresh_redis) = (bench.read().await?, bench.redis_info("used_memory").await?);
-    bench.running.enrol(setup.matches).await?;
+    let running = RunningPeer::start(setup, options).await?;
+    let mut run = TrialRun { running, matches: JoinSet::new(), deliveries: Arc::default() };
+    let (fresh, fresh_redis) = (run.read().await?, run.redis_info("used_memory").await?);
+    run.running.create_accounts(setup.matches).await?;
 
-    let window = if setup.idle { options.window.min(IDLE_FOR_AT_MOST) } else { options.window };
+    let window = if setup.idle { options.window.min(MAX_IDLE_WINDOW) } else { options.window };
     let playing = options.warm_up + if setup.idle { Duration::ZERO } else { window };
     let gap = Duration::from_secs(1) / setup.rate;
-    let beats = watch::Sender::new(None);
-    bench.seat(setup.matches, playing.div_duration_f64(gap * setup.matches) as usize + 2, &beats).await?;
+    let schedules = watch::Sender::new(None);
+    run.seat(setup.matches, playing.div_duration_f64(gap * setup.matches) as usize + 2, &schedules).await?;
 
     let start = Instant::now() + Duration::from_millis(100);
     let timed_from = start + options.warm_up;
-    beats.send_replace(Some(Beat { start, timed_from, end: start + playing, gap, matches: setup.matches }));
-    bench.watch_until(timed_from).await?;
-    let before = bench.read().await?;
-    bench.watch_until(timed_from + window).await?;
-    let after = bench.read().await?;
-    let tally = bench.drain(playing.as_nanos().div_ceil(gap.as_nanos()) as u64).await?;
+    schedules.send_replace(Some(Schedule {
+        start,
+        timed_from,
+        end: start + playing,
+        gap,
+        matches: setup.matches,
+    }));
+    run.run_until(timed_from).await?;
+    let before = run.read().await?;
+    run.run_until(timed_from + window).await?;
+    let after = run.read().await?;
+    let deliveries = run.drain(playing.as_nanos().div_ceil(gap.as_nanos()) as u64).await?;
 
     let redis_growth =
-        bench.redis_info("used_memory").await?.iter().sum::<f64>() - fresh_redis.iter().sum::<f64>();
+        run.redis_info("used_memory").await?.iter().sum::<f64>() - fresh_redis.iter().sum::<f64>();
     Ok(Trial {
         setup: setup.name,
         peer: setup.peer,
         round,
         kib_per_socket: (after.server.resident_kib - fresh.server.resident_kib)
             / f64::from(2 * setup.matches),
-        redis_bytes_per_match: bench.running.redis().map(|_| redis_growth / f64::from(setup.matches)),
+        redis_bytes_per_match: run.running.redis().map(|_| redis_growth / f64::from(setup.matches)),
         play: if setup.idle {
             None
         } else {
-            Some(play(&before, &after, &tally).context("no action fell in the window")?)
+            Some(play(&before, &after, &deliveries).context("no action fell in the window")?)
         },
     })
 }
 
-fn play(before: &Reading, after: &Reading, tally: &Tally) -> Option<Play> {
+fn play(before: &Reading, after: &Reading, deliveries: &Deliveries) -> Option<Play> {
     let actions = Some((after.delivered - before.delivered) as f64).filter(|&actions| actions > 0.0)?;
     let micros =
         |usage: fn(&Reading) -> Usage| (usage(after).cpu_secs - usage(before).cpu_secs) * 1e6 / actions;
@@ -113,52 +119,54 @@ fn play(before: &Reading, after: &Reading, tally: &Tally) -> Option<Play> {
         server_us: micros(|reading| reading.server),
         redis_us: micros(|reading| reading.redis),
         generator_us: micros(|reading| reading.generator),
-        p50_ms: tally.from_due.at(0.5)?,
-        p99_ms: tally.from_due.at(0.99)?,
-        p99_from_written_ms: tally.from_written.at(0.99)?,
+        p50_ms: deliveries.from_due.at(0.5)?,
+        p99_ms: deliveries.from_due.at(0.99)?,
+        p99_from_written_ms: deliveries.from_written.at(0.99)?,
         redis_commands_per_action: commands.map(|(after, before)| (after - before) / actions).collect(),
     })
 }
 
-impl Bench {
+impl TrialRun {
     async fn seat(
         &mut self,
         matches: u32,
         length: usize,
-        beats: &watch::Sender<Option<Beat>>,
+        schedules: &watch::Sender<Option<Schedule>>,
     ) -> anyhow::Result<()> {
         let mut rng = SmallRng::seed_from_u64(1);
-        let scripts: Vec<_> = (0..SCRIPTS).map(|_| duel::script(length, &mut rng)).collect();
+        let scripts: Vec<_> = (0..SCRIPTS).map(|_| scripted_match::script(length, &mut rng)).collect();
         let running = &self.running;
-        let seat =
-            async |place: u32| (place, tokio::time::timeout(PATIENCE, running.seat(place as usize)).await);
-        let mut seated = stream::iter(0..matches).map(seat).buffer_unordered(SEATED_AT_ONCE);
-        while let Some((place, duel)) = seated.next().await {
-            let duel = duel.context("a match was not seated in time")?.context("cannot seat a match")?;
-            let script = scripts[place as usize % SCRIPTS].clone();
-            self.duels.spawn(duel.play(place, script, beats.subscribe(), self.tally.clone()));
+        let seat = async |index: u32| {
+            (index, tokio::time::timeout(STEP_TIMEOUT, running.seat(index as usize)).await)
+        };
+        let mut seated = stream::iter(0..matches).map(seat).buffer_unordered(SEATING_CONCURRENCY);
+        while let Some((index, scripted)) = seated.next().await {
+            let scripted =
+                scripted.context("a match was not seated in time")?.context("cannot seat a match")?;
+            let script = scripts[index as usize % SCRIPTS].clone();
+            self.matches.spawn(scripted.play(index, script, schedules.subscribe(), self.deliveries.clone()));
         }
         Ok(())
     }
 
-    /// Sleeps, unless a match goes wrong.
-    async fn watch_until(&mut self, until: Instant) -> anyhow::Result<()> {
-        match tokio::time::timeout_at(until.into(), self.duels.join_next()).await {
-            Ok(Some(fault)) => match fault?? {},
+    /// Sleeps, but returns the error at once if a match fails.
+    async fn run_until(&mut self, until: Instant) -> anyhow::Result<()> {
+        match tokio::time::timeout_at(until.into(), self.matches.join_next()).await {
+            Ok(Some(failure)) => match failure?? {},
             _ => Ok(()),
         }
     }
 
-    /// Waits until both seats have heard every action that was due, so that the slowest are timed too.
-    async fn drain(&mut self, due: u64) -> anyhow::Result<Tally> {
+    /// Waits until both seats have received every action that was due, so that the slowest are timed too.
+    async fn drain(&mut self, due: u64) -> anyhow::Result<Deliveries> {
         let mut progress = (0, Instant::now());
         loop {
-            self.watch_until(Instant::now() + Duration::from_millis(10)).await?;
-            let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
-            match tally.delivered {
-                delivered if delivered == due => return Ok(std::mem::take(&mut tally)),
+            self.run_until(Instant::now() + Duration::from_millis(10)).await?;
+            let mut deliveries = self.deliveries.lock().unwrap_or_else(PoisonError::into_inner);
+            match deliveries.delivered {
+                delivered if delivered == due => return Ok(std::mem::take(&mut deliveries)),
                 delivered if delivered > progress.0 => progress = (delivered, Instant::now()),
-                delivered if progress.1.elapsed() > PATIENCE => {
+                delivered if progress.1.elapsed() > STEP_TIMEOUT => {
                     bail!("only {delivered} of {due} actions arrived")
                 }
                 _ => {}
@@ -179,7 +187,7 @@ impl Bench {
         let primaries = self.running.redis().into_iter().flat_map(|redis| &redis.primaries);
         Ok(Reading {
             at: Instant::now(),
-            delivered: self.tally.lock().unwrap_or_else(PoisonError::into_inner).delivered,
+            delivered: self.deliveries.lock().unwrap_or_else(PoisonError::into_inner).delivered,
             server: usage(&self.running.pids())?,
             redis: usage(&primaries.map(|primary| primary.server.pid()).collect::<Vec<_>>())?,
             generator: usage(&[std::process::id()])?,

@@ -14,7 +14,7 @@ use rand::distr::{Alphanumeric, SampleString};
 pub use self::redis::{Persistence, Redis};
 pub use self::server::Server;
 use crate::scenario::Scenario;
-use crate::target::{Target, Watched};
+use crate::target::{MonitoredProcess, Target};
 
 /// Short, so that a churn run sees abandoned matches end.
 const ABANDON_SECS: u64 = 5;
@@ -91,10 +91,12 @@ impl Cluster {
             command.envs(abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
             let mut server = Server::spawn(&format!("node-{number}"), &mut command, logs)
                 .context("build the node (cargo build --release --workspace), or name it with --barricade")?;
-            let url = server.announced("Barricade is at ").await?.parse()?;
-            let ops: NodeUrl = server.announced("Operations are at ").await?.parse()?;
+            let url = server.wait_for_log("Barricade is at ").await?.parse()?;
+            let ops: NodeUrl = server.wait_for_log("Operations are at ").await?.parse()?;
             server
-                .until(async || http.get(format!("{ops}/readyz")).send().await.ok()?.error_for_status().ok())
+                .wait_for(async || {
+                    http.get(format!("{ops}/readyz")).send().await.ok()?.error_for_status().ok()
+                })
                 .await?;
             cluster.nodes.push(Node { server, url, registrar: Registrar::admin(&ops, &token)? });
         }
@@ -104,14 +106,17 @@ impl Cluster {
     pub fn target(&self) -> Target {
         let redis = self.redis.primaries.iter().map(|primary| (&primary.server, Some(primary.info())));
         let servers = self.nodes.iter().map(|node| (&node.server, None)).chain(redis);
-        let watched =
-            |(server, redis): (&Server, _)| Watched { name: server.name.clone(), pid: server.pid(), redis };
+        let monitored = |(server, redis): (&Server, _)| MonitoredProcess {
+            name: server.name.clone(),
+            pid: server.pid(),
+            redis,
+        };
         Target {
             urls: self.nodes.iter().map(|node| node.url.clone()).collect(),
             registrars: self.nodes.iter().map(|node| node.registrar.clone()).collect(),
             abandon_secs: ABANDON_SECS,
             wait: std::time::Duration::ZERO,
-            processes: servers.map(watched).collect(),
+            processes: servers.map(monitored).collect(),
         }
     }
 }

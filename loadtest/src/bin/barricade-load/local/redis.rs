@@ -103,17 +103,17 @@ impl Primary {
             }
             let mut server =
                 Server::spawn(name, &mut command, logs).context("Redis 7 or later must be on PATH")?;
-            match server.announced("Ready to accept connections").await {
+            match server.wait_for_log("Ready to accept connections").await {
                 Ok(_) => break (server, port, bus_port),
                 Err(error) if error.to_string().contains("already in use") && tries.next().is_some() => {}
                 Err(error) => return Err(error),
             }
         };
-        let patient = redis::AsyncConnectionConfig::new()
+        let timeouts = redis::AsyncConnectionConfig::new()
             .set_connection_timeout(Some(std::time::Duration::from_secs(30)))
             .set_response_timeout(Some(std::time::Duration::from_secs(30)));
         let client = redis::Client::open(("127.0.0.1", port))?;
-        let connection = client.get_multiplexed_async_connection_with_config(&patient).await?;
+        let connection = client.get_multiplexed_async_connection_with_config(&timeouts).await?;
         Ok(Self { server, connection, port, bus_port, _data: data })
     }
 }
@@ -135,7 +135,7 @@ async fn form_cluster(primaries: &mut [Primary]) -> anyhow::Result<()> {
             let info: String = redis::cmd("CLUSTER").arg("INFO").query_async(connection).await.ok()?;
             info.contains("cluster_state:ok").then_some(())
         };
-        server.until(formed).await?;
+        server.wait_for(formed).await?;
     }
     Ok(())
 }

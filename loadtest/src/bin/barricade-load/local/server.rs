@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 
-const START_WITHIN: Duration = Duration::from_secs(60);
+const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Server {
     pub name: String,
@@ -20,7 +20,7 @@ impl Server {
     pub fn spawn(name: &str, command: &mut Command, logs: &Path) -> anyhow::Result<Self> {
         let log = logs.join(format!("{name}.log"));
         let file = File::create(&log).with_context(|| format!("cannot write {}", log.display()))?;
-        // In a group of its own it does not get the terminal's Ctrl-C, and so outlives the report.
+        // Its own process group keeps the terminal's Ctrl-C from it, so it stays up until the report is written.
         command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).process_group(0);
         #[cfg(target_os = "linux")]
         // SAFETY: prctl is safe to call between fork and exec. It ends the child even if this process is killed.
@@ -40,22 +40,22 @@ impl Server {
     }
 
     /// Waits for a line of the log that holds `marker`, and returns the rest of that line.
-    pub async fn announced(&mut self, marker: &str) -> anyhow::Result<String> {
+    pub async fn wait_for_log(&mut self, marker: &str) -> anyhow::Result<String> {
         let log = self.log.clone();
         let line = async || Some(read(&log).split_once(marker)?.1.split_once('\n')?.0.trim().to_owned());
-        self.until(line).await
+        self.wait_for(line).await
     }
 
     /// Waits for `ready` to give a value. Fails with the end of the log if the process exits or takes too long.
-    pub async fn until<T>(&mut self, mut ready: impl AsyncFnMut() -> Option<T>) -> anyhow::Result<T> {
-        let deadline = Instant::now() + START_WITHIN;
+    pub async fn wait_for<T>(&mut self, mut ready: impl AsyncFnMut() -> Option<T>) -> anyhow::Result<T> {
+        let deadline = Instant::now() + START_TIMEOUT;
         let problem = loop {
             if let Some(value) = ready().await {
                 return Ok(value);
             }
             match self.child.try_wait()? {
                 Some(status) => break format!("stopped ({status})"),
-                None if Instant::now() > deadline => break format!("was not ready in {START_WITHIN:?}"),
+                None if Instant::now() > deadline => break format!("was not ready in {START_TIMEOUT:?}"),
                 None => tokio::time::sleep(Duration::from_millis(20)).await,
             }
         };

@@ -14,14 +14,14 @@ pub struct Series {
     pub points: Vec<(f64, f64)>,
 }
 
-pub enum Across {
-    /// Seconds since the run began, with the measured stretch shaded.
+pub enum XAxis {
+    /// Seconds since the run began, with the measured window shaded.
     Time { measured: (f64, f64) },
     /// Nines of a percentile: 1 is p90, and 2 is p99.
     Nines,
 }
 
-pub fn chart(title: &str, across: &Across, series: &[Series]) -> String {
+pub fn chart(title: &str, x_axis: &XAxis, series: &[Series]) -> String {
     let points = || series.iter().flat_map(|series| &series.points);
     let last = points().map(|point| point.0).fold(1.0, f64::max);
     let y_ticks = ticks(points().map(|point| point.1).fold(0.0, f64::max));
@@ -30,15 +30,15 @@ pub fn chart(title: &str, across: &Across, series: &[Series]) -> String {
     let y = |value: f64| BOTTOM - (BOTTOM - TOP) * value / top;
 
     let mut svg = String::new();
-    let x_ticks: Vec<(f64, String)> = match *across {
-        Across::Time { measured: (from, to) } => {
+    let x_ticks: Vec<(f64, String)> = match *x_axis {
+        XAxis::Time { measured: (from, to) } => {
             let (left, width, height) = (x(from), x(to) - x(from), BOTTOM - TOP);
             svg += &format!(
                 r#"<rect class="measured" x="{left:.1}" y="{TOP}" width="{width:.1}" height="{height}"/>"#
             );
             ticks(last).into_iter().map(|secs| (secs, format!("{} s", label(secs)))).collect()
         }
-        Across::Nines => [0.301, 1.0, 2.0, 3.0, 4.0, 5.0]
+        XAxis::Nines => [0.301, 1.0, 2.0, 3.0, 4.0, 5.0]
             .into_iter()
             .zip(["p50", "p90", "p99", "p99.9", "p99.99", "p99.999"].map(String::from))
             .collect(),

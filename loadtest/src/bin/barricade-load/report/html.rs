@@ -1,6 +1,6 @@
 //! A report as one self-contained page.
 
-use super::chart::{Across, Series, chart};
+use super::chart::{Series, XAxis, chart};
 use super::summary::COLUMNS;
 use super::{Measurements, Point, Report, figure, whole};
 use crate::distribution::Percentiles;
@@ -74,21 +74,20 @@ fn tiles(run: &Measurements) -> [(String, &'static str); 5] {
 }
 
 fn charts(run: &Measurements) -> String {
-    let time =
-        Across::Time { measured: (run.measured_from_secs, run.measured_from_secs + run.measured_secs) };
+    let time = XAxis::Time { measured: (run.measured_from_secs, run.measured_from_secs + run.measured_secs) };
     let line = |name, value: fn(&Point) -> Option<f64>| Series {
         name,
         points: run.timeline.iter().filter_map(|point| Some((point.secs, value(point)?))).collect(),
     };
     let times = [line("p50", |p| p.p50_ms), line("p99", |p| p.p99_ms), line("max", |p| p.max_ms)];
-    let crowd = [
+    let load = [
         line("sockets", |point| Some(point.sockets as f64)),
         line("live matches", |point| Some(point.matches as f64)),
         line("errors so far", |point| Some(point.errors as f64)),
     ];
     let mut charts = chart("Action to opponent, ms", &time, &times)
         + &chart("Actions a second", &time, &[line("actions", |point| Some(point.actions_per_sec))])
-        + &chart("Load", &time, &crowd);
+        + &chart("Load", &time, &load);
 
     let curve = |name, percentiles: &Percentiles| Series {
         name,
@@ -101,11 +100,11 @@ fn charts(run: &Measurements) -> String {
     let mut action =
         Vec::from_iter(run.action_to_opponent_ms.as_ref().map(|times| curve("to opponent", times)));
     action.extend(run.send_lag_ms.as_ref().map(|lag| curve("generator's send lag", lag)));
-    charts += &chart("Action by percentile, ms", &Across::Nines, &action);
+    charts += &chart("Action by percentile, ms", &XAxis::Nines, &action);
     for (title, percentiles) in
         [("Time to be seated, ms", &run.time_to_be_seated_ms), ("Rating gap, Elo", &run.rating_gap)]
     {
-        charts.extend(percentiles.as_ref().map(|found| chart(title, &Across::Nines, &[curve(title, found)])));
+        charts.extend(percentiles.as_ref().map(|found| chart(title, &XAxis::Nines, &[curve(title, found)])));
     }
     charts
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::problems::{Breaches, Causes};
+use super::problems::{Causes, Failures};
 use crate::distribution::Percentiles;
 use crate::scenario::Scenario;
 
-/// Action figures and CPU cover the measured stretch. Everything else covers the whole run.
+/// Action figures and CPU cover the measured window. Everything else covers the whole run.
 #[derive(Serialize)]
 pub struct Measurements {
     pub scenario: Scenario,
@@ -32,9 +32,9 @@ pub struct Measurements {
     pub read_back: ReadBack,
     pub errors: Causes,
     pub expected: Causes,
-    pub violations: Breaches,
-    pub disagreements: Breaches,
-    pub forfeits: Breaches,
+    pub violations: Failures,
+    pub disagreements: Failures,
+    pub forfeits: Failures,
     pub generator_threads: usize,
     pub processes: Vec<Process>,
     pub timeline: Vec<Point>,
@@ -61,7 +61,7 @@ pub struct Matches {
 pub struct ReadBack {
     pub asked: usize,
     pub answered: usize,
-    pub wrong: Breaches,
+    pub wrong: Failures,
 }
 
 #[derive(Serialize)]

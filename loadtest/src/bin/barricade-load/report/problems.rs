@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-const EXAMPLES: usize = 10;
-const CAUSES: usize = 50;
+const MAX_EXAMPLES: usize = 10;
+const MAX_CAUSES: usize = 50;
 
 /// Counts by cause.
 #[derive(Clone, Default, Serialize)]
@@ -13,7 +13,7 @@ pub struct Causes(pub BTreeMap<String, u64>);
 
 impl Causes {
     pub fn add(&mut self, cause: String) {
-        let known = self.0.len() < CAUSES || self.0.contains_key(&cause);
+        let known = self.0.len() < MAX_CAUSES || self.0.contains_key(&cause);
         *self.0.entry(if known { cause } else { "other causes".into() }).or_default() += 1;
     }
 
@@ -21,22 +21,22 @@ impl Causes {
         self.0.values().sum()
     }
 
-    pub fn commonest(&self) -> Option<&str> {
+    pub fn most_common(&self) -> Option<&str> {
         self.0.iter().max_by_key(|&(_, count)| count).map(|(cause, _)| cause.as_str())
     }
 }
 
-/// Breaches of one promise, with the first few spelt out.
+/// The failures of one check: their count, and the first few in full.
 #[derive(Clone, Default, Serialize)]
-pub struct Breaches {
+pub struct Failures {
     pub count: u64,
     pub examples: Vec<String>,
 }
 
-impl Breaches {
+impl Failures {
     pub fn add(&mut self, example: String) {
         self.count += 1;
-        if self.examples.len() < EXAMPLES {
+        if self.examples.len() < MAX_EXAMPLES {
             self.examples.push(example);
         }
     }

@@ -78,12 +78,12 @@ impl Report {
         facts
     }
 
-    /// Errors by cause, and examples of broken promises.
+    /// Errors by cause, and examples of failed checks.
     pub(super) fn problems(&self) -> Vec<String> {
         let run = &self.run;
         let errors = run.errors.0.iter().map(|(cause, count)| format!("{} × {cause}", whole(count)));
-        let breaches = [&run.violations, &run.disagreements, &run.forfeits, &run.read_back.wrong];
-        errors.chain(breaches.into_iter().flat_map(|breaches| breaches.examples.clone())).collect()
+        let failures = [&run.violations, &run.disagreements, &run.forfeits, &run.read_back.wrong];
+        errors.chain(failures.into_iter().flat_map(|failures| failures.examples.clone())).collect()
     }
 }
 
@@ -102,6 +102,6 @@ pub fn text(report: &Report) -> String {
     lines.extend(report.problems().iter().map(|problem| format!("      {problem}")));
     lines.extend(report.warnings.iter().map(|warning| format!("\nWarning: {warning}")));
     lines.push(format!("\n{}.", report.verdict()));
-    // A server's words must not be able to drive the terminal.
+    // Some of this text comes from the server, so strip terminal escape codes.
     lines.join("\n").replace(|c: char| c.is_control() && c != '\n', " ")
 }

@@ -1,8 +1,8 @@
 //! One run of a scenario, from the first probe to the report.
 
-mod crowd;
-mod ledger;
+mod match_tracker;
 mod options;
+mod pool;
 mod probe;
 mod progress;
 mod read_back;
@@ -16,65 +16,65 @@ use barricade_load::Phase;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
-use self::crowd::Crowd;
 pub use self::options::Options;
+use self::pool::PlayerPool;
 use self::progress::Progress;
 use self::window::Window;
-use crate::accounting;
+use crate::accounts::create_accounts;
 use crate::distribution::Distribution;
-use crate::enrolment::enrol;
 use crate::interrupt::Interrupts;
 use crate::outcome::Outcome;
 use crate::report::{self, Matches, Measurements, ReadBack, Report, Surge};
 use crate::scenario::Scenario;
 use crate::target::Target;
+use crate::usage;
 
 pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
     let mut progress = Progress::new();
-    let accounts = interrupts.unless(async {
+    let accounts = interrupts.cancellable(async {
         futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, target.wait)))
             .await?;
         progress.begin("making accounts", options.sockets() as u64);
         let (mut rng, half) = (SmallRng::seed_from_u64(options.seed), options.rating_spread / 2);
         let ratings = (0..options.sockets())
             .map(|_| 1200 + rng.random_range(-half..=half) + rng.random_range(-half..=half));
-        enrol(&target.registrars, ratings, &progress.bar).await
+        create_accounts(&target.registrars, ratings, &progress.bar).await
     });
     let accounts = accounts.await?;
-    let mut crowd = Crowd::new(options, target, accounts, progress, interrupts);
+    let mut pool = PlayerPool::new(options, target, accounts, progress, interrupts);
 
-    let mut window = Window::open(&crowd, target).await;
-    warm_up(&mut crowd, options).await?;
+    let mut window = Window::open(&pool, target).await;
+    warm_up(&mut pool, options).await?;
     // A run that is interrupted while warming up reports on the warm-up.
-    if !crowd.interrupted() {
-        window = Window::open(&crowd, target).await;
+    if !pool.interrupted() {
+        window = Window::open(&pool, target).await;
     }
-    let surge = measure(&mut crowd, options, window.opened).await?;
-    let interrupted = crowd.interrupted();
+    let surge = measure(&mut pool, options, window.opened).await?;
+    let interrupted = pool.interrupted();
     let (measured, never_seated) = {
-        let recorder = crowd.recorder();
+        let recorder = pool.recorder();
         (recorder.measured.clone(), options.sockets() - recorder.seated_once)
     };
     let (secs, processes) = window.close().await;
-    let read_back = wind_down(&mut crowd, options, target, interrupts).await?;
+    let read_back = wind_down(&mut pool, options, target, interrupts).await?;
 
-    let recorder = std::mem::take(&mut *crowd.recorder());
+    let recorder = std::mem::take(&mut *pool.recorder());
     if measured.actions == 0 && recorder.violations.count == 0 && !interrupted {
-        match recorder.errors.commonest() {
+        match recorder.errors.most_common() {
             Some(cause) => bail!("no action reached an opponent. The commonest error was: {cause}"),
             None => bail!("no action reached an opponent: is --duration longer than a player thinks?"),
         }
     }
-    let ledger = &recorder.ledger;
+    let matches = &recorder.matches;
     let measurements = Measurements {
         scenario: options.scenario,
         ended_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         urls: target.urls.iter().map(ToString::to_string).collect(),
-        machine: accounting::machine(),
+        machine: usage::machine(),
         seed: options.seed,
         players: options.sockets(),
         never_seated,
-        measured_from_secs: (window.opened - crowd.began).as_secs_f64(),
+        measured_from_secs: (window.opened - pool.began).as_secs_f64(),
         measured_secs: secs,
         actions: measured.actions,
         actions_per_sec: measured.actions as f64 / secs,
@@ -85,11 +85,11 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
         send_lag_ms: measured.lag.percentiles(),
         surge,
         matches: Matches {
-            started: ledger.started,
-            ended: ledger.ended.clone(),
-            compared: ledger.compared,
-            unfinished: ledger.open(),
-            against_strangers: ledger.against_strangers,
+            started: matches.started,
+            ended: matches.ended.clone(),
+            compared: matches.compared,
+            unfinished: matches.open(),
+            against_strangers: matches.against_strangers,
         },
         read_back,
         errors: recorder.errors,
@@ -99,61 +99,66 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
         forfeits: recorder.forfeits,
         generator_threads: tokio::runtime::Handle::current().metrics().num_workers(),
         processes,
-        timeline: std::mem::take(&mut crowd.timeline),
+        timeline: std::mem::take(&mut pool.timeline),
     };
-    drop(crowd);
-    report::publish(&Report::judge(measurements, &options.thresholds, interrupted), &options.out)
+    drop(pool);
+    report::publish(&Report::new(measurements, &options.thresholds, interrupted), &options.out)
 }
 
 /// Connects everyone, and seats those who play from the start.
-async fn warm_up(crowd: &mut Crowd<'_>, options: &Options) -> anyhow::Result<()> {
+async fn warm_up(pool: &mut PlayerPool<'_>, options: &Options) -> anyhow::Result<()> {
     let everyone = options.sockets();
     let playing = if options.scenario == Scenario::Surge { options.bystanders() } else { everyone };
     for (players, phase) in [(0..playing, Phase::Play), (playing..everyone, Phase::Wait)] {
         if players.is_empty() {
             continue;
         }
-        let deadline = Instant::now() + crowd.admit(players.clone(), phase) + options.grace;
+        let deadline = Instant::now() + pool.start(players.clone(), phase) + options.grace;
         let connected =
-            crowd.wait("connecting", players.end, deadline, |c| c.recorder().connected_once).await?;
-        if connected < players.end && !crowd.interrupted() {
-            let cause = crowd.recorder().errors.commonest().unwrap_or("no answer").to_owned();
-            crowd.call(Phase::Resign);
-            crowd.wait("ending matches", everyone, Instant::now() + options.grace, Crowd::gone).await?;
-            let remedy = match () {
+            pool.wait("connecting", players.end, deadline, |pool| pool.recorder().connected_once).await?;
+        if connected < players.end && !pool.interrupted() {
+            let cause = pool.recorder().errors.most_common().unwrap_or("no answer").to_owned();
+            pool.set_phase(Phase::Resign);
+            pool.wait("ending matches", everyone, Instant::now() + options.grace, PlayerPool::finished)
+                .await?;
+            let hint = match () {
                 () if cause.contains("429 Too") => ". Start the nodes with BARRICADE_LIMITS__PER_IP=false",
                 () if cause.contains("503 Service") => ". The nodes may be full: see limits.sockets_per_node",
                 () => "",
             };
-            bail!("only {connected} of {everyone} players could connect: {cause}{remedy}");
+            bail!("only {connected} of {everyone} players could connect: {cause}{hint}");
         }
     }
-    // The last few may be waiting for their rating windows to widen, which is no reason to hold everyone up.
+    // Wait for 99% only: the last few may be waiting for their rating windows to widen.
     let (most, deadline) = (playing - playing / 100, Instant::now() + options.grace);
-    crowd.wait("seating", most, deadline, |crowd| crowd.recorder().seated_once).await?;
+    pool.wait("seating", most, deadline, |pool| pool.recorder().seated_once).await?;
     Ok(())
 }
 
-async fn measure(crowd: &mut Crowd<'_>, options: &Options, opened: Instant) -> anyhow::Result<Option<Surge>> {
+async fn measure(
+    pool: &mut PlayerPool<'_>,
+    options: &Options,
+    opened: Instant,
+) -> anyhow::Result<Option<Surge>> {
     let end = opened + options.duration;
     let mut all_seated_secs = None;
-    if options.scenario == Scenario::Surge && !crowd.interrupted() {
-        crowd.recorder().to_be_seated = Distribution::default();
-        crowd.recorder().rating_gap = Distribution::default();
-        crowd.call(Phase::Play);
+    if options.scenario == Scenario::Surge && !pool.interrupted() {
+        pool.recorder().to_be_seated = Distribution::default();
+        pool.recorder().rating_gap = Distribution::default();
+        pool.set_phase(Phase::Play);
         let everyone = options.sockets();
-        let seated = crowd
-            .wait("surging", everyone, end.max(opened + options.grace), |crowd| crowd.recorder().seated_once)
+        let seated = pool
+            .wait("surging", everyone, end.max(opened + options.grace), |pool| pool.recorder().seated_once)
             .await?;
         all_seated_secs = (seated == everyone).then(|| opened.elapsed().as_secs_f64());
-        crowd.recorder().end_surge(Instant::now());
+        pool.recorder().end_surge(Instant::now());
     }
     let secs = options.duration.as_secs_f64().ceil() as usize;
-    let is_over = |crowd: &Crowd<'_>| crowd.gone() == options.sockets();
+    let is_over = |pool: &PlayerPool<'_>| pool.finished() == options.sockets();
     let measured =
-        |crowd: &Crowd<'_>| if is_over(crowd) { secs } else { opened.elapsed().as_secs() as usize };
-    crowd.wait("measuring", secs, end, measured).await?;
-    let times = crowd.recorder().surge.take().map(|(_, times)| times.percentiles());
+        |pool: &PlayerPool<'_>| if is_over(pool) { secs } else { opened.elapsed().as_secs() as usize };
+    pool.wait("measuring", secs, end, measured).await?;
+    let times = pool.recorder().surge.take().map(|(_, times)| times.percentiles());
     Ok(times.map(|action_to_opponent_ms| Surge {
         players: options.players,
         all_seated_secs,
@@ -163,20 +168,21 @@ async fn measure(crowd: &mut Crowd<'_>, options: &Options, opened: Instant) -> a
 
 /// Ends every match, so that both seats can be compared and the server is left with nothing to time out.
 async fn wind_down(
-    crowd: &mut Crowd<'_>,
+    pool: &mut PlayerPool<'_>,
     options: &Options,
     target: &Target,
     interrupts: &Interrupts,
 ) -> anyhow::Result<ReadBack> {
-    // It takes a second interrupt to cut this short.
-    crowd.heeded = 1;
-    crowd.call(Phase::Resign);
-    crowd.wait("ending matches", options.sockets(), Instant::now() + options.grace, Crowd::gone).await?;
-    crowd.call(Phase::Stop);
+    // Only a second interrupt ends the waits below.
+    pool.handled_interrupts = 1;
+    pool.set_phase(Phase::Resign);
+    pool.wait("ending matches", options.sockets(), Instant::now() + options.grace, PlayerPool::finished)
+        .await?;
+    pool.set_phase(Phase::Stop);
     let mut read_back = ReadBack::default();
     if interrupts.count() < 2 {
         let (http, sample) =
-            (barricade_load::http_client()?, std::mem::take(&mut crowd.recorder().ledger.sample));
+            (barricade_load::http_client()?, std::mem::take(&mut pool.recorder().matches.sample));
         // What is not read in time shows in the report as unanswered.
         let _ = tokio::time::timeout(
             options.grace,

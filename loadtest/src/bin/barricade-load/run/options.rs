@@ -32,13 +32,13 @@ pub struct Options {
     /// Percent of seats that drop and return, that resign, and that abandon (churn)
     #[arg(long, default_value = "30,10,5", value_name = "DROP,RESIGN,ABANDON", value_parser = shares)]
     pub churn: [f64; 3],
-    /// The nodes' match.abandon_secs, which an abandoning player outstays (churn) [default: 90; local: 5]
+    /// The nodes' match.abandon_secs, which an abandoning player stays away longer than (churn) [default: 90; local: 5]
     #[arg(long, value_parser = value_parser!(u64).range(1..=86_400))]
     pub abandon_secs: Option<u64>,
     /// New connections a second while the run starts
     #[arg(long, default_value = "1000", value_parser = value_parser!(u32).range(1..))]
     pub connect_rate: u32,
-    /// Ratings lie within this of 1200, thickest in the middle (accounts made through /admin only)
+    /// Ratings lie within this of 1200, most of them near the middle (accounts made through /admin only)
     #[arg(long, default_value = "400", value_parser = value_parser!(i32).range(0..=1100))]
     pub rating_spread: i32,
     /// Decides the ratings, the games and the churn
@@ -69,7 +69,7 @@ impl Options {
         (self.scenario == Scenario::Rate).then(|| self.rate.map_or(self.players as f64 / 2.0, f64::from))
     }
 
-    /// Finds, before anything is started, the reasons that the run could not work.
+    /// Checks the options, the descriptor limit and the report folder before anything is started.
     pub fn prepare(&self) -> anyhow::Result<()> {
         ensure!(self.players > 0, "--players must be at least 2");
         ensure!(self.rate.is_none() || self.scenario == Scenario::Rate, "--rate is for the rate scenario");
@@ -77,7 +77,7 @@ impl Options {
             self.playing.is_none() || self.scenario == Scenario::Surge,
             "--playing is for the surge scenario"
         );
-        descriptors::make_room_for(self.sockets())?;
+        descriptors::raise_limit_for(self.sockets())?;
         report::prepare_folder(&self.out, report::FILES)
     }
 }

@@ -9,24 +9,24 @@ use futures_util::StreamExt;
 use reqwest::StatusCode;
 use tokio_tungstenite::tungstenite::Message;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 
 pub async fn probe(node: &NodeUrl, wait: Duration) -> anyhow::Result<()> {
-    let give_up = Instant::now() + wait;
+    let deadline = Instant::now() + wait;
     loop {
         match try_once(node).await {
-            Err(_) if Instant::now() < give_up => tokio::time::sleep(RETRY_AFTER).await,
+            Err(_) if Instant::now() < deadline => tokio::time::sleep(RETRY_AFTER).await,
             outcome => return outcome,
         }
     }
 }
 
 async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
-    let mut socket = match socket::open(&node.socket(socket::PATH), None, PATIENCE).await {
+    let mut socket = match socket::open(&node.socket(socket::PATH), None, TIMEOUT).await {
         Ok(socket) => socket,
         Err(error) => {
-            let remedy = match error {
+            let hint = match error {
                 OpenError::Refused(StatusCode::SERVICE_UNAVAILABLE) => {
                     "The node is unready, draining or full: see its /readyz and its log"
                 }
@@ -36,10 +36,10 @@ async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
                 OpenError::Refused(_) => "Is --url a Barricade node's public listener?",
                 _ => "Check --url, and that the node is up",
             };
-            bail!("cannot play on {node}: {error}. {remedy}");
+            bail!("cannot play on {node}: {error}. {hint}");
         }
     };
-    match tokio::time::timeout(PATIENCE, socket.next()).await {
+    match tokio::time::timeout(TIMEOUT, socket.next()).await {
         Ok(Some(Ok(Message::Text(text))))
             if matches!(serde_json::from_str(&text), Ok(ServerMessage::Hello { .. })) =>
         {

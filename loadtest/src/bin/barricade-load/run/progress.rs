@@ -45,7 +45,7 @@ impl Progress {
     fn log(&mut self, line: &str) {
         self.last_line = Instant::now();
         if self.bar.is_hidden() {
-            // A closed terminal must not cost the run its report.
+            // Not `eprintln!`: it panics on a closed terminal, and the report would be lost.
             let _ = writeln!(std::io::stderr(), "{line}");
         }
     }

@@ -1,4 +1,4 @@
-//! Reads a sample of finished matches back over HTTP, to see that what the players were told was stored.
+//! Reads a sample of finished matches back over HTTP, to check that the store has what the players saw.
 
 use barricade_engine::Action;
 use barricade_load::{MatchResult, NodeUrl};
@@ -6,7 +6,7 @@ use futures_util::{StreamExt, stream};
 use reqwest::StatusCode;
 use serde::Deserialize;
 
-use super::ledger::History;
+use super::match_tracker::History;
 use crate::report::ReadBack;
 
 #[derive(Deserialize)]
@@ -15,7 +15,7 @@ struct Stored {
     result: Option<MatchResult>,
 }
 
-/// Counts as it goes, so that it can be cut short.
+/// Updates `counts` after each read, so that they are valid if a timeout cancels this.
 pub async fn check(
     http: &reqwest::Client,
     nodes: &[NodeUrl],
@@ -23,20 +23,20 @@ pub async fn check(
     counts: &mut ReadBack,
 ) {
     counts.asked = sample.len();
-    let reads = stream::iter(sample).map(|(id, told)| async move { (id, told, read(http, nodes, id).await) });
+    let reads = stream::iter(sample).map(|(id, seen)| async move { (id, seen, read(http, nodes, id).await) });
     let mut reads = reads.buffer_unordered(8);
-    while let Some((id, told, answer)) = reads.next().await {
+    while let Some((id, seen, answer)) = reads.next().await {
         let Some(stored) = answer else { continue };
         counts.answered += 1;
         let stored = stored.and_then(|Stored { actions, result }| Some(History { actions, result: result? }));
-        if stored.as_ref() != Some(told) {
+        if stored.as_ref() != Some(seen) {
             let stored = stored.map_or("no finished match".into(), |history| history.to_string());
-            counts.wrong.add(format!("match {id}: the players saw {told}, and the store has {stored}"));
+            counts.wrong.add(format!("match {id}: the players saw {seen}, and the store has {stored}"));
         }
     }
 }
 
-/// The first node's answer that says what the store holds, if any node gives one.
+/// Asks each node in turn. `None` if none answers, and `Some(None)` if the match is not stored.
 async fn read(http: &reqwest::Client, nodes: &[NodeUrl], id: &str) -> Option<Option<Stored>> {
     for node in nodes {
         let Ok(response) = http.get(format!("{node}/api/v1/matches/{id}")).send().await else { continue };

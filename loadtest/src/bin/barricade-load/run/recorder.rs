@@ -5,23 +5,23 @@ use std::time::Instant;
 use barricade_engine::Seat;
 use barricade_load::{Event, Parting, ServerMessage};
 
-use super::ledger::{History, Ledger};
+use super::match_tracker::{History, MatchTracker};
 use crate::distribution::Distribution;
-use crate::report::{Breaches, Causes};
+use crate::report::{Causes, Failures};
 
 /// The close code of a node that is shutting down in good order.
 const RESTART: u16 = 1012;
 
-/// The action figures of one stretch of time.
+/// The action figures of one interval.
 #[derive(Clone, Default)]
-pub struct Stretch {
+pub struct ActionStats {
     pub actions: u64,
     pub to_opponent: Distribution,
     pub lag: Distribution,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Note {
+struct PlayerFlags {
     connected_once: bool,
     seated_once: bool,
     /// An action that waited for this player's return says nothing about the server's speed.
@@ -30,31 +30,31 @@ struct Note {
 
 #[derive(Default)]
 pub struct Recorder {
-    notes: Vec<Note>,
-    pub ledger: Ledger,
+    flags: Vec<PlayerFlags>,
+    pub matches: MatchTracker,
     pub sockets: u64,
     pub connected_once: usize,
     pub seated_once: usize,
     /// Since measuring began, and since the last point of the timeline.
-    pub measured: Stretch,
-    pub recent: Stretch,
+    pub measured: ActionStats,
+    pub recent: ActionStats,
     /// When the surge ended, and the actions that were due by then, however late they came.
     pub surge: Option<(Instant, Distribution)>,
     pub to_be_seated: Distribution,
     pub rating_gap: Distribution,
     pub errors: Causes,
-    /// What the protocol allows or the scenario asks for.
+    /// Disconnections and refusals that are not errors: the protocol allows them, or the scenario asks for them.
     pub expected: Causes,
-    pub violations: Breaches,
-    pub disagreements: Breaches,
-    pub forfeits: Breaches,
+    pub violations: Failures,
+    pub disagreements: Failures,
+    pub forfeits: Failures,
 }
 
 impl Recorder {
     pub fn new(player_ids: impl ExactSizeIterator<Item = String>) -> Self {
         Self {
-            notes: vec![Note::default(); player_ids.len()],
-            ledger: Ledger::new(player_ids),
+            flags: vec![PlayerFlags::default(); player_ids.len()],
+            matches: MatchTracker::new(player_ids),
             ..Self::default()
         }
     }
@@ -64,22 +64,22 @@ impl Recorder {
     }
 
     pub fn has_connected(&self, player: usize) -> bool {
-        self.notes[player].connected_once
+        self.flags[player].connected_once
     }
 
     pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
-        let note = &mut self.notes[player];
+        let flags = &mut self.flags[player];
         match event {
             Event::Connected { .. } => {
                 self.sockets += 1;
-                self.connected_once += usize::from(!std::mem::replace(&mut note.connected_once, true));
+                self.connected_once += usize::from(!std::mem::replace(&mut flags.connected_once, true));
             }
             Event::ConnectFailed { node, cause } => {
                 self.errors.add(format!("cannot connect to {node}: {cause}"))
             }
             Event::Disconnected { node, parting } => {
                 self.sockets -= 1;
-                note.away_on_purpose |= matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
+                flags.away_on_purpose |= matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
                 match parting {
                     Parting::Done => {}
                     Parting::Dropped(_) => self.expected.add("dropped on purpose".into()),
@@ -89,19 +89,19 @@ impl Recorder {
                 }
             }
             Event::Sent { .. } => {}
-            Event::Heard { message, .. } => self.hear(player, at, message),
+            Event::Heard { message, .. } => self.record_message(player, at, message),
             Event::Seated { state, waited } => {
-                self.seated_once += usize::from(!std::mem::replace(&mut note.seated_once, true));
+                self.seated_once += usize::from(!std::mem::replace(&mut flags.seated_once, true));
                 if let Some(waited) = waited {
                     self.to_be_seated.record_time(waited);
                 }
-                if self.ledger.seated(state) {
+                if self.matches.seated(state) {
                     let [first, second] = Seat::BOTH.map(|seat| state.players[seat].rating);
                     self.rating_gap.record(first.abs_diff(second).into());
                 }
             }
             Event::Acting { id, version, intended, lag } => {
-                self.ledger.sent(id, player, version, intended);
+                self.matches.sent(id, player, version, intended);
                 self.measured.lag.record_time(lag);
             }
             Event::Unanswered => self.errors.add("a request went unanswered".into()),
@@ -111,7 +111,7 @@ impl Recorder {
                     self.forfeits.add(format!("seat {} lost match {id} by {}", seat.index(), result.reason));
                 }
                 let view = History { actions: actions.to_vec(), result: result.clone() };
-                if let Err(disagreement) = self.ledger.finished(id, view) {
+                if let Err(disagreement) = self.matches.finished(id, view) {
                     self.disagreements.add(disagreement);
                 }
             }
@@ -119,25 +119,25 @@ impl Recorder {
         }
     }
 
-    fn hear(&mut self, player: usize, at: Instant, message: &ServerMessage) {
+    fn record_message(&mut self, player: usize, at: Instant, message: &ServerMessage) {
         let intended = match message {
-            ServerMessage::Acted { id, version, .. } => self.ledger.heard(id, player, *version),
+            ServerMessage::Acted { id, version, .. } => self.matches.received(id, player, *version),
             ServerMessage::State(state) => {
-                let returning = std::mem::take(&mut self.notes[player].away_on_purpose);
-                self.ledger.heard(&state.id, player, state.actions.len()).filter(|_| !returning)
+                let returning = std::mem::take(&mut self.flags[player].away_on_purpose);
+                self.matches.received(&state.id, player, state.actions.len()).filter(|_| !returning)
             }
             ServerMessage::Refused { code, .. } => {
-                // These answer a repeat, or a request that crossed the start or the end of a match.
-                let crossed = matches!(code.as_str(), "match_over" | "stale_version" | "already_playing");
-                (if crossed { &mut self.expected } else { &mut self.errors }).add(format!("refused: {code}"));
+                // These answer a repeated request, or one that raced with the start or the end of a match.
+                let raced = matches!(code.as_str(), "match_over" | "stale_version" | "already_playing");
+                (if raced { &mut self.expected } else { &mut self.errors }).add(format!("refused: {code}"));
                 None
             }
             _ => None,
         };
         if let Some(intended) = intended {
-            for stretch in [&mut self.measured, &mut self.recent] {
-                stretch.actions += 1;
-                stretch.to_opponent.record_time(at - intended);
+            for stats in [&mut self.measured, &mut self.recent] {
+                stats.actions += 1;
+                stats.to_opponent.record_time(at - intended);
             }
             if let Some((_, times)) = self.surge.as_mut().filter(|(ended, _)| intended <= *ended) {
                 times.record_time(at - intended);
@@ -178,7 +178,7 @@ mod tests {
     }
 
     #[test]
-    fn an_action_is_timed_from_when_it_was_due_until_the_opponent_hears_it() {
+    fn an_action_is_timed_from_when_it_was_due_until_the_opponent_receives_it() {
         let (mut recorder, intended, ms) = (seated(), Instant::now(), Duration::from_millis);
         recorder.record(0, intended + ms(40), Event::Acting { id: "m", version: 1, intended, lag: ms(40) });
         let message = &ServerMessage::Acted {
@@ -218,9 +218,9 @@ mod tests {
         for (second, disagreements) in [("e2", 0), ("d1", 1)] {
             let mut recorder = seated();
             finish(&mut recorder, Seat::First, "e2", "resignation", false);
-            assert_eq!(recorder.ledger.open(), 1);
+            assert_eq!(recorder.matches.open(), 1);
             finish(&mut recorder, Seat::Second, second, "resignation", false);
-            assert_eq!((recorder.disagreements.count, recorder.ledger.open()), (disagreements, 0));
+            assert_eq!((recorder.disagreements.count, recorder.matches.open()), (disagreements, 0));
         }
     }
 

@@ -1,18 +1,18 @@
-//! The stretch of a run that is measured, and what each process on this machine used in it.
+//! The part of a run that is measured, and what each process on this machine used in it.
 
 use std::time::Instant;
 
-use super::crowd::Crowd;
-use crate::accounting::Usage;
+use super::pool::PlayerPool;
 use crate::report::{Process, RedisUse};
-use crate::target::{Target, Watched};
+use crate::target::{MonitoredProcess, Target};
+use crate::usage::Usage;
 
 struct Reading {
     usage: Usage,
     commands: Option<f64>,
 }
 
-impl Watched {
+impl MonitoredProcess {
     async fn read(&self) -> Option<Reading> {
         Some(Reading { usage: Usage::of(self.pid)?, commands: self.info("total_commands_processed").await })
     }
@@ -39,17 +39,17 @@ impl Watched {
 
 pub struct Window {
     pub opened: Instant,
-    before: Vec<(Watched, Reading)>,
+    before: Vec<(MonitoredProcess, Reading)>,
 }
 
 impl Window {
-    pub async fn open(crowd: &Crowd<'_>, target: &Target) -> Self {
-        let own = Watched { name: Process::GENERATOR.into(), pid: std::process::id(), redis: None };
+    pub async fn open(pool: &PlayerPool<'_>, target: &Target) -> Self {
+        let own = MonitoredProcess { name: Process::GENERATOR.into(), pid: std::process::id(), redis: None };
         let mut before = Vec::new();
         for process in [own].into_iter().chain(target.processes.clone()) {
             before.extend(process.read().await.map(|reading| (process, reading)));
         }
-        crowd.recorder().measured = Default::default();
+        pool.recorder().measured = Default::default();
         Self { opened: Instant::now(), before }
     }
 

@@ -1,4 +1,4 @@
-//! Makes a run's accounts, several at a time, and explains a refusal in terms of what to change.
+//! Makes a run's accounts, several at a time, and says what to change when one is refused.
 
 use std::time::{Duration, Instant};
 
@@ -9,11 +9,11 @@ use indicatif::ProgressBar;
 use rand::distr::{Alphanumeric, SampleString};
 use reqwest::StatusCode;
 
-const AT_ONCE: usize = 16;
-const BUSY_FOR_AT_MOST: Duration = Duration::from_secs(5);
+const CONCURRENCY: usize = 16;
+const RETRY_FOR: Duration = Duration::from_secs(5);
 
 /// One account for each rating, named `load-<run>-<n>`, spread over the registrars.
-pub async fn enrol(
+pub async fn create_accounts(
     registrars: &[Registrar],
     ratings: impl Iterator<Item = i32>,
     progress: &ProgressBar,
@@ -27,28 +27,28 @@ pub async fn enrol(
             account
         }
     });
-    accounts.buffered(AT_ONCE).try_collect().await
+    accounts.buffered(CONCURRENCY).try_collect().await
 }
 
 async fn create(registrar: &Registrar, name: &str, rating: i32) -> anyhow::Result<Account> {
-    let give_up = Instant::now() + BUSY_FOR_AT_MOST;
+    let deadline = Instant::now() + RETRY_FOR;
     let mut name = name.to_owned();
     loop {
         match registrar.create(&name, rating).await {
             Ok(account) => return Ok(account),
             Err(EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. })
-                if Instant::now() < give_up =>
+                if Instant::now() < deadline =>
             {
-                // The account may have been made all the same, so the next try takes another name.
+                // The account may have been made despite the 503, so the next try takes another name.
                 name.replace_range(5..12, &Alphanumeric.sample_string(&mut rand::rng(), 7).to_lowercase());
                 tokio::time::sleep(Duration::from_millis(250)).await;
             }
-            Err(error) => return Err(anyhow!("cannot make accounts: {error}. {}", remedy(&error))),
+            Err(error) => return Err(anyhow!("cannot make accounts: {error}. {}", hint(&error))),
         }
     }
 }
 
-fn remedy(error: &EnrolError) -> &'static str {
+fn hint(error: &EnrolError) -> &'static str {
     let EnrolError::Refused { status, .. } = error else { return "Check the URL, and that the node is up" };
     match *status {
         StatusCode::UNAUTHORIZED => "The admin token is not the node's ops.token",

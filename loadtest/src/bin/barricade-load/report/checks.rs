@@ -1,11 +1,11 @@
-//! Holds a run's figures against its thresholds, and says when the generator itself is not to be trusted.
+//! Checks a run's figures against its thresholds, and warns when the generator itself was the bottleneck.
 
 use std::time::Duration;
 
 use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::{Breaches, Measurements, Process, figure, whole};
+use super::{Failures, Measurements, Process, figure, whole};
 use crate::distribution::Percentiles;
 use crate::duration;
 use crate::outcome::Outcome;
@@ -48,7 +48,7 @@ pub struct Check {
 }
 
 impl Report {
-    pub fn judge(run: Measurements, thresholds: &Thresholds, interrupted: bool) -> Self {
+    pub fn new(run: Measurements, thresholds: &Thresholds, interrupted: bool) -> Self {
         let checks = checks(&run, thresholds, interrupted);
         let outcome = match checks.iter().all(|check| check.passed) {
             _ if interrupted => Outcome::Interrupted,
@@ -70,7 +70,7 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
         timed.into_iter().filter_map(|(name, times, limit)| Some(p99(name, times?, limit))).collect();
     let mut check = |name, passed, detail| checks.push(Check { name, passed, detail });
 
-    // An interrupted run was not given the time to do these.
+    // An interrupted run had no time to meet these checks.
     if !interrupted {
         let seated = format!("{} of {}", whole(run.players - run.never_seated), whole(run.players));
         check("everyone was seated", run.never_seated == 0, seated);
@@ -93,7 +93,7 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
         format!("{} (at most {})", whole(errors), limits.max_errors),
     );
 
-    let found = |breaches: &Breaches| format!("{} found", whole(breaches.count));
+    let found = |failures: &Failures| format!("{} found", whole(failures.count));
     check("no lost or illegal action", run.violations.count == 0, found(&run.violations));
     check("no unplanned forfeit", run.forfeits.count == 0, found(&run.forfeits));
     let compared =
@@ -117,10 +117,9 @@ fn warnings(run: &Measurements) -> Vec<String> {
         .map(|times| times.as_ref().map_or(0.0, |times| times.p99));
     let mut warnings = Vec::from_iter(bottleneck(busy, lag, action));
     if run.surge.as_ref().is_some_and(|surge| surge.action_to_opponent_ms.is_none()) {
-        let remedy = "Raise --players or --playing, or lower --think.";
-        warnings.push(format!(
-            "No action was due during the surge, so its effect on play is not known. {remedy}"
-        ));
+        let hint = "Raise --players or --playing, or lower --think.";
+        warnings
+            .push(format!("No action was due during the surge, so its effect on play is not known. {hint}"));
     }
     if run.matches.against_strangers > 0 {
         warnings.push(format!(

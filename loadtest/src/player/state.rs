@@ -1,4 +1,4 @@
-//! A simulated player's decisions, free of I/O: it hears messages, and says what to do next and when.
+//! A simulated player's decisions, free of I/O: it takes messages, and says what to do next and when.
 
 use std::time::{Duration, Instant};
 
@@ -6,14 +6,14 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::game::Game;
-use super::plan::{Lapse, Phase, Plan};
+use super::plan::{Disruption, Phase, Plan};
 use crate::{ClientMessage, Event, MatchResult, MatchState, Parting, ServerMessage, Violation, strategy};
 
 /// Spreads the resignations at the end of a run, which would otherwise be a surge of their own.
 const RESIGN_WITHIN: Duration = Duration::from_secs(3);
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Deed {
+pub(super) enum Command {
     Send(ClientMessage),
     Leave(Parting),
 }
@@ -21,35 +21,36 @@ pub(super) enum Deed {
 #[derive(Clone, Copy, PartialEq)]
 enum Ticket {
     None,
-    /// Asked for, so the server may hold one.
-    Maybe,
+    /// `queue` was sent and not answered, so the server may hold a ticket.
+    Requested,
     Held,
 }
 
-pub(super) type Tell<'a> = &'a mut dyn FnMut(Event<'_>);
+pub(super) type Emit<'a> = &'a mut dyn FnMut(Event<'_>);
 
-pub(super) struct Mind {
+pub(super) struct PlayerState {
     plan: Plan,
     rng: SmallRng,
     phase: Phase,
-    greeted: bool,
+    /// The current socket has received `hello`.
+    ready: bool,
     ticket: Ticket,
     searching_since: Option<Instant>,
     game: Option<Game>,
     played: u32,
-    /// When to call `wake`.
+    /// When to call `on_timer`.
     pub due: Option<Instant>,
-    /// `due` is the end of the wait for an answer.
+    /// A request is in flight, and `due` is its timeout.
     awaiting: bool,
 }
 
-impl Mind {
+impl PlayerState {
     pub fn new(plan: Plan) -> Self {
         Self {
             rng: SmallRng::seed_from_u64(plan.seed),
             plan,
             phase: Phase::Wait,
-            greeted: false,
+            ready: false,
             ticket: Ticket::None,
             searching_since: None,
             game: None,
@@ -63,12 +64,12 @@ impl Mind {
         self.phase >= Phase::Finish || self.plan.matches.is_some_and(|most| self.played >= most)
     }
 
-    /// Whether there is nothing left that is worth a connection.
+    /// Whether the player has finished, and needs no connection.
     pub fn done(&self) -> bool {
         self.phase == Phase::Stop || (self.leaving() && self.game.is_none() && self.ticket == Ticket::None)
     }
 
-    pub fn enter(&mut self, phase: Phase, now: Instant) {
+    pub fn set_phase(&mut self, phase: Phase, now: Instant) {
         self.phase = phase;
         if self.game.is_none() {
             self.schedule(now);
@@ -78,35 +79,35 @@ impl Mind {
     }
 
     pub fn disconnected(&mut self) {
-        (self.greeted, self.due, self.awaiting) = (false, None, false);
+        (self.ready, self.due, self.awaiting) = (false, None, false);
     }
 
-    pub fn hear(&mut self, message: &ServerMessage, now: Instant, tell: Tell) {
+    pub fn handle_message(&mut self, message: &ServerMessage, now: Instant, emit: Emit) {
         match message {
             ServerMessage::Hello { id, queued } => {
-                self.greeted = true;
+                self.ready = true;
                 self.ticket = match (queued, id, &self.game) {
                     (true, ..) => Ticket::Held,
-                    (_, Some(_), None) => Ticket::Maybe,
+                    (_, Some(_), None) => Ticket::Requested,
                     _ => Ticket::None,
                 };
                 if let Some(game) = &mut self.game {
                     game.stale = true;
                 }
-                // With a match named, its `state` follows unasked.
+                // If `hello` names a match, the server sends its `state` next.
                 if id.is_some() { self.await_answer(now) } else { self.schedule(now) }
             }
             ServerMessage::Queued | ServerMessage::Unqueued if self.game.is_none() => {
                 self.ticket = if *message == ServerMessage::Queued { Ticket::Held } else { Ticket::None };
                 self.schedule(now);
             }
-            ServerMessage::State(state) => self.hear_state(state, now, tell),
+            ServerMessage::State(state) => self.handle_state(state, now, emit),
             ServerMessage::Acted { id, version, action, .. } => {
                 let Some(game) = self.game.as_mut().filter(|game| game.id == *id && !game.stale) else {
                     return;
                 };
-                if let Err(violation) = game.advance(*version, *action) {
-                    tell(Event::Violation(&violation));
+                if let Err(violation) = game.apply_action(*version, *action) {
+                    emit(Event::Violation(&violation));
                     game.stale = true;
                 }
                 self.schedule(now);
@@ -115,14 +116,14 @@ impl Mind {
             ServerMessage::Ended { id, result }
                 if self.game.as_ref().is_some_and(|g| g.id == *id && !g.stale) =>
             {
-                self.finish(result, now, tell);
+                self.finish(result, now, emit);
             }
-            ServerMessage::Refused { code, id, .. } => self.hear_refusal(code, id.as_deref(), now, tell),
+            ServerMessage::Refused { code, id, .. } => self.handle_refusal(code, id.as_deref(), now, emit),
             _ => {}
         }
     }
 
-    fn hear_state(&mut self, state: &MatchState, now: Instant, tell: Tell) {
+    fn handle_state(&mut self, state: &MatchState, now: Instant, emit: Emit) {
         let Some(seat) = state.seat else { return };
         let known = self.game.as_ref().is_some_and(|game| game.id == state.id);
         if !known {
@@ -130,9 +131,9 @@ impl Mind {
                 return;
             }
             if let Some(old) = self.game.take() {
-                tell(Event::Violation(&Violation::Vanished { id: old.id }));
+                emit(Event::Violation(&Violation::Vanished { id: old.id }));
             }
-            tell(Event::Seated { state, waited: self.searching_since.take().map(|since| now - since) });
+            emit(Event::Seated { state, waited: self.searching_since.take().map(|since| now - since) });
             self.ticket = Ticket::None;
         }
         let game = self
@@ -140,29 +141,29 @@ impl Mind {
             .get_or_insert_with(|| Game::new(state.id.clone(), seat, self.plan.habits.draw(&mut self.rng)));
         let repeat = known && !game.stale && game.actions == state.actions;
         game.stale = false;
-        if let Err(violation) = game.adopt(&state.actions) {
-            tell(Event::Violation(&violation));
+        if let Err(violation) = game.apply_state(&state.actions) {
+            emit(Event::Violation(&violation));
         }
         match &state.result {
-            Some(result) => self.finish(result, now, tell),
-            // This may be the answer to an act that did not stand.
+            Some(result) => self.finish(result, now, emit),
+            // An unchanged `state` may mean that the `act` in flight was not stored, so retry it.
             None if repeat && self.awaiting => self.back_off(now),
             None if repeat => {}
             None => self.schedule(now),
         }
     }
 
-    fn hear_refusal(&mut self, code: &str, id: Option<&str>, now: Instant, tell: Tell) {
+    fn handle_refusal(&mut self, code: &str, id: Option<&str>, now: Instant, emit: Emit) {
         let ours = id.is_none_or(|id| self.game.as_ref().is_some_and(|game| game.id == id));
         match code {
             // A `state` follows these.
             "stale_version" | "match_over" => {}
-            // It names a match of which the player may not have heard yet.
+            // Checked before `ours`, because the player may not know the named match yet.
             "already_playing" if self.awaiting => self.back_off(now),
             _ if !ours || !self.awaiting => {}
             "not_found" | "not_seated" => {
                 if let Some(game) = self.game.take() {
-                    tell(Event::Violation(&Violation::Vanished { id: game.id }));
+                    emit(Event::Violation(&Violation::Vanished { id: game.id }));
                 }
                 self.back_off(now);
             }
@@ -175,9 +176,9 @@ impl Mind {
         }
     }
 
-    fn finish(&mut self, result: &MatchResult, now: Instant, tell: Tell) {
+    fn finish(&mut self, result: &MatchResult, now: Instant, emit: Emit) {
         if let Some(Game { id, seat, actions, abandoned, .. }) = self.game.take() {
-            tell(Event::Finished { id: &id, seat, actions: &actions, result, abandoned });
+            emit(Event::Finished { id: &id, seat, actions: &actions, result, abandoned });
             self.played += 1;
         }
         self.schedule(now);
@@ -188,7 +189,7 @@ impl Mind {
         (self.due, self.awaiting) = (None, false);
         let leaving = self.leaving();
         match &mut self.game {
-            _ if !self.greeted => {}
+            _ if !self.ready => {}
             None if leaving => self.due = Some(now),
             None if self.phase == Phase::Play && self.ticket != Ticket::Held => {
                 self.searching_since.get_or_insert(now);
@@ -201,13 +202,13 @@ impl Mind {
                 game.intended = Some(self.plan.pace.next(&game.id, game.intended, now, &mut self.rng));
                 self.due = game.intended.max(Some(now));
             }
-            Some(game) => self.due = game.lapse_is_due().then_some(now),
+            Some(game) => self.due = game.disruption_is_due().then_some(now),
         }
     }
 
-    /// The seat to move goes first, so that the other only has to if its opponent is away.
+    /// The seat to move resigns first. The other waits longer, and so resigns only if its opponent is away.
     fn schedule_resignation(&mut self, now: Instant) {
-        let Some(game) = self.game.as_ref().filter(|_| self.greeted) else { return };
+        let Some(game) = self.game.as_ref().filter(|_| self.ready) else { return };
         let share = self.rng.random::<f64>() + if game.my_turn() { 0.0 } else { 2.0 };
         let latest = now + RESIGN_WITHIN.mul_f64(share);
         self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
@@ -222,51 +223,51 @@ impl Mind {
             (Some(now + Duration::from_millis(self.rng.random_range(100..400))), false);
     }
 
-    /// What to do now that `due` has come.
-    pub fn wake(&mut self, now: Instant, tell: Tell) -> Option<Deed> {
+    /// The next command, once `due` has passed.
+    pub fn on_timer(&mut self, now: Instant, emit: Emit) -> Option<Command> {
         let due = self.due.take()?;
         if std::mem::take(&mut self.awaiting) {
-            tell(Event::Unanswered);
+            emit(Event::Unanswered);
         }
-        let deed = match self.game {
-            Some(_) => self.play(now - due, tell)?,
-            None if self.done() => Deed::Leave(Parting::Done),
-            None if self.leaving() => Deed::Send(ClientMessage::Unqueue),
+        let command = match self.game {
+            Some(_) => self.play(now - due, emit)?,
+            None if self.done() => Command::Leave(Parting::Done),
+            None if self.leaving() => Command::Send(ClientMessage::Unqueue),
             None => {
-                self.ticket = Ticket::Maybe;
-                Deed::Send(ClientMessage::Queue)
+                self.ticket = Ticket::Requested;
+                Command::Send(ClientMessage::Queue)
             }
         };
         self.await_answer(now);
-        Some(deed)
+        Some(command)
     }
 
-    fn play(&mut self, lag: Duration, tell: Tell) -> Option<Deed> {
+    fn play(&mut self, lag: Duration, emit: Emit) -> Option<Command> {
         let game = self.game.as_mut()?;
         let id = game.id.clone();
         if game.stale {
-            return Some(Deed::Send(ClientMessage::Sync { id }));
+            return Some(Command::Send(ClientMessage::Sync { id }));
         }
         if game.pending.is_none() {
             game.resigning |= self.phase == Phase::Resign;
-            if !game.resigning && game.lapse_is_due() {
+            if !game.resigning && game.disruption_is_due() {
                 game.intended = None;
-                match game.lapse.take()?.1 {
-                    Lapse::Resign => game.resigning = true,
-                    Lapse::Drop(away) => return Some(Deed::Leave(Parting::Dropped(away))),
-                    Lapse::Abandon(away) => {
+                match game.disruption.take()?.1 {
+                    Disruption::Resign => game.resigning = true,
+                    Disruption::Drop(away) => return Some(Command::Leave(Parting::Dropped(away))),
+                    Disruption::Abandon(away) => {
                         game.abandoned = true;
-                        return Some(Deed::Leave(Parting::Abandoned(away)));
+                        return Some(Command::Leave(Parting::Abandoned(away)));
                     }
                 }
             }
             if game.resigning {
-                return Some(Deed::Send(ClientMessage::Resign { id }));
+                return Some(Command::Send(ClientMessage::Resign { id }));
             }
             let intended = game.intended.filter(|_| game.my_turn())?;
             game.pending = strategy::race(&game.position, &mut self.rng);
-            tell(Event::Acting { id: &id, version: game.actions.len() + 1, intended, lag });
+            emit(Event::Acting { id: &id, version: game.actions.len() + 1, intended, lag });
         }
-        Some(Deed::Send(ClientMessage::Act { id, version: game.actions.len(), action: game.pending? }))
+        Some(Command::Send(ClientMessage::Act { id, version: game.actions.len(), action: game.pending? }))
     }
 }

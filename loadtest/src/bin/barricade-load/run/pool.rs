@@ -1,4 +1,4 @@
-//! The players of a run: starts them, calls their phases, and keeps the timeline while it waits on them.
+//! The players of a run: starts them, sets their phase, and records the timeline while it waits for them.
 
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
@@ -19,15 +19,15 @@ use crate::target::Target;
 
 const POLL: Duration = Duration::from_millis(20);
 /// A long run's timeline is coarser, so that its report stays small.
-const MOST_POINTS: u32 = 600;
+const MAX_POINTS: u32 = 600;
 
-/// Drives the players who are in matches when a surge comes, so that the generator's own burst of
-/// sending does not hold them up and pass for a stall of the server.
-static ASIDE: LazyLock<Runtime> = LazyLock::new(|| {
+/// A separate thread for the players who are in matches when a surge comes. On the main thread, the
+/// generator's own burst would delay them, and the report would blame the server.
+static BYSTANDER_RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
 });
 
-pub struct Crowd<'a> {
+pub struct PlayerPool<'a> {
     accounts: Vec<Account>,
     bystanders: usize,
     nodes: Nodes,
@@ -35,10 +35,10 @@ pub struct Crowd<'a> {
     connect_gap: Duration,
     recorder: Arc<Mutex<Recorder>>,
     players: JoinSet<Result<(), TokenRejected>>,
-    conductors: Vec<watch::Sender<Phase>>,
+    phase_senders: Vec<watch::Sender<Phase>>,
     interrupts: &'a Interrupts,
-    /// How many interrupts have been acted on. Any more end a wait.
-    pub heeded: u32,
+    /// How many interrupts have been handled. Any further one ends a wait.
+    pub handled_interrupts: u32,
     pub progress: Progress,
     pub began: Instant,
     step: Duration,
@@ -46,7 +46,7 @@ pub struct Crowd<'a> {
     pub timeline: Vec<Point>,
 }
 
-impl<'a> Crowd<'a> {
+impl<'a> PlayerPool<'a> {
     pub fn new(
         options: &Options,
         target: &Target,
@@ -63,12 +63,12 @@ impl<'a> Crowd<'a> {
             plan: plan(options, target, began),
             connect_gap: Duration::from_secs(1) / options.connect_rate,
             players: JoinSet::new(),
-            conductors: Vec::new(),
+            phase_senders: Vec::new(),
             interrupts,
-            heeded: 0,
+            handled_interrupts: 0,
             progress,
             began,
-            step: (options.duration / MOST_POINTS).max(Duration::from_secs(1)),
+            step: (options.duration / MAX_POINTS).max(Duration::from_secs(1)),
             last_point: began,
             timeline: Vec::new(),
         }
@@ -78,9 +78,9 @@ impl<'a> Crowd<'a> {
         self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Lets these players connect, one after another. Returns how long that will take.
-    pub fn admit(&mut self, players: Range<usize>, phase: Phase) -> Duration {
-        let conductor = watch::Sender::new(phase);
+    /// Starts these players at the connect rate. Returns how long that will take.
+    pub fn start(&mut self, players: Range<usize>, phase: Phase) -> Duration {
+        let phase_sender = watch::Sender::new(phase);
         let mut delay = Duration::ZERO;
         for index in players {
             let recorder = self.recorder.clone();
@@ -93,12 +93,12 @@ impl<'a> Crowd<'a> {
                 nodes: self.nodes.clone(),
                 plan: Plan { seed, first_node: index, ..self.plan.clone() },
                 observer: Arc::new(observer),
-                phase: conductor.subscribe(),
+                phase: phase_sender.subscribe(),
             };
             let recorder = self.recorder.clone();
-            let life = async move {
-                let called_off = player.phase.wait_for(|&phase| phase > Phase::Play);
-                if tokio::time::timeout(delay, called_off).await.is_ok() {
+            let task = async move {
+                let cancelled = player.phase.wait_for(|&phase| phase > Phase::Play);
+                if tokio::time::timeout(delay, cancelled).await.is_ok() {
                     return Ok(());
                 }
                 let Err(rejected) = player.run().await else { return Ok(()) };
@@ -106,30 +106,31 @@ impl<'a> Crowd<'a> {
                 if !recorder.has_connected(index) {
                     return Err(rejected);
                 }
-                // A token that was good is the store's loss, which is a finding and not a mistake.
+                // The token worked before, so the store has lost it. That is a violation, not a setup error.
                 recorder.violations.add(format!("{} has lost the token of {}", rejected.node, rejected.name));
                 Ok(())
             };
-            let runtime = if index < self.bystanders { ASIDE.handle() } else { &Handle::current() };
-            self.players.spawn_on(life, runtime);
+            let runtime =
+                if index < self.bystanders { BYSTANDER_RUNTIME.handle() } else { &Handle::current() };
+            self.players.spawn_on(task, runtime);
             delay += self.connect_gap;
         }
-        self.conductors.push(conductor);
+        self.phase_senders.push(phase_sender);
         delay
     }
 
-    pub fn call(&self, phase: Phase) {
-        for conductor in &self.conductors {
-            conductor.send_if_modified(|current| std::mem::replace(current, phase) != phase);
+    pub fn set_phase(&self, phase: Phase) {
+        for phase_sender in &self.phase_senders {
+            phase_sender.send_if_modified(|current| std::mem::replace(current, phase) != phase);
         }
     }
 
-    pub fn gone(&self) -> usize {
+    pub fn finished(&self) -> usize {
         self.accounts.len() - self.players.len()
     }
 
     pub fn interrupted(&self) -> bool {
-        self.interrupts.count() > self.heeded
+        self.interrupts.count() > self.handled_interrupts
     }
 
     /// Waits until `count` reaches `goal`, `deadline` passes or an interrupt comes. Returns the last count.
@@ -166,7 +167,7 @@ impl<'a> Crowd<'a> {
         let point = Point {
             secs: (now - self.began).as_secs_f64(),
             sockets: recorder.sockets,
-            matches: recorder.ledger.live(),
+            matches: recorder.matches.live(),
             actions_per_sec: recent.actions as f64 / span.as_secs_f64(),
             p50_ms: recent.to_opponent.at(0.5),
             p99_ms: recent.to_opponent.at(0.99),

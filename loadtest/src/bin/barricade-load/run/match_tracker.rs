@@ -1,4 +1,4 @@
-//! Brings together what the two seats of each match saw: it times each action, and compares their histories.
+//! Tracks each match across its two seats, to time each action and to compare their histories.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Instant;
@@ -29,7 +29,7 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct MatchTracker {
     ours: HashSet<String>,
     open: HashMap<String, Entry>,
     pub started: u64,
@@ -39,7 +39,7 @@ pub struct Ledger {
     pub sample: Vec<(String, History)>,
 }
 
-impl Ledger {
+impl MatchTracker {
     pub fn new(player_ids: impl Iterator<Item = String>) -> Self {
         Self { ours: player_ids.collect(), ..Self::default() }
     }
@@ -72,14 +72,14 @@ impl Ledger {
     }
 
     /// If `player` has just learnt of its opponent's action, when that action was meant to be sent.
-    /// Against a stranger, the server's word to the sender has to stand in.
-    pub fn heard(&mut self, id: &str, player: usize, version: usize) -> Option<Instant> {
+    /// If the opponent is not ours, the server's answer to the sender is timed instead.
+    pub fn received(&mut self, id: &str, player: usize, version: usize) -> Option<Instant> {
         let Entry { both_ours, in_flight, .. } = self.open.get_mut(id)?;
         let arrived = |sent: &mut Sent| (sent.by != player || !*both_ours) && sent.version <= version;
         in_flight.take_if(arrived).map(|sent| sent.intended)
     }
 
-    /// Takes one seat's view of the end. Fails if the other seat saw something else.
+    /// Records one seat's view of the end. Fails if the other seat saw something else.
     pub fn finished(&mut self, id: &str, view: History) -> Result<(), String> {
         let Some(entry) = self.open.get_mut(id) else { return Err(format!("match {id} ended twice")) };
         let first_view = entry.first_view.take();
@@ -95,7 +95,7 @@ impl Ledger {
         if let Some(first) = first_view.filter(|first| *first != view) {
             return Err(format!("the seats of match {id} disagree: one saw {first}, the other {view}"));
         }
-        // A reservoir, so that the sample spans the whole run.
+        // Reservoir sampling, so that the sample spans the whole run.
         let place = rand::random_range(0..self.ended.values().sum::<u64>()) as usize;
         if self.sample.len() < SAMPLE {
             self.sample.push((id.into(), view));

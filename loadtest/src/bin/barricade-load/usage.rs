@@ -1,4 +1,4 @@
-//! What the kernel says a process has used, and what machine this is. Linux only: elsewhere there is no answer.
+//! What the kernel says a process has used, and what machine this is. Linux only: elsewhere the readings are `None`.
 
 use std::fs::read_to_string;
 

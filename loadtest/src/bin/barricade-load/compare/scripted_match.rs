@@ -1,4 +1,4 @@
-//! Plays both seats of one match from a script, on a fixed beat. Every peer is driven by this same code.
+//! Plays both seats of one match from a script, on a fixed schedule. Every peer is driven by this same code.
 
 use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -16,20 +16,20 @@ use tokio_tungstenite::tungstenite::Message;
 use super::colyseus;
 use crate::distribution::Distribution;
 
-pub enum Dialect {
+pub enum Protocol {
     Json { id: String },
     Colyseus,
 }
 
-pub struct Duel {
+pub struct ScriptedMatch {
     /// By seat.
     pub sockets: [Socket; 2],
-    pub dialect: Dialect,
+    pub protocol: Protocol,
 }
 
-/// The matches take turns, one every `gap`, from `start` until `end`. Actions due from `timed_from` are timed.
+/// The matches act in rotation, one every `gap`, from `start` until `end`. Actions due from `timed_from` are timed.
 #[derive(Clone, Copy)]
-pub struct Beat {
+pub struct Schedule {
     pub start: Instant,
     pub timed_from: Instant,
     pub end: Instant,
@@ -38,8 +38,8 @@ pub struct Beat {
 }
 
 #[derive(Default)]
-pub struct Tally {
-    /// Actions that both seats have heard.
+pub struct Deliveries {
+    /// Actions that both seats have received.
     pub delivered: u64,
     /// To the opponent, from when the action was due and from when it was written.
     pub from_due: Distribution,
@@ -61,66 +61,66 @@ pub fn script(length: usize, rng: &mut impl Rng) -> Arc<[Action]> {
     }
 }
 
-impl Duel {
-    /// Answers pings until the beat is given, plays to its end, and then holds the sockets until it is dropped.
-    /// So it returns only with a fault.
+impl ScriptedMatch {
+    /// Answers pings until the schedule arrives, plays to its end, and then keeps the sockets open until the
+    /// future is dropped. It returns only on an error.
     pub async fn play(
         mut self,
-        place: u32,
+        index: u32,
         script: Arc<[Action]>,
-        mut beats: watch::Receiver<Option<Beat>>,
-        tally: Arc<Mutex<Tally>>,
+        mut schedules: watch::Receiver<Option<Schedule>>,
+        deliveries: Arc<Mutex<Deliveries>>,
     ) -> anyhow::Result<std::convert::Infallible> {
-        let tally = || tally.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut sent, mut heard) = (0, [0, 0]);
-        let mut beat: Option<Beat> = None;
+        let deliveries = || deliveries.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut sent, mut received) = (0, [0, 0]);
+        let mut schedule: Option<Schedule> = None;
         // When the action in flight was due and was written, if it is timed.
         let mut timing: Option<(Instant, Instant)> = None;
-        let mut alarm = pin!(tokio::time::sleep(Duration::ZERO));
+        let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
         loop {
-            let due = beat.filter(|_| heard[sent % 2] == sent).and_then(|beat| {
-                let due = beat.start + beat.gap * (sent as u32 * beat.matches + place);
-                (due < beat.end).then_some((due, due >= beat.timed_from))
+            let due = schedule.filter(|_| received[sent % 2] == sent).and_then(|schedule| {
+                let due = schedule.start + schedule.gap * (sent as u32 * schedule.matches + index);
+                (due < schedule.end).then_some((due, due >= schedule.timed_from))
             });
             if let Some((due, timed)) = due {
                 let now = Instant::now();
                 if due <= now {
                     let action = *script.get(sent).context("the script ran out")?;
-                    self.sockets[sent % 2].send(self.dialect.act(sent, action)?).await?;
+                    self.sockets[sent % 2].send(self.protocol.act(sent, action)?).await?;
                     (sent, timing) = (sent + 1, timed.then_some((due, now)));
                     continue;
                 }
-                alarm.as_mut().reset(due.into());
+                timer.as_mut().reset(due.into());
             }
             let [first, second] = &mut self.sockets;
             let (seat, frame) = tokio::select! {
                 frame = first.next() => (0, frame),
                 frame = second.next() => (1, frame),
-                () = &mut alarm, if due.is_some() => continue,
-                given = beats.wait_for(Option::is_some), if beat.is_none() => {
-                    beat = *given?;
+                () = &mut timer, if due.is_some() => continue,
+                given = schedules.wait_for(Option::is_some), if schedule.is_none() => {
+                    schedule = *given?;
                     continue;
                 }
             };
             let now = Instant::now();
             let Some((version, action)) = acted(frame.context("a socket ended")??)? else { continue };
-            let expected = (heard[seat] < sent).then(|| (heard[seat] + 1, script[heard[seat]]));
+            let expected = (received[seat] < sent).then(|| (received[seat] + 1, script[received[seat]]));
             ensure!(
                 expected == Some((version, action)),
-                "seat {seat} heard {action} as version {version}, not {expected:?}"
+                "seat {seat} received {action} as version {version}, not {expected:?}"
             );
-            heard[seat] = version;
-            let mut tally = tally();
-            tally.delivered += u64::from(heard[1 - seat] >= version);
+            received[seat] = version;
+            let mut deliveries = deliveries();
+            deliveries.delivered += u64::from(received[1 - seat] >= version);
             if let Some((due, written)) = timing.take_if(|_| version == sent && seat == sent % 2) {
-                tally.from_due.record_time(now - due);
-                tally.from_written.record_time(now - written);
+                deliveries.from_due.record_time(now - due);
+                deliveries.from_written.record_time(now - written);
             }
         }
     }
 }
 
-impl Dialect {
+impl Protocol {
     fn act(&self, version: usize, action: Action) -> anyhow::Result<Message> {
         match self {
             Self::Json { id } => json(&ClientMessage::Act { id: id.clone(), version, action }),
@@ -133,7 +133,7 @@ pub fn json(message: &ClientMessage) -> anyhow::Result<Message> {
     Ok(Message::text(serde_json::to_string(message)?))
 }
 
-/// The message in a JSON frame. A refusal or a close is a fault, since a comparison has no cause for either.
+/// The message in a JSON frame. A refusal or a close is an error, since a comparison should cause neither.
 pub fn message(frame: Message) -> anyhow::Result<ServerMessage> {
     match frame {
         Message::Text(text) => match serde_json::from_str(&text)? {
