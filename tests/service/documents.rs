@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use barricade_testkit::{Cluster, Node, Setup, Value};
 
 const PROTOCOL: &str = include_str!("../../docs/protocol.md");
+const OPERATIONS: &str = include_str!("../../docs/operations.md");
 const SECURITY: &str = include_str!("../../docs/security.md");
 const DEFAULTS: &str = include_str!("../../config/default.toml");
 
@@ -43,13 +44,16 @@ async fn the_protocol_page_names_every_route_message_and_code() {
 }
 
 #[tokio::test]
-async fn the_protocol_page_lists_exactly_the_metrics_of_a_node() {
+async fn the_operations_page_lists_exactly_the_metrics_of_a_node_in_mid_match() {
     let cluster = Cluster::embedded(Setup::default()).await;
     cluster.game("ada", "bob").await.play("e2").await;
     let scrape = cluster.node(0).ops().get("/metrics").await.text;
-    let served: BTreeSet<_> =
-        scrape.lines().filter_map(|line| line.strip_prefix("# TYPE barricade_")?.split(' ').next()).collect();
-    let rows = PROTOCOL.split("### Metrics").nth(1).unwrap().lines().filter(|line| line.starts_with("| `"));
+    let served: BTreeSet<_> = scrape
+        .lines()
+        .filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next())
+        .filter(|name| name.starts_with("barricade_"))
+        .collect();
+    let rows = OPERATIONS.lines().filter(|line| line.starts_with("| `barricade_"));
     let documented: BTreeSet<_> = rows.flat_map(|row| quoted(row.split('|').nth(1).unwrap())).collect();
     assert_eq!(documented, served);
 }
