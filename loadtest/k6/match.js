@@ -137,8 +137,8 @@ export default function playOneSeat(tokens) {
         game.actions.push(message.action);
       } else if (message.type === "ended" && ours) result = message.result;
       else if (message.type === "refused" && message.code === "already_playing") {
-        // The last match is still being settled.
-        socket.setTimeout(() => game ?? send({ type: "queue" }), 200);
+        // The last match is still being settled. Jitter keeps the players from retrying in step.
+        socket.setTimeout(() => game ?? send({ type: "queue" }), Math.ceil(100 + 200 * Math.random()));
       } else if (message.type === "refused") {
         refusals.add(1, { code: message.code });
         socket.close();

@@ -1,5 +1,6 @@
 //! A simulated player's connection: keeps a socket open to some node, and runs `PlayerState`'s commands.
 
+mod backoff;
 mod game;
 mod plan;
 mod state;
@@ -18,6 +19,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
+use self::backoff::Backoff;
 pub use self::plan::{Habits, Pace, Phase, Plan};
 use self::state::{Command, PlayerState};
 use crate::socket::{self, OpenError, Socket};
@@ -49,17 +51,19 @@ impl Player {
         state.set_phase(*self.phase.borrow_and_update(), Instant::now());
         // Separate from the generator that picks actions, so that network faults do not change the games.
         let mut rng = SmallRng::seed_from_u64(!self.plan.seed);
-        let (mut node_index, mut failures) = (self.plan.first_node, 0);
+        let (mut node_index, mut backoff) = (self.plan.first_node, Backoff::reconnect(rng.random()));
         while !state.done() {
             let parting = match self.nodes.pick(node_index) {
                 Some(node) => self.connect_and_play(&node, &mut state).await?,
                 None => None,
             };
-            failures = if parting.is_some() { 0 } else { (failures + 1).min(4) };
+            if parting.is_some() {
+                backoff = Backoff::reconnect(rng.random());
+            }
             let pause = match parting {
                 Some(Parting::Done) => break,
                 Some(Parting::Dropped(away) | Parting::Abandoned(away)) => away,
-                _ => Duration::from_millis(rng.random_range(20..100) << failures),
+                _ => backoff.next_delay(),
             };
             node_index = usize::from(rng.random::<u16>());
             self.wait_offline(pause, &mut state).await;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
+use super::backoff::Backoff;
 use super::game::Game;
 use super::plan::{Disruption, Phase, Plan};
 use crate::{ClientMessage, Event, MatchResult, MatchState, Parting, ServerMessage, Violation, strategy};
@@ -42,6 +43,8 @@ pub(super) struct PlayerState {
     pub due: Option<Instant>,
     /// A request is in flight, and `due` is its timeout.
     awaiting: bool,
+    /// Set while the same request keeps being refused.
+    backoff: Option<Backoff>,
 }
 
 impl PlayerState {
@@ -57,6 +60,7 @@ impl PlayerState {
             played: 0,
             due: None,
             awaiting: false,
+            backoff: None,
         }
     }
 
@@ -186,7 +190,7 @@ impl PlayerState {
 
     /// Sets `due` after anything that changes what the player should do next.
     fn schedule(&mut self, now: Instant) {
-        (self.due, self.awaiting) = (None, false);
+        (self.due, self.awaiting, self.backoff) = (None, false, None);
         let leaving = self.leaving();
         match &mut self.game {
             _ if !self.ready => {}
@@ -219,8 +223,8 @@ impl PlayerState {
     }
 
     fn back_off(&mut self, now: Instant) {
-        (self.due, self.awaiting) =
-            (Some(now + Duration::from_millis(self.rng.random_range(100..400))), false);
+        let backoff = self.backoff.get_or_insert_with(|| Backoff::resend(self.rng.random()));
+        (self.due, self.awaiting) = (Some(now + backoff.next_delay()), false);
     }
 
     /// The next command, once `due` has passed.

@@ -1,5 +1,6 @@
 //! Drives `PlayerState` with scripted messages, in simulated time.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -85,6 +86,27 @@ fn the_same_act_is_sent_until_it_is_stored() {
     assert_eq!(script.next(), act, "reconnected");
     script.acted(1, "e2");
     assert_eq!((script.player.due, script.intended.len()), (None, 1));
+}
+
+#[test]
+fn refused_players_back_off_out_of_step_and_start_afresh_after_progress() {
+    let refuse = |script: &mut Script| {
+        script.next();
+        script.receive(json!({"type": "refused", "code": "unavailable", "message": "", "match": "m"}));
+        (script.player.due.unwrap() - script.now).as_millis()
+    };
+    let mut first_pauses = BTreeSet::new();
+    for seed in 0..100 {
+        let mut script = Script::seated(Plan { seed, ..Plan::default() });
+        let [first, later @ ..] = [(); 10].map(|()| refuse(&mut script));
+        assert!((100..=200).contains(&first), "{first}");
+        assert!(later.iter().all(|ms| (200..=400).contains(ms)), "{later:?}");
+        first_pauses.insert(first);
+        script.acted(1, "e2");
+        script.acted(2, "e8");
+        assert!((100..=200).contains(&refuse(&mut script)));
+    }
+    assert!(first_pauses.len() > 30, "{first_pauses:?}");
 }
 
 #[test]

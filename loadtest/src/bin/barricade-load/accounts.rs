@@ -3,11 +3,14 @@
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
+use backon::Retryable;
 use barricade_load::{Account, EnrolError, Registrar};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use rand::distr::{Alphanumeric, SampleString};
 use reqwest::StatusCode;
+
+use crate::retry;
 
 const CONCURRENCY: usize = 16;
 const RETRY_FOR: Duration = Duration::from_secs(5);
@@ -18,11 +21,11 @@ pub async fn create_accounts(
     ratings: impl Iterator<Item = i32>,
     progress: &ProgressBar,
 ) -> anyhow::Result<Vec<Account>> {
-    let run = Alphanumeric.sample_string(&mut rand::rng(), 7).to_lowercase();
+    let run = &random_tag();
     let accounts = stream::iter(ratings.enumerate()).map(|(index, rating)| {
-        let (registrar, name) = (&registrars[index % registrars.len()], format!("load-{run}-{index}"));
+        let registrar = &registrars[index % registrars.len()];
         async move {
-            let account = create(registrar, &name, rating).await;
+            let account = create(registrar, run, index, rating).await;
             progress.inc(1);
             account
         }
@@ -30,22 +33,24 @@ pub async fn create_accounts(
     accounts.buffered(CONCURRENCY).try_collect().await
 }
 
-async fn create(registrar: &Registrar, name: &str, rating: i32) -> anyhow::Result<Account> {
+async fn create(registrar: &Registrar, run: &str, index: usize, rating: i32) -> anyhow::Result<Account> {
     let deadline = Instant::now() + RETRY_FOR;
-    let mut name = name.to_owned();
-    loop {
-        match registrar.create(&name, rating).await {
-            Ok(account) => return Ok(account),
-            Err(EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. })
-                if Instant::now() < deadline =>
-            {
-                // The account may have been made despite the 503, so the next try takes another name.
-                name.replace_range(5..12, &Alphanumeric.sample_string(&mut rand::rng(), 7).to_lowercase());
-                tokio::time::sleep(Duration::from_millis(250)).await;
-            }
-            Err(error) => return Err(anyhow!("cannot make accounts: {error}. {}", hint(&error))),
-        }
-    }
+    // The account may have been made despite a 503, so each retry takes another name.
+    let mut first_tag = Some(run.to_owned());
+    let attempt = || {
+        let name = format!("load-{}-{index}", first_tag.take().unwrap_or_else(random_tag));
+        async move { registrar.create(&name, rating).await }
+    };
+    let can_retry = |error: &EnrolError| {
+        matches!(error, EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. })
+            && Instant::now() < deadline
+    };
+    let created = attempt.retry(retry::POLICY).when(can_retry).await;
+    created.map_err(|error| anyhow!("cannot make accounts: {error}. {}", hint(&error)))
+}
+
+fn random_tag() -> String {
+    Alphanumeric.sample_string(&mut rand::rng(), 7).to_lowercase()
 }
 
 fn hint(error: &EnrolError) -> &'static str {
@@ -59,5 +64,40 @@ fn hint(error: &EnrolError) -> &'static str {
             "Start the nodes with BARRICADE_LIMITS__PER_IP=false, or use --ops-url"
         }
         _ => "See the node's log",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use actix_web::{App, HttpResponse, HttpServer, web};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_unavailable_node_is_asked_again_under_a_new_name() {
+        static NAMES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+        let sign_up = async |body: web::Json<Value>| {
+            let mut names = NAMES.lock().unwrap();
+            names.push(body["name"].as_str().unwrap().into());
+            match names.len() {
+                ..3 => HttpResponse::ServiceUnavailable().finish(),
+                _ => {
+                    HttpResponse::Created().json(json!({"token": "t", "player": {"id": "p", "rating": 1200}}))
+                }
+            }
+        };
+        let server = HttpServer::new(move || App::new().route("/api/v1/sign-up", web::post().to(sign_up)));
+        let server = server.workers(1).disable_signals().bind("127.0.0.1:0").unwrap();
+        let registrar =
+            Registrar::sign_up(&format!("http://{}", server.addrs()[0]).parse().unwrap()).unwrap();
+        tokio::spawn(server.run());
+
+        let account = create(&registrar, "run", 7, 1200).await.unwrap();
+        let [first, second, third] = &NAMES.lock().unwrap().clone()[..] else { panic!("{NAMES:?}") };
+        assert_eq!((first.as_str(), third), ("load-run-7", &account.name));
+        assert!(first != second && second != third, "{NAMES:?}");
     }
 }

@@ -10,6 +10,7 @@ mod local;
 mod outcome;
 mod redis_info;
 mod report;
+mod retry;
 mod run;
 mod scenario;
 mod target;

@@ -5,12 +5,14 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Context;
+use backon::Retryable;
 use clap::ValueEnum;
 use redis::aio::MultiplexedConnection;
 use tempfile::TempDir;
 
 use super::Server;
 use crate::redis_info::RedisInfo;
+use crate::retry;
 
 const SLOTS: usize = 16_384;
 
@@ -87,9 +89,7 @@ impl Primary {
         logs: &Path,
     ) -> anyhow::Result<Self> {
         let data = tempfile::Builder::new().prefix("barricade-load-").tempdir()?;
-        // Redis cannot pick a port itself, and another process may take a free one first.
-        let mut tries = 0..3;
-        let (server, port, bus_port) = loop {
+        let spawn = || async {
             let [port, bus_port] = free_ports()?;
             let mut command = Command::new("redis-server");
             command
@@ -103,12 +103,13 @@ impl Primary {
             }
             let mut server =
                 Server::spawn(name, &mut command, logs).context("Redis 7 or later must be on PATH")?;
-            match server.wait_for_log("Ready to accept connections").await {
-                Ok(_) => break (server, port, bus_port),
-                Err(error) if error.to_string().contains("already in use") && tries.next().is_some() => {}
-                Err(error) => return Err(error),
-            }
+            server.wait_for_log("Ready to accept connections").await?;
+            anyhow::Ok((server, port, bus_port))
         };
+        // Redis cannot pick a port itself, and another process may take a free one first.
+        let port_was_taken = |error: &anyhow::Error| error.to_string().contains("already in use");
+        let (server, port, bus_port) =
+            spawn.retry(retry::POLICY.with_max_times(3)).when(port_was_taken).await?;
         let timeouts = redis::AsyncConnectionConfig::new()
             .set_connection_timeout(Some(std::time::Duration::from_secs(30)))
             .set_response_timeout(Some(std::time::Duration::from_secs(30)));

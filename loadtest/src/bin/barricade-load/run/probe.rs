@@ -3,23 +3,20 @@
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
+use backon::Retryable;
 use barricade_load::socket::{self, OpenError};
 use barricade_load::{NodeUrl, ServerMessage};
 use futures_util::StreamExt;
 use reqwest::StatusCode;
 use tokio_tungstenite::tungstenite::Message;
 
+use crate::retry;
+
 const TIMEOUT: Duration = Duration::from_secs(10);
-const RETRY_AFTER: Duration = Duration::from_millis(500);
 
 pub async fn probe(node: &NodeUrl, wait: Duration) -> anyhow::Result<()> {
     let deadline = Instant::now() + wait;
-    loop {
-        match try_once(node).await {
-            Err(_) if Instant::now() < deadline => tokio::time::sleep(RETRY_AFTER).await,
-            outcome => return outcome,
-        }
-    }
+    (|| try_once(node)).retry(retry::POLICY).when(|_| Instant::now() < deadline).await
 }
 
 async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
