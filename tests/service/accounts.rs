@@ -1,19 +1,10 @@
 //! Sign-up, sign-in, sign-out, and names as people type them.
 
+use barricade_testkit::steps::{PASSWORD, sign_in, sign_up};
 use barricade_testkit::{Cluster, Node, Player, Setup, json};
 use futures_util::future::join_all;
 
 use crate::stores::Store;
-
-pub const PASSWORD: &str = "correct horse battery";
-
-pub async fn sign_up(node: &Node, name: &str) -> Player {
-    Player::from_session(&node.api().sign_up(name, PASSWORD).await.expect(201))
-}
-
-pub async fn sign_in(node: &Node, name: &str) -> Player {
-    Player::from_session(&node.api().sign_in(name, PASSWORD).await.expect(200))
-}
 
 /// The status of `/me` for this player's token.
 pub async fn me(node: &Node, player: &Player) -> u16 {

@@ -1,9 +1,9 @@
 //! Limits per address, and whose word is taken for a client's address.
 
+use barricade_testkit::steps::{PASSWORD, sign_up};
 use barricade_testkit::{Api, Cluster, Node, Setup, Signal, until};
 use futures_util::future::join_all;
 
-use crate::accounts::PASSWORD;
 use crate::raw;
 use crate::socket_limits::{assert_no_socket, hits, socket_once_there_is_room};
 use crate::stores::Store;
@@ -85,7 +85,7 @@ async fn the_client_is_the_last_hop_that_is_not_a_trusted_proxy() {
 async fn a_school_behind_one_address_can_play_with_the_defaults() {
     let node = Node::start(Setup::default().unset("limits.per_ip").unset("limits.messages_per_sec")).await;
     let pupil = async |n| {
-        let mut socket = node.connect(&crate::accounts::sign_up(&node, &format!("pupil{n}")).await).await;
+        let mut socket = node.connect(&sign_up(&node, &format!("pupil{n}")).await).await;
         socket.queue().await;
         socket
     };

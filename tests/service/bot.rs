@@ -2,11 +2,10 @@
 
 use std::process::Command;
 
+use barricade_testkit::steps::{PASSWORD, history, sign_up};
 use barricade_testkit::{Cluster, Node, Process, Setup, Socket, free_port, json, until};
 
-use crate::accounts::PASSWORD;
 use crate::matchmaking::socket_of;
-use crate::settlement::history;
 
 const BOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/bot.py");
 
@@ -51,7 +50,7 @@ async fn two_bots_on_two_nodes_play_whole_matches_within_the_default_limits() {
 async fn the_bot_reconnects_while_searching_and_while_playing() {
     let setup = Setup::default().set("server.listen", format!("127.0.0.1:{}", free_port()));
     let mut cluster = Cluster::embedded(setup).await;
-    crate::accounts::sign_up(cluster.node(0), "robot").await;
+    sign_up(cluster.node(0), "robot").await;
     let mut robot = bot(cluster.node(0), "robot", PASSWORD, 1);
     cluster.metric_reaches("barricade_queue_depth", 1).await;
     cluster.node_mut(0).restart().await;
@@ -94,7 +93,7 @@ async fn the_bot_learns_of_a_result_that_it_missed() {
 #[ignore = "needs Python with examples/requirements.txt"]
 async fn the_bot_stops_on_a_wrong_password() {
     let node = Node::start(Setup::default()).await;
-    crate::accounts::sign_up(&node, "robot").await;
+    sign_up(&node, "robot").await;
     let mut robot = bot(&node, "robot", "not the password", 1);
     assert!(!robot.exited().await.success());
     assert!(robot.log().contains("password") && !robot.log().contains("Traceback"));

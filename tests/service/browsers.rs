@@ -1,8 +1,9 @@
 //! Cookies, origins, headers, and secrets that must go nowhere else.
 
+use barricade_testkit::steps::{PASSWORD, sign_up};
 use barricade_testkit::{Api, Node, OPS_TOKEN, Reply, Setup, json};
 
-use crate::accounts::{PASSWORD, me, sign_up};
+use crate::accounts::me;
 
 /// The `Set-Cookie` header for that cookie.
 pub fn cookie<'a>(reply: &'a Reply, name: &str) -> &'a str {

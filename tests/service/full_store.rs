@@ -1,11 +1,10 @@
 //! A store that cannot take another byte answers `unavailable`, and loses nothing that was announced.
 
+use barricade_testkit::steps::{PASSWORD, standing};
 use barricade_testkit::{Cluster, Game, Player, Value, json, shuffle, until};
 
 use crate::abandonment::game_with_players;
-use crate::accounts::PASSWORD;
 use crate::play::assert_followed;
-use crate::settlement::standing;
 use crate::stores::Store;
 
 /// Sends the next action, and returns whether it was announced rather than `unavailable`.

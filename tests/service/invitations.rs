@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use barricade_testkit::steps::{accept, history, invite, standing};
 use barricade_testkit::{Cluster, Game, SKEW_MS, Socket, Value, json, until};
 
 use crate::matchmaking::socket_of;
 use crate::play::another_id;
-use crate::settlement::{history, standing};
 use crate::stores::Store;
 
 on_both_stores![
@@ -21,15 +21,6 @@ on_both_stores![
     two_who_accept_each_others_invitations_get_one_match,
     accepting_while_the_queue_pairs_makes_one_match,
 ];
-
-pub async fn invite(host: &mut Socket) -> String {
-    host.say("invite");
-    host.expect("invited").await["invite"].as_str().unwrap().to_owned()
-}
-
-pub fn accept(guest: &Socket, invite: &str) {
-    guest.send(json!({"type": "accept", "invite": invite}));
-}
 
 async fn seat_or_refusal(socket: &mut Socket) -> Value {
     socket

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use barricade_testkit::steps::{accept, history, standing};
 use barricade_testkit::{Cluster, PATIENCE, Player, Setup, Socket, Value, json, shuffle, until};
 use futures_util::FutureExt;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use crate::invitations::accept;
-use crate::settlement::{history, standing};
 use crate::stores::Store;
 
 const PLAYERS: usize = 6;

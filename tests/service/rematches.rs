@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use barricade_testkit::steps::{history, standing};
 use barricade_testkit::{Cluster, Game, HEAD_START, json};
 
 use crate::abandonment::game_with_players;
 use crate::matchmaking::socket_of;
-use crate::settlement::{history, standing};
 use crate::stores::Store;
 
 on_both_stores![

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
+use barricade_testkit::steps::{history, sign_in, sign_up, standing};
 use barricade_testkit::{Cluster, Game, Setup, Signal, json};
 use futures_util::future::join_all;
 
 use crate::abandonment::{game_with_players, stored_result};
-use crate::accounts::{sign_in, sign_up};
 use crate::matchmaking::socket_of;
-use crate::settlement::{history, standing};
 use crate::stores::Store;
 
 on_both_stores![

@@ -1,5 +1,6 @@
 //! What a result changes, exactly once, and the routes that read it.
 
+use barricade_testkit::steps::{history, standing};
 use barricade_testkit::{Api, FIRST_SEAT_WINS, Game, Setup, Value, json};
 
 use crate::matchmaking::rated_socket;
@@ -12,25 +13,6 @@ on_both_stores![
     ladders_hold_ranked_players_best_first_and_share_ranks,
     elo_stops_at_its_floor,
 ];
-
-/// Rating, trophies, wins and losses.
-pub async fn standing(api: &Api, name: &str) -> [i64; 4] {
-    let player = api.profile(name).await;
-    ["rating", "trophies", "wins", "losses"].map(|field| player[field].as_i64().unwrap())
-}
-
-/// The ids in a player's history, read three to a page.
-pub async fn history(api: &Api, name: &str) -> Vec<String> {
-    let (mut ids, mut cursor) = (Vec::new(), String::new());
-    loop {
-        let page = api.get(&format!("/api/v1/players/{name}/matches?limit=3{cursor}")).await.expect(200);
-        let matches = page["matches"].as_array().unwrap();
-        assert!(matches.len() <= 3 && matches.iter().all(|shown| shown["result"].is_object()));
-        ids.extend(matches.iter().map(|shown| shown["match"].as_str().unwrap().to_owned()));
-        let Some(next) = page["next"].as_str() else { return ids };
-        cursor = format!("&cursor={next}");
-    }
-}
 
 async fn assert_settled_once(api: &Api, game: &mut Game) -> Value {
     let result = game.ended().await;

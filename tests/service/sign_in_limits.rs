@@ -1,9 +1,9 @@
 //! Failed sign-ins, and password hashes in flight.
 
+use barricade_testkit::steps::{PASSWORD, sign_up};
 use barricade_testkit::{Api, Node, Setup, json, until};
 use futures_util::future::join_all;
 
-use crate::accounts::{PASSWORD, sign_up};
 use crate::address_limits::{behind_proxy, from};
 use crate::browsers::cookie;
 use crate::socket_limits::hits;

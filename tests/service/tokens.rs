@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use barricade_testkit::steps::{PASSWORD, sign_in, sign_up};
 use barricade_testkit::{Game, Node, OPS_TOKEN, Setup, json};
 use tokio::time::sleep;
 
-use crate::accounts::{PASSWORD, me, sign_in, sign_up};
+use crate::accounts::me;
 use crate::stores::Store;
 
 on_both_stores![

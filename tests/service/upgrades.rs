@@ -3,17 +3,13 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use barricade_testkit::{Cluster, FIRST_SEAT_WINS, Game, Process, Redis, Setup, Signal, json};
+use barricade_testkit::{Cluster, Process, Redis, Setup, data_set, json};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use tempfile::TempDir;
 
-use crate::accounts::{PASSWORD, sign_in, sign_up};
-use crate::invitations::{accept, invite};
-use crate::settlement::{history, standing};
 use crate::stores::Store;
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/format-1");
-const LIVE_ACTIONS: &str = "e2 a3h e3 h6v";
 
 on_both_stores![a_data_set_of_format_1_opens_and_plays_on, a_data_set_written_now_opens_and_plays_on];
 
@@ -30,31 +26,8 @@ fn archive(store: Store, data_set: &Path) -> PathBuf {
 
 async fn write(store: Store, data_set: &Path) {
     let mut cluster = store.start().await;
-    let node = cluster.node(0);
-    let (ada, zoe, gone) =
-        (sign_up(node, "ada").await, sign_up(node, "Zoë").await, sign_up(node, "gone").await);
-    sign_up(node, "banned").await;
-    node.admin().post("/admin/players/banned/ban", json!({})).await.expect(204);
-
-    let (mut host, guest) = (cluster.connect(0, &ada).await, cluster.connect(1, &gone).await);
-    accept(&guest, &invite(&mut host).await);
-    let mut friendly = Game::seated(host, guest).await;
-    friendly.play(FIRST_SEAT_WINS).await;
-    friendly.ended().await;
-    node.api().bearer(&gone.token).post("/api/v1/me/delete", json!({"password": PASSWORD})).await.expect(204);
-
-    let mut ranked = Game::queue(cluster.connect(0, &ada).await, cluster.connect(1, &zoe).await).await;
-    ranked.play("c6h a6h").await;
-    ranked.resign(ranked.seat_of("Zoë")).await;
-    let [one, other] = ranked.seats;
-    let mut live = Game::queue(one, other).await;
-    live.play(LIVE_ACTIONS).await;
-
-    // A clean stop leaves no lease, which a reader whose clock is behind the writer's would wait out.
-    for node in &mut cluster.nodes {
-        node.signal(Signal::Term);
-        assert!(node.exited().await.success());
-    }
+    let _seated = data_set::write(&cluster).await;
+    cluster.stop().await;
     let folder = match store {
         Store::Embedded => cluster.node(0).data_dir(),
         Store::Redis => {
@@ -77,35 +50,8 @@ async fn open_and_play_on(store: Store, data_set: &Path) {
         Store::Redis => Cluster::on(Redis::with(&["--dir", path]).await, 2, Setup::default()).await,
     };
 
-    let api = cluster.node(1).api();
-    assert_eq!(standing(&api, "ada").await, [1220, 30, 1, 0]);
-    assert_eq!(standing(&api, "ZOË").await, [1180, 0, 0, 1]);
-    let ladder = api.get("/api/v1/ladder").await.expect(200);
-    assert_eq!(json!([ladder["total"], ladder["players"][1]["name"]]), json!([2, "Zoë"]));
-    api.sign_up("\u{430}da", PASSWORD).await.expect_failure(409, "name_taken");
-    api.sign_in("banned", PASSWORD).await.expect_failure(403, "banned");
-    api.get("/api/v1/players/gone").await.expect(404);
-
-    let finished = history(&api, "ada").await;
-    assert_eq!(finished.len(), 2);
-    let (ranked, friendly) = (api.game(&finished[0]).await, api.game(&finished[1]).await);
-    assert_eq!(
-        json!([ranked["actions"], ranked["result"]["reason"]]),
-        json!([["c6h", "a6h"], "resignation"])
-    );
-    assert_eq!(json!([friendly["version"], friendly["result"]["reason"]]), json!([15, "goal"]));
-    assert_eq!(friendly["ranked"], false);
-    assert!(friendly["players"].as_array().unwrap().iter().any(|player| player["name"].is_null()));
-
-    let (ada, zoe) = (sign_in(cluster.node(0), "ada").await, sign_in(cluster.node(1), "zoë").await);
-    let mut live = Game::seated(cluster.connect(0, &ada).await, cluster.connect(1, &zoe).await).await;
-    assert_eq!(live.start["actions"], json!(LIVE_ACTIONS.split(' ').collect::<Vec<_>>()));
-    live.play("e4 e8").await;
-    live.resign(live.seat_of("ada")).await;
-    assert_eq!(standing(&api, "ada").await, [1198, 10, 1, 1]);
-    assert_eq!(history(&api, "zoë").await.len(), 2);
-    let [one, other] = live.seats;
-    Game::queue(one, other).await.play("e2").await;
+    data_set::assert_whole(&cluster.node(1).api()).await;
+    data_set::play_on(&cluster, &data_set::sign_in_again(&cluster).await).await;
 }
 
 async fn a_data_set_of_format_1_opens_and_plays_on(store: Store) {

@@ -2,7 +2,7 @@
 
 use futures_util::future::join_all;
 
-use crate::{Game, Node, Player, Redis, Setup, Socket, until};
+use crate::{Game, Node, Player, Redis, Setup, Signal, Socket, until};
 
 pub struct Cluster {
     pub nodes: Vec<Node>,
@@ -68,6 +68,14 @@ impl Cluster {
 
     pub fn kill(&mut self, index: usize) {
         self.node_mut(index).kill();
+    }
+
+    /// Drains every node in turn. That leaves no lease, which a later node would have to wait out.
+    pub async fn stop(&mut self) {
+        for node in &mut self.nodes {
+            node.signal(Signal::Term);
+            assert!(node.exited().await.success());
+        }
     }
 
     pub async fn player(&self, name: &str) -> Player {

@@ -16,6 +16,7 @@
 
 mod api;
 mod cluster;
+pub mod data_set;
 mod deployment;
 mod game;
 mod metrics;
@@ -25,6 +26,7 @@ mod proxy;
 mod redis_server;
 mod setup;
 mod socket;
+pub mod steps;
 mod wait;
 
 pub use api::{Api, Player, Reply};

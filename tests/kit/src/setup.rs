@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const OPS_TOKEN: &str = "the-operators-token-for-tests";
@@ -14,7 +14,11 @@ pub fn barricade() -> Command {
         let found = test.ancestors().skip(1).take(2).map(|dir| dir.join("barricade")).find(|p| p.is_file());
         found.expect("no barricade binary: run `cargo build`, or set BARRICADE_BIN")
     };
-    let mut command = Command::new(std::env::var_os("BARRICADE_BIN").map_or_else(built, PathBuf::from));
+    without_settings(&std::env::var_os("BARRICADE_BIN").map_or_else(built, PathBuf::from))
+}
+
+fn without_settings(program: &Path) -> Command {
+    let mut command = Command::new(program);
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("BARRICADE_") && name.contains("__")) {
             command.env_remove(name);
@@ -25,6 +29,7 @@ pub fn barricade() -> Command {
 
 #[derive(Clone, Debug)]
 pub struct Setup {
+    program: Option<PathBuf>,
     env: BTreeMap<String, String>,
     args: Vec<String>,
 }
@@ -32,7 +37,7 @@ pub struct Setup {
 /// Free ports, [`OPS_TOKEN`], no per-address limits, and a message rate that a script cannot reach.
 impl Default for Setup {
     fn default() -> Self {
-        Self { env: BTreeMap::new(), args: Vec::new() }
+        Self { program: None, env: BTreeMap::new(), args: Vec::new() }
             .set("server.listen", "127.0.0.1:0")
             .set("ops.listen", "127.0.0.1:0")
             .set("ops.token", OPS_TOKEN)
@@ -42,6 +47,11 @@ impl Default for Setup {
 }
 
 impl Setup {
+    /// Runs this binary in place of [`barricade`].
+    pub fn program(self, program: PathBuf) -> Self {
+        Self { program: Some(program), ..self }
+    }
+
     /// Sets a setting, such as `("match.abandon_secs", 2)`.
     pub fn set(self, key: &str, value: impl Display) -> Self {
         self.env(&variable(key), value)
@@ -75,8 +85,13 @@ impl Setup {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = barricade();
-        command.arg("serve").args(&self.args).envs(&self.env);
+        self.subcommand("serve")
+    }
+
+    /// A command such as `export`, with the same binary, settings and flags.
+    pub fn subcommand(&self, name: &str) -> Command {
+        let mut command = self.program.as_deref().map_or_else(barricade, without_settings);
+        command.arg(name).args(&self.args).envs(&self.env);
         command
     }
 }
