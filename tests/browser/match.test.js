@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { click, listed, myTurn, pawnAt, pointOf, tap, type } from "./harness/board.js";
 import { control, hears, PHONE, press, sees, visit } from "./harness/browser.js";
-import { connect, newAccount, PASSWORD, seated } from "./harness/players.js";
+import { connect, newAccount, pair, PASSWORD, seated, signUp } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
 const node = await startNode();
@@ -167,6 +167,18 @@ test("resigning asks first, and the result leads to the next match", async (t) =
   await sees(page, next.name);
 });
 
+test("beating a player named You is a win, for the winner and for a spectator", async (t) => {
+  const me = await connect(node, await newAccount(node, "ada"));
+  const rival = await connect(node, await signUp(node, "You"));
+  await pair(me, rival);
+  const path = `/match/${me.match.match}`;
+  const [mine, spectators] = [await visit(t, node, path, { account: me }), await visit(t, node, path)];
+  await Promise.all([mine, spectators].map((page) => sees(page, "Ranked match")));
+  rival.resign();
+  assert.match(await result(mine), /^You won\s+By resignation: You gave up/);
+  assert.match(await result(spectators), new RegExp(`^${me.name} won\\s+By resignation: You gave up`));
+});
+
 test("a reload, a second tab and Home all show the live match", async (t) => {
   const { page, rival, id } = await seated(t, node);
   await click(page, "e2");
@@ -192,6 +204,7 @@ test("the remaining player sees the countdown, the return, and the win by abando
   await sees(page, /Away: forfeits in 1:\d\d/);
   await connect(node, rival);
   await page.locator(".overdue").waitFor({ state: "detached" });
+  await hears(page, `${rival.name}. Back in the match.`);
 
   const strict = await startNode({ settings: { "match.abandon_secs": 2 } });
   const short = await seated(t, strict);

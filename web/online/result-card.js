@@ -9,15 +9,20 @@ import { messages } from "./session.js";
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */
 export function verdict({ players }, { winner, reason }, seat) {
-  const [won, lost] = [winner, 1 - winner].map((each) => (each === seat ? "You" : nameOf(players[each])));
+  const loser = 1 - winner;
+  /** @param {number} each */
+  const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
   /** @type {Record<string, string | undefined>} */
   const stories = {
-    goal: `${won} reached the goal.`,
-    resignation: `By resignation: ${lost === "You" ? "you" : lost} gave up the match.`,
-    abandonment: `By abandonment: ${lost === "You" ? "you" : lost} stayed away too long.`,
-    idle: `${lost} took too long to move.`,
+    goal: `${name(winner)} reached the goal.`,
+    resignation: `By resignation: ${name(loser, "you")} gave up the match.`,
+    abandonment: `By abandonment: ${name(loser, "you")} stayed away too long.`,
+    idle: `${name(loser)} took too long to move.`,
   };
-  return { title: lost === "You" ? "You lost" : `${won} won`, story: stories[reason] ?? `Decided by ${reason}.` };
+  return {
+    title: loser === seat ? "You lost" : `${name(winner)} won`,
+    story: stories[reason] ?? `Decided by ${reason}.`,
+  };
 }
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */

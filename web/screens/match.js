@@ -15,16 +15,18 @@ import { clock, nameOf, sentence } from "../shell/words.js";
 import { Table } from "../table/table.js";
 
 /** @import { Match } from "../net/protocol.js" */
+/** @typedef {{kind: "away" | "idle", text: string}} Warning */
 
 /** @param {number} until */
 const countdown = (until) => clock(until - performance.now() + 999);
 
-/** @param {LiveMatch} live */
+/** The forfeit countdown of each seat. @param {LiveMatch} live @returns {(Warning | null)[]} */
 function warnings({ match, awayUntil, idleUntil }) {
   return awayUntil.map((until, seat) => {
     if (match.result) return null;
-    if (until !== null) return `Away: forfeits in ${countdown(until)}`;
-    return idleUntil !== null && seat === seatAt(match.version) ? `Must move within ${countdown(idleUntil)}` : null;
+    if (until !== null) return { kind: "away", text: `Away: forfeits in ${countdown(until)}` };
+    if (idleUntil === null || seat !== seatAt(match.version)) return null;
+    return { kind: "idle", text: `Must move within ${countdown(idleUntil)}` };
   });
 }
 
@@ -77,15 +79,15 @@ function matchScreen(match, signal) {
     if (seat !== null) refresh().catch(() => {});
   }
 
-  /** @type {(string | null)[]} */
+  /** @type {(Warning | null)[]} */
   let told = [null, null];
 
   /** Speaks when a countdown starts or a player returns, not at every tick. */
   function tellWarnings() {
     const now = warnings(live);
     now.forEach((warning, each) => {
-      const returned = told[each]?.startsWith("Away") && !live.match.result && "Back in the match";
-      const news = warning ? !told[each] && warning : returned;
+      const returned = told[each]?.kind === "away" && !live.match.result && "Back in the match";
+      const news = warning ? !told[each] && warning.text : returned;
       if (news) announce(`${names[each]}. ${news}.`);
     });
     told = now;
@@ -106,7 +108,7 @@ function matchScreen(match, signal) {
       busy: pending !== null,
       winner: result?.winner,
       barricadesLeft,
-      warnings: warnings(live),
+      warnings: warnings(live).map((warning) => warning?.text),
     });
     setTitle(myTurn ? "● Your turn" : names.join(" – "));
     if (result && !playing.signal.aborted) finish(result);

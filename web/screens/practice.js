@@ -27,13 +27,16 @@ function nameplates({ level, seat }) {
 }
 
 /** @param {PracticeGame} game @param {Seat} winner */
+const resultTitle = (game, winner) =>
+  game.level && winner !== game.seat ? "You lost" : `${nameplates(game)[winner].name} won`;
+
+/** @param {PracticeGame} game @param {Seat} winner */
 function resultCard(game, winner) {
   const { name } = nameplates(game)[winner];
-  const title = game.level && winner !== game.seat ? "You lost" : `${name} won`;
   return h(
     "section",
     { class: "result card", tabindex: -1, "aria-label": "Result" },
-    h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, `${name} reached the goal.`)),
+    h("div", {}, h("h2", {}, resultTitle(game, winner)), h("p", { class: "soft" }, `${name} reached the goal.`)),
     h(
       "div",
       { class: "row" },
@@ -94,7 +97,7 @@ function practiceScreen(game, signal) {
     become([...game.actions, action]);
     if (winner === null) return;
     play(people.includes(winner) ? "won" : "lost");
-    announce(table.result.querySelector("h2")?.textContent ?? "");
+    announce(resultTitle(game, winner));
     table.result.querySelector("section")?.focus();
   }
 

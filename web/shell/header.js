@@ -5,10 +5,10 @@ import { icon, iconButton } from "./icons.js";
 import { screenChanged } from "./router.js";
 import { profileUrl } from "./words.js";
 
-const SECTIONS = ["Practice", "Learn", "Review", "Ladder"];
+const SECTIONS = { "/practice": "Practice", "/learn": "Learn", "/review": "Review", "/ladder": "Ladder" };
 
 export function mountHeader() {
-  const links = SECTIONS.map((name) => h("a", { href: `/${name.toLowerCase()}` }, name));
+  const links = Object.entries(SECTIONS).map(([href, label]) => h("a", { href }, label));
   const account = h("div", { class: "account-link" });
   const showAccount = refiller(account);
   const logo = h("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "", width: 28, height: 28 });

@@ -22,14 +22,15 @@ export function actionList(show) {
   function update(actions, ply) {
     const from = Math.max(0, Math.floor(ply / STRETCH) - 1) * STRETCH;
     const wanted = actions.slice(from, from + 3 * STRETCH);
-    if (from !== start || buttons.some((button, index) => button.textContent !== wanted[index])) {
+    if (from !== start || buttons.some((button, index) => button.value !== wanted[index])) {
       fill(root);
       buttons = [];
       start = from;
     }
     for (let index = from + buttons.length; index < from + wanted.length; index++) {
       if (index % 2 === 0) root.append(h("span", {}, index / 2 + 1));
-      buttons.push(root.appendChild(h("button", { type: "button", onclick: () => show(index + 1) }, actions[index])));
+      const value = actions[index];
+      buttons.push(root.appendChild(h("button", { type: "button", value, onclick: () => show(index + 1) }, value)));
     }
     const current = buttons[ply - 1 - from];
     for (const button of buttons) {

@@ -75,7 +75,9 @@ export function controls({ step, flip, stray }, signal) {
   }
   addEventListener("keydown", press, { signal });
 
-  const others = [iconButton("flip", "Turn the board round", flip), mute, iconButton("keys", "Keys", help)];
+  const keysButton = iconButton("keys", "Keys", help);
+  keysButton.classList.add("keys");
+  const others = [iconButton("flip", "Turn the board round", flip), mute, keysButton];
   return {
     root: h("div", { class: "steps" }, backwards, forwards, others),
     /** @param {number} ply @param {number} length */

@@ -18,7 +18,7 @@ export function playerBar(seat) {
   const root = h("div", {}, pawnIcon(seat), h("div", { class: "who" }, name, doing), stock);
   const showName = refiller(name);
 
-  /** @param {{plate: Nameplate, bottom: boolean, moving: boolean, winner: Seat | null, left: number, steps?: number, warning?: string | null}} view */
+  /** @param {{plate: Nameplate, bottom: boolean, moving: boolean, winner: Seat | null, left: number, steps?: number, warning?: string}} view */
   function update({ plate, bottom, moving, winner, left, steps, warning }) {
     root.className = `player seat-${seat} ${bottom ? "bottom" : "top"}`;
     root.classList.toggle("moving", moving);

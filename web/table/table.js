@@ -23,7 +23,7 @@ import { engine, explain } from "./rules.js";
  * @property {boolean} [busy] An action of mine is unanswered, so I cannot make another.
  * @property {Seat} [winner] Of a match, which can end before the goal is reached.
  * @property {number[]} [barricadesLeft] The server's counts, for the latest position.
- * @property {(string | null)[]} [warnings]
+ * @property {(string | undefined)[]} [warnings]
  * @property {boolean} [routes]
  * @property {string | null} [hint]
  */
