@@ -1,23 +1,9 @@
 // The board, for every use. It knows no rules: its caller hands it the legal actions, and says why others are not.
-import { h, setText } from "../shell/dom.js";
+import { h, setText } from "../ui/dom.js";
 import { createDrawing } from "./draw.js";
 import { centre, isBarricade, seatAt, SIZE } from "./geometry.js";
 
-/** @import { Seat } from "../net/protocol.js" */
-
-/**
- * @typedef {object} BoardState
- * @property {Seat} bottom The seat that starts at the bottom.
- * @property {string[]} pawns
- * @property {{address: string, seat: Seat}[]} barricades
- * @property {Seat | null} turn
- * @property {{action: string, from: string | null} | null} last
- * @property {Set<string>} legal What may be played here and now. Empty makes the board a picture.
- * @property {string[][] | null} routes
- * @property {string | null} hint
- * @property {{address: string, by: "mouse" | "touch" | "keys", reason: string | null} | null} preview
- * @property {string | null} note A message on the board that is not about a preview.
- */
+/** @import { BoardState } from "./draw.js" */
 
 const STARTS = ["e1", "e9"];
 

@@ -1,9 +1,24 @@
 // Turns a board's state into SVG. Pawns and barricades keep their elements, so that CSS can animate them.
-import { fill, svg } from "../shell/dom.js";
+import { fill, svg } from "../ui/dom.js";
 import { centre, isBarricade, SIZE } from "./geometry.js";
 import { barricade, ground, pawn, square } from "./pieces.js";
 
-/** @import { BoardState } from "./board.js" */
+/** @import { Seat } from "./geometry.js" */
+/** @typedef {{address: string, by: "mouse" | "touch" | "keys", reason: string | null}} Preview */
+
+/**
+ * @typedef {object} BoardState
+ * @property {Seat} bottom The seat that starts at the bottom.
+ * @property {string[]} pawns
+ * @property {{address: string, seat: Seat}[]} barricades
+ * @property {Seat | null} turn
+ * @property {{action: string, from: string | null} | null} last
+ * @property {Set<string>} legal What may be played here and now. Empty makes the board a picture.
+ * @property {string[][] | null} routes
+ * @property {string | null} hint
+ * @property {Preview | null} preview
+ * @property {string | null} note A message on the board that is not about a preview.
+ */
 
 /** What lies on the tiles, under the pieces. @param {BoardState} state */
 function marks({ bottom, turn, legal, last, pawns, routes, hint }) {

@@ -1,6 +1,6 @@
 // Where squares and barricades lie in the board's drawing, and which one a point means.
 
-/** @import { Seat } from "../net/protocol.js" */
+/** @typedef {0 | 1} Seat */
 /** @typedef {{x: number, y: number}} Point */
 
 export const TILE = 80;

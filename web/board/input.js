@@ -1,11 +1,10 @@
 // Lets a board be played: by mouse (hover, click), by touch (tap, confirm) and by keys (arrows, Enter).
-import { button, h, setText } from "../shell/dom.js";
-import { icon, iconButton } from "../shell/icons.js";
-import { announce } from "../shell/page.js";
-import { play } from "../shell/sound.js";
+import { button, h, setText } from "../ui/dom.js";
+import { icon, iconButton } from "../ui/icons.js";
 import { centre, grooveAt, isBarricade, nearest, rotated, shifted, SIZE } from "./geometry.js";
 
 /** @import { Board } from "./board.js" */
+/** @import { Preview } from "./draw.js" */
 /** @import { Point } from "./geometry.js" */
 
 /** @type {Record<string, Point | undefined>} */
@@ -17,23 +16,31 @@ const ARROWS = {
 };
 
 /**
+ * @typedef {object} BoardEvents
+ * @property {(action: string) => void} acted A legal action was confirmed.
+ * @property {(action: string, reason: string) => void} refused An illegal one was.
+ * @property {(preview: Preview) => void} previewed
+ */
+
+/**
  * @param {Board} board
- * @param {{act(action: string): void, explain(action: string): string}} rules
+ * @param {(action: string) => string} explain Why an action is illegal.
+ * @param {BoardEvents} events
  * @returns {{confirmBar: HTMLElement, press(event: KeyboardEvent): void}} The caller places the bar near the board.
  */
-export function makePlayable(board, rules) {
+export function makePlayable(board, explain, events) {
   const { root, state } = board;
   root.role = "application";
   root.tabIndex = 0;
   let pointer = "mouse";
 
-  /** @param {string} address @param {"mouse" | "touch" | "keys"} by */
+  /** @param {string} address @param {Preview["by"]} by */
   function preview(address, by) {
     if (state.preview?.address === address && state.preview.by === by) return;
     // The keys pass over squares on their way to a jump, which is no mistake yet.
-    const reason = state.legal.has(address) || !isBarricade(address) ? null : rules.explain(address);
+    const reason = state.legal.has(address) || !isBarricade(address) ? null : explain(address);
     board.set({ preview: { address, by, reason }, note: null });
-    if (by !== "mouse") announce(reason ? `${address}. ${reason}` : address);
+    events.previewed({ address, by, reason });
   }
 
   const cancel = () => state.preview && board.set({ preview: null });
@@ -45,13 +52,12 @@ export function makePlayable(board, rules) {
     const { address } = state.preview;
     if (state.legal.has(address)) {
       cancel();
-      rules.act(address);
+      events.acted(address);
       return;
     }
-    const reason = rules.explain(address);
+    const reason = explain(address);
     board.set({ preview: { ...state.preview, reason } });
-    announce(reason);
-    play("refused");
+    events.refused(address, reason);
   }
 
   /** @param {MouseEvent} event @returns {Point} */

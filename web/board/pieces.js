@@ -1,8 +1,8 @@
 // The drawings that a board is made of. The pawns differ in shape as well as in colour.
-import { h, svg } from "../shell/dom.js";
+import { h, svg } from "../ui/dom.js";
 import { centre, FILES, FRAME, PITCH, SIZE, TILE } from "./geometry.js";
 
-/** @import { Seat } from "../net/protocol.js" */
+/** @import { Seat } from "./geometry.js" */
 
 const BODY = "M-24 26c0-9 14-11 16-29h16c2 18 16 20 16 29c0 10-48 10-48 0z";
 const HEADS = ["M-16-18a16 16 0 1 0 32 0a16 16 0 1 0-32 0z", "M0-38l18 19L0 1l-18-20z"];

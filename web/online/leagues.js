@@ -1,6 +1,6 @@
 // The leagues, and how far a player is through theirs.
-import { h, svg } from "../shell/dom.js";
 import { capital, counted } from "../shell/words.js";
+import { h, svg } from "../ui/dom.js";
 
 /** @import { Player } from "../net/protocol.js" */
 

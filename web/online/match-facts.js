@@ -1,8 +1,8 @@
 // What the match screen and review both say of an online match.
 import { seatAt } from "../board/geometry.js";
-import { linkButton } from "../shell/dom.js";
 import { messagePage } from "../shell/page.js";
 import { nameOf, profileUrl } from "../shell/words.js";
+import { linkButton } from "../ui/dom.js";
 import { session } from "./session.js";
 
 /** @import { Match } from "../net/protocol.js" */

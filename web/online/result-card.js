@@ -1,7 +1,7 @@
 // How an online match ended, what it changed, and what to do next.
-import { button, h, linkButton, refiller, setText } from "../shell/dom.js";
 import { play } from "../shell/sound.js";
 import { delta, nameOf, sentence } from "../shell/words.js";
+import { button, h, linkButton, refiller, setText } from "../ui/dom.js";
 import { dropRematch, offerRematch, rematch, rematchChanged } from "./rematch.js";
 import { messages } from "./session.js";
 

@@ -2,11 +2,11 @@
 import { api, ApiError } from "../net/api.js";
 import { leave, whoAmI, session } from "../online/session.js";
 import { ask } from "../shell/dialog.js";
-import { button, h } from "../shell/dom.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
 import { setTitle, toast } from "../shell/page.js";
 import { redirect, signInFirst } from "../shell/router.js";
 import { nameText, sentence } from "../shell/words.js";
+import { button, h } from "../ui/dom.js";
 
 /** @param {string} title @param {string} text @param {HTMLFormElement} body @param {string} name */
 function section(title, text, body, name) {

@@ -3,11 +3,11 @@ import { pacingPawns } from "../board/pieces.js";
 import { messages, session, socket, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
 import { copy } from "../shell/dialog.js";
-import { button, h, setText } from "../shell/dom.js";
-import { icon } from "../shell/icons.js";
 import { cardPage, setTitle, toast } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { counted, sentence } from "../shell/words.js";
+import { button, h, setText } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 
 const REPEAT_MS = 3000;
 

@@ -4,9 +4,9 @@ import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
 import { every } from "../shell/channel.js";
-import { h, linkButton, refiller, setText } from "../shell/dom.js";
 import { redirect } from "../shell/router.js";
 import { counted, nameText, profileUrl } from "../shell/words.js";
+import { h, linkButton, refiller, setText } from "../ui/dom.js";
 
 /** @import { Match, Player } from "../net/protocol.js" */
 

@@ -2,10 +2,10 @@
 import { api, ApiError } from "../net/api.js";
 import { messages, session, socket, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
-import { fill, h, linkButton } from "../shell/dom.js";
 import { messagePage } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { sentence } from "../shell/words.js";
+import { fill, h, linkButton } from "../ui/dom.js";
 
 const REPEAT_MS = 3000;
 // Refusals that time may cure, so the invitation is tried again.

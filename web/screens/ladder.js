@@ -2,10 +2,10 @@
 import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
 import { whoAmI } from "../online/session.js";
-import { h, linkButton } from "../shell/dom.js";
 import { setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { counted, nameText, profileUrl } from "../shell/words.js";
+import { h, linkButton } from "../ui/dom.js";
 
 const PAGE_SIZE = 20;
 const SCORES = { rating: "Elo", trophies: "Trophies" };

@@ -1,9 +1,9 @@
 // Learn: the rules, strategy, openings and questions, a chapter to a URL.
-import { h, linkButton } from "../shell/dom.js";
 import { setTitle } from "../shell/page.js";
 import { notFound } from "../shell/router.js";
 import { lessonCard, openingCard } from "../study/lesson-card.js";
 import { OPENINGS, QUESTIONS, RULES, STRATEGY } from "../study/lessons.js";
+import { h, linkButton } from "../ui/dom.js";
 
 /** @param {string} intro @param {HTMLElement[]} cards */
 const boards = (intro, cards) => [h("p", { class: "prose" }, intro), h("div", { class: "lessons" }, cards)];

@@ -7,12 +7,12 @@ import { resultCard, verdict } from "../online/result-card.js";
 import { holdSocket, messages, refresh, session, socket, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
 import { ask, copy } from "../shell/dialog.js";
-import { button, fill } from "../shell/dom.js";
-import { icon } from "../shell/icons.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { clock, nameOf, sentence } from "../shell/words.js";
 import { Table } from "../table/table.js";
+import { button, fill } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 
 /** @import { Match } from "../net/protocol.js" */
 /** @typedef {{kind: "away" | "idle", text: string}} Warning */

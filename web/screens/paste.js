@@ -1,11 +1,11 @@
 // Review's front door: a box for a game record in any of the usual styles.
-import { h, linkButton } from "../shell/dom.js";
 import { setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
 import { sentence } from "../shell/words.js";
 import { reviewUrl } from "../study/links.js";
 import { savedGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
+import { h, linkButton } from "../ui/dom.js";
 
 /** @type {import("../shell/router.js").Screen} */
 export default function paste() {

@@ -2,15 +2,15 @@
 import { Board, piecesAfter } from "../board/board.js";
 import { seatAt } from "../board/geometry.js";
 import { pawnIcon } from "../board/pieces.js";
-import { h, linkButton, setText } from "../shell/dom.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
 import { counted, sentence } from "../shell/words.js";
 import { linkedGame } from "../study/links.js";
 import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
+import { h, linkButton, setText } from "../ui/dom.js";
 
-/** @import { Child } from "../shell/dom.js" */
+/** @import { Child } from "../ui/dom.js" */
 
 const CHARACTERS = [
   "a gentle first opponent.",

@@ -1,7 +1,5 @@
 // A practice game, against the bot or between two people. Nothing here reaches the server.
 import { other, seatAt } from "../board/geometry.js";
-import { button, fill, h, linkButton } from "../shell/dom.js";
-import { icon } from "../shell/icons.js";
 import { announce, setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { play } from "../shell/sound.js";
@@ -10,6 +8,8 @@ import { reviewUrl } from "../study/links.js";
 import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
+import { button, fill, h, linkButton } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 
 /** @import { Seat } from "../net/protocol.js" */
 /** @import { PracticeGame } from "../study/saved-game.js" */

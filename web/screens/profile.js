@@ -3,9 +3,9 @@ import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
 import { whoAmI } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
-import { button, fill, h, linkButton } from "../shell/dom.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
 import { counted, delta, nameText } from "../shell/words.js";
+import { button, fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { Match } from "../net/protocol.js" */
 

@@ -4,8 +4,6 @@ import { api } from "../net/api.js";
 import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
 import { whoAmI } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
-import { button, h, linkButton } from "../shell/dom.js";
-import { icon } from "../shell/icons.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { sentence } from "../shell/words.js";
@@ -13,6 +11,8 @@ import { analysisPanel, isMistake } from "../study/analysis.js";
 import { linkedGame, playOnUrl, reviewUrl } from "../study/links.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
+import { button, h, linkButton } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 
 /**
  * @param {{actions: string[], players: import("../table/player-bar.js").Nameplate[], bottom: import("../net/protocol.js").Seat}} game

@@ -4,10 +4,10 @@ import { api } from "../net/api.js";
 import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
 import { session, whoAmI } from "../online/session.js";
 import { every } from "../shell/channel.js";
-import { button, h, linkButton, setText } from "../shell/dom.js";
 import { announce, cardPage, setTitle } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { clock } from "../shell/words.js";
+import { button, h, linkButton, setText } from "../ui/dom.js";
 
 const LONG_WAIT_MS = 20_000;
 const LOWEST_ELO = 100;

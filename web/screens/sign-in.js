@@ -1,10 +1,10 @@
 // Signing in and signing up, which then lead to wherever the player was going.
 import { api } from "../net/api.js";
 import { setPlayer, whoAmI } from "../online/session.js";
-import { h } from "../shell/dom.js";
 import { field, form, newPasswordField, passwordField } from "../shell/form.js";
 import { setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
+import { h } from "../ui/dom.js";
 
 /** Only a page of this site: a link must not be able to send a player elsewhere. @param {string | null} next */
 const ownPage = (next) => (next && /^(\/[\w%.-]+)+$/.test(next) ? next : "/");

@@ -1,5 +1,5 @@
 // A line chart that stretches to its box, with its scale written beside it.
-import { fill, h, svg } from "./dom.js";
+import { fill, h, svg } from "../ui/dom.js";
 
 /** @typedef {{values: number[], kind: string, base?: number}} Line With `base`, the area down to it is filled. */
 

@@ -1,8 +1,8 @@
 // Modal dialogs, on the browser's own element, which traps the focus and closes on Escape.
-import { button, h } from "./dom.js";
+import { button, h } from "../ui/dom.js";
 import { toast } from "./page.js";
 
-/** @import { Child } from "./dom.js" */
+/** @import { Child } from "../ui/dom.js" */
 
 /**
  * Resolves to whether the player agreed. The safe answer has the focus.

@@ -1,9 +1,9 @@
 // Forms with labelled fields, whose errors appear beside the field that they are about.
 import { ApiError } from "../net/api.js";
-import { h } from "./dom.js";
+import { h } from "../ui/dom.js";
 import { sentence } from "./words.js";
 
-/** @import { Attributes } from "./dom.js" */
+/** @import { Attributes } from "../ui/dom.js" */
 
 let fieldCount = 0;
 

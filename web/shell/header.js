@@ -1,7 +1,7 @@
 // The bar at the top of every screen.
 import { session, sessionChanged } from "../online/session.js";
-import { byId, fill, h, refiller } from "./dom.js";
-import { icon, iconButton } from "./icons.js";
+import { byId, fill, h, refiller } from "../ui/dom.js";
+import { icon, iconButton } from "../ui/icons.js";
 import { screenChanged } from "./router.js";
 import { profileUrl } from "./words.js";
 

@@ -2,7 +2,7 @@
 import { rematch, rematchChanged } from "../online/rematch.js";
 import { cancelSearch, search, searchChanged, waited } from "../online/search.js";
 import { session, sessionChanged } from "../online/session.js";
-import { button, byId, h, linkButton, refiller, setText } from "./dom.js";
+import { button, byId, h, linkButton, refiller, setText } from "../ui/dom.js";
 import { screenChanged } from "./router.js";
 import { clock } from "./words.js";
 

@@ -1,7 +1,7 @@
 // What every screen may need: the tab's title, a page that only says something, and speech for screen readers.
-import { byId, h } from "./dom.js";
+import { byId, h } from "../ui/dom.js";
 
-/** @import { Child } from "./dom.js" */
+/** @import { Child } from "../ui/dom.js" */
 
 /** @param {string} title */
 export function setTitle(title) {

@@ -1,7 +1,7 @@
 // Gives each screen a URL, loads its code when first needed, and ends it when the player leaves.
 import { ApiError } from "../net/api.js";
+import { button, byId, linkButton } from "../ui/dom.js";
 import { Channel } from "./channel.js";
-import { button, byId, linkButton } from "./dom.js";
 import { messagePage, setTitle } from "./page.js";
 
 /**

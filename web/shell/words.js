@@ -1,5 +1,5 @@
 // How numbers, times and players are written.
-import { h } from "./dom.js";
+import { h } from "../ui/dom.js";
 
 /** @param {number} ms */
 export function clock(ms) {

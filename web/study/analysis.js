@@ -2,8 +2,8 @@
 import { seatAt } from "../board/geometry.js";
 import { pawnIcon } from "../board/pieces.js";
 import { lineChart } from "../shell/chart.js";
-import { h, refiller } from "../shell/dom.js";
 import { engine } from "../table/rules.js";
+import { h, refiller } from "../ui/dom.js";
 import { analyse } from "./bot.js";
 
 /** @import { Analysis } from "../engine/engine.js" */

@@ -2,10 +2,11 @@
 import { Board, piecesAfter } from "../board/board.js";
 import { isBarricade } from "../board/geometry.js";
 import { makePlayable } from "../board/input.js";
-import { button, h, linkButton, setText } from "../shell/dom.js";
 import { play } from "../shell/sound.js";
 import { counted } from "../shell/words.js";
+import { announcePreview, announceRefusal } from "../table/feedback.js";
 import { engine, explain } from "../table/rules.js";
+import { button, h, linkButton, setText } from "../ui/dom.js";
 import { playOnUrl } from "./links.js";
 
 const REPLY_MS = 450;
@@ -19,14 +20,18 @@ function card({ title, text }, handlers, buttons) {
   /** @type {string[]} */
   let shown = [];
   const board = new Board();
-  const { confirmBar } = makePlayable(board, {
-    act(action) {
+  const { confirmBar } = makePlayable(board, (action) => explain(shown, action, ["your own", "red's"]), {
+    acted(action) {
       play(isBarricade(action) ? "barricade" : "pawn");
       handlers.act(action);
     },
-    explain(action) {
+    refused(action, reason) {
       handlers.refused?.(action);
-      return explain(shown, action, ["your own", "red's"]);
+      announceRefusal(reason);
+    },
+    previewed(preview) {
+      if (preview.reason) handlers.refused?.(preview.address);
+      announcePreview(preview);
     },
   });
   const task = h("p", { class: "task", role: "status" });

@@ -1,5 +1,5 @@
 // The numbered list of actions, each of which shows its position when pressed.
-import { fill, h } from "../shell/dom.js";
+import { fill, h } from "../ui/dom.js";
 
 // A match has no move limit, so only this many actions on either side of the current stretch are in the page.
 const STRETCH = 400;

@@ -1,5 +1,5 @@
 // Playing by typing an address.
-import { h } from "../shell/dom.js";
+import { h } from "../ui/dom.js";
 
 const ADDRESS = /^(?:[a-i][1-9]|[a-h][1-8][hv])$/;
 

@@ -1,8 +1,8 @@
 // The row of buttons under the action list, and the keys that work anywhere on a playing screen.
 import { ask } from "../shell/dialog.js";
-import { fill, h } from "../shell/dom.js";
-import { icon, iconButton } from "../shell/icons.js";
 import { muted, toggleMuted } from "../shell/sound.js";
+import { fill, h } from "../ui/dom.js";
+import { icon, iconButton } from "../ui/icons.js";
 
 /** @type {[string[], string][]} */
 const KEYS = [

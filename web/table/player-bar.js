@@ -1,7 +1,7 @@
 // A player beside the board: name, what they are doing, and their barricades.
 import { pawnIcon } from "../board/pieces.js";
-import { h, refiller, setText } from "../shell/dom.js";
 import { counted } from "../shell/words.js";
+import { h, refiller, setText } from "../ui/dom.js";
 
 /** @import { Seat } from "../net/protocol.js" */
 /** @typedef {{name: string, detail?: string | number, href?: string | null}} Nameplate */

@@ -3,12 +3,13 @@ import { Board, piecesAfter } from "../board/board.js";
 import { isBarricade, other, seatAt } from "../board/geometry.js";
 import { makePlayable } from "../board/input.js";
 import { pawnIcon } from "../board/pieces.js";
-import { button, h, refiller, setText } from "../shell/dom.js";
 import { announce } from "../shell/page.js";
 import { play } from "../shell/sound.js";
+import { button, h, refiller, setText } from "../ui/dom.js";
 import { actionList } from "./action-list.js";
 import { addressBox } from "./address-box.js";
 import { controls } from "./controls.js";
+import { announcePreview, announceRefusal } from "./feedback.js";
 import { playerBar } from "./player-bar.js";
 import { engine, explain } from "./rules.js";
 
@@ -60,9 +61,10 @@ export class Table {
     this.#options = options;
     const board = this.#board;
     board.set({ bottom: options.bottom });
-    const input = makePlayable(board, {
-      act: (action) => this.#attempt(action),
-      explain: (action) => this.#explain(action),
+    const input = makePlayable(board, (action) => this.#explain(action), {
+      acted: (action) => this.#attempt(action),
+      refused: (_, reason) => announceRefusal(reason),
+      previewed: announcePreview,
     });
     this.#address = addressBox(board, {
       attempt: (action) => this.#attempt(action),
@@ -131,8 +133,7 @@ export class Table {
   /** Says on the board why something was not played. @param {string} reason */
   complain(reason) {
     this.#board.set({ preview: null, note: reason });
-    announce(reason);
-    play("refused");
+    announceRefusal(reason);
     clearTimeout(this.#noteTimer);
     this.#noteTimer = setTimeout(() => this.#board.set({ note: null }), 6000);
   }
