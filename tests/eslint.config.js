@@ -2,7 +2,14 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const SET_AS_TEXT = "Users' text must stay text: build nodes with h() from web/shell/dom.js.";
+const SET_AS_TEXT = "Users' text must stay text: build nodes with h() from web/ui/dom.js.";
+const TYPED_REQUESTS = "Call the server through web/net/api.js, whose routes are checked against the server's.";
+
+/** @param {string} files @param {string} regex @param {string} message */
+const restrictImports = (files, regex, message) => ({
+  files: [files],
+  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
+});
 
 export default [
   { ignores: ["**/target/", ".tools/"] },
@@ -21,4 +28,11 @@ export default [
       ],
     },
   },
+  {
+    files: ["web/**"],
+    ignores: ["web/net/api.js", "web/sw.js", "web/engine/engine.js"],
+    rules: { "no-restricted-globals": ["error", { name: "fetch", message: TYPED_REQUESTS }] },
+  },
+  restrictImports("web/board/**", "^\\.\\./(?!ui/)", "The board imports nothing from the app: emit an event."),
+  restrictImports("web/ui/**", "^\\.\\./", "The board imports ui/, so ui/ imports nothing from the app."),
 ];
