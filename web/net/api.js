@@ -1,11 +1,15 @@
 // The HTTP API. The browser sends the cookie; scripts never keep the token.
 
-/** @import { Ladder, Lobby, Match, Player, Profile } from "./protocol.js" */
+/** @import { Answer, Input, Method, Path } from "../../tests/api/request-types.ts" */
+/** @typedef {import("./protocol.js").Code | "unreachable"} ErrorCode */
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
+
+/** @satisfies {Path<"get">} */
+export const SOCKET_PATH = "/api/v1/ws";
 
 export class ApiError extends Error {
-  /** @param {string} code @param {string} message @param {number} status */
+  /** @param {ErrorCode} code @param {string} message @param {number} status */
   constructor(code, message, status) {
     super(message);
     this.code = code;
@@ -13,12 +17,18 @@ export class ApiError extends Error {
   }
 }
 
-/** @template T @param {string} path @param {object} [body] Makes it a POST. @returns {Promise<T>} */
-async function request(path, body) {
-  const post = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+/**
+ * @template {Method} M @template {Path<M>} P
+ * @param {M} method @param {P} path @param {Input<M, P>} input @returns {Promise<Answer<M, P>>}
+ */
+async function request(method, path, input) {
+  const { params, query = {}, body = {} } = Object(input);
+  const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value !== null)));
+  const url = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(params[name])) + (search && `?${search}`);
+  const json = method === "post" && { headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
   let response, answer;
   try {
-    response = await fetch(`/api/v1/${path}`, { ...post, signal: AbortSignal.timeout(PATIENCE_MS) });
+    response = await fetch(url, { method, ...json, signal: AbortSignal.timeout(TIMEOUT_MS) });
     answer = response.status === 204 ? null : await response.json();
   } catch {
     throw new ApiError("unreachable", "The server cannot be reached. Check your connection.", 0);
@@ -33,29 +43,28 @@ function nullIfUnknown(error) {
   throw error;
 }
 
-const part = encodeURIComponent;
-
 export const api = {
-  /** @returns {Promise<{player: Player | null, match: string | null}>} */
-  session: () => request("session"),
-  /** @param {string} route @param {string} name @param {string} password @returns {Promise<{player: Player}>} */
-  enter: (route, name, password) => request(route, { name, password }),
-  signOut: () => request("sign-out", {}),
+  session: () => request("get", "/api/v1/session", {}),
+  /** @param {string} name @param {string} password */
+  signUp: (name, password) => request("post", "/api/v1/sign-up", { body: { name, password } }),
+  /** @param {string} name @param {string} password */
+  signIn: (name, password) => request("post", "/api/v1/sign-in", { body: { name, password } }),
+  signOut: () => request("post", "/api/v1/sign-out", {}),
   /** @param {string} password @param {string} replacement */
-  changePassword: (password, replacement) => request("me/password", { password, new_password: replacement }),
+  changePassword: (password, replacement) =>
+    request("post", "/api/v1/me/password", { body: { password, new_password: replacement } }),
   /** @param {string} password */
-  deleteAccount: (password) => request("me/delete", { password }),
-  /** @returns {Promise<Lobby>} */
-  lobby: () => request("lobby"),
-  /** @param {string} id @returns {Promise<Match | null>} */
-  match: (id) => request(`matches/${part(id)}`).catch(nullIfUnknown),
-  /** @param {string} name @returns {Promise<Profile | null>} */
-  player: (name) => request(`players/${part(name)}`).catch(nullIfUnknown),
-  /** @param {string} name @param {string | null} cursor @returns {Promise<{matches: Match[], next: string | null}>} */
+  deleteAccount: (password) => request("post", "/api/v1/me/delete", { body: { password } }),
+  lobby: () => request("get", "/api/v1/lobby", {}),
+  /** @param {string} id */
+  match: (id) => request("get", "/api/v1/matches/{id}", { params: { id } }).catch(nullIfUnknown),
+  /** @param {string} name */
+  player: (name) => request("get", "/api/v1/players/{name}", { params: { name } }).catch(nullIfUnknown),
+  /** @param {string} name @param {string | null} cursor */
   history: (name, cursor) =>
-    request(`players/${part(name)}/matches?limit=30${cursor ? `&cursor=${part(cursor)}` : ""}`),
-  /** @param {string} by @param {number} limit @param {number} offset @returns {Promise<Ladder>} */
-  ladder: (by, limit, offset) => request(`ladder?by=${by}&limit=${limit}&offset=${offset}`),
-  /** @param {string} id @returns {Promise<{from: Player}>} */
-  invite: (id) => request(`invites/${part(id)}`),
+    request("get", "/api/v1/players/{name}/matches", { params: { name }, query: { limit: 30, cursor } }),
+  /** @param {"rating" | "trophies"} by @param {number} limit @param {number} offset */
+  ladder: (by, limit, offset) => request("get", "/api/v1/ladder", { query: { by, limit, offset } }),
+  /** @param {string} invite */
+  invite: (invite) => request("get", "/api/v1/invites/{invite}", { params: { invite } }),
 };

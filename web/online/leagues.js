@@ -2,10 +2,10 @@
 import { capital, counted } from "../shell/words.js";
 import { h, svg } from "../ui/dom.js";
 
-/** @import { Player } from "../net/protocol.js" */
+/** @import { League, Player } from "../net/protocol.js" */
 
-/** @type {[string, number][]} */
-const LEAGUES = [
+/** The trophies at which each starts. A test compares them with the server's. @type {[League, number][]} */
+export const LEAGUES = [
   ["wood", 0],
   ["stone", 150],
   ["bronze", 400],
@@ -14,7 +14,7 @@ const LEAGUES = [
   ["diamond", 2200],
 ];
 
-/** @param {string} league */
+/** @param {League} league */
 export function leagueBadge(league) {
   const shield = svg("path", { d: "M8 0l8 3v6c0 4-4 7-8 9-4-2-8-5-8-9V3z" });
   const picture = svg("svg", { viewBox: "0 0 16 18", "aria-hidden": "true" }, shield);

@@ -1,9 +1,9 @@
 // One online match as this tab knows it: the server's record, and my action while the server has yet to answer.
 
-/** @import { ClientMessage, Match, Seat, ServerMessage } from "../net/protocol.js" */
+/** @import { ClientMessage, Code, Match, Seat, ServerMessage } from "../net/protocol.js" */
 
 const REPEAT_MS = 3000;
-// The action may yet stand: either `state` follows and tells, or it is sent again.
+/** After these the action stays pending: either `state` shows that it was stored, or it is resent. @type {Code[]} */
 const UNDECIDED = ["stale_version", "match_over", "unavailable", "rate_limited"];
 
 export class LiveMatch {

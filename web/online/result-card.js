@@ -12,7 +12,7 @@ export function verdict({ players }, { winner, reason }, seat) {
   const loser = 1 - winner;
   /** @param {number} each */
   const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
-  /** @type {Record<string, string | undefined>} */
+  /** @type {Record<Result["reason"], string | undefined>} */
   const stories = {
     goal: `${name(winner)} reached the goal.`,
     resignation: `By resignation: ${name(loser, "you")} gave up the match.`,

@@ -1,5 +1,5 @@
 // Who is signed in, which match they are in, and the tab's one socket.
-import { api } from "../net/api.js";
+import { api, SOCKET_PATH } from "../net/api.js";
 import { backoff, Socket } from "../net/socket.js";
 import { Channel } from "../shell/channel.js";
 
@@ -31,7 +31,7 @@ let epoch = 0;
 /** @type {Promise<void> | null} */
 let asking = null;
 
-export const socket = new Socket(`${location.origin.replace(/^http/, "ws")}/api/v1/ws`, {
+export const socket = new Socket(location.origin.replace(/^http/, "ws") + SOCKET_PATH, {
   message: hear,
   link(link) {
     session.link = link;

@@ -7,18 +7,20 @@ import { redirect } from "../shell/router.js";
 import { sentence } from "../shell/words.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
+/** @import { ErrorCode } from "../net/api.js" */
+
 const REPEAT_MS = 3000;
-// Refusals that time may cure, so the invitation is tried again.
+/** Temporary refusals, after which the invitation is tried again. @type {ErrorCode[]} */
 const PASSING = ["opponent_away", "opponent_busy", "unavailable", "rate_limited"];
 
-/** @type {Record<string, [string, string] | undefined>} */
+/** @type {Partial<Record<ErrorCode, [string, string]>>} */
 const DEAD_ENDS = {
   invite_unknown: ["No such invitation", "It was withdrawn, or the link is incomplete. Ask your friend for a new one."],
   invite_used: ["This invitation has been used", "A link starts one match only. Ask your friend for a new one."],
   invite_expired: ["This invitation has expired", "Links do not last for ever. Ask your friend for a new one."],
 };
 
-/** @param {{code: string, message: string}} refusal */
+/** @param {{code: ErrorCode, message: string}} refusal */
 function refusalPage({ code, message }) {
   const [title, text] = DEAD_ENDS[code] ?? ["You cannot join this match", sentence(message)];
   return messagePage(title, text, linkButton("Invite a friend", "/friend", "primary"), linkButton("Home", "/"));
@@ -59,9 +61,10 @@ export default async function invitation({ part: invite, signal }) {
     if (message.match && message.code !== "already_playing") return;
     shown = message.code;
     trying = PASSING.includes(message.code);
-    const why = message.code.startsWith("opponent")
-      ? `${from.name} is ${message.code === "opponent_away" ? "not here" : "in another match"} just now.`
-      : sentence(message.message);
+    const why =
+      message.code === "opponent_away" || message.code === "opponent_busy"
+        ? `${from.name} is ${message.code === "opponent_away" ? "not here" : "in another match"} just now.`
+        : sentence(message.message);
     const waiting = `${why} Keep this page open, and the match starts as soon as it can.`;
     fill(root, trying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
   }, signal);

@@ -26,7 +26,7 @@ export default async function searching({ signal, arrival }) {
   // Fetched while we wait, so that the board is there the moment a match is.
   preload("/match/any");
 
-  /** @type {{start: number, per_sec: number} | null} */
+  /** @type {import("../net/protocol.js").Lobby["window"] | null} */
   let widening = null;
   const stopwatch = h("p", { class: "stopwatch figure", role: "timer" });
   const range = h("p", { class: "soft figure" }, "Looking for an opponent near your rating");

@@ -33,7 +33,7 @@ export default async function signIn({ part, query, signal }) {
   const password = joining ? newPasswordField("Password", "password") : passwordField("Password");
 
   async function send() {
-    const { player } = await api.enter(part, name.input.value, password.input.value);
+    const { player } = await (joining ? api.signUp : api.signIn)(name.input.value, password.input.value);
     setPlayer(player);
     if (!signal.aborted) redirect(next);
   }

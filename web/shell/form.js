@@ -3,13 +3,14 @@ import { ApiError } from "../net/api.js";
 import { h } from "../ui/dom.js";
 import { sentence } from "./words.js";
 
+/** @import { ErrorCode } from "../net/api.js" */
 /** @import { Attributes } from "../ui/dom.js" */
 
 let fieldCount = 0;
 
 /**
  * @param {string} label @param {Attributes} attributes
- * @param {{hint?: string, codes?: string[]}} [about] `codes` are the server's refusals that concern this field.
+ * @param {{hint?: string, codes?: ErrorCode[]}} [about] `codes` are the server's refusals that concern this field.
  */
 export function field(label, attributes, { hint, codes = [] } = {}) {
   const id = `field-${++fieldCount}`;

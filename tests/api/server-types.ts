@@ -1,0 +1,557 @@
+// Generated from the server's descriptions by `npm run types --prefix tests`. Do not edit.
+export interface paths {
+  "/api/v1/invites/{invite}": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path: { invite: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Invitation"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/ladder": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: {
+        query?: { by?: ("rating" | "trophies") | null; limit?: number | null; offset?: number | null };
+        header?: never;
+        path?: never;
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["LadderPage"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/lobby": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": components["schemas"]["Lobby"] } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/matches/{id}": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path: { id: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["MatchDetail"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": components["schemas"]["Me"] } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/delete": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Confirmation"] } };
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/password": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["PasswordChange"] } };
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/openapi.json": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": Record<string, never> } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/players/{name}": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path: { name: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Profile"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/players/{name}/matches": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: {
+        query?: { limit?: number | null; cursor?: string | null };
+        header?: never;
+        path: { name: string };
+        cookie?: never;
+      };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["History"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/schemas/client-message.json": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": Record<string, never> } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/schemas/server-message.json": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": Record<string, never> } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/session": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Session"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/sign-in": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Credentials"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["SignedIn"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/sign-out": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/sign-up": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Credentials"] } };
+      responses: {
+        201: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["SignedIn"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/ws": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        101: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+}
+export type webhooks = Record<string, never>;
+export interface components {
+  schemas: {
+    Code:
+      | "already_playing"
+      | "bad_credentials"
+      | "bad_message"
+      | "bad_request"
+      | "banned"
+      | "foreign_origin"
+      | "illegal_action"
+      | "invalid_name"
+      | "invalid_password"
+      | "invite_expired"
+      | "invite_unknown"
+      | "invite_used"
+      | "match_live"
+      | "match_over"
+      | "name_taken"
+      | "not_found"
+      | "not_seated"
+      | "not_your_turn"
+      | "opponent_away"
+      | "opponent_busy"
+      | "own_invite"
+      | "rate_limited"
+      | "sign_in_required"
+      | "stale_version"
+      | "timeout"
+      | "too_large"
+      | "unavailable";
+    Confirmation: { password: string };
+    Credentials: { name: string; password: string };
+    History: { matches: components["schemas"]["Match"][]; next: string | null };
+    Invitation: { expires_in_ms: number; from: components["schemas"]["Player"]; invite: string };
+    LadderPage: { players: components["schemas"]["RankedPlayer"][]; total: number };
+    League: "wood" | "stone" | "bronze" | "silver" | "gold" | "diamond";
+    Lobby: {
+      matches: components["schemas"]["Match"][];
+      playing: number;
+      searching: number;
+      window: components["schemas"]["Window"];
+    };
+    Match: {
+      actions: string[];
+      barricades_left: number[];
+      ended_at: number | null;
+      forfeit_in_ms: (number | null)[];
+      idle_forfeit_in_ms: number | null;
+      match: string;
+      pawns: string[];
+      players: components["schemas"]["SeatedPlayer"][];
+      ranked: boolean;
+      result: components["schemas"]["Result"] | null;
+      started_at: number;
+      turn: 0 | 1 | null;
+      version: number;
+    };
+    MatchDetail: components["schemas"]["Match"] & { legal: string[] };
+    Me: { match: string | null; player: components["schemas"]["Player"]; rank: components["schemas"]["Ranks"] };
+    PasswordChange: { new_password: string; password: string };
+    Player: {
+      id: string;
+      league: components["schemas"]["League"];
+      losses: number;
+      name: string;
+      rating: number;
+      trophies: number;
+      wins: number;
+    };
+    Profile: components["schemas"]["Player"] & { rank: components["schemas"]["Ranks"] };
+    RankedPlayer: components["schemas"]["Player"] & { rank: number };
+    Ranks: { rating: number | null; trophies: number | null };
+    Reason: "goal" | "resignation" | "abandonment" | "idle";
+    Refusal: { code: components["schemas"]["Code"]; message: string };
+    Result: {
+      rating_change: number[];
+      reason: components["schemas"]["Reason"];
+      trophy_change: number[];
+      winner: 0 | 1;
+    };
+    SeatedPlayer: { id: string; name: string | null; rating: number };
+    Session: { match: string | null; player: components["schemas"]["Player"] | null };
+    SignedIn: { player: components["schemas"]["Player"]; token: string };
+    Window: { per_sec: number; start: number };
+    Act: { action: string; match: string; version: number };
+    ClientMessage:
+      | { type: "queue" }
+      | { type: "unqueue" }
+      | (components["schemas"]["Act"] & { type: "act" })
+      | { match: string; type: "resign" }
+      | { type: "ping" }
+      | { match: string; type: "sync" }
+      | { match: string; type: "watch" }
+      | { type: "unwatch" }
+      | { type: "invite" }
+      | { type: "uninvite" }
+      | { invite: string; type: "accept" }
+      | { match: string; type: "rematch" }
+      | { match: string; type: "unrematch" };
+    Acted: { action: string; barricades_left: number[]; match: string; seat: 0 | 1; version: number };
+    Refused: components["schemas"]["Refusal"] & { match?: string | null; version?: number | null };
+    State: components["schemas"]["Match"] & { seat: 0 | 1 | null };
+    ServerMessage:
+      | {
+          match: string | null;
+          player: components["schemas"]["Player"] | null;
+          queued: boolean;
+          type: "hello";
+          waited_ms: number | null;
+        }
+      | { type: "queued"; waited_ms: number }
+      | { type: "unqueued" }
+      | (components["schemas"]["State"] & { type: "state" })
+      | (components["schemas"]["Acted"] & { type: "acted" })
+      | { forfeit_in_ms: number | null; match: string; seat: 0 | 1; type: "presence" }
+      | { forfeit_in_ms: number; match: string; seat: 0 | 1; type: "idle" }
+      | { match: string; result: components["schemas"]["Result"]; type: "ended" }
+      | { expires_in_ms: number; invite: string; type: "invited" }
+      | { type: "uninvited" }
+      | { match: string; type: "rematch_offered" }
+      | { match: string; type: "rematch_pending" }
+      | { match: string; type: "rematch_withdrawn" }
+      | { type: "pong" }
+      | (components["schemas"]["Refused"] & { type: "refused" });
+  };
+  responses: never;
+  parameters: never;
+  requestBodies: never;
+  headers: never;
+  pathItems: never;
+}
+export type Code = components["schemas"]["Code"];
+export type Confirmation = components["schemas"]["Confirmation"];
+export type Credentials = components["schemas"]["Credentials"];
+export type History = components["schemas"]["History"];
+export type Invitation = components["schemas"]["Invitation"];
+export type LadderPage = components["schemas"]["LadderPage"];
+export type League = components["schemas"]["League"];
+export type Lobby = components["schemas"]["Lobby"];
+export type Match = components["schemas"]["Match"];
+export type MatchDetail = components["schemas"]["MatchDetail"];
+export type Me = components["schemas"]["Me"];
+export type PasswordChange = components["schemas"]["PasswordChange"];
+export type Player = components["schemas"]["Player"];
+export type Profile = components["schemas"]["Profile"];
+export type RankedPlayer = components["schemas"]["RankedPlayer"];
+export type Ranks = components["schemas"]["Ranks"];
+export type Reason = components["schemas"]["Reason"];
+export type Refusal = components["schemas"]["Refusal"];
+export type Result = components["schemas"]["Result"];
+export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
+export type Session = components["schemas"]["Session"];
+export type SignedIn = components["schemas"]["SignedIn"];
+export type Window = components["schemas"]["Window"];
+export type Act = components["schemas"]["Act"];
+export type ClientMessage = components["schemas"]["ClientMessage"];
+export type Acted = components["schemas"]["Acted"];
+export type Refused = components["schemas"]["Refused"];
+export type State = components["schemas"]["State"];
+export type ServerMessage = components["schemas"]["ServerMessage"];
+export type $defs = Record<string, never>;
+export type operations = Record<string, never>;
