@@ -1,5 +1,6 @@
-// Starts the page: the routes, the header, and the events that move a player from one screen to another.
+// Starts the page: the router, the header, and the events that move a player from one screen to another.
 import { messages, restore, session, signInLapsed } from "./online/session.js";
+import { ROUTES } from "./routes.js";
 import { mountHeader } from "./shell/header.js";
 import { mountNotices } from "./shell/notices.js";
 import { navigate, startRouter } from "./shell/router.js";
@@ -32,27 +33,7 @@ signInLapsed.on((match) => {
   }
 });
 
-/** @template T @param {Promise<T>} screen */
-async function withRules(screen) {
-  return (await Promise.all([screen, import("./table/rules.js").then(({ loadRules }) => loadRules())]))[0];
-}
-
-await startRouter([
-  [/^\/$/, () => import("./screens/home.js")],
-  [/^\/(sign-in|sign-up)$/, () => import("./screens/sign-in.js")],
-  [/^\/search$/, () => import("./screens/search.js")],
-  [/^\/match\/([^/]+)$/, () => withRules(import("./screens/match.js"))],
-  [/^\/friend$/, () => import("./screens/friend.js")],
-  [/^\/invite\/([^/]+)$/, () => import("./screens/invite.js")],
-  [/^\/ladder$/, () => import("./screens/ladder.js")],
-  [/^\/player\/([^/]+)$/, () => import("./screens/profile.js")],
-  [/^\/account$/, () => import("./screens/account.js")],
-  [/^\/practice$/, () => withRules(import("./screens/practice-setup.js"))],
-  [/^\/practice\/game$/, () => withRules(import("./screens/practice.js"))],
-  [/^\/learn(?:\/([^/]+))?$/, () => withRules(import("./screens/learn.js"))],
-  [/^\/review$/, () => withRules(import("./screens/paste.js"))],
-  [/^\/review\/([^/]+)$/, () => withRules(import("./screens/review.js"))],
-]);
+await startRouter(ROUTES);
 
 // Absent without HTTPS, and refused in some private windows: the game then simply needs the network.
 navigator.serviceWorker?.register("/sw.js").catch(() => {});

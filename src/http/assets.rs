@@ -155,3 +155,6 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
         response.body(file.plain.clone())
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -18,10 +18,10 @@ function purpose(next, expired) {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function signIn({ part, query, signal }) {
+export default async function signIn({ path, query, signal }) {
   const next = ownPage(query.get("next"));
   if (await whoAmI()) return signal.aborted ? null : redirect(next);
-  const joining = part === "sign-up";
+  const joining = path === "/sign-up";
   const title = joining ? "Sign up" : "Sign in";
   setTitle(title);
 
@@ -40,11 +40,7 @@ export default async function signIn({ part, query, signal }) {
 
   /** @param {string} route @param {string} label */
   const tab = (route, label) =>
-    h(
-      "a",
-      { href: `/${route}${location.search}`, "aria-current": route === part && "page", "data-replace": true },
-      label,
-    );
+    h("a", { href: route + location.search, "aria-current": route === path && "page", "data-replace": true }, label);
   return h(
     "div",
     { class: "page narrow" },
@@ -56,8 +52,8 @@ export default async function signIn({ part, query, signal }) {
       h(
         "nav",
         { class: "tabs", "aria-label": "Account" },
-        tab("sign-in", "I have an account"),
-        tab("sign-up", "I am new"),
+        tab("/sign-in", "I have an account"),
+        tab("/sign-up", "I am new"),
       ),
       form([name, password], title, send),
     ),

@@ -6,18 +6,19 @@ import { messagePage, setTitle } from "./page.js";
 
 /**
  * @typedef {object} Visit
- * @property {string} part The path's variable part, decoded.
+ * @property {string} path
+ * @property {string} part The segment that `*` matched, decoded.
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Ends when the screen is left.
  * @property {"load" | "link" | "history"} arrival
  */
 /** @typedef {(visit: Visit) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
-/** @typedef {[RegExp, () => Promise<{default: Screen}>]} Route */
+/** @typedef {Record<string, () => Promise<{default: Screen}>>} Routes By path, where `*` is any one segment. */
 
 /** @type {Channel<void>} */
 export const screenChanged = new Channel();
-/** @type {Route[]} */
-let routes = [];
+/** @type {Routes} */
+let routes = {};
 let current = new AbortController();
 
 /** @param {string} url @param {{replace?: boolean, state?: unknown}} [options] @returns {null} */
@@ -38,10 +39,19 @@ export const notFound = () =>
   messagePage("No such page", "The address may be mistyped, or cut short.", linkButton("Home", "/", "primary"));
 
 /** @param {string} path */
-const routeOf = (path) => routes.find(([pattern]) => pattern.test(path));
+function routeOf(path) {
+  for (const [pattern, load] of Object.entries(routes)) {
+    const found = new RegExp(`^${pattern.replace("*", "([^/]+)")}$`).exec(path);
+    if (found) return { load, part: decode(found[1] ?? "") };
+  }
+  return null;
+}
 
 /** Fetches a screen's code before it is needed. @param {string} path */
-export const preload = (path) => void routeOf(path)?.[1]().catch(() => {});
+export const preload = (path) =>
+  void routeOf(path)
+    ?.load()
+    .catch(() => {});
 
 /** @param {string} text */
 function decode(text) {
@@ -58,14 +68,19 @@ async function render(arrival, signal) {
   const route = routeOf(path);
   if (!route) return notFound();
   try {
-    const screen = await route[1]().catch((error) => {
+    const screen = await route.load().catch((error) => {
       // A deploy has replaced this build's files: a real page load gets the new ones.
       if (arrival !== "load" && navigator.onLine && !signal.aborted) location.reload();
       throw error;
     });
     if (signal.aborted) return null;
-    const part = decode(route[0].exec(path)?.[1] ?? "");
-    return await screen.default({ part, query: new URLSearchParams(location.search), signal, arrival });
+    return await screen.default({
+      path,
+      part: route.part,
+      query: new URLSearchParams(location.search),
+      signal,
+      arrival,
+    });
   } catch (error) {
     if (signal.aborted) return null;
     if (!(error instanceof ApiError)) console.error(error);
@@ -107,7 +122,7 @@ function followLink(event) {
   else navigate(link.href, { replace: "replace" in link.dataset });
 }
 
-/** @param {Route[]} table */
+/** @param {Routes} table */
 export function startRouter(table) {
   routes = table;
   addEventListener("click", followLink);
