@@ -1,5 +1,5 @@
 // Starts the page: the router, the header, and the events that move a player from one screen to another.
-import { messages, restore, session, signInLapsed } from "./online/session.js";
+import { messages, restore, session, signInExpired } from "./online/session.js";
 import { ROUTES } from "./routes.js";
 import { mountHeader } from "./shell/header.js";
 import { mountNotices } from "./shell/notices.js";
@@ -11,14 +11,14 @@ mountHeader();
 mountNotices();
 
 /** @type {Set<string>} */
-const entered = new Set();
+const opened = new Set();
 
-// A match that starts takes over whatever screen is showing, once. One that was already running gets a notice.
+// Go to a match when it starts, once. A match that was already running at page load only gets a notice.
 messages.on((message) => {
   const firstHello = message.type === "hello" && session.hellos === 1;
-  if (firstHello && message.match && location.pathname !== "/search") entered.add(message.match);
-  if (message.type !== "state" || message.match !== session.match || entered.has(message.match)) return;
-  entered.add(message.match);
+  if (firstHello && message.match && location.pathname !== "/search") opened.add(message.match);
+  if (message.type !== "state" || message.match !== session.match || opened.has(message.match)) return;
+  opened.add(message.match);
   const url = `/match/${message.match}`;
   if (location.pathname === url) return;
   play("start");
@@ -26,7 +26,7 @@ messages.on((message) => {
   navigate(url, { replace: /^\/(search|friend|invite)/.test(location.pathname) });
 });
 
-signInLapsed.on((match) => {
+signInExpired.on((match) => {
   const next = match ? `/match/${match}` : location.pathname;
   if (match || /^\/(search|friend|account)/.test(next)) {
     navigate(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`, { replace: true });

@@ -24,16 +24,16 @@ function follow(t) {
     changed() {},
     refused: (reason) => complaints.push(reason),
   });
-  live.hear(state([]));
+  live.handleMessage(state([]));
   return { live, sent, complaints };
 }
 
 test("an action is sent again after `unavailable`, until it is answered", (t) => {
   const { live, sent, complaints } = follow(t);
   live.act("e2");
-  live.hear(refused("unavailable"));
+  live.handleMessage(refused("unavailable"));
   t.mock.timers.tick(3000);
-  live.hear(acted(1, "e2"));
+  live.handleMessage(acted(1, "e2"));
   t.mock.timers.tick(60_000);
   assert.deepEqual(sent, Array(2).fill({ type: "act", match: "m", version: 0, action: "e2" }));
   assert.deepEqual([live.actions, complaints], [["e2"], []]);
@@ -42,48 +42,48 @@ test("an action is sent again after `unavailable`, until it is answered", (t) =>
 test("an action that was sent twice and stands draws no complaint", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");
-  live.hear(refused("stale_version"));
-  live.hear(state(["e2", "e8"]));
+  live.handleMessage(refused("stale_version"));
+  live.handleMessage(state(["e2", "e8"]));
   assert.deepEqual([live.actions, live.pending, complaints], [["e2", "e8"], null, []]);
 });
 
 test("the late refusal of a repeat does not take back the next action", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");
-  live.hear(acted(1, "e2"));
-  live.hear(acted(2, "e8"));
+  live.handleMessage(acted(1, "e2"));
+  live.handleMessage(acted(2, "e8"));
   live.act("e3");
-  live.hear(refused("stale_version"));
-  live.hear(state(["e2", "e8"]));
+  live.handleMessage(refused("stale_version"));
+  live.handleMessage(state(["e2", "e8"]));
   assert.deepEqual([live.actions, complaints], [["e2", "e8", "e3"], []]);
 });
 
 test("a refused action is taken back with the server's reason", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");
-  live.hear(refused("illegal_action"));
+  live.handleMessage(refused("illegal_action"));
   assert.deepEqual([live.actions, complaints], [[], ["illegal_action"]]);
 });
 
 test("a cancel that lost to the pairing does not take back the first action", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");
-  live.hear(refused("already_playing"));
+  live.handleMessage(refused("already_playing"));
   assert.deepEqual([live.actions, complaints], [["e2"], []]);
 });
 
 test("an action that loses the race with the end of the match is taken back", (t) => {
   const { live, complaints } = follow(t);
   live.act("e2");
-  live.hear({ type: "ended", match: "m", result: { winner: 0 } });
+  live.handleMessage({ type: "ended", match: "m", result: { winner: 0 } });
   assert.deepEqual([live.actions, complaints], [[], ["e2 was taken back: the match had ended"]]);
 });
 
 test("a repeated version is ignored, and a gap asks for the position", (t) => {
   const { live, sent } = follow(t);
-  live.hear(acted(1, "e2"));
-  live.hear(acted(1, "e2"));
-  live.hear(acted(3, "e3"));
+  live.handleMessage(acted(1, "e2"));
+  live.handleMessage(acted(1, "e2"));
+  live.handleMessage(acted(3, "e3"));
   assert.deepEqual([live.actions, sent], [["e2"], [{ type: "sync", match: "m" }]]);
 });
 
@@ -91,7 +91,7 @@ test("a resignation made offline is sent after the next hello", (t) => {
   const { live, sent } = follow(t);
   live.resign();
   sent.length = 0;
-  live.hear({ type: "hello" });
+  live.handleMessage({ type: "hello" });
   assert.deepEqual(
     sent.map(({ type }) => type),
     ["sync", "resign"],

@@ -1,117 +1,116 @@
-// A WebSocket that notices its own death and comes back.
+// A WebSocket that detects a dead connection and reconnects.
 
 /** @import { ClientMessage, ServerMessage } from "./protocol.js" */
-/** @typedef {"closed" | "connecting" | "open" | "lost"} Link */
+/** @typedef {"closed" | "connecting" | "open" | "lost"} ConnectionState */
 
-// Together under 10 s. Death is an unanswered ping, not mere silence, so a throttled tab raises no false alarm.
-const QUIET_MS = 4000;
-const PONG_MS = 4500;
-const HELLO_MS = 8000;
+// A dead connection shows within 10 s. Only an unanswered ping counts, so a throttled tab is not disconnected.
+const PING_AFTER_MS = 4000;
+const PONG_TIMEOUT_MS = 4500;
+const HELLO_TIMEOUT_MS = 8000;
 const FIRST_RETRY_MS = 400;
-const LONGEST_RETRY_MS = 8000;
+const MAX_RETRY_MS = 8000;
 const RESTARTING = 1012;
 const TOKEN_ENDED = 4001;
 
 /** Doubles, with jitter so that a dead node's players do not all return together. @param {number} failures */
-export const backoff = (failures) =>
-  Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** failures) * (0.5 + Math.random() / 2);
+export const backoff = (failures) => Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** failures) * (0.5 + Math.random() / 2);
 
 export class Socket {
-  /** @type {Link} */
-  #link = "closed";
+  /** @type {ConnectionState} */
+  #state = "closed";
   /** @type {WebSocket | null} */
-  #wire = null;
+  #ws = null;
   #timer = 0;
   #failures = 0;
-  #probing = false;
+  #awaitingPong = false;
   #url;
-  #owner;
+  #handlers;
 
   /**
    * @param {string} url
-   * @param {{message(message: ServerMessage): void, link(link: Link): void, doubt(): void}} owner
-   *   `doubt` says that the sign-in may have ended: browsers hide the status of a refused handshake.
+   * @param {{message(message: ServerMessage): void, stateChanged(state: ConnectionState): void, checkSignIn(): void}} handlers
+   *   `checkSignIn` is called when the sign-in may have expired: browsers hide the status of a refused handshake.
    */
-  constructor(url, owner) {
+  constructor(url, handlers) {
     this.#url = url;
-    this.#owner = owner;
+    this.#handlers = handlers;
   }
 
   open() {
-    if (this.#link !== "closed") return;
+    if (this.#state !== "closed") return;
     this.#failures = 0;
-    this.#become("connecting");
+    this.#setState("connecting");
     this.#connect();
   }
 
   close() {
-    this.#discard();
-    this.#become("closed");
+    this.#teardown();
+    this.#setState("closed");
   }
 
-  /** Drops the message unless connected: callers repeat what matters after the next `hello`. @param {ClientMessage} message */
+  /** Drops the message unless connected: callers resend what matters after the next `hello`. @param {ClientMessage} message */
   send(message) {
-    if (this.#link === "open" && this.#wire?.readyState === WebSocket.OPEN) this.#wire.send(JSON.stringify(message));
+    if (this.#state === "open" && this.#ws?.readyState === WebSocket.OPEN) this.#ws.send(JSON.stringify(message));
   }
 
   /** The network changed or the device woke: test the connection, or retry, now. */
-  wake() {
-    if (this.#link === "lost") this.#connect();
-    else if (this.#link === "open" && !this.#probing) this.#probe();
+  checkNow() {
+    if (this.#state === "lost") this.#connect();
+    else if (this.#state === "open" && !this.#awaitingPong) this.#ping();
   }
 
   #connect() {
-    this.#discard();
-    const wire = (this.#wire = new WebSocket(this.#url));
-    wire.onmessage = (event) => this.#hear(JSON.parse(event.data));
-    wire.onclose = (event) => this.#lose(event.code);
-    this.#after(HELLO_MS, () => this.#lose());
+    this.#teardown();
+    const ws = (this.#ws = new WebSocket(this.#url));
+    ws.onmessage = (event) => this.#handleMessage(JSON.parse(event.data));
+    ws.onclose = (event) => this.#onDisconnect(event.code);
+    this.#setTimer(HELLO_TIMEOUT_MS, () => this.#onDisconnect());
   }
 
   /** @param {ServerMessage} message */
-  #hear(message) {
-    this.#probing = false;
-    this.#after(QUIET_MS, () => this.#probe());
+  #handleMessage(message) {
+    this.#awaitingPong = false;
+    this.#setTimer(PING_AFTER_MS, () => this.#ping());
     if (message.type === "hello") {
       this.#failures = 0;
-      this.#become("open");
+      this.#setState("open");
     }
-    this.#owner.message(message);
+    this.#handlers.message(message);
   }
 
-  #probe() {
-    this.#probing = true;
+  #ping() {
+    this.#awaitingPong = true;
     this.send({ type: "ping" });
-    this.#after(PONG_MS, () => this.#lose());
+    this.#setTimer(PONG_TIMEOUT_MS, () => this.#onDisconnect());
   }
 
   /** @param {number} [code] */
-  #lose(code) {
-    const greeted = this.#link === "open";
-    this.#discard();
-    this.#after(greeted && code === RESTARTING ? 0 : backoff(this.#failures++), () => this.#connect());
-    this.#become("lost");
-    if (!greeted || code === TOKEN_ENDED) this.#owner.doubt();
+  #onDisconnect(code) {
+    const wasOpen = this.#state === "open";
+    this.#teardown();
+    this.#setTimer(wasOpen && code === RESTARTING ? 0 : backoff(this.#failures++), () => this.#connect());
+    this.#setState("lost");
+    if (!wasOpen || code === TOKEN_ENDED) this.#handlers.checkSignIn();
   }
 
-  #discard() {
+  #teardown() {
     clearTimeout(this.#timer);
-    if (!this.#wire) return;
-    this.#wire.onmessage = this.#wire.onclose = null;
-    this.#wire.close();
-    this.#wire = null;
+    if (!this.#ws) return;
+    this.#ws.onmessage = this.#ws.onclose = null;
+    this.#ws.close();
+    this.#ws = null;
   }
 
   /** @param {number} ms @param {() => void} task */
-  #after(ms, task) {
+  #setTimer(ms, task) {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(task, ms);
   }
 
-  /** @param {Link} link */
-  #become(link) {
-    if (link === this.#link) return;
-    this.#link = link;
-    this.#owner.link(link);
+  /** @param {ConnectionState} state */
+  #setState(state) {
+    if (state === this.#state) return;
+    this.#state = state;
+    this.#handlers.stateChanged(state);
   }
 }

@@ -2,9 +2,9 @@
 
 /** @import { ClientMessage, Code, Match, Seat, ServerMessage } from "../net/protocol.js" */
 
-const REPEAT_MS = 3000;
+const RETRY_MS = 3000;
 /** After these the action stays pending: either `state` shows that it was stored, or it is resent. @type {Code[]} */
-const UNDECIDED = ["stale_version", "match_over", "unavailable", "rate_limited"];
+const RETRYABLE = ["stale_version", "match_over", "unavailable", "rate_limited"];
 
 export class LiveMatch {
   /** @type {{version: number, action: string} | null} */
@@ -12,21 +12,21 @@ export class LiveMatch {
   resigning = false;
   /** When each seat forfeits for being away, on `performance.now()`. @type {(number | null)[]} */
   awayUntil = [null, null];
-  /** When the seat to move forfeits for stalling. @type {number | null} */
+  /** When the seat to move forfeits for not moving. @type {number | null} */
   idleUntil = null;
   #synced = false;
   #timer = 0;
-  #owner;
+  #handlers;
 
   /**
    * @param {Match} match @param {Seat | null} seat
-   * @param {{send(message: ClientMessage): void, changed(): void, refused(reason: string): void}} owner
+   * @param {{send(message: ClientMessage): void, changed(): void, refused(reason: string): void}} handlers
    */
-  constructor(match, seat, owner) {
+  constructor(match, seat, handlers) {
     this.match = match;
     this.seat = seat;
-    this.#owner = owner;
-    this.#adopt(match);
+    this.#handlers = handlers;
+    this.#applyState(match);
   }
 
   /** The actions to show: mine appears at once. */
@@ -38,19 +38,19 @@ export class LiveMatch {
   act(action) {
     if (this.pending || this.match.result) return;
     this.pending = { version: this.match.version, action };
-    this.#insist();
-    this.#owner.changed();
+    this.#sendUnanswered();
+    this.#handlers.changed();
   }
 
   resign() {
     this.resigning = true;
-    this.#insist();
+    this.#sendUnanswered();
   }
 
-  /** Asks for the current position, and repeats whatever is unanswered. */
-  follow() {
+  /** Asks for the current position, and resends whatever is unanswered. */
+  resync() {
     this.#synced = false;
-    this.#insist();
+    this.#sendUnanswered();
   }
 
   stop() {
@@ -58,17 +58,17 @@ export class LiveMatch {
   }
 
   /** @param {ServerMessage} message */
-  hear(message) {
-    if (message.type === "hello") return this.follow();
+  handleMessage(message) {
+    if (message.type === "hello") return this.resync();
     if (!("match" in message) || message.match !== this.match.match) return;
     switch (message.type) {
       case "state":
         this.#synced = true;
-        this.#adopt(message);
+        this.#applyState(message);
         break;
       case "acted":
         if (message.version <= this.match.version) return;
-        if (message.version > this.match.version + 1) return this.follow();
+        if (message.version > this.match.version + 1) return this.resync();
         this.match.actions.push(message.action);
         Object.assign(this.match, { version: message.version, barricades_left: message.barricades_left });
         this.idleUntil = null;
@@ -83,37 +83,37 @@ export class LiveMatch {
         this.match.result = message.result;
         break;
       case "refused":
-        // That one answers a search or an invitation, never an action.
+        // This code answers a search or an invitation, never an action.
         if (message.code === "already_playing") return;
-        if (UNDECIDED.includes(message.code) || this.match.result) return;
+        if (RETRYABLE.includes(message.code) || this.match.result) return;
         this.pending = null;
         this.resigning = false;
-        this.#owner.refused(message.message);
+        this.#handlers.refused(message.message);
         break;
       default:
         return;
     }
-    this.#settlePending();
-    this.#owner.changed();
+    this.#resolvePending();
+    this.#handlers.changed();
   }
 
   /** @param {Match} match */
-  #adopt(match) {
+  #applyState(match) {
     this.match = { ...match, actions: [...match.actions] };
     this.awayUntil = match.forfeit_in_ms.map(deadline);
     this.idleUntil = deadline(match.idle_forfeit_in_ms);
   }
 
-  #settlePending() {
+  #resolvePending() {
     const { pending, match } = this;
     if (!pending || (match.version === pending.version && !match.result)) return;
     this.pending = null;
     if (match.actions[pending.version] === pending.action) return;
     const cause = match.result ? "the match had ended" : "the position had changed";
-    this.#owner.refused(`${pending.action} was taken back: ${cause}`);
+    this.#handlers.refused(`${pending.action} was taken back: ${cause}`);
   }
 
-  #insist() {
+  #sendUnanswered() {
     this.stop();
     const { match, result } = this.match;
     if (result) return;
@@ -122,8 +122,8 @@ export class LiveMatch {
     if (!this.#synced) unanswered.push({ type: this.seat === null ? "watch" : "sync", match });
     if (this.pending) unanswered.push({ type: "act", match, ...this.pending });
     if (this.resigning) unanswered.push({ type: "resign", match });
-    for (const message of unanswered) this.#owner.send(message);
-    if (unanswered.length) this.#timer = setTimeout(() => this.#insist(), REPEAT_MS);
+    for (const message of unanswered) this.#handlers.send(message);
+    if (unanswered.length) this.#timer = setTimeout(() => this.#sendUnanswered(), RETRY_MS);
   }
 }
 

@@ -1,11 +1,11 @@
 // The one rematch offer that can be open, and who made it.
-import { Channel } from "../shell/channel.js";
+import { Emitter } from "../shell/emitter.js";
 import { messages, session, socket } from "./session.js";
 
 /** @type {{match: string | null, by: "me" | "them" | null}} */
 export const rematch = { match: null, by: null };
-/** @type {Channel<void>} */
-export const rematchChanged = new Channel();
+/** @type {Emitter<void>} */
+export const rematchChanged = new Emitter();
 
 /** @param {string | null} match @param {typeof rematch.by} by */
 function set(match, by) {

@@ -1,84 +1,84 @@
-// The search for a ranked match. It outlives screens, reloads and sockets: the wish is repeated until it is met.
-import { Channel } from "../shell/channel.js";
+// The search for a ranked match. It survives navigation, reloads and reconnections: requests are resent until answered.
+import { Emitter } from "../shell/emitter.js";
 import { toast } from "../shell/page.js";
-import { inTab } from "../shell/storage.js";
+import { tabStorage } from "../shell/storage.js";
 import { messages, session, sessionChanged, socket } from "./session.js";
 
-const REPEAT_MS = 2000;
+const RETRY_MS = 2000;
 
 export const search = {
-  wanted: inTab.get("searching") === true,
+  wanted: tabStorage.get("searching") === true,
   /** Whether the server holds a ticket. */
   queued: false,
   since: performance.now(),
 };
-/** @type {Channel<void>} */
-export const searchChanged = new Channel();
+/** @type {Emitter<void>} */
+export const searchChanged = new Emitter();
 
-// Set until the server confirms that the ticket is gone, so that a late `queued` does not revive the search.
+// Set until the server confirms that the ticket is gone, so that a late `queued` does not restart the search.
 let cancelling = false;
 let timer = 0;
 
 export const waited = () => performance.now() - search.since;
 
-function insist() {
+function sendUntilAnswered() {
   clearTimeout(timer);
   if (cancelling) socket.send({ type: "unqueue" });
   else if (search.wanted && !search.queued) socket.send({ type: "queue" });
   else return;
-  timer = setTimeout(insist, REPEAT_MS);
+  timer = setTimeout(sendUntilAnswered, RETRY_MS);
 }
 
 /** @param {boolean} wanted */
-function want(wanted) {
+function setWanted(wanted) {
   search.wanted = wanted;
-  inTab.set("searching", wanted);
+  tabStorage.set("searching", wanted);
   searchChanged.emit();
 }
 
 export function startSearch() {
   if (search.wanted) return;
   search.since = performance.now();
-  want(true);
-  insist();
+  setWanted(true);
+  sendUntilAnswered();
 }
 
 export function cancelSearch() {
   cancelling = true;
-  want(false);
-  insist();
+  setWanted(false);
+  sendUntilAnswered();
 }
 
 /** @param {number} waitedMs */
-function ticketStands(waitedMs) {
+function onQueued(waitedMs) {
   search.queued = true;
   if (cancelling) return;
   search.since = performance.now() - waitedMs;
-  want(true);
+  setWanted(true);
 }
 
 messages.on((message) => {
-  if (message.type === "queued") ticketStands(message.waited_ms ?? 0);
+  if (message.type === "queued") onQueued(message.waited_ms ?? 0);
   else if (message.type === "hello") {
-    if (message.queued) ticketStands(message.waited_ms ?? 0);
+    if (message.queued) onQueued(message.waited_ms ?? 0);
     else {
       search.queued = cancelling = false;
       search.since = performance.now();
     }
-    insist();
+    sendUntilAnswered();
   } else if (message.type === "unqueued") {
-    const surprise = search.queued && search.wanted && !cancelling;
+    const endedByServer = search.queued && search.wanted && !cancelling;
     search.queued = cancelling = false;
-    if (surprise) {
-      want(false);
+    if (endedByServer) {
+      setWanted(false);
       toast("Your search has ended.");
-    } else insist();
+    } else sendUntilAnswered();
   }
 });
 
 sessionChanged.on(() => {
-  const over = session.match || (!session.player && session.link === "closed");
+  const over = session.match || (!session.player && session.connection === "closed");
   if (!over) return;
   search.queued = cancelling = false;
-  if (search.wanted) want(false);
+  if (search.wanted) setWanted(false);
 });

@@ -1,7 +1,7 @@
 // Who is signed in, which match they are in, and the tab's one socket.
 import { api, SOCKET_PATH } from "../net/api.js";
 import { backoff, Socket } from "../net/socket.js";
-import { Channel } from "../shell/channel.js";
+import { Emitter } from "../shell/emitter.js";
 
 /** @import { Match, Player, ServerMessage } from "../net/protocol.js" */
 
@@ -10,104 +10,105 @@ export const session = {
   player: null,
   /** The id of the player's live match. @type {string | null} */
   match: null,
-  /** That match until it next changes, so that its screen opens without a request. @type {Match | null} */
+  /** A copy of that match, dropped when it changes, so that its screen opens without a request. @type {Match | null} */
   snapshot: null,
-  /** @type {import("../net/socket.js").Link} */
-  link: "closed",
+  /** @type {import("../net/socket.js").ConnectionState} */
+  connection: "closed",
   hellos: 0,
 };
 
-/** @type {Channel<void>} */
-export const sessionChanged = new Channel();
-/** @type {Channel<ServerMessage>} */
-export const messages = new Channel();
-/** The sign-in ended without the player asking here. Carries their live match. @type {Channel<string | null>} */
-export const signInLapsed = new Channel();
+/** @type {Emitter<void>} */
+export const sessionChanged = new Emitter();
+/** @type {Emitter<ServerMessage>} */
+export const messages = new Emitter();
+/** The sign-in ended, but not by a sign-out in this tab. Carries the live match. @type {Emitter<string | null>} */
+export const signInExpired = new Emitter();
 
-let watchers = 0;
-let known = false;
-// Raised by every sign-in and sign-out, so that an answer from before one is ignored.
-let epoch = 0;
+let spectators = 0;
+let loaded = false;
+// Incremented by every sign-in and sign-out, so that an older response is ignored.
+let generation = 0;
 /** @type {Promise<void> | null} */
-let asking = null;
+let refreshing = null;
 
 export const socket = new Socket(location.origin.replace(/^http/, "ws") + SOCKET_PATH, {
-  message: hear,
-  link(link) {
-    session.link = link;
+  message: handleMessage,
+  stateChanged(state) {
+    session.connection = state;
     sessionChanged.emit();
   },
-  doubt: () => void refresh().catch(() => {}),
+  checkSignIn: () => void refresh().catch(() => {}),
 });
 
 // A signed-in player's socket keeps their seat present on every screen. A visitor needs one only to watch.
-const fitSocket = () => (session.player || watchers ? socket.open() : socket.close());
+const updateSocket = () => (session.player || spectators ? socket.open() : socket.close());
 
 /** @param {Player | null} player @param {string | null} [match] */
 export function setPlayer(player, match = null) {
-  known = true;
+  loaded = true;
   if (player?.id !== session.player?.id) {
-    epoch++;
+    generation++;
     socket.close();
   }
   if (match !== session.match) session.snapshot = null;
   Object.assign(session, { player, match });
-  fitSocket();
+  updateSocket();
   sessionChanged.emit();
 }
 
-/** @param {{player: Player | null, match: string | null}} truth */
-function learn({ player, match }) {
+/** @param {{player: Player | null, match: string | null}} answer */
+function applyServerSession({ player, match }) {
   const before = { ...session };
   setPlayer(player, match);
-  if (before.player && !player) signInLapsed.emit(before.match);
+  if (before.player && !player) signInExpired.emit(before.match);
 }
 
 /** Asks the server who is signed in. */
 export function refresh() {
-  const asked = epoch;
-  asking ??= api
+  const startedIn = generation;
+  refreshing ??= api
     .session()
     .then(({ player, match }) => {
-      // An open socket knows better than an answer that was on its way whether a match is live.
-      if (asked === epoch) learn({ player, match: player && session.link === "open" ? session.match : match });
+      // While the socket is open, its match wins: the response may be older than its last message.
+      if (startedIn === generation)
+        applyServerSession({ player, match: player && session.connection === "open" ? session.match : match });
     })
-    .finally(() => (asking = null));
-  return asking;
+    .finally(() => (refreshing = null));
+  return refreshing;
 }
 
 /** The player or null, once the server has said which. */
-export async function whoAmI() {
-  if (!known) await refresh();
+export async function currentPlayer() {
+  if (!loaded) await refresh();
   return session.player;
 }
 
-/** Signs out or deletes the account, without taking the socket's end for a lapse. @param {() => Promise<unknown>} request */
-export async function leave(request) {
+/** Signs out or deletes the account, closing the socket first so that `signInExpired` does not fire. @param {() => Promise<unknown>} request */
+export async function endSession(request) {
   socket.close();
   try {
     await request();
     setPlayer(null);
   } finally {
-    fitSocket();
+    updateSocket();
   }
 }
 
-/** Keeps the socket open for a spectator until `signal` ends. @param {AbortSignal} signal */
-export function holdSocket(signal) {
-  watchers++;
-  fitSocket();
+/** Keeps the socket open for a spectator until `signal` aborts. @param {AbortSignal} signal */
+export function keepSocketOpen(signal) {
+  spectators++;
+  updateSocket();
   signal.addEventListener("abort", () => {
-    watchers--;
-    fitSocket();
+    spectators--;
+    updateSocket();
   });
 }
 
 /** @param {ServerMessage} message */
-function hear(message) {
+function handleMessage(message) {
   if (message.type === "hello") {
     session.hellos++;
-    learn(message);
+    applyServerSession(message);
   } else if (message.type === "state" && message.seat !== null && !message.result) {
     Object.assign(session, { match: message.match, snapshot: message });
     sessionChanged.emit();
@@ -118,14 +119,14 @@ function hear(message) {
   messages.emit(message);
 }
 
-/** Finds out who is signed in, however long the server takes to appear, and looks after the socket from then on. */
+/** Loads the session, retrying until the server answers. Checks the socket when the network or the tab returns. */
 export async function restore() {
-  const wake = () => (known ? socket.wake() : refresh().catch(() => {}));
-  for (const event of ["online", "offline"]) addEventListener(event, wake);
-  document.addEventListener("visibilitychange", () => document.hidden || wake());
-  document.addEventListener("resume", wake);
-  for (let failures = 0; !known; failures++) {
+  const check = () => (loaded ? socket.checkNow() : refresh().catch(() => {}));
+  for (const event of ["online", "offline"]) addEventListener(event, check);
+  document.addEventListener("visibilitychange", () => document.hidden || check());
+  document.addEventListener("resume", check);
+  for (let failures = 0; !loaded; failures++) {
     if (navigator.onLine || failures === 0) await refresh().catch(() => {});
-    if (!known) await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
+    if (!loaded) await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
   }
 }

@@ -1,6 +1,6 @@
 // The account: sign out, change the password, or delete it.
 import { api, ApiError } from "../net/api.js";
-import { leave, whoAmI, session } from "../online/session.js";
+import { endSession, currentPlayer, session } from "../online/session.js";
 import { ask } from "../shell/dialog.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
 import { setTitle, toast } from "../shell/page.js";
@@ -32,7 +32,7 @@ function deletionSection(name, signal) {
   async function remove() {
     const body = "Your name, Elo and trophies go for good. This cannot be undone.";
     if (!(await ask({ title: "Delete your account?", body, no: "Keep it", yes: "Delete for good", signal }))) return;
-    await leave(() => api.deleteAccount(password.input.value));
+    await endSession(() => api.deleteAccount(password.input.value));
     toast("Your account is deleted.");
     redirect("/");
   }
@@ -45,7 +45,7 @@ async function signOut(signal) {
   const body = "You are in a match, and will forfeit it if you stay away.";
   if (session.match && !(await ask({ title: "Sign out now?", body, no: "Stay", yes: "Sign out", signal }))) return;
   try {
-    await leave(api.signOut);
+    await endSession(api.signOut);
     redirect("/");
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
@@ -55,7 +55,7 @@ async function signOut(signal) {
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function account({ signal }) {
-  const player = await whoAmI();
+  const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   setTitle("Account");

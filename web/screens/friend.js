@@ -1,19 +1,19 @@
 // Play a friend: makes an invitation, shows its link, and waits.
 import { pacingPawns } from "../board/pieces.js";
-import { messages, session, socket, whoAmI } from "../online/session.js";
-import { every } from "../shell/channel.js";
+import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
+import { every } from "../shell/emitter.js";
 import { cardPage, setTitle, toast } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { counted, sentence } from "../shell/words.js";
 import { button, h, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
-const REPEAT_MS = 3000;
+const RETRY_MS = 3000;
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function friend({ signal }) {
-  const player = await whoAmI();
+  const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
@@ -21,7 +21,7 @@ export default async function friend({ signal }) {
   preload("/match/any");
 
   /** What the server has yet to answer. @type {"invite" | "uninvite" | null} */
-  let asking = "invite";
+  let pending = "invite";
   let expires = 0;
   /** @type {HTMLInputElement} */
   const link = h("input", { readonly: true, "aria-label": "Invitation link", onfocus: () => link.select() });
@@ -31,7 +31,7 @@ export default async function friend({ signal }) {
   copyButton.disabled = shareButton.disabled = true;
 
   function tick() {
-    if (asking) return socket.send({ type: asking });
+    if (pending) return socket.send({ type: pending });
     const minutes = Math.ceil((expires - Date.now()) / 60_000);
     if (minutes > 0) return setText(validity, `It works once, for the next ${counted(minutes, "minute")}.`);
     toast("Your invitation has expired.");
@@ -39,14 +39,14 @@ export default async function friend({ signal }) {
   }
 
   function withdraw() {
-    asking = "uninvite";
+    pending = "uninvite";
     tick();
   }
 
   messages.on((message) => {
-    if (message.type === "hello" && asking) tick();
-    else if (message.type === "invited" && asking !== "uninvite") {
-      asking = null;
+    if (message.type === "hello" && pending) tick();
+    else if (message.type === "invited" && pending !== "uninvite") {
+      pending = null;
       expires = Date.now() + message.expires_in_ms;
       link.value = `${location.origin}/invite/${message.invite}`;
       copyButton.disabled = shareButton.disabled = false;
@@ -59,7 +59,7 @@ export default async function friend({ signal }) {
     }
   }, signal);
   tick();
-  every(REPEAT_MS, tick, signal);
+  every(RETRY_MS, tick, signal);
 
   return cardPage(
     pacingPawns(),

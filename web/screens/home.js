@@ -3,7 +3,7 @@ import { Board, piecesAfter } from "../board/board.js";
 import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
-import { every } from "../shell/channel.js";
+import { every } from "../shell/emitter.js";
 import { redirect } from "../shell/router.js";
 import { counted, nameText, profileUrl } from "../shell/words.js";
 import { h, linkButton, refiller, setText } from "../ui/dom.js";

@@ -1,7 +1,7 @@
-// An invitation's link: signs the guest in and seats them, or says why not.
+// An invitation's link: signs the invitee in and seats them, or says why not.
 import { api, ApiError } from "../net/api.js";
-import { messages, session, socket, whoAmI } from "../online/session.js";
-import { every } from "../shell/channel.js";
+import { messages, session, socket, currentPlayer } from "../online/session.js";
+import { every } from "../shell/emitter.js";
 import { messagePage } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { sentence } from "../shell/words.js";
@@ -9,12 +9,12 @@ import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
 
-const REPEAT_MS = 3000;
+const RETRY_MS = 3000;
 /** Temporary refusals, after which the invitation is tried again. @type {ErrorCode[]} */
-const PASSING = ["opponent_away", "opponent_busy", "unavailable", "rate_limited"];
+const RETRYABLE = ["opponent_away", "opponent_busy", "unavailable", "rate_limited"];
 
 /** @type {Partial<Record<ErrorCode, [string, string]>>} */
-const DEAD_ENDS = {
+const FINAL_REFUSALS = {
   invite_unknown: ["No such invitation", "It was withdrawn, or the link is incomplete. Ask your friend for a new one."],
   invite_used: ["This invitation has been used", "A link starts one match only. Ask your friend for a new one."],
   invite_expired: ["This invitation has expired", "Links do not last for ever. Ask your friend for a new one."],
@@ -22,7 +22,7 @@ const DEAD_ENDS = {
 
 /** @param {{code: ErrorCode, message: string}} refusal */
 function refusalPage({ code, message }) {
-  const [title, text] = DEAD_ENDS[code] ?? ["You cannot join this match", sentence(message)];
+  const [title, text] = FINAL_REFUSALS[code] ?? ["You cannot join this match", sentence(message)];
   return messagePage(title, text, linkButton("Invite a friend", "/friend", "primary"), linkButton("Home", "/"));
 }
 
@@ -30,9 +30,9 @@ function refusalPage({ code, message }) {
 export default async function invitation({ part: invite, signal }) {
   let from, player;
   try {
-    [{ from }, player] = await Promise.all([api.invite(invite), whoAmI()]);
+    [{ from }, player] = await Promise.all([api.invite(invite), currentPlayer()]);
   } catch (error) {
-    if (error instanceof ApiError && DEAD_ENDS[error.code]) return refusalPage(error);
+    if (error instanceof ApiError && FINAL_REFUSALS[error.code]) return refusalPage(error);
     throw error;
   }
   if (signal.aborted) return null;
@@ -52,23 +52,23 @@ export default async function invitation({ part: invite, signal }) {
   }
 
   const root = h("div", { "aria-live": "polite" }, messagePage(title, "Taking your seat…"));
-  let trying = true;
-  let shown = "";
-  const accept = () => trying && !session.match && socket.send({ type: "accept", invite });
+  let retrying = true;
+  let lastCode = "";
+  const accept = () => retrying && !session.match && socket.send({ type: "accept", invite });
   messages.on((message) => {
     if (message.type === "hello") accept();
-    if (message.type !== "refused" || message.code === shown) return;
+    if (message.type !== "refused" || message.code === lastCode) return;
     if (message.match && message.code !== "already_playing") return;
-    shown = message.code;
-    trying = PASSING.includes(message.code);
+    lastCode = message.code;
+    retrying = RETRYABLE.includes(message.code);
     const why =
       message.code === "opponent_away" || message.code === "opponent_busy"
         ? `${from.name} is ${message.code === "opponent_away" ? "not here" : "in another match"} just now.`
         : sentence(message.message);
     const waiting = `${why} Keep this page open, and the match starts as soon as it can.`;
-    fill(root, trying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
+    fill(root, retrying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
   }, signal);
   accept();
-  every(REPEAT_MS, accept, signal);
+  every(RETRY_MS, accept, signal);
   return root;
 }

@@ -1,7 +1,7 @@
 // The ladders, by Elo and by trophies, a page at a time.
 import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
-import { whoAmI } from "../online/session.js";
+import { currentPlayer } from "../online/session.js";
 import { setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
 import { counted, nameText, profileUrl } from "../shell/words.js";
@@ -30,7 +30,7 @@ export default async function ladder({ query, signal }) {
   const page = Math.min(1e6, Math.max(1, Number.parseInt(query.get("page") ?? "") || 1));
   const [{ players, total }, me] = await Promise.all([
     api.ladder(by, PAGE_SIZE, (page - 1) * PAGE_SIZE),
-    whoAmI().then((player) => player && api.player(player.name)),
+    currentPlayer().then((player) => player && api.player(player.name)),
   ]);
   if (signal.aborted) return null;
   const pages = Math.max(1, Math.ceil(total / PAGE_SIZE));

@@ -4,9 +4,9 @@ import { api } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
 import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
 import { resultCard, verdict } from "../online/result-card.js";
-import { holdSocket, messages, refresh, session, socket, whoAmI } from "../online/session.js";
-import { every } from "../shell/channel.js";
+import { keepSocketOpen, messages, refresh, session, socket, currentPlayer } from "../online/session.js";
 import { ask, copy } from "../shell/dialog.js";
+import { every } from "../shell/emitter.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { clock, nameOf, sentence } from "../shell/words.js";
@@ -114,11 +114,11 @@ function matchScreen(match, signal) {
     if (result && !playing.signal.aborted) finish(result);
   }
 
-  messages.on((message) => live.hear(message), signal);
+  messages.on((message) => live.handleMessage(message), signal);
 
   if (!match.result) {
-    holdSocket(signal);
-    live.follow();
+    keepSocketOpen(signal);
+    live.resync();
     every(250, () => warnings(live).some(Boolean) && render(), signal);
     signal.addEventListener("abort", () => {
       live.stop();
@@ -133,7 +133,7 @@ function matchScreen(match, signal) {
 /** @type {import("../shell/router.js").Screen} */
 export default async function matchPage({ part, signal }) {
   const fresh = session.snapshot?.match === part ? session.snapshot : null;
-  const [match] = await Promise.all([fresh ?? api.match(part), whoAmI()]);
+  const [match] = await Promise.all([fresh ?? api.match(part), currentPlayer()]);
   if (signal.aborted) return null;
   return match ? matchScreen(match, signal) : unknownMatch();
 }

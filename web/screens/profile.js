@@ -1,7 +1,7 @@
 // A player's page: rating, trophies, league, record, a rating chart and past matches.
 import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
-import { whoAmI } from "../online/session.js";
+import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
 import { counted, delta, nameText } from "../shell/words.js";
@@ -65,7 +65,7 @@ const stat = (name, value, note) =>
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function profile({ part, signal }) {
-  const [player, me] = await Promise.all([api.player(part), whoAmI()]);
+  const [player, me] = await Promise.all([api.player(part), currentPlayer()]);
   if (signal.aborted) return null;
   if (!player) {
     return messagePage(

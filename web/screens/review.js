@@ -2,7 +2,7 @@
 import { seatAt } from "../board/geometry.js";
 import { api } from "../net/api.js";
 import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
-import { whoAmI } from "../online/session.js";
+import { currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
@@ -73,7 +73,7 @@ export default async function review({ part, signal }) {
     if (!record.actions.length) return redirect("/review");
     return reviewScreen({ actions: record.actions, players: [{ name: "Blue" }, { name: "Red" }], bottom: 0 }, signal);
   }
-  const [match] = await Promise.all([api.match(part), whoAmI()]);
+  const [match] = await Promise.all([api.match(part), currentPlayer()]);
   if (signal.aborted) return null;
   if (!match) return unknownMatch();
   // No help while a match is live.

@@ -2,8 +2,8 @@
 import { pacingPawns } from "../board/pieces.js";
 import { api } from "../net/api.js";
 import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
-import { session, whoAmI } from "../online/session.js";
-import { every } from "../shell/channel.js";
+import { session, currentPlayer } from "../online/session.js";
+import { every } from "../shell/emitter.js";
 import { announce, cardPage, setTitle } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
 import { clock } from "../shell/words.js";
@@ -14,7 +14,7 @@ const LOWEST_ELO = 100;
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function searching({ signal, arrival }) {
-  const player = await whoAmI();
+  const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);

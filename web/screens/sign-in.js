@@ -1,6 +1,6 @@
 // Signing in and signing up, which then lead to wherever the player was going.
 import { api } from "../net/api.js";
-import { setPlayer, whoAmI } from "../online/session.js";
+import { setPlayer, currentPlayer } from "../online/session.js";
 import { field, form, newPasswordField, passwordField } from "../shell/form.js";
 import { setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
@@ -20,7 +20,7 @@ function purpose(next, expired) {
 /** @type {import("../shell/router.js").Screen} */
 export default async function signIn({ path, query, signal }) {
   const next = ownPage(query.get("next"));
-  if (await whoAmI()) return signal.aborted ? null : redirect(next);
+  if (await currentPlayer()) return signal.aborted ? null : redirect(next);
   const joining = path === "/sign-up";
   const title = joining ? "Sign up" : "Sign in";
   setTitle(title);

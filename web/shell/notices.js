@@ -18,7 +18,7 @@ export function mountNotices() {
   const tick = () => setText(timer, clock(waited()));
 
   function update() {
-    setText(connection, session.link === "lost" ? "Connection lost. Reconnecting…" : "");
+    setText(connection, session.connection === "lost" ? "Connection lost. Reconnecting…" : "");
     if (elsewhere(session.match) && location.pathname !== "/") {
       const url = `/match/${session.match}`;
       showStrip(url, () => ["Your match is under way.", linkButton("Return to it", url, "small")]);
@@ -30,6 +30,6 @@ export function mountNotices() {
       showStrip([url], () => ["Your opponent offers a rematch.", linkButton("See the offer", url, "small")]);
     } else showStrip(null, () => []);
   }
-  for (const channel of [sessionChanged, searchChanged, rematchChanged, screenChanged]) channel.on(update);
+  for (const emitter of [sessionChanged, searchChanged, rematchChanged, screenChanged]) emitter.on(update);
   setInterval(() => search.wanted && tick(), 500);
 }

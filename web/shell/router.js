@@ -1,7 +1,7 @@
 // Gives each screen a URL, loads its code when first needed, and ends it when the player leaves.
 import { ApiError } from "../net/api.js";
 import { button, byId, linkButton } from "../ui/dom.js";
-import { Channel } from "./channel.js";
+import { Emitter } from "./emitter.js";
 import { messagePage, setTitle } from "./page.js";
 
 /**
@@ -15,8 +15,8 @@ import { messagePage, setTitle } from "./page.js";
 /** @typedef {(visit: Visit) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
 /** @typedef {Record<string, () => Promise<{default: Screen}>>} Routes By path, where `*` is any one segment. */
 
-/** @type {Channel<void>} */
-export const screenChanged = new Channel();
+/** @type {Emitter<void>} */
+export const screenChanged = new Emitter();
 /** @type {Routes} */
 let routes = {};
 let current = new AbortController();

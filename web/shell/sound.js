@@ -1,5 +1,5 @@
 // Sounds, made on the spot from a few decaying tones, and the setting that mutes them.
-import { onDevice } from "./storage.js";
+import { deviceStorage } from "./storage.js";
 
 /** Each tone is [hertz, start, length], in seconds. */
 const TONES = {
@@ -30,8 +30,8 @@ const TONES = {
 /** @type {AudioContext | undefined} */
 let audio;
 
-export const muted = () => onDevice.get("muted") === true;
-export const toggleMuted = () => onDevice.set("muted", !muted());
+export const muted = () => deviceStorage.get("muted") === true;
+export const toggleMuted = () => deviceStorage.set("muted", !muted());
 
 /** @param {keyof typeof TONES} sound */
 export function play(sound) {

@@ -26,5 +26,5 @@ function store(area) {
   };
 }
 
-export const onDevice = store(() => localStorage);
-export const inTab = store(() => sessionStorage);
+export const deviceStorage = store(() => localStorage);
+export const tabStorage = store(() => sessionStorage);

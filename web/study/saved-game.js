@@ -1,5 +1,5 @@
 // The practice game, kept on this device so that it survives a reload.
-import { onDevice } from "../shell/storage.js";
+import { deviceStorage } from "../shell/storage.js";
 import { engine } from "../table/rules.js";
 
 /**
@@ -13,7 +13,7 @@ import { engine } from "../table/rules.js";
 export const LEVELS = ["Beginner", "Casual", "Skilled", "Strong", "Master"];
 
 /** @param {PracticeGame} game */
-export const saveGame = (game) => onDevice.set("practice", game);
+export const saveGame = (game) => deviceStorage.set("practice", game);
 
 /** @param {string[]} actions */
 function isLegalGame(actions) {
@@ -27,7 +27,7 @@ function isLegalGame(actions) {
 
 /** Null when there is none, or it is damaged. @returns {PracticeGame | null} */
 export function savedGame() {
-  const { level, seat, actions, routes } = Object(onDevice.get("practice"));
+  const { level, seat, actions, routes } = Object(deviceStorage.get("practice"));
   const sound = (level === 0 || (Number.isInteger(level) && LEVELS[level - 1])) && (seat === 0 || seat === 1);
   return sound && Array.isArray(actions) && isLegalGame(actions)
     ? { level, seat, actions, routes: routes === true }

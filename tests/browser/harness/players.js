@@ -96,7 +96,7 @@ const stateOf = (page, name) =>
 
 /** Waits until the page's socket has been greeted. */
 export const online = (page) =>
-  until("the page's socket", async () => (await stateOf(page, "session")).link === "open");
+  until("the page's socket", async () => (await stateOf(page, "session")).connection === "open");
 
 /** Waits until the page has heard of its ticket, which is when its stopwatch starts for good. */
 export const queued = (page) => until("the page's ticket", async () => (await stateOf(page, "search")).queued);

@@ -1,7 +1,7 @@
-// A typed list of listeners, each of which can end with a screen.
+// Listeners and timers that stop when their signal aborts, which is how a screen cleans up.
 
 /** @template T */
-export class Channel {
+export class Emitter {
   /** @type {Set<(value: T) => void>} */
   #listeners = new Set();
 
@@ -18,7 +18,7 @@ export class Channel {
   }
 }
 
-/** Runs `task` at an interval until `signal` ends. @param {number} ms @param {() => void} task @param {AbortSignal} signal */
+/** Runs `task` at an interval until `signal` aborts. @param {number} ms @param {() => void} task @param {AbortSignal} signal */
 export function every(ms, task, signal) {
   if (signal.aborted) return;
   const timer = setInterval(task, ms);
