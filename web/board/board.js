@@ -1,4 +1,4 @@
-// The board, for every use. It knows no rules: its caller hands it the legal actions, and says why others are not.
+// The board. It knows no rules and nothing of the app: its caller sets the legal actions and handles its events.
 import { h, setText } from "../ui/dom.js";
 import { createDrawing } from "./draw.js";
 import { centre, isBarricade, seatAt, SIZE } from "./geometry.js";
@@ -7,7 +7,7 @@ import { centre, isBarricade, seatAt, SIZE } from "./geometry.js";
 
 const STARTS = ["e1", "e9"];
 
-/** Where the pieces stand after some actions, which takes no rules to tell. @param {string[]} actions */
+/** Where the pieces stand after these actions. Their legality is not checked. @param {string[]} actions */
 export function piecesAfter(actions) {
   /** @type {Pick<BoardState, "pawns" | "barricades" | "last">} */
   const pieces = { pawns: [...STARTS], barricades: [], last: null };
@@ -39,7 +39,7 @@ export class Board {
     note: null,
   };
   /** Called after each redraw. */
-  drawn = () => {};
+  onDraw = () => {};
   #drawing = createDrawing();
   #note = h("p", { class: "board-note", "aria-hidden": "true" });
   #isStale = false;
@@ -52,7 +52,7 @@ export class Board {
   }
 
   /**
-   * Changes made together are drawn once, and before the next event, so that none meets an old board.
+   * Draws in a microtask: changes made together are drawn once, and the next input event sees the new board.
    * @param {Partial<BoardState>} change
    */
   set(change) {
@@ -70,8 +70,8 @@ export class Board {
     root.classList.toggle("active", state.legal.size > 0);
     root.classList.toggle("pointing", preview !== null && state.legal.has(preview.address));
     setText(this.#note, preview?.reason ?? state.note ?? "");
-    // The note keeps to the half of the board that the player is not pointing at.
+    // Put the note in the other half of the board, so that it does not hide the preview.
     this.#note.classList.toggle("low", preview !== null && centre(preview.address, state.bottom).y < SIZE / 2);
-    this.drawn();
+    this.onDraw();
   }
 }

@@ -1,7 +1,7 @@
 // Turns a board's state into SVG. Pawns and barricades keep their elements, so that CSS can animate them.
 import { fill, svg } from "../ui/dom.js";
 import { centre, isBarricade, SIZE } from "./geometry.js";
-import { barricade, ground, pawn, square } from "./pieces.js";
+import { barricade, background, pawn, square } from "./pieces.js";
 
 /** @import { Seat } from "./geometry.js" */
 /** @typedef {{address: string, by: "mouse" | "touch" | "keys", reason: string | null}} Preview */
@@ -13,14 +13,14 @@ import { barricade, ground, pawn, square } from "./pieces.js";
  * @property {{address: string, seat: Seat}[]} barricades
  * @property {Seat | null} turn
  * @property {{action: string, from: string | null} | null} last
- * @property {Set<string>} legal What may be played here and now. Empty makes the board a picture.
+ * @property {Set<string>} legal What may be played here and now. If empty, the board takes no input.
  * @property {string[][] | null} routes
  * @property {string | null} hint
  * @property {Preview | null} preview
  * @property {string | null} note A message on the board that is not about a preview.
  */
 
-/** What lies on the tiles, under the pieces. @param {BoardState} state */
+/** Drawn under the pieces. @param {BoardState} state */
 function marks({ bottom, turn, legal, last, pawns, routes, hint }) {
   const targets = [...legal].filter((address) => !isBarricade(address));
   return [
@@ -29,9 +29,9 @@ function marks({ bottom, turn, legal, last, pawns, routes, hint }) {
     turn !== null && square(pawns[turn], bottom, `to-move seat-${turn}`),
     ...(routes ?? []).map((route, seat) => {
       // Side by side, so that neither hides the other where they share squares.
-      const aside = seat ? 11 : -11;
+      const offset = seat ? 11 : -11;
       const points = [pawns[seat], ...route].map((address) => centre(address, bottom));
-      const d = `M${points.map(({ x, y }) => `${x + aside} ${y + aside}`).join("L")}`;
+      const d = `M${points.map(({ x, y }) => `${x + offset} ${y + offset}`).join("L")}`;
       return svg("path", { class: `route seat-${seat}`, d });
     }),
     ...targets.map((address) => {
@@ -42,7 +42,7 @@ function marks({ bottom, turn, legal, last, pawns, routes, hint }) {
   ];
 }
 
-/** What floats above the pieces. @param {BoardState} state */
+/** Drawn over the pieces. @param {BoardState} state */
 function overlays({ bottom, turn, legal, preview, hint }) {
   const shown = [hint && isBarricade(hint) && barricade(hint, bottom, "hint")];
   if (!preview || turn === null) return shown;
@@ -61,32 +61,40 @@ function overlays({ bottom, turn, legal, preview, hint }) {
 }
 
 export function createDrawing() {
-  const [wood, under, walls, over] = [svg("g"), svg("g"), svg("g"), svg("g")];
+  const [base, under, barricades, over] = [svg("g"), svg("g"), svg("g"), svg("g")];
   const pawns = [pawn(0), pawn(1)];
-  const root = svg("svg", { viewBox: `0 0 ${SIZE} ${SIZE}`, "aria-hidden": "true" }, wood, under, walls, pawns, over);
+  const root = svg(
+    "svg",
+    { viewBox: `0 0 ${SIZE} ${SIZE}`, "aria-hidden": "true" },
+    base,
+    under,
+    barricades,
+    pawns,
+    over,
+  );
   /** @type {Map<string, SVGElement>} */
-  const standing = new Map();
+  const placed = new Map();
   /** @type {number | null} */
   let drawnBottom = null;
 
   /** @param {BoardState} state */
   function draw(state) {
     const { bottom } = state;
-    const afresh = bottom !== drawnBottom;
-    if (afresh) fill(wood, ground(bottom));
+    const redrawAll = bottom !== drawnBottom;
+    if (redrawAll) fill(base, background(bottom));
     drawnBottom = bottom;
 
     const wanted = new Map(state.barricades.map((each) => [`${each.address} ${each.seat} ${bottom}`, each]));
-    for (const [key, element] of standing) {
+    for (const [key, element] of placed) {
       if (wanted.has(key)) continue;
       element.remove();
-      standing.delete(key);
+      placed.delete(key);
     }
     for (const [key, { address, seat }] of wanted) {
       const element =
-        standing.get(key) ??
-        walls.appendChild(barricade(address, bottom, `placed seat-${seat}${afresh ? "" : " new"}`));
-      standing.set(key, element);
+        placed.get(key) ??
+        barricades.appendChild(barricade(address, bottom, `placed seat-${seat}${redrawAll ? "" : " new"}`));
+      placed.set(key, element);
       element.classList.toggle("latest", address === state.last?.action);
     }
 

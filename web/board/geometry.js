@@ -1,4 +1,4 @@
-// Where squares and barricades lie in the board's drawing, and which one a point means.
+// Where squares and barricades lie in the board's drawing, and which one is at a point.
 
 /** @typedef {0 | 1} Seat */
 /** @typedef {{x: number, y: number}} Point */
@@ -9,7 +9,7 @@ export const FRAME = 40;
 export const SIZE = 2 * FRAME + 8 * PITCH + TILE;
 export const FILES = "abcdefghi";
 const FIRST = FRAME + TILE / 2;
-// A groove answers the mouse a little beyond its drawn width.
+// A groove is the gap between tiles. Its hit area is a little wider than it is drawn.
 const GROOVE_REACH = 18;
 
 /** @param {string} address */
@@ -21,8 +21,8 @@ export const seatAt = (index) => /** @type {Seat} */ (index % 2);
 /** @param {Seat} seat */
 export const other = (seat) => seatAt(seat + 1);
 
-/** @param {number} value @param {number} most */
-const clamp = (value, most) => Math.max(0, Math.min(most, value));
+/** @param {number} value @param {number} max */
+const clamp = (value, max) => Math.max(0, Math.min(max, value));
 
 /** The middle of a square or a barricade. @param {string} address @param {Seat} bottom @returns {Point} */
 export function centre(address, bottom) {

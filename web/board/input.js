@@ -26,7 +26,7 @@ const ARROWS = {
  * @param {Board} board
  * @param {(action: string) => string} explain Why an action is illegal.
  * @param {BoardEvents} events
- * @returns {{confirmBar: HTMLElement, press(event: KeyboardEvent): void}} The caller places the bar near the board.
+ * @returns {{confirmBar: HTMLElement, handleKey(event: KeyboardEvent): void}} The caller places the bar near the board.
  */
 export function makePlayable(board, explain, events) {
   const { root, state } = board;
@@ -37,7 +37,7 @@ export function makePlayable(board, explain, events) {
   /** @param {string} address @param {Preview["by"]} by */
   function preview(address, by) {
     if (state.preview?.address === address && state.preview.by === by) return;
-    // The keys pass over squares on their way to a jump, which is no mistake yet.
+    // An illegal square shows no reason: the arrow keys must cross one to reach a jump.
     const reason = state.legal.has(address) || !isBarricade(address) ? null : explain(address);
     board.set({ preview: { address, by, reason }, note: null });
     events.previewed({ address, by, reason });
@@ -88,15 +88,15 @@ export function makePlayable(board, explain, events) {
   }
 
   /** @param {KeyboardEvent} event */
-  function press(event) {
+  function handleKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || state.turn === null || !state.legal.size) return;
-    const home = state.pawns[state.turn];
-    const at = state.preview?.address ?? home;
+    const pawnSquare = state.pawns[state.turn];
+    const at = state.preview?.address ?? pawnSquare;
     const step = ARROWS[event.key];
     if (step) preview(shifted(at, step, state.bottom), "keys");
     else if (event.key === " ") {
       const { x, y } = centre(at, state.bottom);
-      preview(isBarricade(at) ? home : nearest({ x: x + 1, y: y - 1 }, state.bottom, "h"), "keys");
+      preview(isBarricade(at) ? pawnSquare : nearest({ x: x + 1, y: y - 1 }, state.bottom, "h"), "keys");
     } else if (event.key.toLowerCase() === "r") rotate();
     else if (event.key === "Enter") confirm();
     else if (event.key === "Escape") cancel();
@@ -104,7 +104,7 @@ export function makePlayable(board, explain, events) {
     event.preventDefault();
   }
 
-  root.addEventListener("keydown", press);
+  root.addEventListener("keydown", handleKey);
   root.addEventListener("pointerdown", (event) => (pointer = event.pointerType));
   // A click must not take the focus: the arrow keys would stop stepping through the actions.
   root.addEventListener("mousedown", (event) => event.preventDefault());
@@ -120,17 +120,17 @@ export function makePlayable(board, explain, events) {
   });
 
   const label = h("span");
-  const turnButton = button([icon("rotate"), "Rotate"], rotate);
+  const rotateButton = button([icon("rotate"), "Rotate"], rotate);
   const confirmButton = button([icon("check"), label], confirm, "primary");
-  const buttons = [iconButton("close", "Cancel", cancel), turnButton, confirmButton];
+  const buttons = [iconButton("close", "Cancel", cancel), rotateButton, confirmButton];
   const confirmBar = h("div", { class: "confirm-bar", hidden: true }, buttons);
-  board.drawn = () => {
+  board.onDraw = () => {
     confirmBar.hidden = state.preview?.by !== "touch";
     if (!state.preview) return;
     const { address } = state.preview;
-    turnButton.hidden = !isBarricade(address);
+    rotateButton.hidden = !isBarricade(address);
     confirmButton.disabled = !state.legal.has(address);
     setText(label, isBarricade(address) ? `Place ${address}` : `Move to ${address}`);
   };
-  return { confirmBar, press };
+  return { confirmBar, handleKey };
 }

@@ -25,8 +25,8 @@ export function pawn(seat) {
 export const pawnIcon = (seat) =>
   svg("svg", { class: "pawn-icon", viewBox: "-36 -42 72 84", "aria-hidden": "true" }, pawn(seat));
 
-/** The picture for a wait. */
-export const pacingPawns = () => h("div", { class: "pacing" }, pawnIcon(0), pawnIcon(1));
+/** The animation on a waiting screen. */
+export const waitingPawns = () => h("div", { class: "waiting" }, pawnIcon(0), pawnIcon(1));
 
 /** @param {string} address @param {Seat} bottom @param {string} kind */
 export function barricade(address, bottom, kind) {
@@ -52,10 +52,10 @@ export function square(address, bottom, kind) {
   return svg("rect", { ...box, class: kind, "data-address": address });
 }
 
-/** The wood: frame, tiles, goal ranks and coordinates. @param {Seat} bottom */
-export function ground(bottom) {
+/** The frame, tiles, goal ranks and coordinates. @param {Seat} bottom */
+export function background(bottom) {
   const addresses = [...FILES].flatMap((file) => [...FILES].map((_, rank) => `${file}${rank + 1}`));
-  /** One path for many tiles keeps a page of boards light. @param {string[]} some @param {number} [drop] */
+  /** One path for many tiles keeps the DOM small on a page of boards. @param {string[]} some @param {number} [drop] */
   const tiles = (some, drop = 0) =>
     some
       .map((address) => centre(address, bottom))

@@ -59,7 +59,7 @@
  */
 
 // Enough for the engine to see that a record is over its limit, without copying all of a huge one.
-const LONGEST_RECORD = 1_000_001;
+const MAX_RECORD_LENGTH = 1_000_001;
 
 export class Engine {
   #wasm;
@@ -74,7 +74,7 @@ export class Engine {
    * @returns {Position}
    */
   position(actions) {
-    return /** @type {Position} */ (this.#ask(actions.join(" "), this.#wasm.position));
+    return /** @type {Position} */ (this.#call(actions.join(" "), this.#wasm.position));
   }
 
   /**
@@ -83,7 +83,7 @@ export class Engine {
    * @returns {[number, number][]}
    */
   distances(actions) {
-    return /** @type {[number, number][]} */ (this.#ask(actions.join(" "), this.#wasm.distances));
+    return /** @type {[number, number][]} */ (this.#call(actions.join(" "), this.#wasm.distances));
   }
 
   /**
@@ -93,7 +93,7 @@ export class Engine {
    * @returns {Refusal | null}
    */
   check(actions, action) {
-    return /** @type {Refusal | null} */ (this.#ask(`${actions.join(" ")}\n${action}`, this.#wasm.check));
+    return /** @type {Refusal | null} */ (this.#call(`${actions.join(" ")}\n${action}`, this.#wasm.check));
   }
 
   /**
@@ -101,7 +101,7 @@ export class Engine {
    * @returns {Opening[]}
    */
   openings() {
-    return /** @type {Opening[]} */ (this.#ask("", this.#wasm.openings));
+    return /** @type {Opening[]} */ (this.#call("", this.#wasm.openings));
   }
 
   /**
@@ -110,7 +110,7 @@ export class Engine {
    * @returns {ParsedRecord}
    */
   parseRecord(record) {
-    return /** @type {ParsedRecord} */ (this.#ask(record.slice(0, LONGEST_RECORD), this.#wasm.read_record));
+    return /** @type {ParsedRecord} */ (this.#call(record.slice(0, MAX_RECORD_LENGTH), this.#wasm.read_record));
   }
 
   /**
@@ -119,7 +119,7 @@ export class Engine {
    * @returns {string}
    */
   writeRecord(actions) {
-    return /** @type {string} */ (this.#ask(actions.join(" "), this.#wasm.write_record));
+    return /** @type {string} */ (this.#call(actions.join(" "), this.#wasm.write_record));
   }
 
   /**
@@ -130,7 +130,7 @@ export class Engine {
    * @returns {string | null}
    */
   best(level, actions, seed) {
-    return /** @type {string | null} */ (this.#ask(actions.join(" "), () => this.#wasm.best(level, seed)));
+    return /** @type {string | null} */ (this.#call(actions.join(" "), () => this.#wasm.best(level, seed)));
   }
 
   /**
@@ -141,21 +141,21 @@ export class Engine {
    * @returns {Analysis}
    */
   analyse(actions, index) {
-    const millionths = /** @type {Analysis} */ (this.#ask(actions.join(" "), () => this.#wasm.analyse(index)));
+    const millionths = /** @type {Analysis} */ (this.#call(actions.join(" "), () => this.#wasm.analyse(index)));
     return { ...millionths, evaluation: millionths.evaluation / 1e6, loss: millionths.loss / 1e6 };
   }
 
   /**
    * @param {string | Uint8Array} request
-   * @param {() => number} question
+   * @param {() => number} run
    * @returns {unknown}
    */
-  #ask(request, question) {
+  #call(request, run) {
     const bytes = typeof request === "string" ? new TextEncoder().encode(request) : request;
     // A call may grow the memory and so detach its buffer: each view is made after the call before it.
     const start = this.#wasm.request(bytes.length);
     new Uint8Array(this.#wasm.memory.buffer, start, bytes.length).set(bytes);
-    const length = question();
+    const length = run();
     const json = new TextDecoder().decode(new Uint8Array(this.#wasm.memory.buffer, this.#wasm.answer(), length));
     /** @type {{value?: unknown, error?: string}} */
     const answer = JSON.parse(json);

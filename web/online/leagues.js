@@ -1,5 +1,5 @@
 // The leagues, and how far a player is through theirs.
-import { capital, counted } from "../shell/words.js";
+import { capitalize, plural } from "../shell/format.js";
 import { h, svg } from "../ui/dom.js";
 
 /** @import { League, Player } from "../net/protocol.js" */
@@ -18,7 +18,7 @@ export const LEAGUES = [
 export function leagueBadge(league) {
   const shield = svg("path", { d: "M8 0l8 3v6c0 4-4 7-8 9-4-2-8-5-8-9V3z" });
   const picture = svg("svg", { viewBox: "0 0 16 18", "aria-hidden": "true" }, shield);
-  return h("span", { class: "league", "data-league": league }, picture, capital(league));
+  return h("span", { class: "league", "data-league": league }, picture, capitalize(league));
 }
 
 /** @param {Player} player */
@@ -28,11 +28,13 @@ export function leagueProgress({ league, trophies }) {
   const bar = h("div");
   const floor = LEAGUES[index]?.[1];
   bar.style.width = `${next ? (100 * (trophies - floor)) / (next[1] - floor) : 100}%`;
-  const words = next ? `${counted(next[1] - trophies, "trophy", "trophies")} to ${capital(next[0])}` : "The top league";
+  const label = next
+    ? `${plural(next[1] - trophies, "trophy", "trophies")} to ${capitalize(next[0])}`
+    : "The top league";
   return h(
     "div",
     { class: "field", "data-league": league },
-    h("div", { class: "row apart" }, h("b", {}, leagueBadge(league)), h("span", { class: "fine" }, words)),
+    h("div", { class: "row apart" }, h("b", {}, leagueBadge(league)), h("span", { class: "fine" }, label)),
     h("div", { class: "meter" }, bar),
   );
 }

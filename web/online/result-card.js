@@ -1,19 +1,19 @@
 // How an online match ended, what it changed, and what to do next.
+import { delta, nameOf, sentence } from "../shell/format.js";
 import { play } from "../shell/sound.js";
-import { delta, nameOf, sentence } from "../shell/words.js";
-import { button, h, linkButton, refiller, setText } from "../ui/dom.js";
+import { button, h, linkButton, keyedFill, setText } from "../ui/dom.js";
 import { dropRematch, offerRematch, rematch, rematchChanged } from "./rematch.js";
 import { messages } from "./session.js";
 
 /** @import { Match, Result, Seat } from "../net/protocol.js" */
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */
-export function verdict({ players }, { winner, reason }, seat) {
+export function resultText({ players }, { winner, reason }, seat) {
   const loser = 1 - winner;
   /** @param {number} each */
   const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
   /** @type {Record<Result["reason"], string | undefined>} */
-  const stories = {
+  const details = {
     goal: `${name(winner)} reached the goal.`,
     resignation: `By resignation: ${name(loser, "you")} gave up the match.`,
     abandonment: `By abandonment: ${name(loser, "you")} stayed away too long.`,
@@ -21,7 +21,7 @@ export function verdict({ players }, { winner, reason }, seat) {
   };
   return {
     title: loser === seat ? "You lost" : `${name(winner)} won`,
-    story: stories[reason] ?? `Decided by ${reason}.`,
+    detail: details[reason] ?? `Decided by ${reason}.`,
   };
 }
 
@@ -45,13 +45,13 @@ function changes({ ranked, players }, { rating_change, trophy_change }, seat) {
 /** @param {Match} match @param {Result} result @param {Seat | null} seat @param {AbortSignal} signal */
 export function resultCard(match, result, seat, signal) {
   const id = match.match;
-  const { title, story } = verdict(match, result, seat);
+  const { title, detail } = resultText(match, result, seat);
   const row = h("div", { class: "row", "aria-live": "polite" });
-  const showRow = refiller(row);
+  const showRow = keyedFill(row);
   const opponent = seat === null ? null : match.players[1 - seat].name;
 
   const problem = h("p", { class: "error", role: "alert" });
-  // Until then a refusal is about an action that came too late, which the board explains.
+  // Before a rematch is requested, a refusal is about a late action, and the board shows it.
   let requested = false;
   messages.on(
     (message) => requested && message.type === "refused" && setText(problem, sentence(message.message)),
@@ -64,7 +64,7 @@ export function resultCard(match, result, seat, signal) {
     offerRematch(id);
   }
 
-  function offer() {
+  function render() {
     setText(problem, "");
     const by = rematch.match === id ? rematch.by : null;
     showRow(by, () => {
@@ -81,15 +81,15 @@ export function resultCard(match, result, seat, signal) {
       ];
     });
   }
-  offer();
+  render();
   rematchChanged.on(() => {
-    offer();
+    render();
     if (rematch.match !== id || rematch.by !== "them") return;
     play("start");
     row.scrollIntoView({ block: "nearest" });
   }, signal);
   signal.addEventListener("abort", () => dropRematch(id));
 
-  const words = h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, story), changes(match, result, seat));
-  return h("section", { class: "result card", tabindex: -1, "aria-label": "Result" }, words, problem, row);
+  const summary = h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, detail), changes(match, result, seat));
+  return h("section", { class: "result card", tabindex: -1, "aria-label": "Result" }, summary, problem, row);
 }

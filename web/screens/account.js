@@ -1,11 +1,11 @@
 // The account: sign out, change the password, or delete it.
 import { api, ApiError } from "../net/api.js";
 import { endSession, currentPlayer, session } from "../online/session.js";
-import { ask } from "../shell/dialog.js";
+import { showDialog } from "../shell/dialog.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
+import { nameText, sentence } from "../shell/format.js";
 import { setTitle, toast } from "../shell/page.js";
 import { redirect, signInFirst } from "../shell/router.js";
-import { nameText, sentence } from "../shell/words.js";
 import { button, h } from "../ui/dom.js";
 
 /** @param {string} title @param {string} text @param {HTMLFormElement} body @param {string} name */
@@ -31,7 +31,8 @@ function deletionSection(name, signal) {
   const password = passwordField("Your password");
   async function remove() {
     const body = "Your name, Elo and trophies go for good. This cannot be undone.";
-    if (!(await ask({ title: "Delete your account?", body, no: "Keep it", yes: "Delete for good", signal }))) return;
+    if (!(await showDialog({ title: "Delete your account?", body, no: "Keep it", yes: "Delete for good", signal })))
+      return;
     await endSession(() => api.deleteAccount(password.input.value));
     toast("Your account is deleted.");
     redirect("/");
@@ -43,7 +44,8 @@ function deletionSection(name, signal) {
 /** @param {AbortSignal} signal */
 async function signOut(signal) {
   const body = "You are in a match, and will forfeit it if you stay away.";
-  if (session.match && !(await ask({ title: "Sign out now?", body, no: "Stay", yes: "Sign out", signal }))) return;
+  if (session.match && !(await showDialog({ title: "Sign out now?", body, no: "Stay", yes: "Sign out", signal })))
+    return;
   try {
     await endSession(api.signOut);
     redirect("/");

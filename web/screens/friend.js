@@ -1,11 +1,11 @@
 // Play a friend: makes an invitation, shows its link, and waits.
-import { pacingPawns } from "../board/pieces.js";
+import { waitingPawns } from "../board/pieces.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
+import { plural, sentence } from "../shell/format.js";
 import { cardPage, setTitle, toast } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
-import { counted, sentence } from "../shell/words.js";
 import { button, h, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
@@ -33,7 +33,7 @@ export default async function friend({ signal }) {
   function tick() {
     if (pending) return socket.send({ type: pending });
     const minutes = Math.ceil((expires - Date.now()) / 60_000);
-    if (minutes > 0) return setText(validity, `It works once, for the next ${counted(minutes, "minute")}.`);
+    if (minutes > 0) return setText(validity, `It works once, for the next ${plural(minutes, "minute")}.`);
     toast("Your invitation has expired.");
     redirect("/");
   }
@@ -62,7 +62,7 @@ export default async function friend({ signal }) {
   every(RETRY_MS, tick, signal);
 
   return cardPage(
-    pacingPawns(),
+    waitingPawns(),
     "Play a friend",
     h(
       "p",

@@ -4,15 +4,15 @@ import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
 import { every } from "../shell/emitter.js";
+import { plural, nameText, profileUrl } from "../shell/format.js";
 import { redirect } from "../shell/router.js";
-import { counted, nameText, profileUrl } from "../shell/words.js";
-import { h, linkButton, refiller, setText } from "../ui/dom.js";
+import { h, linkButton, keyedFill, setText } from "../ui/dom.js";
 
 /** @import { Match, Player } from "../net/protocol.js" */
 
-const LOBBY_MS = 5000;
-const PICTURE = "e2 e8 e3 e7 e4 e6 d3h e4h d4 c4h f6h b4v d6h f5 c5v g3v".split(" ");
-const DOORS = [
+const LOBBY_POLL_MS = 5000;
+const HERO_ACTIONS = "e2 e8 e3 e7 e4 e6 d3h e4h d4 c4h f6h b4v d6h f5 c5v g3v".split(" ");
+const FEATURES = [
   ["/learn", "Learn in two minutes", "The rules on small boards to try, then strategy and the named openings."],
   ["/review", "Review a game", "See where the race turned, and what would have been better."],
   ["/ladder", "Climb the ladder", "Win ranked matches for Elo and trophies, from Wood up to Diamond."],
@@ -24,17 +24,17 @@ function liveMatch({ match, players, actions }) {
     h("p", {}, nameText(player), " ", h("span", { class: "soft" }, player.rating)),
   );
   const board = new Board(piecesAfter(actions));
-  const [watch, against] = ["Watch", "against"].map((word) => h("span", { class: "unseen" }, word));
+  const [watch, against] = ["Watch", "against"].map((word) => h("span", { class: "sr-only" }, word));
   board.root.ariaHidden = "true";
   const root = h("a", { class: "live-match", href: `/match/${match}` }, watch, second, board.root, against, first);
   return { root, board };
 }
 
-/** The live matches. A tile lasts as long as its match is listed, so that its pawns glide and its focus stays. */
+/** The live matches. A listed match keeps its element, so that its pawns animate and it keeps the focus. */
 function liveMatches() {
   const list = h("div", { class: "tiles" });
   const root = h("section", { class: "stack", hidden: true }, h("h2", {}, "Playing now"), list);
-  const showList = refiller(list);
+  const showList = keyedFill(list);
   /** @type {Map<string, ReturnType<typeof liveMatch>>} */
   let tiles = new Map();
 
@@ -49,28 +49,28 @@ function liveMatches() {
 }
 
 /** @param {Player} player */
-const standing = ({ name, league, rating, trophies }) =>
+const ratingLink = ({ name, league, rating, trophies }) =>
   h(
     "a",
-    { class: "standing", href: profileUrl(name) },
+    { class: "rating-link", href: profileUrl(name) },
     leagueBadge(league),
-    ` · ${rating} Elo · ${counted(trophies, "trophy", "trophies")}`,
+    ` · ${rating} Elo · ${plural(trophies, "trophy", "trophies")}`,
   );
 
 /** @type {import("../shell/router.js").Screen} */
-export default function home({ signal, arrival }) {
+export default function home({ signal, navigation }) {
   // Opening the site during a match shows the match; coming Home from it on purpose does not.
-  const resumes = () => arrival === "load" && session.match;
+  const resumes = () => navigation === "load" && session.match;
   if (resumes()) return redirect(`/match/${session.match}`);
 
   const buttons = h("div", { class: "row" });
-  const pulse = h("p", { class: "pulse" });
+  const activity = h("p", { class: "activity" });
   const me = h("p");
   const live = liveMatches();
-  const [showButtons, showMe] = [refiller(buttons), refiller(me)];
+  const [showButtons, showMe] = [keyedFill(buttons), keyedFill(me)];
 
-  function offer() {
-    showMe(session.player, () => [session.player && standing(session.player)]);
+  function render() {
+    showMe(session.player, () => [session.player && ratingLink(session.player)]);
     showButtons(session.match, () => [
       session.match
         ? linkButton("Return to your match", `/match/${session.match}`, "primary large")
@@ -80,20 +80,20 @@ export default function home({ signal, arrival }) {
     ]);
   }
 
-  async function look() {
+  async function refreshLobby() {
     if (document.hidden) return;
     const lobby = await api.lobby().catch(() => null);
-    if (!lobby) return setText(pulse, "");
+    if (!lobby) return setText(activity, "");
     const searching = lobby.searching ? ` · ${lobby.searching.toLocaleString("en")} searching` : "";
-    setText(pulse, `${counted(lobby.playing, "player")} in a match${searching}`);
+    setText(activity, `${plural(lobby.playing, "player")} in a match${searching}`);
     live.update(lobby.matches);
   }
 
-  offer();
-  look();
-  every(LOBBY_MS, look, signal);
-  document.addEventListener("visibilitychange", look, { signal });
-  sessionChanged.on(() => (resumes() && !session.hellos ? redirect(`/match/${session.match}`) : offer()), signal);
+  render();
+  refreshLobby();
+  every(LOBBY_POLL_MS, refreshLobby, signal);
+  document.addEventListener("visibilitychange", refreshLobby, { signal });
+  sessionChanged.on(() => (resumes() && !session.hellos ? redirect(`/match/${session.match}`) : render()), signal);
 
   const lead = "Two pawns, twenty barricades, and no luck. The first to reach the far side wins.";
   return h(
@@ -108,16 +108,16 @@ export default function home({ signal, arrival }) {
         h("h1", {}, "Race across. ", h("span", {}, "Stand in their way.")),
         h("p", { class: "lead" }, lead),
         buttons,
-        h("div", { class: "row footnotes" }, pulse, me),
+        h("div", { class: "row footnotes" }, activity, me),
       ),
-      new Board({ ...piecesAfter(PICTURE), last: null }).root,
+      new Board({ ...piecesAfter(HERO_ACTIONS), last: null }).root,
     ),
     live.root,
     h(
       "div",
-      { class: "doors" },
-      DOORS.map(([href, title, text]) =>
-        h("a", { class: "card door", href }, h("h2", {}, title), h("p", { class: "soft" }, text)),
+      { class: "features" },
+      FEATURES.map(([href, title, text]) =>
+        h("a", { class: "card feature", href }, h("h2", {}, title), h("p", { class: "soft" }, text)),
       ),
     ),
   );

@@ -2,9 +2,9 @@
 import { api, ApiError } from "../net/api.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { every } from "../shell/emitter.js";
+import { sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
-import { sentence } from "../shell/words.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
@@ -27,7 +27,7 @@ function refusalPage({ code, message }) {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function invitation({ part: invite, signal }) {
+export default async function invitation({ param: invite, signal }) {
   let from, player;
   try {
     [{ from }, player] = await Promise.all([api.invite(invite), currentPlayer()]);

@@ -2,9 +2,9 @@
 import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
 import { currentPlayer } from "../online/session.js";
+import { plural, nameText, profileUrl } from "../shell/format.js";
 import { setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
-import { counted, nameText, profileUrl } from "../shell/words.js";
 import { h, linkButton } from "../ui/dom.js";
 
 const PAGE_SIZE = 20;
@@ -14,7 +14,7 @@ const SCORES = { rating: "Elo", trophies: "Trophies" };
 function ownRank(me, by, total) {
   const rank = me.rank?.[by];
   if (!rank) return h("p", { class: "own-rank" }, "Finish a ranked match to take your place here.");
-  const score = by === "rating" ? `${me.rating} Elo` : counted(me.trophies, "trophy", "trophies");
+  const score = by === "rating" ? `${me.rating} Elo` : plural(me.trophies, "trophy", "trophies");
   return h(
     "p",
     { class: "own-rank" },
@@ -40,12 +40,12 @@ export default async function ladder({ query, signal }) {
   setTitle("Ladder");
 
   /** @param {string} score */
-  const weight = (score) => ({ class: score === by ? "score" : "minor" });
+  const columnClass = (score) => ({ class: score === by ? "score" : "minor" });
   const head = h(
     "tr",
     {},
     ["Rank", "Player", "League"].map((title) => h("th", {}, title)),
-    Object.entries(SCORES).map(([score, title]) => h("th", weight(score), title)),
+    Object.entries(SCORES).map(([score, title]) => h("th", columnClass(score), title)),
     h("th", { class: "minor" }, "Won–lost"),
   );
   const rows = players.map((player) =>
@@ -55,8 +55,8 @@ export default async function ladder({ query, signal }) {
       h("td", {}, player.rank),
       h("td", {}, h("a", { href: profileUrl(player.name) }, nameText(player)), player.id === me?.id && " (you)"),
       h("td", {}, leagueBadge(player.league)),
-      h("td", weight("rating"), player.rating),
-      h("td", weight("trophies"), player.trophies),
+      h("td", columnClass("rating"), player.rating),
+      h("td", columnClass("trophies"), player.trophies),
       h("td", { class: "minor" }, `${player.wins}–${player.losses}`),
     ),
   );
@@ -64,7 +64,7 @@ export default async function ladder({ query, signal }) {
     h("a", { href: `/ladder?by=${score}`, "aria-current": score === by && "page" }, title),
   );
   /** @param {string} label @param {number} number */
-  const turn = (label, number) =>
+  const pageButton = (label, number) =>
     number >= 1 && number <= pages
       ? linkButton(label, pageUrl(number))
       : h("button", { class: "button", disabled: true }, label);
@@ -87,9 +87,9 @@ export default async function ladder({ query, signal }) {
       h(
         "nav",
         { class: "row apart", "aria-label": "Pages" },
-        turn("Previous", page - 1),
+        pageButton("Previous", page - 1),
         h("span", { class: "soft" }, `Page ${page} of ${pages}`),
-        turn("Next", page + 1),
+        pageButton("Next", page + 1),
       ),
   );
 }

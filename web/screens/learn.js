@@ -53,8 +53,8 @@ const CHAPTERS = [
 ];
 
 /** @type {import("../shell/router.js").Screen} */
-export default function learn({ part }) {
-  const chapter = CHAPTERS.find(({ path }) => path === (part ? `/learn/${part}` : "/learn"));
+export default function learn({ param }) {
+  const chapter = CHAPTERS.find(({ path }) => path === (param ? `/learn/${param}` : "/learn"));
   if (!chapter) return notFound();
   setTitle(chapter.title);
   const next = CHAPTERS[CHAPTERS.indexOf(chapter) + 1];

@@ -2,14 +2,14 @@
 import { other, seatAt } from "../board/geometry.js";
 import { api } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
-import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
-import { resultCard, verdict } from "../online/result-card.js";
+import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
+import { resultCard, resultText } from "../online/result-card.js";
 import { keepSocketOpen, messages, refresh, session, socket, currentPlayer } from "../online/session.js";
-import { ask, copy } from "../shell/dialog.js";
+import { showDialog, copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
+import { clock, nameOf, sentence } from "../shell/format.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
-import { clock, nameOf, sentence } from "../shell/words.js";
 import { Table } from "../table/table.js";
 import { button, fill } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -46,7 +46,7 @@ function matchScreen(match, signal) {
     changed: render,
     refused(reason) {
       render();
-      table.complain(sentence(reason));
+      table.showRefusal(sentence(reason));
     },
   });
   const playing = new AbortController();
@@ -54,25 +54,25 @@ function matchScreen(match, signal) {
   async function resign() {
     const body = match.ranked ? "Your opponent wins, and it counts as a ranked loss." : "Your opponent wins.";
     const open = AbortSignal.any([signal, playing.signal]);
-    if (await ask({ title: "Resign this match?", body, no: "Keep playing", yes: "Resign", signal: open }))
+    if (await showDialog({ title: "Resign this match?", body, no: "Keep playing", yes: "Resign", signal: open }))
       live.resign();
   }
   const resignButton = button([icon("flag"), "Resign"], resign);
   if (seat !== null) table.tools.append(resignButton);
-  const linkCopier = button([icon("link"), "Copy link"], () => copy("Link", location.href));
-  linkCopier.hidden = seat !== null;
-  table.tools.append(linkCopier);
+  const copyButton = button([icon("link"), "Copy link"], () => copy("Link", location.href));
+  copyButton.hidden = seat !== null;
+  table.tools.append(copyButton);
 
   /** @param {import("../net/protocol.js").Result} result */
   function finish(result) {
     playing.abort();
     resignButton.hidden = true;
-    linkCopier.hidden = false;
+    copyButton.hidden = false;
     const card = resultCard(live.match, result, seat, signal);
     fill(table.result, card);
     if (match.result) return;
-    const { title, story } = verdict(live.match, result, seat);
-    announce(`${title}. ${story}`);
+    const { title, detail } = resultText(live.match, result, seat);
+    announce(`${title}. ${detail}`);
     play(seat === other(result.winner) ? "lost" : "won");
     card.focus();
     // The next search is centred on the new rating.
@@ -80,21 +80,21 @@ function matchScreen(match, signal) {
   }
 
   /** @type {(Warning | null)[]} */
-  let told = [null, null];
+  let announced = [null, null];
 
-  /** Speaks when a countdown starts or a player returns, not at every tick. */
-  function tellWarnings() {
+  /** Announces when a countdown starts or a player returns, not at every tick. */
+  function announceWarnings() {
     const now = warnings(live);
     now.forEach((warning, each) => {
-      const returned = told[each]?.kind === "away" && !live.match.result && "Back in the match";
-      const news = warning ? !told[each] && warning.text : returned;
+      const returned = announced[each]?.kind === "away" && !live.match.result && "Back in the match";
+      const news = warning ? !announced[each] && warning.text : returned;
       if (news) announce(`${names[each]}. ${news}.`);
     });
-    told = now;
+    announced = now;
   }
 
   function render() {
-    tellWarnings();
+    announceWarnings();
     const { actions, pending } = live;
     const { result, barricades_left: barricadesLeft } = live.match;
     const turn = seatAt(actions.length);
@@ -102,7 +102,7 @@ function matchScreen(match, signal) {
     const status = myTurn ? "Your turn" : seat === null ? `${names[turn]} to move` : `Waiting for ${names[turn]}`;
     table.update({
       actions,
-      players: nameplates(live.match),
+      players: playerLabels(live.match),
       status,
       seats: seat === null || result ? [] : [seat],
       busy: pending !== null,
@@ -131,9 +131,9 @@ function matchScreen(match, signal) {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function matchPage({ part, signal }) {
-  const fresh = session.snapshot?.match === part ? session.snapshot : null;
-  const [match] = await Promise.all([fresh ?? api.match(part), currentPlayer()]);
+export default async function matchPage({ param, signal }) {
+  const fresh = session.snapshot?.match === param ? session.snapshot : null;
+  const [match] = await Promise.all([fresh ?? api.match(param), currentPlayer()]);
   if (signal.aborted) return null;
   return match ? matchScreen(match, signal) : unknownMatch();
 }

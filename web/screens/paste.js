@@ -1,7 +1,7 @@
-// Review's front door: a box for a game record in any of the usual styles.
+// The start of a review: a box for a game record in any of the usual styles.
+import { sentence } from "../shell/format.js";
 import { setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
-import { sentence } from "../shell/words.js";
 import { reviewUrl } from "../study/links.js";
 import { savedGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";

@@ -2,9 +2,9 @@
 import { Board, piecesAfter } from "../board/board.js";
 import { seatAt } from "../board/geometry.js";
 import { pawnIcon } from "../board/pieces.js";
+import { plural, sentence } from "../shell/format.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
-import { counted, sentence } from "../shell/words.js";
 import { linkedGame } from "../study/links.js";
 import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
@@ -12,7 +12,7 @@ import { h, linkButton, setText } from "../ui/dom.js";
 
 /** @import { Child } from "../ui/dom.js" */
 
-const CHARACTERS = [
+const LEVEL_DESCRIPTIONS = [
   "a gentle first opponent.",
   "punishes a careless step.",
   "plans its barricades.",
@@ -31,7 +31,7 @@ function choices(legend, name, chosen, options) {
 /** @param {import("../study/saved-game.js").PracticeGame | null} game */
 function resumeOffer(game) {
   if (!game?.actions.length || engine.position(game.actions).winner !== null) return null;
-  const about = `${game.level ? `Level ${game.level}` : "Two people"}, ${counted(game.actions.length, "action")} in`;
+  const about = `${game.level ? `Level ${game.level}` : "Two people"}, ${plural(game.actions.length, "action")} in`;
   return h("div", { class: "offer row apart" }, about, linkButton("Continue", "/practice/game"));
 }
 
@@ -60,23 +60,23 @@ export default function practiceSetup() {
     String(last?.level || 1),
     LEVELS.map((_, index) => [String(index + 1), index + 1]),
   );
-  const character = h("p", { class: "fine", "aria-live": "polite" });
+  const description = h("p", { class: "fine", "aria-live": "polite" });
   const sides = choices("Your side", "side", String(turn), [
     ["0", pawnIcon(0), linked ? "Blue" : "First"],
     ["lot", h("span", { class: "pawns" }, pawnIcon(0), pawnIcon(1)), "By lot"],
     ["1", pawnIcon(1), linked ? "Red" : "Second"],
   ]);
-  const botOptions = h("div", { class: "stack" }, h("div", { class: "field" }, levels, character), sides);
+  const botOptions = h("div", { class: "stack" }, h("div", { class: "field" }, levels, description), sides);
   const start = h("button", { class: "button primary large" }, linked ? "Play on" : "Start");
-  const form = h("form", { class: "stack", onchange: reflect, onsubmit }, opponent, botOptions, start);
+  const form = h("form", { class: "stack", onchange: render, onsubmit }, opponent, botOptions, start);
 
   /** @param {string} name */
   const chosen = (name) => new FormData(form).get(name);
 
-  function reflect() {
+  function render() {
     const index = Number(chosen("level")) - 1;
     botOptions.hidden = chosen("opponent") !== "bot";
-    setText(character, `${LEVELS[index]}: ${CHARACTERS[index]}`);
+    setText(description, `${LEVELS[index]}: ${LEVEL_DESCRIPTIONS[index]}`);
   }
 
   /** @param {SubmitEvent} event */
@@ -87,7 +87,7 @@ export default function practiceSetup() {
     saveGame({ level, seat: level ? seatAt(side) : 0, actions, routes: last?.routes ?? false });
     navigate("/practice/game");
   }
-  reflect();
+  render();
 
   const picture = linked && h("div", { class: "thumbnail" }, new Board({ ...piecesAfter(actions), turn }).root);
   const about = linked

@@ -15,11 +15,11 @@ import { icon } from "../ui/icons.js";
 /** @import { PracticeGame } from "../study/saved-game.js" */
 
 // An instant reply is hard to tell from one's own action.
-const SHORTEST_THOUGHT_MS = 300;
+const MIN_REPLY_MS = 300;
 const HINT_LEVEL = 4;
 
 /** @param {PracticeGame} game */
-function nameplates({ level, seat }) {
+function playerLabels({ level, seat }) {
   if (!level) return [{ name: "Blue" }, { name: "Red" }];
   return [0, 1].map((each) =>
     each === seat ? { name: "You" } : { name: `${LEVELS[level - 1]} bot`, detail: `level ${level}` },
@@ -28,11 +28,11 @@ function nameplates({ level, seat }) {
 
 /** @param {PracticeGame} game @param {Seat} winner */
 const resultTitle = (game, winner) =>
-  game.level && winner !== game.seat ? "You lost" : `${nameplates(game)[winner].name} won`;
+  game.level && winner !== game.seat ? "You lost" : `${playerLabels(game)[winner].name} won`;
 
 /** @param {PracticeGame} game @param {Seat} winner */
 function resultCard(game, winner) {
-  const { name } = nameplates(game)[winner];
+  const { name } = playerLabels(game)[winner];
   return h(
     "section",
     { class: "result card", tabindex: -1, "aria-label": "Result" },
@@ -49,19 +49,22 @@ function resultCard(game, winner) {
 /** @param {PracticeGame} game @param {AbortSignal} signal */
 function practiceScreen(game, signal) {
   const table = new Table({ title: "Practice", bottom: game.seat, signal, act });
-  const players = nameplates(game);
+  const players = playerLabels(game);
   /** @type {Seat[]} */
-  const people = game.level ? [game.seat] : [0, 1];
+  const humanSeats = game.level ? [game.seat] : [0, 1];
   /** @type {string | null} */
   let hint = null;
   /** @type {Seat | null} */
   let winner = null;
   const turn = () => seatAt(game.actions.length);
-  const myTurn = () => winner === null && people.includes(turn());
+  const myTurn = () => winner === null && humanSeats.includes(turn());
   /** The length that the game had before a person last acted; negative if none has. */
-  const undone = () => game.actions.length - (people.includes(other(turn())) ? 1 : 2);
+  const lengthAfterUndo = () => game.actions.length - (humanSeats.includes(other(turn())) ? 1 : 2);
 
-  const undoButton = button([icon("undo"), "Undo"], () => undone() >= 0 && become(game.actions.slice(0, undone())));
+  const undoButton = button(
+    [icon("undo"), "Undo"],
+    () => lengthAfterUndo() >= 0 && setActions(game.actions.slice(0, lengthAfterUndo())),
+  );
   const hintButton = button([icon("hint"), "Hint"], giveHint);
   const routesButton = button([icon("route"), "Routes"], () => {
     game.routes = !game.routes;
@@ -71,20 +74,20 @@ function practiceScreen(game, signal) {
   table.tools.prepend(undoButton, hintButton, routesButton);
   table.tools.append(linkButton([icon("plus"), "New game"], "/practice", "wide"));
 
-  /** The bot's choice, or null if the game has moved on meanwhile. @param {number} level @param {number} pause */
-  async function think(level, pause) {
+  /** The bot's choice, or null if the game has moved on meanwhile. @param {number} level @param {number} minMs */
+  async function botAction(level, minMs) {
     const { actions } = game;
     try {
-      const [action] = await Promise.all([bestAction(level, actions), new Promise((done) => setTimeout(done, pause))]);
+      const [action] = await Promise.all([bestAction(level, actions), new Promise((done) => setTimeout(done, minMs))]);
       return actions === game.actions && !signal.aborted ? action : null;
     } catch {
-      table.complain("The bot could not be loaded. Reload the page: your game is saved.");
+      table.showRefusal("The bot could not be loaded. Reload the page: your game is saved.");
       return null;
     }
   }
 
   async function giveHint() {
-    const action = myTurn() && (await think(HINT_LEVEL, 0));
+    const action = myTurn() && (await botAction(HINT_LEVEL, 0));
     if (!action) return;
     hint = action;
     announce(`Hint: ${action}.`);
@@ -94,36 +97,36 @@ function practiceScreen(game, signal) {
 
   /** @param {string} action */
   function act(action) {
-    become([...game.actions, action]);
+    setActions([...game.actions, action]);
     if (winner === null) return;
-    play(people.includes(winner) ? "won" : "lost");
+    play(humanSeats.includes(winner) ? "won" : "lost");
     announce(resultTitle(game, winner));
     table.result.querySelector("section")?.focus();
   }
 
   /** @param {string[]} actions */
-  function become(actions) {
+  function setActions(actions) {
     game.actions = actions;
     hint = null;
     winner = engine.position(actions).winner;
     saveGame(game);
     fill(table.result, winner !== null && resultCard(game, winner));
     render();
-    if (winner === null && !myTurn()) think(game.level, SHORTEST_THOUGHT_MS).then((action) => action && act(action));
+    if (winner === null && !myTurn()) botAction(game.level, MIN_REPLY_MS).then((action) => action && act(action));
   }
 
   function render() {
     const { actions, level, routes } = game;
     const mover = level ? "Your turn" : `${players[turn()].name} to move`;
     const status = myTurn() ? `${mover}${hint ? ` · try ${hint}` : ""}` : "The bot is thinking…";
-    table.update({ actions, players, status, seats: winner === null ? people : [], routes, hint });
-    undoButton.ariaDisabled = String(undone() < 0);
+    table.update({ actions, players, status, seats: winner === null ? humanSeats : [], routes, hint });
+    undoButton.ariaDisabled = String(lengthAfterUndo() < 0);
     hintButton.ariaDisabled = String(!myTurn());
     routesButton.ariaPressed = String(routes);
     setTitle(level && myTurn() ? "● Your turn" : "Practice");
   }
 
-  become(game.actions);
+  setActions(game.actions);
   return table.root;
 }
 

@@ -3,8 +3,8 @@ import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
 import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
+import { plural, delta, nameText } from "../shell/format.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
-import { counted, delta, nameText } from "../shell/words.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { Match } from "../net/protocol.js" */
@@ -36,7 +36,7 @@ function historyRow(match, id) {
           " ",
           h("span", { class: "fine" }, players[1 - seat].rating),
         ),
-        h("p", { class: "fine" }, `By ${result.reason} · ${counted(version, "action")}`),
+        h("p", { class: "fine" }, `By ${result.reason} · ${plural(version, "action")}`),
       ),
       h("div", {}, h("p", {}, ranked ? delta(result.rating_change[seat]) : "Friendly"), h("p", { class: "fine" }, day)),
     ),
@@ -53,7 +53,7 @@ function ratingChart(matches, id) {
   const values = [steps[0][0], ...steps.map(([before, change]) => before + change)];
   const low = Math.floor((Math.min(...values) - 5) / 25) * 25;
   const high = Math.ceil((Math.max(...values) + 5) / 25) * 25;
-  const span = `the last ${counted(steps.length, "ranked match", "ranked matches")}`;
+  const span = `the last ${plural(steps.length, "ranked match", "ranked matches")}`;
   const label = `Elo went from ${values[0]} to ${values.at(-1)} over ${span}.`;
   const { root } = lineChart({ label, lines: [{ values, kind: "", base: low }], range: [low, high] });
   return [h("div", { class: "row apart" }, h("h2", {}, "Elo"), h("span", { class: "fine" }, `Over ${span}`)), root];
@@ -64,8 +64,8 @@ const stat = (name, value, note) =>
   h("div", {}, h("dt", {}, name), h("dd", { class: "big" }, value), h("dd", { class: "fine" }, note));
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function profile({ part, signal }) {
-  const [player, me] = await Promise.all([api.player(part), currentPlayer()]);
+export default async function profile({ param, signal }) {
+  const [player, me] = await Promise.all([api.player(param), currentPlayer()]);
   if (signal.aborted) return null;
   if (!player) {
     return messagePage(

@@ -1,12 +1,12 @@
 // Review of a finished match, a practice game or a pasted record.
 import { seatAt } from "../board/geometry.js";
 import { api } from "../net/api.js";
-import { mySeat, nameplates, unknownMatch } from "../online/match-facts.js";
+import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
 import { currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
+import { sentence } from "../shell/format.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
-import { sentence } from "../shell/words.js";
 import { analysisPanel, isMistake } from "../study/analysis.js";
 import { linkedGame, playOnUrl, reviewUrl } from "../study/links.js";
 import { engine } from "../table/rules.js";
@@ -15,7 +15,7 @@ import { button, h, linkButton } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /**
- * @param {{actions: string[], players: import("../table/player-bar.js").Nameplate[], bottom: import("../net/protocol.js").Seat}} game
+ * @param {{actions: string[], players: import("../table/player-bar.js").PlayerLabel[], bottom: import("../net/protocol.js").Seat}} game
  * @param {AbortSignal} signal
  */
 function reviewScreen({ actions, players, bottom }, signal) {
@@ -30,7 +30,7 @@ function reviewScreen({ actions, players, bottom }, signal) {
   const analysis = analysisPanel(actions, { show, progressed: render }, signal);
   const { winner } = engine.position(actions);
   const playOn = linkButton("Play on", "", "primary");
-  // The paste box leaves here what it had to assume about the record.
+  // The paste screen passes its note on what it assumed about the record in `history.state`.
   if (typeof history.state === "string")
     analysis.root.prepend(h("p", { class: "assumption" }, sentence(history.state)));
   table.root.append(analysis.root);
@@ -50,7 +50,7 @@ function reviewScreen({ actions, players, bottom }, signal) {
     if (hint) status = `${players[seatAt(ply)].name} played ${actions[ply]}. Better was ${hint}.`;
     if (won) status = `${players[winner].name} reached the goal`;
     table.update({ actions, players, status, seats: [], routes: true, hint });
-    analysis.point(ply);
+    analysis.setCursor(ply);
     // A won position cannot be played on, so the link goes back one action.
     playOn.href = playOnUrl(actions.slice(0, won ? -1 : ply));
   }
@@ -60,8 +60,8 @@ function reviewScreen({ actions, players, bottom }, signal) {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function review({ part, signal }) {
-  if (part === "game") {
+export default async function review({ param, signal }) {
+  if (param === "game") {
     const record = linkedGame();
     if (!record.ok) {
       return messagePage(
@@ -73,10 +73,10 @@ export default async function review({ part, signal }) {
     if (!record.actions.length) return redirect("/review");
     return reviewScreen({ actions: record.actions, players: [{ name: "Blue" }, { name: "Red" }], bottom: 0 }, signal);
   }
-  const [match] = await Promise.all([api.match(part), currentPlayer()]);
+  const [match] = await Promise.all([api.match(param), currentPlayer()]);
   if (signal.aborted) return null;
   if (!match) return unknownMatch();
-  // No help while a match is live.
+  // Analysis of a live match would help a player cheat.
   if (!match.result) return redirect(`/match/${match.match}`);
-  return reviewScreen({ actions: match.actions, players: nameplates(match), bottom: mySeat(match) ?? 0 }, signal);
+  return reviewScreen({ actions: match.actions, players: playerLabels(match), bottom: mySeat(match) ?? 0 }, signal);
 }

@@ -1,41 +1,41 @@
 // Searching: the time waited, the Elo window as it widens, and practice for a long wait.
-import { pacingPawns } from "../board/pieces.js";
+import { waitingPawns } from "../board/pieces.js";
 import { api } from "../net/api.js";
 import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
 import { session, currentPlayer } from "../online/session.js";
 import { every } from "../shell/emitter.js";
+import { clock } from "../shell/format.js";
 import { announce, cardPage, setTitle } from "../shell/page.js";
 import { preload, redirect, signInFirst } from "../shell/router.js";
-import { clock } from "../shell/words.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 
 const LONG_WAIT_MS = 20_000;
 const LOWEST_ELO = 100;
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function searching({ signal, arrival }) {
+export default async function searching({ signal, navigation }) {
   const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
   // The Back button must not put anybody into a ranked match.
-  if (arrival === "history" && !search.wanted) return redirect("/");
+  if (navigation === "history" && !search.wanted) return redirect("/");
   setTitle("Searching");
   startSearch();
   searchChanged.on(() => search.wanted || session.match || !session.player || redirect("/"), signal);
-  // Fetched while we wait, so that the board is there the moment a match is.
+  // Fetched while we wait, so that the board shows as soon as a match starts.
   preload("/match/any");
 
   /** @type {import("../net/protocol.js").Lobby["window"] | null} */
-  let widening = null;
-  const stopwatch = h("p", { class: "stopwatch figure", role: "timer" });
-  const range = h("p", { class: "soft figure" }, "Looking for an opponent near your rating");
+  let ratingWindow = null;
+  const stopwatch = h("p", { class: "stopwatch numeric", role: "timer" });
+  const range = h("p", { class: "soft numeric" }, "Looking for an opponent near your rating");
   const bar = h("div");
-  const patience = "Nobody near your rating is here yet. Your search goes on while you warm up.";
+  const longWaitText = "Nobody near your rating is here yet. Your search goes on while you warm up.";
   const offer = h(
     "div",
     { class: "offer stack", hidden: true },
-    h("p", {}, patience),
+    h("p", {}, longWaitText),
     linkButton("Practice while you wait", "/practice", "primary"),
   );
 
@@ -43,11 +43,11 @@ export default async function searching({ signal, arrival }) {
     setText(stopwatch, clock(waited()));
     if (offer.hidden && waited() >= LONG_WAIT_MS) {
       offer.hidden = false;
-      announce(patience);
+      announce(longWaitText);
     }
-    if (!widening || !session.player) return;
+    if (!ratingWindow || !session.player) return;
     const { rating } = session.player;
-    const reach = Math.round(widening.start + widening.per_sec * Math.floor(waited() / 1000));
+    const reach = Math.round(ratingWindow.start + ratingWindow.per_sec * Math.floor(waited() / 1000));
     setText(range, `Opponents rated ${Math.max(LOWEST_ELO, rating - reach)} to ${rating + reach}`);
     bar.style.width = `${100 * (1 - Math.exp(-reach / 700))}%`;
   }
@@ -55,12 +55,12 @@ export default async function searching({ signal, arrival }) {
   tick();
   every(250, tick, signal);
   api.lobby().then(
-    (lobby) => (widening = lobby.window),
+    (lobby) => (ratingWindow = lobby.window),
     () => {},
   );
 
   return cardPage(
-    pacingPawns(),
+    waitingPawns(),
     "Finding you a match",
     stopwatch,
     h("div", { class: "meter outward" }, bar),

@@ -7,7 +7,7 @@ import { redirect } from "../shell/router.js";
 import { h } from "../ui/dom.js";
 
 /** Only a page of this site: a link must not be able to send a player elsewhere. @param {string | null} next */
-const ownPage = (next) => (next && /^(\/[\w%.-]+)+$/.test(next) ? next : "/");
+const safeRedirect = (next) => (next && /^(\/[\w%.-]+)+$/.test(next) ? next : "/");
 
 /** @param {string} next @param {boolean} expired */
 function purpose(next, expired) {
@@ -19,21 +19,21 @@ function purpose(next, expired) {
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function signIn({ path, query, signal }) {
-  const next = ownPage(query.get("next"));
+  const next = safeRedirect(query.get("next"));
   if (await currentPlayer()) return signal.aborted ? null : redirect(next);
-  const joining = path === "/sign-up";
-  const title = joining ? "Sign up" : "Sign in";
+  const signingUp = path === "/sign-up";
+  const title = signingUp ? "Sign up" : "Sign in";
   setTitle(title);
 
   const name = field(
     "Name",
     { name: "name", autocomplete: "username", autocapitalize: "none", spellcheck: "false", "data-focus": true },
-    { hint: joining ? "2 to 20 letters or digits, _ or -." : undefined, codes: ["invalid_name", "name_taken"] },
+    { hint: signingUp ? "2 to 20 letters or digits, _ or -." : undefined, codes: ["invalid_name", "name_taken"] },
   );
-  const password = joining ? newPasswordField("Password", "password") : passwordField("Password");
+  const password = signingUp ? newPasswordField("Password", "password") : passwordField("Password");
 
   async function send() {
-    const { player } = await (joining ? api.signUp : api.signIn)(name.input.value, password.input.value);
+    const { player } = await (signingUp ? api.signUp : api.signIn)(name.input.value, password.input.value);
     setPlayer(player);
     if (!signal.aborted) redirect(next);
   }
@@ -47,7 +47,7 @@ export default async function signIn({ path, query, signal }) {
     h(
       "div",
       { class: "card stack" },
-      h("h1", {}, joining ? "Join the race" : "Welcome"),
+      h("h1", {}, signingUp ? "Join the race" : "Welcome"),
       h("p", { class: "soft" }, purpose(next, query.has("expired"))),
       h(
         "nav",

@@ -5,11 +5,11 @@ import { fill, h, svg } from "../ui/dom.js";
 
 /**
  * @param {object} chart
- * @param {string} chart.label What the chart shows, for those who cannot see it.
+ * @param {string} chart.label What the chart shows, for screen readers.
  * @param {Line[]} chart.lines
  * @param {[number, number]} chart.range
  * @param {[string, string]} [chart.ends] Words for the bottom and the top of the scale.
- * @param {number} [chart.span] The last index, where the lines are still growing.
+ * @param {number} [chart.span] The final index, for lines that are still growing.
  * @param {(index: number) => void} [chart.onPick]
  */
 export function lineChart({ label, lines, range: [low, high], ends, span = lines[0].values.length - 1, onPick }) {
@@ -49,6 +49,6 @@ export function lineChart({ label, lines, range: [low, high], ends, span = lines
     /** For lines whose values have grown. */
     redraw,
     /** @param {number} index */
-    point: (index) => cursor.setAttribute("d", `M${x(index)} 0V100`),
+    setCursor: (index) => cursor.setAttribute("d", `M${x(index)} 0V100`),
   };
 }

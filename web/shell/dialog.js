@@ -6,19 +6,19 @@ import { toast } from "./page.js";
 
 /**
  * Resolves to whether the player agreed. The safe answer has the focus.
- * @param {{title: string, body: Child, no: string, yes?: string, signal?: AbortSignal}} question
+ * @param {{title: string, body: Child, no: string, yes?: string, signal?: AbortSignal}} options
  * @returns {Promise<boolean>}
  */
-export function ask({ title, body, no, yes, signal }) {
-  const refuse = button(no, () => dialog.close());
-  const agree = yes ? button(yes, () => dialog.close("yes"), "danger") : null;
+export function showDialog({ title, body, no, yes, signal }) {
+  const noButton = button(no, () => dialog.close());
+  const yesButton = yes ? button(yes, () => dialog.close("yes"), "danger") : null;
   /** @type {HTMLDialogElement} */
   const dialog = h(
     "dialog",
     { class: "card", "aria-label": title },
     h("h2", {}, title),
     h("div", { class: "soft" }, body),
-    h("div", { class: "row end" }, refuse, agree),
+    h("div", { class: "row end" }, noButton, yesButton),
   );
   document.body.append(dialog);
   dialog.showModal();
@@ -38,7 +38,7 @@ export async function copy(what, text) {
     toast(`${what} copied.`);
   } catch {
     const box = h("textarea", { readonly: true, rows: 4, "aria-label": what }, text);
-    ask({ title: `Copy the ${what.toLowerCase()}`, body: box, no: "Done" });
+    showDialog({ title: `Copy the ${what.toLowerCase()}`, body: box, no: "Done" });
     box.select();
   }
 }

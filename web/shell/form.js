@@ -1,7 +1,7 @@
 // Forms with labelled fields, whose errors appear beside the field that they are about.
 import { ApiError } from "../net/api.js";
 import { h } from "../ui/dom.js";
-import { sentence } from "./words.js";
+import { sentence } from "./format.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
 /** @import { Attributes } from "../ui/dom.js" */
@@ -17,14 +17,14 @@ export function field(label, attributes, { hint, codes = [] } = {}) {
   const input = h("input", { id, required: true, "aria-describedby": `${id}-note`, ...attributes });
   const note = h("p", { id: `${id}-note`, class: "field-note", "aria-live": "polite" }, hint);
   /** @param {string | null} error */
-  function mark(error) {
+  function setError(error) {
     input.ariaInvalid = error ? "true" : null;
     note.classList.toggle("error", Boolean(error));
     note.textContent = error ?? hint ?? "";
     if (error) input.focus();
   }
-  input.addEventListener("input", () => input.ariaInvalid && mark(null));
-  return { root: h("div", { class: "field" }, h("label", { for: id }, label), input, note), input, mark, codes };
+  input.addEventListener("input", () => input.ariaInvalid && setError(null));
+  return { root: h("div", { class: "field" }, h("label", { for: id }, label), input, note), input, setError, codes };
 }
 
 /** @param {string} label @param {string} name */
@@ -53,16 +53,16 @@ export function form(fields, label, send, kind = "primary") {
     event.preventDefault();
     if (submit.ariaDisabled) return;
     problem.textContent = "";
-    for (const each of fields) each.mark(null);
+    for (const each of fields) each.setError(null);
     const empty = fields.find(({ input }) => !input.value);
-    if (empty) return empty.mark("Fill this in first.");
+    if (empty) return empty.setError("Fill this in first.");
     submit.ariaDisabled = "true";
     try {
       await send();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const culprit = fields.find(({ codes }) => codes.includes(error.code));
-      if (culprit) culprit.mark(sentence(error.message));
+      const invalid = fields.find(({ codes }) => codes.includes(error.code));
+      if (invalid) invalid.setError(sentence(error.message));
       else problem.textContent = sentence(error.message);
     } finally {
       submit.ariaDisabled = null;

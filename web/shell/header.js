@@ -1,16 +1,16 @@
 // The bar at the top of every screen.
 import { session, sessionChanged } from "../online/session.js";
-import { byId, fill, h, refiller } from "../ui/dom.js";
+import { byId, fill, h, keyedFill } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
+import { profileUrl } from "./format.js";
 import { screenChanged } from "./router.js";
-import { profileUrl } from "./words.js";
 
 const SECTIONS = { "/practice": "Practice", "/learn": "Learn", "/review": "Review", "/ladder": "Ladder" };
 
 export function mountHeader() {
   const links = Object.entries(SECTIONS).map(([href, label]) => h("a", { href }, label));
   const account = h("div", { class: "account-link" });
-  const showAccount = refiller(account);
+  const showAccount = keyedFill(account);
   const logo = h("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "", width: 28, height: 28 });
   fill(
     byId("header"),

@@ -1,16 +1,16 @@
-// What goes on behind the current screen: a lost connection, a search, a live match, a rematch on offer.
+// Notices shown on any screen: a lost connection, a search, a live match, a rematch on offer.
 import { rematch, rematchChanged } from "../online/rematch.js";
 import { cancelSearch, search, searchChanged, waited } from "../online/search.js";
 import { session, sessionChanged } from "../online/session.js";
-import { button, byId, h, linkButton, refiller, setText } from "../ui/dom.js";
+import { button, byId, h, linkButton, keyedFill, setText } from "../ui/dom.js";
+import { clock } from "./format.js";
 import { screenChanged } from "./router.js";
-import { clock } from "./words.js";
 
 export function mountNotices() {
   const connection = h("p", { class: "connection", role: "status" });
   const strip = h("div", { class: "strip" });
-  const timer = h("span", { class: "figure" });
-  const showStrip = refiller(strip);
+  const timer = h("span", { class: "numeric" });
+  const showStrip = keyedFill(strip);
   byId("notices").append(connection, strip);
 
   /** @param {string | null} match */

@@ -1,4 +1,4 @@
-// What every screen may need: the tab's title, a page that only says something, and speech for screen readers.
+// What every screen may need: the tab's title, message pages, toasts, and text for screen readers.
 import { byId, h } from "../ui/dom.js";
 
 /** @import { Child } from "../ui/dom.js" */
@@ -26,7 +26,7 @@ export function announce(text) {
   if (log.childElementCount > 5) log.firstElementChild?.remove();
 }
 
-/** A short message that goes by itself. @param {string} text */
+/** A short message that disappears after 4 s. @param {string} text */
 export function toast(text) {
   const note = h("p", { class: "toast" }, text);
   document.querySelector(".toast")?.remove();

@@ -1,18 +1,18 @@
-// Gives each screen a URL, loads its code when first needed, and ends it when the player leaves.
+// Gives each screen a URL, loads its code when first needed, and aborts it when the player leaves.
 import { ApiError } from "../net/api.js";
 import { button, byId, linkButton } from "../ui/dom.js";
 import { Emitter } from "./emitter.js";
 import { messagePage, setTitle } from "./page.js";
 
 /**
- * @typedef {object} Visit
+ * @typedef {object} ScreenContext
  * @property {string} path
- * @property {string} part The segment that `*` matched, decoded.
+ * @property {string} param The segment that `*` matched, decoded.
  * @property {URLSearchParams} query
- * @property {AbortSignal} signal Ends when the screen is left.
- * @property {"load" | "link" | "history"} arrival
+ * @property {AbortSignal} signal Aborts when the screen is left.
+ * @property {"load" | "link" | "history"} navigation
  */
-/** @typedef {(visit: Visit) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
+/** @typedef {(visit: ScreenContext) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
 /** @typedef {Record<string, () => Promise<{default: Screen}>>} Routes By path, where `*` is any one segment. */
 
 /** @type {Emitter<void>} */
@@ -42,7 +42,7 @@ export const notFound = () =>
 function routeOf(path) {
   for (const [pattern, load] of Object.entries(routes)) {
     const found = new RegExp(`^${pattern.replace("*", "([^/]+)")}$`).exec(path);
-    if (found) return { load, part: decode(found[1] ?? "") };
+    if (found) return { load, param: decode(found[1] ?? "") };
   }
   return null;
 }
@@ -62,24 +62,24 @@ function decode(text) {
   }
 }
 
-/** @param {Visit["arrival"]} arrival @param {AbortSignal} signal */
-async function render(arrival, signal) {
+/** @param {ScreenContext["navigation"]} navigation @param {AbortSignal} signal */
+async function render(navigation, signal) {
   const path = location.pathname.replace(/(.)\/$/, "$1");
   const route = routeOf(path);
   if (!route) return notFound();
   try {
     const screen = await route.load().catch((error) => {
       // A deploy has replaced this build's files: a real page load gets the new ones.
-      if (arrival !== "load" && navigator.onLine && !signal.aborted) location.reload();
+      if (navigation !== "load" && navigator.onLine && !signal.aborted) location.reload();
       throw error;
     });
     if (signal.aborted) return null;
     return await screen.default({
       path,
-      part: route.part,
+      param: route.param,
       query: new URLSearchParams(location.search),
       signal,
-      arrival,
+      navigation,
     });
   } catch (error) {
     if (signal.aborted) return null;
@@ -93,21 +93,21 @@ async function render(arrival, signal) {
   }
 }
 
-/** @param {Visit["arrival"]} arrival */
-async function show(arrival) {
+/** @param {ScreenContext["navigation"]} navigation */
+async function show(navigation) {
   current.abort();
   const { signal } = (current = new AbortController());
   const main = byId("main");
   main.setAttribute("aria-busy", "true");
   setTitle("");
-  const node = await render(arrival, signal);
+  const node = await render(navigation, signal);
   if (signal.aborted || !node) return;
   main.replaceChildren(node);
   main.removeAttribute("aria-busy");
   screenChanged.emit();
-  if (arrival === "link") scrollTo(0, 0);
+  if (navigation === "link") scrollTo(0, 0);
   const first = /** @type {HTMLElement | null} */ (main.querySelector("[data-focus]"));
-  if (first || arrival !== "load") (first ?? main).focus({ preventScroll: true });
+  if (first || navigation !== "load") (first ?? main).focus({ preventScroll: true });
 }
 
 /** @param {MouseEvent} event */

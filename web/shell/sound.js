@@ -1,4 +1,4 @@
-// Sounds, made on the spot from a few decaying tones, and the setting that mutes them.
+// Sounds, synthesised from a few decaying tones, and the setting that mutes them.
 import { deviceStorage } from "./storage.js";
 
 /** Each tone is [hertz, start, length], in seconds. */

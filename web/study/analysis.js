@@ -3,7 +3,7 @@ import { seatAt } from "../board/geometry.js";
 import { pawnIcon } from "../board/pieces.js";
 import { lineChart } from "../shell/chart.js";
 import { engine } from "../table/rules.js";
-import { h, refiller } from "../ui/dom.js";
+import { h, keyedFill } from "../ui/dom.js";
 import { analyse } from "./bot.js";
 
 /** @import { Analysis } from "../engine/engine.js" */
@@ -42,9 +42,9 @@ export function analysisPanel(actions, table, signal) {
     span: actions.length,
     onPick,
   });
-  const progress = h("span", { class: "figure" }, "Analysing…");
+  const progress = h("span", { class: "numeric" }, "Analysing…");
   const mistakes = h("ol", { class: "mistakes" });
-  const showMistakes = refiller(mistakes);
+  const showMistakes = keyedFill(mistakes);
 
   /** @param {number} index */
   function mistakeRow(index) {
@@ -52,14 +52,14 @@ export function analysisPanel(actions, table, signal) {
     const seat = seatAt(index);
     const row = [
       pawnIcon(seat),
-      h("span", { class: "unseen" }, seat ? "Red" : "Blue"),
+      h("span", { class: "sr-only" }, seat ? "Red" : "Blue"),
       h("span", {}, `${Math.floor(index / 2) + 1}. `, h("b", {}, actions[index]), ", better ", h("b", {}, best)),
-      h("span", { class: "soft figure" }, `−${Math.round(100 * loss)}%`),
+      h("span", { class: "soft numeric" }, `−${Math.round(100 * loss)}%`),
     ];
     return h("li", {}, h("button", { type: "button", onclick: () => table.show(index) }, row));
   }
 
-  function report() {
+  function render() {
     const done = findings.length > actions.length;
     progress.textContent = done ? "" : `Analysing… ${Math.floor((100 * findings.length) / (actions.length + 1))}%`;
     chances.redraw();
@@ -80,7 +80,7 @@ export function analysisPanel(actions, table, signal) {
       if (signal.aborted) return;
       findings.push(finding);
       evaluations.push(finding.evaluation);
-      report();
+      render();
     }
   }
   run().catch(() => (progress.textContent = "Failed: reload the page"));
@@ -99,9 +99,9 @@ export function analysisPanel(actions, table, signal) {
       mistakes,
     ),
     /** @param {number} ply */
-    point(ply) {
-      routes.point(ply);
-      chances.point(ply);
+    setCursor(ply) {
+      routes.setCursor(ply);
+      chances.setCursor(ply);
     },
   };
 }

@@ -1,11 +1,11 @@
-// The Worker in which the bot thinks, so that the page never stalls.
+// The Worker that runs the bot, so that a search never blocks the page.
 import { loadEngine } from "../engine/engine.js";
 
-/** @typedef {{actions: string[]} & ({level: number, seed: number} | {index: number})} Question */
+/** @typedef {{actions: string[]} & ({level: number, seed: number} | {index: number})} BotRequest */
 
 const loading = loadEngine();
 
-addEventListener("message", async (/** @type {MessageEvent<Question>} */ { data, ports: [reply] }) => {
+addEventListener("message", async (/** @type {MessageEvent<BotRequest>} */ { data, ports: [reply] }) => {
   try {
     const engine = await loading;
     const { actions } = data;

@@ -1,4 +1,4 @@
-// Asks the bot, which lives in a Worker that starts with the first question.
+// Calls the bot in its Worker, which starts with the first request.
 
 /** @type {{worker: Worker, failed: Promise<never>} | null} */
 let bot = null;
@@ -10,19 +10,19 @@ function start() {
   return { worker, failed };
 }
 
-/** @template T @param {import("./bot-worker.js").Question} question @returns {Promise<T>} */
-async function ask(question) {
+/** @template T @param {import("./bot-worker.js").BotRequest} request @returns {Promise<T>} */
+async function callWorker(request) {
   const { worker, failed } = (bot ??= start());
   const { port1, port2 } = new MessageChannel();
   /** @type {Promise<T>} */
   const answer = new Promise((resolve, reject) => {
     port1.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.value));
   });
-  worker.postMessage(question, [port2]);
+  worker.postMessage(request, [port2]);
   try {
     return await Promise.race([answer, failed]);
   } catch (error) {
-    // The next question gets a new Worker, in case it was the network that failed.
+    // The next request gets a new Worker, in case it was the network that failed.
     worker.terminate();
     bot = null;
     throw error;
@@ -32,7 +32,7 @@ async function ask(question) {
 }
 
 /** @param {number} level @param {string[]} actions @returns {Promise<string | null>} */
-export const bestAction = (level, actions) => ask({ actions, level, seed: Math.floor(Math.random() * 2 ** 31) });
+export const bestAction = (level, actions) => callWorker({ actions, level, seed: Math.floor(Math.random() * 2 ** 31) });
 
 /** @param {string[]} actions @param {number} index @returns {Promise<import("../engine/engine.js").Analysis>} */
-export const analyse = (actions, index) => ask({ actions, index });
+export const analyse = (actions, index) => callWorker({ actions, index });

@@ -2,8 +2,8 @@
 import { Board, piecesAfter } from "../board/board.js";
 import { isBarricade } from "../board/geometry.js";
 import { makePlayable } from "../board/input.js";
+import { plural } from "../shell/format.js";
 import { play } from "../shell/sound.js";
-import { counted } from "../shell/words.js";
 import { announcePreview, announceRefusal } from "../table/feedback.js";
 import { engine, explain } from "../table/rules.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
@@ -46,19 +46,19 @@ function card({ title, text }, handlers, buttons) {
       board.root,
       foot,
     ),
-    /** @param {string} words @param {boolean} [solved] */
-    say(words, solved = false) {
-      setText(task, solved ? `✓ ${words}` : words);
+    /** @param {string} text @param {boolean} [solved] */
+    setStatus(text, solved = false) {
+      setText(task, solved ? `✓ ${text}` : text);
       task.classList.toggle("gain", solved);
     },
-    /** @param {string[]} actions @param {{open?: boolean, routes?: boolean, hint?: string}} view */
-    show(actions, { open, routes, hint }) {
+    /** @param {string[]} actions @param {{playable?: boolean, routes?: boolean, hint?: string}} view */
+    show(actions, { playable, routes, hint }) {
       shown = actions;
       const position = engine.position(actions);
       board.set({
         ...piecesAfter(actions),
-        turn: open ? position.turn : null,
-        legal: new Set(open ? position.legal : []),
+        turn: playable ? position.turn : null,
+        legal: new Set(playable ? position.legal : []),
         routes: routes ? position.routes : null,
         hint: hint ?? null,
         preview: null,
@@ -75,22 +75,22 @@ export function lessonCard(lesson, strategy) {
   const playOn = linkButton("Play on against the bot", "", "small");
   const buttons = [button("Reset", () => reset(), "small"), button("Show me", () => reset(answers[0]), "small")];
   /** @param {string} action */
-  const refused = (action) => answers.includes(action) && say(lesson.praise, true);
-  const { root, say, show } = card(lesson, { act, refused }, strategy ? [...buttons, playOn] : buttons);
+  const refused = (action) => answers.includes(action) && setStatus(lesson.praise, true);
+  const { root, setStatus, show } = card(lesson, { act, refused }, strategy ? [...buttons, playOn] : buttons);
 
   /** @param {string} [hint] */
   function reset(hint) {
-    show(setup, { open: true, hint });
-    say(hint ? `Try ${hint}.` : lesson.task);
+    show(setup, { playable: true, hint });
+    setStatus(hint ? `Try ${hint}.` : lesson.task);
     playOn.href = playOnUrl(setup);
   }
 
   /** @param {string} action */
   function act(action) {
     const [mine, theirs] = show([...setup, action], { routes: strategy }).routes;
-    const count = strategy ? ` Blue needs ${counted(mine.length, "step")}, red ${theirs.length}.` : "";
+    const count = strategy ? ` Blue needs ${plural(mine.length, "step")}, red ${theirs.length}.` : "";
     const solved = answers.includes(action);
-    say(solved ? lesson.praise + count : `Legal, but not the answer.${count} Press Reset to try again.`, solved);
+    setStatus(solved ? lesson.praise + count : `Legal, but not the answer.${count} Press Reset to try again.`, solved);
     playOn.href = playOnUrl([...setup, action]);
   }
   reset();
@@ -101,25 +101,26 @@ export function lessonCard(lesson, strategy) {
 export function openingCard(opening) {
   const line = opening.line.split(" ");
   let ply = 0;
-  let reply = 0;
+  let replyTimer = 0;
   const buttons = [
-    button("Play it through", () => go(0), "small"),
+    button("Play it through", () => showPly(0), "small"),
     linkButton("Play on against the bot", playOnUrl(line), "small"),
   ];
   /** @param {string} action */
-  const act = (action) => (action === line[ply] ? go(ply + 1) : say(`This opening goes on with ${line[ply]}.`));
-  const { root, say, show } = card(opening, { act }, buttons);
+  const act = (action) =>
+    action === line[ply] ? showPly(ply + 1) : setStatus(`This opening goes on with ${line[ply]}.`);
+  const { root, setStatus, show } = card(opening, { act }, buttons);
 
   /** @param {number} next */
-  function go(next) {
-    clearTimeout(reply);
+  function showPly(next) {
+    clearTimeout(replyTimer);
     ply = next;
-    const open = ply < line.length && ply % 2 === 0;
-    const position = show(line.slice(0, ply), { open, hint: open ? line[ply] : undefined });
-    if (ply === line.length) say(`${position.opening}: ${opening.line}`);
-    else if (open) say(`Play ${line[ply]}.`);
-    else reply = setTimeout(go, REPLY_MS, ply + 1);
+    const playable = ply < line.length && ply % 2 === 0;
+    const position = show(line.slice(0, ply), { playable, hint: playable ? line[ply] : undefined });
+    if (ply === line.length) setStatus(`${position.opening}: ${opening.line}`);
+    else if (playable) setStatus(`Play ${line[ply]}.`);
+    else replyTimer = setTimeout(showPly, REPLY_MS, ply + 1);
   }
-  go(line.length);
+  showPly(line.length);
   return root;
 }

@@ -1,4 +1,4 @@
-// Links that hold a game. It travels in the fragment, which has room for a long one and never reaches the server.
+// Links that hold a game. It is in the URL's fragment, which has room for a long one and never reaches the server.
 import { engine } from "../table/rules.js";
 
 /** @param {string[]} actions */

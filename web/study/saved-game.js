@@ -5,9 +5,9 @@ import { engine } from "../table/rules.js";
 /**
  * @typedef {object} PracticeGame
  * @property {number} level The bot's, 1 to 5; 0 for two people at one screen.
- * @property {import("../net/protocol.js").Seat} seat The person's.
+ * @property {import("../net/protocol.js").Seat} seat The human player's.
  * @property {string[]} actions
- * @property {boolean} routes Whether the overlay is on.
+ * @property {boolean} routes Whether shortest routes are drawn.
  */
 
 export const LEVELS = ["Beginner", "Casual", "Skilled", "Strong", "Master"];
@@ -28,8 +28,8 @@ function isLegalGame(actions) {
 /** Null when there is none, or it is damaged. @returns {PracticeGame | null} */
 export function savedGame() {
   const { level, seat, actions, routes } = Object(deviceStorage.get("practice"));
-  const sound = (level === 0 || (Number.isInteger(level) && LEVELS[level - 1])) && (seat === 0 || seat === 1);
-  return sound && Array.isArray(actions) && isLegalGame(actions)
+  const valid = (level === 0 || (Number.isInteger(level) && LEVELS[level - 1])) && (seat === 0 || seat === 1);
+  return valid && Array.isArray(actions) && isLegalGame(actions)
     ? { level, seat, actions, routes: routes === true }
     : null;
 }

@@ -1,8 +1,8 @@
 // The numbered list of actions, each of which shows its position when pressed.
 import { fill, h } from "../ui/dom.js";
 
-// A match has no move limit, so only this many actions on either side of the current stretch are in the page.
-const STRETCH = 400;
+// A match has no move limit, so only the current page of actions and its two neighbours are in the DOM.
+const PAGE_SIZE = 400;
 
 /** @param {(ply: number) => void} show */
 export function actionList(show) {
@@ -12,16 +12,16 @@ export function actionList(show) {
   let start = 0;
 
   // Not scrollIntoView, which on a phone would scroll the board away too.
-  function reveal() {
+  function scrollToCurrent() {
     const current = buttons.find((button) => button.ariaCurrent);
     root.scrollTop = current ? current.offsetTop - root.clientHeight / 2 + 15 : 0;
   }
-  new ResizeObserver(reveal).observe(root);
+  new ResizeObserver(scrollToCurrent).observe(root);
 
   /** @param {string[]} actions @param {number} ply */
   function update(actions, ply) {
-    const from = Math.max(0, Math.floor(ply / STRETCH) - 1) * STRETCH;
-    const wanted = actions.slice(from, from + 3 * STRETCH);
+    const from = Math.max(0, Math.floor(ply / PAGE_SIZE) - 1) * PAGE_SIZE;
+    const wanted = actions.slice(from, from + 3 * PAGE_SIZE);
     if (from !== start || buttons.some((button, index) => button.value !== wanted[index])) {
       fill(root);
       buttons = [];
@@ -39,7 +39,7 @@ export function actionList(show) {
       button.tabIndex = button === (current ?? buttons[0]) ? 0 : -1;
     }
     if (root.contains(document.activeElement)) current?.focus({ preventScroll: true });
-    requestAnimationFrame(reveal);
+    requestAnimationFrame(scrollToCurrent);
   }
   return { root, update };
 }

@@ -5,9 +5,9 @@ const ADDRESS = /^(?:[a-i][1-9]|[a-h][1-8][hv])$/;
 
 /**
  * @param {import("../board/board.js").Board} board
- * @param {{attempt(action: string): boolean, complain(reason: string): void}} table
+ * @param {{tryAction(action: string): boolean, showRefusal(reason: string): void}} table
  */
-export function addressBox(board, { attempt, complain }) {
+export function addressBox(board, { tryAction, showRefusal }) {
   const input = h("input", {
     "aria-label": "Type an action",
     placeholder: "Type e2 or e3h",
@@ -33,8 +33,8 @@ export function addressBox(board, { attempt, complain }) {
   function onsubmit(event) {
     event.preventDefault();
     if (!typed()) return;
-    if (!ADDRESS.test(typed())) complain("Type a square, like e2, or a barricade, like e3h or e3v.");
-    else if (attempt(typed())) input.value = "";
+    if (!ADDRESS.test(typed())) showRefusal("Type a square, like e2, or a barricade, like e3h or e3v.");
+    else if (tryAction(typed())) input.value = "";
     input.select();
   }
   return { root: h("form", { class: "address-box", onsubmit }, input), input };

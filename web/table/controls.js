@@ -1,5 +1,5 @@
 // The row of buttons under the action list, and the keys that work anywhere on a playing screen.
-import { ask } from "../shell/dialog.js";
+import { showDialog } from "../shell/dialog.js";
 import { muted, toggleMuted } from "../shell/sound.js";
 import { fill, h } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
@@ -28,16 +28,16 @@ function showKeys(signal) {
     ),
     h("dd", {}, what),
   ]);
-  ask({ title: "Keys", body: h("dl", { class: "key-list" }, rows), no: "Close", signal });
+  showDialog({ title: "Keys", body: h("dl", { class: "key-list" }, rows), no: "Close", signal });
 }
 
 /**
- * @param {{step(by: number): void, flip(): void, stray(event: KeyboardEvent): void}} table `stray` gets the other keys.
+ * @param {{step(by: number): void, flip(): void, otherKey(event: KeyboardEvent): void}} table `otherKey` gets the other keys.
  * @param {AbortSignal} signal
  */
-export function controls({ step, flip, stray }, signal) {
+export function controls({ step, flip, otherKey }, signal) {
   const [first, back, forward, last] = [-Infinity, -1, 1, Infinity].map((by) => () => step(by));
-  const mute = iconButton("sound", "Mute", switchSound);
+  const mute = iconButton("sound", "Mute", toggleSound);
   const backwards = [iconButton("first", "First position", first), iconButton("back", "Step back", back)];
   const forwards = [iconButton("forward", "Step forward", forward), iconButton("last", "Latest position", last)];
   const help = () => showKeys(signal);
@@ -46,7 +46,7 @@ export function controls({ step, flip, stray }, signal) {
     mute.ariaPressed = String(muted());
     fill(mute, icon(muted() ? "muted" : "sound"));
   }
-  function switchSound() {
+  function toggleSound() {
     toggleMuted();
     showSound();
   }
@@ -61,19 +61,19 @@ export function controls({ step, flip, stray }, signal) {
     ",": back,
     ".": forward,
     x: flip,
-    m: switchSound,
+    m: toggleSound,
     "?": help,
   };
   /** @param {KeyboardEvent} event */
-  function press(event) {
+  function handleKey(event) {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target instanceof Element && event.target.closest("input, textarea, dialog")) return;
     const shortcut = shortcuts[event.key.toLowerCase()];
-    if (!shortcut) return stray(event);
+    if (!shortcut) return otherKey(event);
     event.preventDefault();
     shortcut();
   }
-  addEventListener("keydown", press, { signal });
+  addEventListener("keydown", handleKey, { signal });
 
   const keysButton = iconButton("keys", "Keys", help);
   keysButton.classList.add("keys");

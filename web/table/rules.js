@@ -1,6 +1,6 @@
 // The page's one engine, and its refusals in a player's words. The router loads it before any screen that needs it.
 import { loadEngine } from "../engine/engine.js";
-import { sentence } from "../shell/words.js";
+import { sentence } from "../shell/format.js";
 
 /** @type {import("../engine/engine.js").Engine} */
 export let engine;

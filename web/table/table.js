@@ -5,7 +5,7 @@ import { makePlayable } from "../board/input.js";
 import { pawnIcon } from "../board/pieces.js";
 import { announce } from "../shell/page.js";
 import { play } from "../shell/sound.js";
-import { button, h, refiller, setText } from "../ui/dom.js";
+import { button, h, keyedFill, setText } from "../ui/dom.js";
 import { actionList } from "./action-list.js";
 import { addressBox } from "./address-box.js";
 import { controls } from "./controls.js";
@@ -18,7 +18,7 @@ import { engine, explain } from "./rules.js";
 /**
  * @typedef {object} TableView
  * @property {string[]} actions
- * @property {import("./player-bar.js").Nameplate[]} players
+ * @property {import("./player-bar.js").PlayerLabel[]} players
  * @property {string} status
  * @property {Seat[]} seats The seats played from this screen: none for a spectator, or once the game is over.
  * @property {boolean} [busy] An action of mine is unanswered, so I cannot make another.
@@ -44,7 +44,7 @@ export class Table {
   #bars = [playerBar(0), playerBar(1)];
   #list = actionList((ply) => this.show(ply));
   #status = h("div", { class: "status" });
-  #showStatus = refiller(this.#status);
+  #showStatus = keyedFill(this.#status);
   #opening = h("span");
   #noteTimer = 0;
   #options;
@@ -62,15 +62,15 @@ export class Table {
     const board = this.#board;
     board.set({ bottom: options.bottom });
     const input = makePlayable(board, (action) => this.#explain(action), {
-      acted: (action) => this.#attempt(action),
+      acted: (action) => this.#tryAction(action),
       refused: (_, reason) => announceRefusal(reason),
       previewed: announcePreview,
     });
     this.#address = addressBox(board, {
-      attempt: (action) => this.#attempt(action),
-      complain: (reason) => this.complain(reason),
+      tryAction: (action) => this.#tryAction(action),
+      showRefusal: (reason) => this.showRefusal(reason),
     });
-    // While the opponent thinks, an arrow meant for my next action must not wander into the past.
+    // On the opponent's turn, an arrow key on the board must not step back through the actions.
     board.root.addEventListener("keydown", (event) => {
       if (this.#view.seats.length && this.#ply === null && event.key.startsWith("Arrow") && !event.altKey)
         event.preventDefault();
@@ -82,12 +82,12 @@ export class Table {
           board.set({ bottom: other(board.state.bottom) });
           this.#render();
         },
-        stray: (event) => {
+        otherKey: (event) => {
           if (!this.#view.seats.length) return;
           if (/^[a-i]$/i.test(event.key)) this.#address.input.focus();
           else if (/^(ArrowUp|ArrowDown| )$/.test(event.key) && !document.activeElement?.closest("button, a")) {
             board.root.focus();
-            input.press(event);
+            input.handleKey(event);
           }
         },
       },
@@ -114,7 +114,7 @@ export class Table {
     const before = this.#view;
     this.#view = { ...view, actions: [...view.actions] };
     if (view.actions.length < before.actions.length) this.#ply = null;
-    if (before.players.length && view.actions.length > before.actions.length) this.#tell(view.actions.length);
+    if (before.players.length && view.actions.length > before.actions.length) this.#announceAction(view.actions.length);
     this.#render();
   }
 
@@ -124,14 +124,14 @@ export class Table {
     const before = this.ply;
     this.#ply = ply >= length ? null : Math.max(0, ply);
     if (this.ply === before) return;
-    if (this.ply) this.#tell(this.ply);
+    if (this.ply) this.#announceAction(this.ply);
     else announce("The starting position.");
     if (this.#options.stepped) this.#options.stepped();
     else this.#render();
   }
 
-  /** Says on the board why something was not played. @param {string} reason */
-  complain(reason) {
+  /** Shows on the board why something was not played. @param {string} reason */
+  showRefusal(reason) {
     this.#board.set({ preview: null, note: reason });
     announceRefusal(reason);
     clearTimeout(this.#noteTimer);
@@ -139,7 +139,7 @@ export class Table {
   }
 
   /** @param {number} ply */
-  #tell(ply) {
+  #announceAction(ply) {
     const { actions, players } = this.#view;
     const action = actions[ply - 1];
     const built = isBarricade(action);
@@ -159,10 +159,10 @@ export class Table {
   }
 
   /** @param {string} action */
-  #attempt(action) {
+  #tryAction(action) {
     const legal = this.#board.state.legal.has(action);
     if (legal) this.#options.act?.(action);
-    else this.complain(this.#explain(action));
+    else this.showRefusal(this.#explain(action));
     return legal;
   }
 
@@ -193,7 +193,7 @@ export class Table {
     });
     this.#bars.forEach((bar, seat) =>
       bar.update({
-        plate: view.players[seat],
+        label: view.players[seat],
         bottom: seat === board.state.bottom,
         moving: seat === turn,
         winner,

@@ -48,7 +48,7 @@ export const linkButton = (label, href, kind = "") => h("a", { class: `button ${
  * A function that rebuilds an element's children only when its key changes, so focus and presses survive updates.
  * @param {Element} element @returns {(key: unknown, children: () => (Child | Child[])[]) => void}
  */
-export function refiller(element) {
+export function keyedFill(element) {
   /** @type {string | undefined} */
   let shown;
   return (key, children) => {

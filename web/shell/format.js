@@ -14,13 +14,13 @@ export const signed = (change) => (change > 0 ? `+${change}` : change < 0 ? `−
 export const delta = (change) => h("b", { class: change > 0 ? "gain" : change < 0 ? "loss" : "" }, signed(change));
 
 /** @param {number} count @param {string} one @param {string} [many] */
-export const counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
+export const plural = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 
 /** @param {string} text */
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A server's or the engine's message, as a sentence. @param {string} text */
-export const sentence = (text) => (/^[a-i]\d/.test(text) ? text : capital(text)) + (/[.!?]$/.test(text) ? "" : ".");
+export const sentence = (text) => (/^[a-i]\d/.test(text) ? text : capitalize(text)) + (/[.!?]$/.test(text) ? "" : ".");
 
 /** @param {{name: string | null}} player */
 export const nameOf = ({ name }) => name ?? "Deleted player";

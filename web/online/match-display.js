@@ -1,7 +1,7 @@
-// What the match screen and review both say of an online match.
+// Parts of an online match that the match screen and review both show.
 import { seatAt } from "../board/geometry.js";
+import { nameOf, profileUrl } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
-import { nameOf, profileUrl } from "../shell/words.js";
 import { linkButton } from "../ui/dom.js";
 import { session } from "./session.js";
 
@@ -15,7 +15,7 @@ export const unknownMatch = () =>
   );
 
 /** @param {Match} match */
-export const nameplates = ({ players }) =>
+export const playerLabels = ({ players }) =>
   players.map((player) => ({
     name: nameOf(player),
     detail: player.rating,
