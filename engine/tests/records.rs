@@ -109,6 +109,15 @@ fn windows_1252_appended_to_a_file_with_a_utf8_mark_is_read() {
 }
 
 #[test]
+fn text_reads_as_its_bytes_do_up_to_the_same_size() {
+    let padded = |length| GAME.to_owned() + &" ".repeat(length - GAME.len());
+    for text in ["\u{feff}ｅ２ e8 1–0", "e2 é", "", &padded(MAX_BYTES)] {
+        assert_eq!(record::parse_text(text), record::parse(text.as_bytes()));
+    }
+    assert_eq!(record::parse_text(&padded(MAX_BYTES + 1)), Err(RecordError::TooLarge));
+}
+
+#[test]
 fn a_byte_that_is_no_separator_is_reported_and_never_skipped() {
     let error = record::parse(b"e2 \xe9 e8").unwrap_err();
     assert!(error.to_string().starts_with("action 2 (\"é\", line 1): unreadable"), "{error}");

@@ -105,8 +105,8 @@ export class Engine {
   }
 
   /**
-   * Reads pasted text, or a file's bytes, in any of the usual styles.
-   * @param {string | Uint8Array} record
+   * Reads a record in any of the usual styles.
+   * @param {string} record
    * @returns {ParsedRecord}
    */
   parseRecord(record) {
@@ -146,12 +146,12 @@ export class Engine {
   }
 
   /**
-   * @param {string | Uint8Array} request
+   * @param {string} request
    * @param {() => number} run
    * @returns {unknown}
    */
   #call(request, run) {
-    const bytes = typeof request === "string" ? new TextEncoder().encode(request) : request;
+    const bytes = new TextEncoder().encode(request);
     // A call may grow the memory and so detach its buffer: each view is made after the call before it.
     const start = this.#wasm.request(bytes.length);
     new Uint8Array(this.#wasm.memory.buffer, start, bytes.length).set(bytes);

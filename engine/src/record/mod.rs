@@ -8,6 +8,7 @@
 //! # Ok::<(), record::RecordError>(())
 //! ```
 
+mod encoding;
 mod spelling;
 mod trimmings;
 mod words;
@@ -65,10 +66,32 @@ pub enum Fault {
 
 /// Reads a record. No action is ever skipped: the first that is unreadable or illegal is the error.
 pub fn parse(bytes: &[u8]) -> Result<Record, RecordError> {
-    if bytes.len() > MAX_BYTES {
-        return Err(RecordError::TooLarge);
-    }
-    let text = words::decode(bytes);
+    check_size(bytes)?;
+    read(&encoding::decode(bytes))
+}
+
+/// [`parse`] for text that is already decoded. A program that calls only this one, as the page's
+/// WebAssembly does, leaves out the decoder and its tables.
+///
+/// ```
+/// use barricade_engine::record;
+///
+/// assert_eq!(record::parse_text("1. e2 e8")?.actions.len(), 2);
+/// let error = record::parse_text("e3h e3v").unwrap_err();
+/// assert_eq!(error.to_string(), r#"action 2 ("e3v", line 1): a barricade may not cross another"#);
+/// # Ok::<(), record::RecordError>(())
+/// ```
+pub fn parse_text(text: &str) -> Result<Record, RecordError> {
+    check_size(text.as_bytes())?;
+    read(text)
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), RecordError> {
+    if bytes.len() > MAX_BYTES { Err(RecordError::TooLarge) } else { Ok(()) }
+}
+
+fn read(text: &str) -> Result<Record, RecordError> {
+    let text = words::normalize(text);
     let words = words::split(&text);
     let written = trimmings::actions_among(&words);
     let spellings: Vec<Spelling> = written.iter().map_while(|word| Spelling::read(word.text)).collect();

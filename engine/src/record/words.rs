@@ -1,4 +1,4 @@
-//! From the bytes of a record to its words, without comments and separators.
+//! From the text of a record to its words, without comments and separators.
 
 pub(super) struct Word<'a> {
     pub text: &'a str,
@@ -8,25 +8,8 @@ pub(super) struct Word<'a> {
     pub labels: bool,
 }
 
-/// Reads UTF-8, the UTF-16 that Windows tools save, or failing those Windows-1252.
-pub(super) fn decode(bytes: &[u8]) -> String {
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let units = pairs.iter().map(|&pair| unit(pair)).chain(odd.iter().map(|_| 0xfffd));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    let narrow = |&byte: &u8| match byte {
-        0x85 => '…',
-        0x91..=0x94 => '"',
-        0x96 | 0x97 => '–',
-        _ => char::from(byte),
-    };
-    let text: String = match (bytes, str::from_utf8(bytes)) {
-        ([0xff, 0xfe, ..] | [1..=255, 0, ..], _) => wide(u16::from_le_bytes),
-        ([0xfe, 0xff, ..] | [0, 1..=255, ..], _) => wide(u16::from_be_bytes),
-        (_, Ok(text)) => text.into(),
-        _ => bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).iter().map(narrow).collect(),
-    };
+/// The text with each character in its usual form.
+pub(super) fn normalize(text: &str) -> String {
     text.chars().filter_map(plain).collect()
 }
 

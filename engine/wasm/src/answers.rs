@@ -61,7 +61,7 @@ pub fn openings() -> Json {
 }
 
 pub fn read_record(request: &[u8]) -> Json {
-    match record::parse(request) {
+    match record::parse_text(text(request)) {
         Ok(record) => Json::object(&[
             ("ok", Json::plain(&true)),
             ("actions", Json::texts(record.actions)),
