@@ -3,7 +3,8 @@
 use crate::Seat;
 
 /// The rule that an action breaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case", const_into_str)]
 pub enum Illegal {
     #[error("the game is over: a pawn has reached its goal rank")]
     GameOver,
@@ -33,18 +34,13 @@ pub enum Illegal {
 
 impl Illegal {
     /// A stable name for the rule, for programs.
+    ///
+    /// ```
+    /// use barricade_engine::{Illegal, Seat};
+    ///
+    /// assert_eq!(Illegal::CutsRoute(Seat::First).code(), "cuts_route");
+    /// ```
     pub const fn code(self) -> &'static str {
-        match self {
-            Illegal::GameOver => "game_over",
-            Illegal::NoPass => "no_pass",
-            Illegal::Occupied => "occupied",
-            Illegal::TooFar => "too_far",
-            Illegal::Blocked => "blocked",
-            Illegal::StraightJumpOpen => "straight_jump_open",
-            Illegal::NoBarricadesLeft => "no_barricades_left",
-            Illegal::Overlaps => "overlaps",
-            Illegal::Crosses => "crosses",
-            Illegal::CutsRoute(_) => "cuts_route",
-        }
+        self.into_str()
     }
 }

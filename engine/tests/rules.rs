@@ -130,3 +130,22 @@ fn json_holds_addresses_and_seat_numbers() {
     assert_eq!(serde_json::from_str::<(Seat, BySeat<Action>)>(json).unwrap(), value);
     assert!(serde_json::from_str::<Seat>("2").is_err());
 }
+
+/// The page and other programs compare these, so renaming a variant must not change them.
+#[test]
+fn the_codes_of_the_rules_are_stable() {
+    for (rule, code) in [
+        (Illegal::GameOver, "game_over"),
+        (Illegal::NoPass, "no_pass"),
+        (Illegal::Occupied, "occupied"),
+        (Illegal::TooFar, "too_far"),
+        (Illegal::Blocked, "blocked"),
+        (Illegal::StraightJumpOpen, "straight_jump_open"),
+        (Illegal::NoBarricadesLeft, "no_barricades_left"),
+        (Illegal::Overlaps, "overlaps"),
+        (Illegal::Crosses, "crosses"),
+        (Illegal::CutsRoute(Seat::First), "cuts_route"),
+    ] {
+        assert_eq!(rule.code(), code);
+    }
+}
