@@ -30,6 +30,16 @@ impl Action {
 
     /// The action as stored: squares rank by rank from 0, then horizontal and vertical barricades likewise.
     /// Stores hold these bytes, so they can never change.
+    ///
+    /// ```
+    /// use barricade_engine::Action;
+    ///
+    /// let action: Action = "a1h".parse()?;
+    /// assert_eq!(action.to_byte(), 81);
+    /// assert_eq!(Action::from_byte(81), Some(action));
+    /// assert_eq!(Action::from_byte(209), None);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub const fn to_byte(self) -> u8 {
         match self {
             Action::Pawn(square) => square.0,
@@ -46,6 +56,13 @@ impl Action {
     }
 
     /// The same action with the board turned over from left to right.
+    ///
+    /// ```
+    /// use barricade_engine::Action;
+    ///
+    /// assert_eq!("a3h".parse::<Action>()?.mirrored().to_string(), "h3h");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub const fn mirrored(self) -> Action {
         match self {
@@ -55,6 +72,13 @@ impl Action {
     }
 
     /// The same action with rank 1 and rank 9 exchanged.
+    ///
+    /// ```
+    /// use barricade_engine::Action;
+    ///
+    /// assert_eq!("e3h".parse::<Action>()?.flipped().to_string(), "e6h");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub const fn flipped(self) -> Action {
         match self {

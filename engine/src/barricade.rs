@@ -15,6 +15,15 @@ pub enum Orientation {
 }
 
 /// A place for a barricade, named by the lowest file and rank of the four squares it touches.
+///
+/// ```
+/// use barricade_engine::{Barricade, Orientation};
+///
+/// let barricade: Barricade = "e3h".parse()?;
+/// assert_eq!(Barricade::new(4, 2, Orientation::Horizontal), Some(barricade));
+/// assert!("i1v".parse::<Barricade>().is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 // Bit 6 is set for a vertical one, bits 3 to 5 are the rank and bits 0 to 2 the file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Barricade(pub(crate) u8);

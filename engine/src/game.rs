@@ -3,6 +3,17 @@
 use crate::{Action, Illegal, Position};
 
 /// A sequence of legal actions from the start. The default is the empty one.
+///
+/// ```
+/// use barricade_engine::{Game, Illegal, Seat};
+///
+/// let mut game = Game::default();
+/// game.play("e2".parse()?)?;
+/// assert_eq!(game.play("e5".parse()?), Err(Illegal::TooFar));
+/// assert_eq!(game.actions().len(), 1);
+/// assert_eq!(game.position().turn(), Seat::Second);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Game {
     actions: Vec<Action>,

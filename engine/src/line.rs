@@ -59,6 +59,14 @@ fn perft(game: &Game, depth: u8) -> Result<String, String> {
 }
 
 /// The game that these addresses make, or what is wrong with the first that fails.
+///
+/// ```
+/// use barricade_engine::line;
+///
+/// assert_eq!(line::replay(["e2", "e8"].into_iter())?.actions().len(), 2);
+/// assert!(line::replay(["e2", "e2"].into_iter()).unwrap_err().starts_with("action 2"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn replay<'a>(words: impl Iterator<Item = &'a str>) -> Result<Game, String> {
     let mut game = Game::default();
     for word in words {

@@ -14,6 +14,15 @@ impl Opening {
     pub const ALL: [Opening; 3] = [Opening::Reed, Opening::ReedCountered, Opening::Shiller];
 
     /// The opening that a game began with, either way round from left to right.
+    ///
+    /// ```
+    /// use barricade_engine::{Opening, record};
+    ///
+    /// let actions = record::parse_text("1. c6h e8 2. f6h")?.actions;
+    /// assert_eq!(Opening::of(&actions), Some(Opening::Reed));
+    /// assert_eq!(Opening::of(&actions[..2]), None);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn of(actions: &[Action]) -> Option<Opening> {
         let start: Vec<String> = actions.iter().take(7).map(Action::to_string).collect();
         match start.iter().map(String::as_str).collect::<Vec<_>>()[..] {

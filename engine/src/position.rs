@@ -53,6 +53,14 @@ impl Position {
     }
 
     /// A shortest route, without the square that the pawn stands on.
+    ///
+    /// ```
+    /// use barricade_engine::{Position, Seat};
+    ///
+    /// let route = Position::default().route(Seat::First);
+    /// assert_eq!((route.len(), route[0], route[7]), (8, "e2".parse()?, "e9".parse()?));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn route(&self, seat: Seat) -> Vec<Square> {
         let mut route = Vec::new();
         let (pawn, rings) = (self.pawns[seat], &mut [0; 81]);
@@ -71,6 +79,15 @@ impl Position {
     }
 
     /// The position after `action`.
+    ///
+    /// ```
+    /// use barricade_engine::{BySeat, Illegal, Position};
+    ///
+    /// let position = Position::default().play("e1h".parse()?)?.play("e8".parse()?)?;
+    /// assert_eq!(position.barricades_left(), BySeat([9, 10]));
+    /// assert_eq!(position.play("e2".parse()?), Err(Illegal::Blocked));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn play(&self, action: Action) -> Result<Position, Illegal> {
         self.check(action).map(|()| self.play_unchecked(action))
     }
@@ -91,12 +108,27 @@ impl Position {
     }
 
     /// The squares that the pawn to move may land on; none once the game is won.
+    ///
+    /// ```
+    /// use barricade_engine::Position;
+    ///
+    /// let moves: Vec<_> = Position::default().pawn_moves().map(|square| square.to_string()).collect();
+    /// assert_eq!(moves, ["d1", "f1", "e2"]);
+    /// ```
     #[inline]
     pub fn pawn_moves(&self) -> Squares {
         Squares(if self.winner().is_some() { 0 } else { self.pawn_targets(&self.maze) })
     }
 
     /// The barricades that the seat to move may place; none once the game is won.
+    ///
+    /// ```
+    /// use barricade_engine::Position;
+    ///
+    /// // A barricade takes its own place, the one that crosses it and the two that overlap it.
+    /// assert_eq!(Position::default().play("e3h".parse()?)?.legal_barricades().len(), 128 - 4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn legal_barricades(&self) -> Barricades {
         if self.winner().is_some() || self.barricades_left[self.turn] == 0 {

@@ -28,6 +28,14 @@ impl Seat {
 }
 
 /// One value for each seat.
+///
+/// ```
+/// use barricade_engine::{BySeat, Seat};
+///
+/// let mut wins = BySeat([0, 0]);
+/// wins[Seat::First.other()] += 1;
+/// assert_eq!(wins, BySeat([0, 1]));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct BySeat<T>(pub [T; 2]);

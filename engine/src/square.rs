@@ -6,6 +6,15 @@ use std::str::FromStr;
 use crate::{Action, BadAddress};
 
 /// A square of the board, `a1` to `i9`.
+///
+/// ```
+/// use barricade_engine::Square;
+///
+/// let square: Square = "e2".parse()?;
+/// assert_eq!((square.file(), square.rank()), (4, 1));
+/// assert_eq!(Square::new(9, 0), None);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Square(pub(crate) u8);
 

@@ -3,6 +3,13 @@
 use std::str::FromStr;
 
 /// A strength from 1 to 5.
+///
+/// ```
+/// use barricade_engine::bot::{BadLevel, Level};
+///
+/// assert_eq!("3".parse(), Level::new(3));
+/// assert_eq!(Level::new(6), Err(BadLevel));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Level(u8);
 

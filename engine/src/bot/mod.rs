@@ -39,6 +39,17 @@ pub struct Choice {
 
 /// The bot's action, or `None` once the game is won. The same game, level and seed give the same action on
 /// every machine.
+///
+/// ```
+/// use barricade_engine::{Game, bot};
+///
+/// let (mut game, level) = (Game::default(), bot::Level::new(1)?);
+/// while let Some(action) = bot::best(&game, level, 7) {
+///     game.play(action)?;
+/// }
+/// assert!(game.position().winner().is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn best(game: &Game, level: Level, seed: u64) -> Option<Action> {
     choose(game, level.effort(), Network::built_in(), seed).map(|choice| choice.action)
 }
@@ -86,6 +97,17 @@ pub struct Review {
 }
 
 /// Judges a legal action, or only the position if there is none. `None` once the game is won.
+///
+/// ```
+/// use barricade_engine::{bot, line};
+///
+/// // The first player can win on e9, and steps aside.
+/// let game = line::replay("e2 d9 e3 d8 e4 d7 e5 d6 e6 d5 e7 d4 e8 d3".split(' '))?;
+/// let review = bot::review(game.position(), Some("f8".parse()?)).unwrap();
+/// assert_eq!(review.best.action.to_string(), "e9");
+/// assert!(review.played < review.best.score);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn review(position: &Position, played: Option<Action>) -> Option<Review> {
     if position.winner().is_some() {
         return None;
