@@ -5,11 +5,10 @@ mod name;
 mod player;
 pub mod rating;
 mod record;
+mod time;
 
 pub use ids::{InviteId, MatchId, NodeId, PlayerId, TicketId, UnknownId};
 pub use name::{InvalidName, Name};
 pub use player::{Activity, LastMatch, Player, Seating, Ticket};
 pub use record::{Away, Entrant, Finished, Live, MatchRecord, Outcome, Reason, Setup, Status};
-
-/// Milliseconds since the Unix epoch, on the store's clock.
-pub type Millis = u64;
+pub use time::Millis;
