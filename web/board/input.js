@@ -18,7 +18,7 @@ const ARROWS = {
 /**
  * @typedef {object} BoardEvents
  * @property {(action: string) => void} acted A legal action was confirmed.
- * @property {(action: string, reason: string) => void} refused An illegal one was.
+ * @property {(action: string, reason: string) => void} refused An illegal action was confirmed.
  * @property {(preview: Preview) => void} previewed
  */
 

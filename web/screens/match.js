@@ -87,8 +87,8 @@ function matchScreen(match, signal) {
     const now = warnings(live);
     now.forEach((warning, each) => {
       const returned = announced[each]?.kind === "away" && !live.match.result && "Back in the match";
-      const news = warning ? !announced[each] && warning.text : returned;
-      if (news) announce(`${names[each]}. ${news}.`);
+      const text = warning ? !announced[each] && warning.text : returned;
+      if (text) announce(`${names[each]}. ${text}.`);
     });
     announced = now;
   }

@@ -12,7 +12,7 @@ import { messagePage, setTitle } from "./page.js";
  * @property {AbortSignal} signal Aborts when the screen is left.
  * @property {"load" | "link" | "history"} navigation
  */
-/** @typedef {(visit: ScreenContext) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
+/** @typedef {(context: ScreenContext) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
 /** @typedef {Record<string, () => Promise<{default: Screen}>>} Routes By path, where `*` is any one segment. */
 
 /** @type {Emitter<void>} */

@@ -33,7 +33,7 @@ export function playerBar(seat) {
     setText(caption, outcome ?? warning ?? (moving ? `To move · ${goal}` : goal));
     setText(count, String(left));
     stock.ariaLabel = stock.title = `${plural(left, "barricade")} left`;
-    bars.forEach((stick, index) => stick.classList.toggle("spent", index < BARRICADES - left));
+    bars.forEach((bar, index) => bar.classList.toggle("spent", index < BARRICADES - left));
   }
   return { root, update };
 }
