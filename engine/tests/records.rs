@@ -106,6 +106,7 @@ fn a_short_record_is_not_taken_for_another_encoding() {
 #[test]
 fn windows_1252_appended_to_a_file_with_a_utf8_mark_is_read() {
     assert_eq!(read(b"\xef\xbb\xbfe2 e8\r\nd3h\xa0f6v e3 1\x960"), GAME);
+    assert_eq!(read(b"\xef\xbb\xbf\xef\xbb\xbfClub night\r\ne2 e8 d3h f6v e3 1\x960"), GAME);
 }
 
 #[test]

@@ -5,9 +5,11 @@ use std::borrow::Cow;
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// Reads UTF-8, the UTF-16 that Windows tools save, or failing those Windows-1252.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub(super) fn decode(mut bytes: &[u8]) -> Cow<'_, str> {
     // UTF-8's byte-order mark is not trusted: Windows tools append Windows-1252 to files that have one.
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    while let [0xef, 0xbb, 0xbf, rest @ ..] = bytes {
+        bytes = rest;
+    }
     // The library follows a mark, and needs a default for files without one. A record is too short for a
     // statistical detector, which takes its curly quotes for Shift JIS.
     let default = match bytes {
