@@ -110,6 +110,11 @@ fn windows_1252_appended_to_a_file_with_a_utf8_mark_is_read() {
 }
 
 #[test]
+fn a_zero_byte_after_a_utf8_mark_does_not_mean_utf16() {
+    assert_eq!(read("\u{feff}C\0lub night\ne2 e8 d3h f6v e3"), GAME);
+}
+
+#[test]
 fn text_reads_as_its_bytes_do_up_to_the_same_size() {
     let padded = |length| GAME.to_owned() + &" ".repeat(length - GAME.len());
     for text in ["\u{feff}ｅ２ e8 1–0", "e2 é", "", &padded(MAX_BYTES)] {
