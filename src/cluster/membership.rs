@@ -262,6 +262,7 @@ impl Cluster {
         let (began, interruptions) = (Instant::now(), self.store.backend().interruptions());
         let outcome = self.write_lease().await;
         METRICS.store_up.set(outcome.is_ok().into());
+        self.store.log_failures(outcome.is_ok());
         if outcome.is_ok() && !self.is_steady() {
             members.recovered.set(Some(Instant::now()));
             members.faults.set(members.faults.get() + 1);

@@ -82,7 +82,7 @@ impl Cluster {
             if self.store.bus().publish(to, parcel).await.is_err() {
                 METRICS.store_errors.with_label_values(&["publish"]).inc();
             }
-            self.store.beat.rest(began, messages).await;
+            self.store.beat.wait(began, messages).await;
         }
         self.post.sent.notify_waiters();
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::model::{Millis, Name, Player, PlayerId};
 
-/// Longer than a password waits in a full line for its hash.
+/// Longer than a password waits in a full queue for its hash.
 const JUDGED_WITHIN_MS: u64 = 10_000;
 
 /// The SHA-256 of a token, which is all that the store ever sees of it.
@@ -112,7 +112,7 @@ impl Store {
     }
 
     pub async fn session(&self, token: TokenHash) -> Result<Option<Session>> {
-        self.get_json(&keys::session(token)).await
+        self.get_json(&keys::session(&token.0)).await
     }
 
     /// Stores `session` if the token's session is `from`, so that a late use cannot undo a sign-out.
@@ -123,13 +123,13 @@ impl Store {
         session: &Session,
         lifetime_ms: u64,
     ) -> Result<bool> {
-        let key = keys::session(token);
+        let key = keys::session(&token.0);
         let commit = Commit::new(Durability::Replicated).expect(&key, from.map(codec::to_json));
         self.backend.commit(commit.set_for(&key, codec::to_json(session), lifetime_ms)).await
     }
 
     pub async fn end_session(&self, token: TokenHash) -> Result<()> {
-        self.backend.write(Commit::new(Durability::Replicated).delete(&keys::session(token))).await
+        self.backend.write(Commit::new(Durability::Replicated).delete(&keys::session(&token.0))).await
     }
 
     /// Counts an attempt. If `most` were already made in this window, returns their tally instead.
@@ -168,9 +168,9 @@ impl Store {
         now: Millis,
         mut change: impl FnMut(Option<Tally>) -> Option<Tally>,
     ) -> Result<()> {
-        // A class that signs up at once would otherwise lose the compare-and-set to itself.
+        // Without the lock, many sign-ups from one address would keep failing each other's compare-and-set.
         let key = keys::tally(subject);
-        let _turn = self.tally_turns[usize::from(key.0.as_bytes()[key.0.len() - 2]) % 16].lock().await;
+        let _lock = self.tally_locks[usize::from(key.0.as_bytes()[key.0.len() - 2]) % 16].lock().await;
         for _ in 0..MOST_TRIES {
             let bytes = self.backend.get(&key).await?;
             let held = bytes.as_ref().map(|bytes| codec::from_json::<Tally>(bytes, &key)).transpose()?;

@@ -179,7 +179,7 @@ pub trait Backend {
 /// Carries bytes to a node's inbox, in order, and may drop any of them.
 #[async_trait(?Send)]
 pub trait Bus {
-    async fn publish(&self, to: NodeId, parcel: Vec<u8>) -> Result<()>;
+    async fn publish(&self, to: NodeId, batch: Vec<u8>) -> Result<()>;
 
     /// The stream may end, or fall silent, at any time.
     async fn subscribe(&self, node: NodeId) -> Result<LocalBoxStream<'static, Vec<u8>>>;

@@ -4,7 +4,7 @@
 use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
-use super::{Key, Ladder, TokenHash};
+use super::Key;
 use crate::model::{InviteId, MatchId, PlayerId};
 
 /// A value: the [`Format`](super::Format).
@@ -62,12 +62,14 @@ pub fn queue(bracket: u32) -> Key {
     Key(format!("{{queue}}:{bracket}"))
 }
 
-/// A sorted set of players.
-pub fn ladder(ladder: Ladder) -> Key {
-    Key(match ladder {
-        Ladder::Rating => "{ladder}:rating".into(),
-        Ladder::Trophies => "{ladder}:trophies".into(),
-    })
+/// A sorted set of players, scored by rating.
+pub fn rating_ladder() -> Key {
+    Key("{ladder}:rating".into())
+}
+
+/// A sorted set of players, scored by trophies.
+pub fn trophy_ladder() -> Key {
+    Key("{ladder}:trophies".into())
 }
 
 /// A map from player to the revision of their record that the ladders show.
@@ -76,8 +78,8 @@ pub fn ladder_revisions() -> Key {
 }
 
 /// An expiring value: the [`Session`](super::Session).
-pub fn session(token: TokenHash) -> Key {
-    Key(format!("token:{}", BASE64URL_NOPAD.encode(&token.0)))
+pub fn session(token_hash: &[u8; 32]) -> Key {
+    Key(format!("token:{}", BASE64URL_NOPAD.encode(token_hash)))
 }
 
 /// An expiring value: the [`Invite`](super::Invite).

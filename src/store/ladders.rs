@@ -4,7 +4,7 @@ use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::{
-    Commit, Durability, Result, Span, Store, codec, keys,
+    Commit, Durability, Key, Result, Span, Store, codec, keys,
     players::{MOST_TRIES, contended},
 };
 use crate::model::{Player, PlayerId};
@@ -18,6 +18,13 @@ pub enum Ladder {
 }
 
 impl Ladder {
+    fn key(self) -> Key {
+        match self {
+            Self::Rating => keys::rating_ladder(),
+            Self::Trophies => keys::trophy_ladder(),
+        }
+    }
+
     pub fn score(self, player: &Player) -> u64 {
         match self {
             Self::Rating => player.rating.into(),
@@ -41,8 +48,8 @@ impl Store {
                 .set_field(&key, member, revision);
             for ladder in [Ladder::Rating, Ladder::Trophies] {
                 commit = match player.is_on_ladders() {
-                    true => commit.add(&keys::ladder(ladder), member, ladder.score(player)),
-                    false => commit.remove(&keys::ladder(ladder), member),
+                    true => commit.add(&ladder.key(), member, ladder.score(player)),
+                    false => commit.remove(&ladder.key(), member),
                 };
             }
             if self.backend.commit(commit).await? {
@@ -54,7 +61,7 @@ impl Store {
 
     /// Players with their scores, best first.
     pub async fn ladder(&self, ladder: Ladder, offset: usize, limit: usize) -> Result<Vec<(PlayerId, u64)>> {
-        let key = keys::ladder(ladder);
+        let key = ladder.key();
         let page = self.backend.range(&key, Span { offset, ..Span::highest(limit) }).await?;
         page.into_iter()
             .map(|(id, score)| Ok((PlayerId::from_bytes(&id).map_err(|_| codec::damaged(&key))?, score)))
@@ -62,11 +69,11 @@ impl Store {
     }
 
     pub async fn ladder_size(&self, ladder: Ladder) -> Result<u64> {
-        self.backend.count(&keys::ladder(ladder), 0).await
+        self.backend.count(&ladder.key(), 0).await
     }
 
     /// Equal scores share a rank.
     pub async fn rank_of(&self, ladder: Ladder, score: u64) -> Result<u64> {
-        Ok(self.backend.count(&keys::ladder(ladder), score + 1).await? + 1)
+        Ok(self.backend.count(&ladder.key(), score + 1).await? + 1)
     }
 }

@@ -5,9 +5,10 @@
 
 mod accounts;
 mod backend;
-mod beat;
+mod batch_timer;
 pub mod codec;
 mod embedded;
+mod error;
 mod format;
 mod invites;
 mod keys;
@@ -23,7 +24,9 @@ use std::{rc::Rc, time::Duration};
 
 pub use accounts::{Session, TokenHash};
 pub use backend::{Backend, Bus, Commit, Durability, Key, Span, Splice};
-pub use beat::Beat;
+pub use batch_timer::BatchTimer;
+pub(crate) use error::retry_while_unavailable;
+pub use error::{Result, StoreError};
 pub use format::{FORMAT, Format};
 pub use invites::Invite;
 pub use ladders::Ladder;
@@ -31,61 +34,43 @@ pub use matches::HistoryCursor;
 pub use nodes::Lease;
 pub use queue::{BRACKETS, bracket_of};
 
-use crate::{model::Millis, protocol::Refusal, settings};
-
-pub type Result<T, E = StoreError> = std::result::Result<T, E>;
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum StoreError {
-    /// The call may or may not have been applied.
-    #[error("{0}")]
-    Unavailable(String),
-    #[error("the store holds a damaged {0}")]
-    Damaged(String),
-    /// Trying again will not help.
-    #[error("{0}")]
-    Unusable(String),
-}
-
-impl From<StoreError> for Refusal {
-    fn from(error: StoreError) -> Self {
-        match error {
-            // An outage is logged once, by whoever renews the lease.
-            StoreError::Unavailable(_) => tracing::debug!(%error, "store call failed"),
-            _ => tracing::error!(%error, "store call failed"),
-        }
-        Self::unavailable()
-    }
-}
+#[allow(deprecated)]
+pub use crate::deprecated::Beat;
+use crate::{model::Millis, settings, supervisor::Supervisor};
 
 #[derive(Clone)]
 pub struct Store {
     backend: Rc<timed::Timed>,
     bus: Rc<dyn Bus>,
-    pub beat: Beat,
+    /// Paces this node's batches of appends and of messages.
+    pub beat: BatchTimer,
     /// This node updates a count of attempts one call at a time.
-    tally_turns: Rc<[tokio::sync::Mutex<()>; 16]>,
+    tally_locks: Rc<[tokio::sync::Mutex<()>; 16]>,
 }
 
 impl Store {
     /// Opens the store that the settings name. Redis is connected to in the background, so this
     /// needs an actix runtime, and the first calls may fail: see [`Store::reach`].
     pub fn open(settings: &settings::Store) -> Result<Self> {
-        let beat = Beat::every(Duration::from_millis(settings.batch_ms));
+        Self::open_supervised(settings, &Supervisor::default())
+    }
+
+    pub(crate) fn open_supervised(settings: &settings::Store, supervisor: &Supervisor) -> Result<Self> {
+        let beat = BatchTimer::every(Duration::from_millis(settings.batch_ms));
         Ok(match &settings.redis_url {
             Some(url) => {
-                let redis = Rc::new(redis::Redis::open(url.expose(), settings, beat)?);
+                let redis = Rc::new(redis::Redis::open(url.expose(), settings, beat, supervisor)?);
                 Self::new(redis.clone(), redis, beat)
             }
             None => {
-                let embedded = Rc::new(embedded::Embedded::open(&settings.data_dir)?);
+                let embedded = Rc::new(embedded::Embedded::open(&settings.data_dir, supervisor)?);
                 Self::new(embedded.clone(), embedded, beat)
             }
         })
     }
 
-    fn new(backend: Rc<dyn Backend>, bus: Rc<dyn Bus>, beat: Beat) -> Self {
-        Self { backend: Rc::new(timed::Timed::new(backend)), bus, beat, tally_turns: Rc::default() }
+    fn new(backend: Rc<dyn Backend>, bus: Rc<dyn Bus>, beat: BatchTimer) -> Self {
+        Self { backend: Rc::new(timed::Timed::new(backend)), bus, beat, tally_locks: Rc::default() }
     }
 
     pub fn backend(&self) -> &dyn Backend {
@@ -99,6 +84,11 @@ impl Store {
     /// Waits for the next attempt to connect, if there is no connection yet.
     pub async fn reach(&self) -> Result<()> {
         self.backend().reach().await
+    }
+
+    /// Whether to log failed calls. The lease logs an outage once, and turns this off while it lasts.
+    pub(crate) fn log_failures(&self, is_on: bool) {
+        self.backend.log_failures(is_on);
     }
 
     /// The clock that all nodes share.

@@ -16,6 +16,7 @@ const WARN_EVERY: Duration = Duration::from_secs(10);
 struct Meter {
     seconds: Histogram,
     errors: IntCounter,
+    logs_failures: Cell<bool>,
     warned: Cell<Option<Instant>>,
 }
 
@@ -24,6 +25,7 @@ impl Meter {
         Self {
             seconds: METRICS.store_seconds.with_label_values(&[op]),
             errors: METRICS.store_errors.with_label_values(&[op]),
+            logs_failures: Cell::new(false),
             warned: Cell::new(None),
         }
     }
@@ -35,10 +37,10 @@ impl Meter {
         result.inspect_err(|error| self.failed(error))
     }
 
-    /// The lease's renewal logs an outage. Nothing else would name a fault that spares the lease.
+    /// Nothing else logs a fault that spares the lease, such as a missing permission for one key.
     fn failed(&self, error: &StoreError) {
         self.errors.inc();
-        if METRICS.store_up.get() == 1 && self.warned.get().is_none_or(|at| at.elapsed() >= WARN_EVERY) {
+        if self.logs_failures.get() && self.warned.get().is_none_or(|at| at.elapsed() >= WARN_EVERY) {
             self.warned.set(Some(Instant::now()));
             tracing::warn!(%error, "a store call failed");
         }
@@ -61,6 +63,12 @@ impl Timed {
 
     pub fn inner(&self) -> &dyn Backend {
         &*self.inner
+    }
+
+    pub fn log_failures(&self, is_on: bool) {
+        for meter in [&self.read, &self.range, &self.write, &self.append] {
+            meter.logs_failures.set(is_on);
+        }
     }
 
     pub async fn now(&self) -> Result<Millis> {

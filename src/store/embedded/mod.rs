@@ -3,13 +3,7 @@
 mod tables;
 mod writer;
 
-use std::{
-    cell::RefCell,
-    collections::HashMap,
-    path::Path,
-    sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::{cell::RefCell, collections::HashMap, path::Path, sync::Arc};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -17,10 +11,13 @@ use futures_util::{
     stream::{self, LocalBoxStream},
 };
 use tokio::sync::mpsc;
-use writer::{Change, File, Writer};
+use writer::{Change, File, Writer, unavailable};
 
-use super::{Backend, Bus, Commit, Key, Result, Span, Splice, StoreError};
-use crate::model::{Millis, NodeId};
+use super::{Backend, Bus, Commit, Key, Result, Span, Splice};
+use crate::{
+    model::{Millis, NodeId},
+    supervisor::Supervisor,
+};
 
 pub(super) struct Embedded {
     file: Arc<File>,
@@ -28,18 +25,10 @@ pub(super) struct Embedded {
     inboxes: RefCell<HashMap<NodeId, mpsc::UnboundedSender<Vec<u8>>>>,
 }
 
-fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
-}
-
-fn unavailable(error: impl std::fmt::Display) -> StoreError {
-    StoreError::Unavailable(format!("the embedded store failed: {error}"))
-}
-
 impl Embedded {
-    pub fn open(folder: &Path) -> Result<Self> {
+    pub fn open(folder: &Path, supervisor: &Supervisor) -> Result<Self> {
         let file = Arc::new(File::open(folder)?);
-        Ok(Self { writer: Writer::start(file.clone())?, file, inboxes: RefCell::default() })
+        Ok(Self { writer: Writer::start(file.clone(), supervisor)?, file, inboxes: RefCell::default() })
     }
 
     /// For reads that may walk many entries, which the event loop must not wait for.
@@ -71,7 +60,7 @@ impl Backend for Embedded {
     }
 
     async fn now(&self) -> Result<Millis> {
-        Ok(now())
+        Ok(tables::now())
     }
 
     async fn get(&self, key: &Key) -> Result<Option<Vec<u8>>> {
@@ -112,9 +101,9 @@ impl Backend for Embedded {
 
 #[async_trait(?Send)]
 impl Bus for Embedded {
-    async fn publish(&self, to: NodeId, parcel: Vec<u8>) -> Result<()> {
+    async fn publish(&self, to: NodeId, batch: Vec<u8>) -> Result<()> {
         if let Some(inbox) = self.inboxes.borrow().get(&to) {
-            inbox.send(parcel).ok();
+            inbox.send(batch).ok();
         }
         Ok(())
     }

@@ -1,9 +1,13 @@
 //! Values, maps, sorted sets and logs as redb tables.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use redb::{Error, ReadTransaction, ReadableTable, Table, TableDefinition, WriteTransaction};
 
-use super::now;
-use crate::store::{Commit, Span, Splice, backend::Op};
+use crate::{
+    model::Millis,
+    store::{Commit, Span, Splice, backend::Op},
+};
 
 type Bytes = &'static [u8];
 type Name = &'static str;
@@ -21,6 +25,10 @@ pub const LOGS: TableDefinition<(Name, u64), Bytes> = TableDefinition::new("logs
 const CHUNK: usize = 256;
 const NEVER: u64 = u64::MAX;
 const NOTHING: &[u8] = &[];
+
+pub fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
+}
 
 pub fn value(values: &impl ReadableTable<Name, (u64, Bytes)>, key: &str) -> Result<Option<Vec<u8>>, Error> {
     Ok(values.get(key)?.filter(|entry| entry.value().0 > now()).map(|entry| entry.value().1.to_vec()))

@@ -14,13 +14,20 @@ use std::{
 use redb::{Database, DatabaseError, ReadTransaction, ReadableDatabase};
 use tokio::sync::oneshot;
 
-use super::{tables::Tables, unavailable};
-use crate::store::{Commit, Result, Splice, StoreError};
+use super::tables::Tables;
+use crate::{
+    store::{Commit, Result, Splice, StoreError},
+    supervisor::Supervisor,
+};
 
 const CACHE_BYTES: usize = 64 << 20;
 const MOST_IN_A_GROUP: usize = 1024;
 /// A disk that hangs must become `unavailable`, like one that fails.
 const DEADLINE: Duration = Duration::from_secs(10);
+
+pub fn unavailable(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Unavailable(format!("the embedded store failed: {error}"))
+}
 
 pub struct File {
     path: PathBuf,
@@ -111,9 +118,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn start(file: Arc<File>) -> Result<Self> {
+    pub fn start(file: Arc<File>, supervisor: &Supervisor) -> Result<Self> {
         let (jobs, waiting) = mpsc::channel::<Job>();
+        let guard = supervisor.guard("store writer");
         let run = move || {
+            let _guard = guard;
             while let Ok(first) = waiting.recv() {
                 let group = std::iter::once(first).chain(waiting.try_iter().take(MOST_IN_A_GROUP));
                 let (changes, answers): (Vec<_>, Vec<_>) = group.unzip();

@@ -2,19 +2,19 @@
 
 use redis::{RedisResult, cmd};
 
-use super::session::{Primary, Session};
+use super::connections::{Connections, Primary};
 
-pub async fn warn_of_risks(session: &Session) {
-    for primary in session.primaries() {
-        if let Err(error) = check(session, &primary).await {
+pub async fn warn_of_risks(connections: &Connections) {
+    for primary in connections.primaries() {
+        if let Err(error) = check(connections, &primary).await {
             tracing::info!(redis = %primary.address, %error, "cannot check Redis's persistence and eviction");
         }
     }
 }
 
-async fn check(session: &Session, primary: &Primary) -> RedisResult<()> {
+async fn check(connections: &Connections, primary: &Primary) -> RedisResult<()> {
     let redis = &primary.address;
-    if session.info(redis.clone(), "persistence").await?.get("aof_enabled") != Some(1) {
+    if connections.info(redis.clone(), "persistence").await?.get("aof_enabled") != Some(1) {
         match takes_snapshots(primary).await {
             Some(false) => tracing::warn!(
                 %redis,
@@ -27,7 +27,7 @@ async fn check(session: &Session, primary: &Primary) -> RedisResult<()> {
             ),
         }
     }
-    let policy: Option<String> = session.info(redis.clone(), "memory").await?.get("maxmemory_policy");
+    let policy: Option<String> = connections.info(redis.clone(), "memory").await?.get("maxmemory_policy");
     if let Some(policy) = policy.filter(|policy| policy != "noeviction") {
         tracing::warn!(%redis, policy, "Redis's eviction policy can drop our keys; set maxmemory-policy noeviction");
     }

@@ -1,5 +1,5 @@
 //! Sends all the appends that are ready together. Those that arrive while a call is out, or before
-//! the next beat, make up the next one, so batches grow with load.
+//! the timer's next tick, make up the next one, so batches grow with load.
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
@@ -10,7 +10,7 @@ use tokio::{
 };
 
 use super::{link::Link, scripts::Call, target::Topology};
-use crate::store::{Beat, Result, Splice};
+use crate::store::{BatchTimer, Result, Splice};
 
 /// Keeps one script short enough not to delay Redis's other clients.
 const MOST_IN_A_CALL: usize = 256;
@@ -32,7 +32,7 @@ impl Appends {
     }
 
     /// Runs for as long as the store is open.
-    pub async fn flush(self: Rc<Self>, link: Rc<Link>, prefix: Rc<str>, beat: Beat) {
+    pub async fn flush(self: Rc<Self>, link: Rc<Link>, prefix: Rc<str>, timer: BatchTimer) {
         loop {
             while self.waiting.borrow().is_empty() {
                 self.ready.notified().await;
@@ -48,7 +48,7 @@ impl Appends {
                 send(link.clone(), prefix.clone(), batch).await;
             }
             if carried < MOST_IN_A_CALL {
-                beat.rest(began, carried).await;
+                timer.wait(began, carried).await;
             }
         }
     }
@@ -57,8 +57,8 @@ impl Appends {
 async fn send(link: Rc<Link>, prefix: Rc<str>, batch: Vec<Append>) {
     let (splices, answers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
     let outcome: Result<Vec<bool>> = link
-        .run(Duration::ZERO, async |session| {
-            let send = async |command| session.call(&command).await;
+        .run(Duration::ZERO, async |connections| {
+            let send = async |command| connections.call(&command).await;
             Ok(from_redis_value(Call::Splices(&splices).send(&prefix, send).await?)?)
         })
         .await;

@@ -10,33 +10,33 @@ use tokio::sync::mpsc;
 
 use super::{
     Redis,
-    link::within,
-    session::{CONNECT_TIMEOUT, cluster_client},
+    connections::{CONNECT_TIMEOUT, cluster_client},
+    errors::within,
 };
 use crate::{
     model::NodeId,
     store::{Bus, Result},
 };
 
-type Parcels = LocalBoxStream<'static, Vec<u8>>;
+type Batches = LocalBoxStream<'static, Vec<u8>>;
 
 impl Redis {
     fn inbox(&self, node: NodeId) -> String {
         format!("{}inbox:{node}", self.prefix)
     }
 
-    async fn subscribe_sharded(&self, channel: String) -> RedisResult<Parcels> {
+    async fn subscribe_sharded(&self, channel: String) -> RedisResult<Batches> {
         let (sender, pushes) = mpsc::unbounded_channel::<PushInfo>();
         let client = cluster_client(&self.link.target, self.link.timeout)?;
         let client = client.use_protocol(ProtocolVersion::RESP3).push_sender(sender).build()?;
         let mut connection = client.get_async_connection().await?;
         connection.ssubscribe(channel).await?;
-        let parcels = stream::unfold((pushes, connection), async |(mut pushes, connection)| {
+        let batches = stream::unfold((pushes, connection), async |(mut pushes, connection)| {
             loop {
                 let mut push = pushes.recv().await?;
                 match (push.kind, push.data.pop()) {
-                    (PushKind::SMessage, Some(Value::BulkString(parcel))) => {
-                        return Some((parcel, (pushes, connection)));
+                    (PushKind::SMessage, Some(Value::BulkString(batch))) => {
+                        return Some((batch, (pushes, connection)));
                     }
                     // The channel's slot moved, or a server went away.
                     (PushKind::SUnsubscribe | PushKind::Disconnection, _) => return None,
@@ -44,20 +44,20 @@ impl Redis {
                 }
             }
         });
-        Ok(parcels.boxed_local())
+        Ok(batches.boxed_local())
     }
 }
 
 #[async_trait(?Send)]
 impl Bus for Redis {
-    async fn publish(&self, to: NodeId, parcel: Vec<u8>) -> Result<()> {
+    async fn publish(&self, to: NodeId, batch: Vec<u8>) -> Result<()> {
         let verb = if self.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
-        self.call(cmd(verb).arg(self.inbox(to)).arg(parcel)).await
+        self.call(cmd(verb).arg(self.inbox(to)).arg(batch)).await
     }
 
-    async fn subscribe(&self, node: NodeId) -> Result<Parcels> {
+    async fn subscribe(&self, node: NodeId) -> Result<Batches> {
         let (channel, target) = (self.inbox(node), &self.link.target);
-        let primaries = self.link.session()?.primaries();
+        let primaries = self.link.connections()?.primaries();
         let subscribing = async {
             let Some(primary) = primaries.first().filter(|_| !self.is_cluster()) else {
                 return self.subscribe_sharded(channel).await;

@@ -3,10 +3,11 @@
 mod advice;
 mod appends;
 mod bus;
+mod connections;
+mod errors;
 mod link;
 mod scripts;
 mod sentinel;
-mod session;
 mod target;
 
 use std::{rc::Rc, time::Duration};
@@ -14,7 +15,7 @@ use std::{rc::Rc, time::Duration};
 use async_trait::async_trait;
 use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
-use tokio::task::JoinHandle;
+use tokio::task::AbortHandle;
 
 use self::{
     appends::Appends,
@@ -22,8 +23,8 @@ use self::{
     scripts::Call,
     target::{Target, Topology},
 };
-use super::{Backend, Beat, Commit, Durability, Key, Result, Span, Splice};
-use crate::{metrics::METRICS, model::Millis, settings};
+use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice};
+use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
 
 pub(super) struct Redis {
     link: Rc<Link>,
@@ -31,11 +32,16 @@ pub(super) struct Redis {
     /// With its colon.
     prefix: String,
     replica_wait: Duration,
-    tasks: [JoinHandle<()>; 2],
+    tasks: [AbortHandle; 2],
 }
 
 impl Redis {
-    pub fn open(url: &str, settings: &settings::Store, beat: Beat) -> Result<Self> {
+    pub fn open(
+        url: &str,
+        settings: &settings::Store,
+        timer: BatchTimer,
+        supervisor: &Supervisor,
+    ) -> Result<Self> {
         // Fails only if a provider is installed already.
         #[allow(
             deprecated,
@@ -45,8 +51,9 @@ impl Redis {
         let link = Rc::new(Link::new(Target::new(url, settings)?, settings));
         let (appends, prefix) = (Rc::new(Appends::default()), format!("{}:", settings.prefix));
         let tasks = [
-            actix::spawn(link.clone().maintain()),
-            actix::spawn(appends.clone().flush(link.clone(), prefix.as_str().into(), beat)),
+            supervisor.spawn("Redis connection", link.clone().maintain()),
+            supervisor
+                .spawn("Redis appends", appends.clone().flush(link.clone(), prefix.as_str().into(), timer)),
         ];
         Ok(Self {
             link,
@@ -67,7 +74,7 @@ impl Redis {
 
     async fn call<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
         self.link
-            .run(Duration::ZERO, async |session| Ok(from_redis_value(session.call(command).await?)?))
+            .run(Duration::ZERO, async |connections| Ok(from_redis_value(connections.call(command).await?)?))
             .await
     }
 
@@ -76,13 +83,14 @@ impl Redis {
         if durability == Durability::Primary || self.replica_wait.is_zero() {
             return None;
         }
-        let session = self.link.session().ok()?;
-        session.with_primary_of(&self.name(key), |primary| primary.has_replica.then(|| primary.pool.clone()))
+        let connections = self.link.connections().ok()?;
+        connections
+            .with_primary_of(&self.name(key), |primary| primary.has_replica.then(|| primary.pool.clone()))
     }
 
     async fn script<T: FromRedisValue>(&self, call: Call<'_>, waiting_pool: Option<Pool>) -> Result<T> {
         let longer = if waiting_pool.is_some() { self.replica_wait } else { Duration::ZERO };
-        let run = async |session: &session::Session| {
+        let run = async |connections: &connections::Connections| {
             if let Some(pool) = waiting_pool {
                 match self.script_and_wait(call, &pool).await {
                     // The slot is moving, and only the shared connection can follow it.
@@ -91,7 +99,7 @@ impl Redis {
                 }
             }
             Ok(from_redis_value(
-                call.send(&self.prefix, async |command| session.call(&command).await).await?,
+                call.send(&self.prefix, async |command| connections.call(&command).await).await?,
             )?)
         };
         self.link.run(longer, run).await
@@ -119,7 +127,7 @@ async fn check_out(pool: &Pool) -> RedisResult<Connection> {
 
 impl Drop for Redis {
     fn drop(&mut self) {
-        self.tasks.iter().for_each(JoinHandle::abort);
+        self.tasks.iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -138,14 +146,14 @@ impl Backend for Redis {
     }
 
     fn is_whole(&self) -> bool {
-        self.link.session().is_ok_and(|session| session.is_whole())
+        self.link.connections().is_ok_and(|connections| connections.is_whole())
     }
 
     async fn now(&self) -> Result<Millis> {
         // The key makes every node of ours ask the same server of a cluster.
         let key = self.name(&super::keys::nodes());
         let (seconds, micros): (u64, u64) =
-            self.link.run(Duration::ZERO, async |session| session.time_at(&key).await).await?;
+            self.link.run(Duration::ZERO, async |connections| connections.time_at(&key).await).await?;
         Ok(seconds * 1000 + micros / 1000)
     }
 
@@ -175,12 +183,12 @@ impl Backend for Redis {
             command.arg(&ends).arg("BYSCORE").arg("LIMIT").arg(offset).arg(span.limit);
         }
         command.arg(span.descending.then_some("REV")).arg("WITHSCORES");
-        let read = async |session: &session::Session| {
+        let read = async |connections: &connections::Connections| {
             // Descending ranges are pages for HTTP, which must not queue in front of appends.
             let is_page = span.descending && !self.is_cluster();
-            match session.with_primary_of(&name, |primary| is_page.then(|| primary.pool.clone())) {
+            match connections.with_primary_of(&name, |primary| is_page.then(|| primary.pool.clone())) {
                 Some(pool) => command.query_async(&mut check_out(&pool).await?).await,
-                None => Ok(from_redis_value(session.call(&command).await?)?),
+                None => Ok(from_redis_value(connections.call(&command).await?)?),
             }
         };
         let entries: Vec<(Vec<u8>, f64)> = self.link.run(Duration::ZERO, read).await?;

@@ -1,5 +1,5 @@
 //! Finds the primary through the Sentinels. Around a failover some of them still name the former
-//! one, which would take writes and lose them, and may have come back empty.
+//! primary, which would take writes and lose them, and may have restarted empty.
 
 use std::{collections::HashMap, time::Duration};
 
@@ -8,19 +8,19 @@ use redis::{RedisResult, cmd};
 use tokio::time::timeout;
 
 use super::{
-    session::failure,
+    errors::failure,
     target::{Address, Target},
 };
 
 /// How long the other Sentinels have once the first has answered.
 const GRACE: Duration = Duration::from_millis(150);
 
-struct Opinion {
+struct Report {
     primary: Address,
     /// `None` where an ACL forbids asking.
     epoch: Option<u64>,
     /// This Sentinel is replacing the primary that it names.
-    is_doomed: bool,
+    is_replacing: bool,
 }
 
 /// Asks every Sentinel at once. The highest epoch wins.
@@ -28,16 +28,16 @@ pub async fn primary(target: &Target, service: &str) -> RedisResult<Address> {
     let questions = target.addresses.iter().map(|sentinel| Box::pin(ask(target, sentinel, service)));
     let (first, others) = select_ok(questions).await?;
     let others = join_all(others.into_iter().map(|other| timeout(GRACE, other))).await;
-    let weight = |opinion: &Opinion| (opinion.epoch, opinion.is_doomed);
-    let weightier = |best: Opinion, next: Opinion| if weight(&next) > weight(&best) { next } else { best };
-    let Opinion { primary, is_doomed, .. } = others.into_iter().flatten().flatten().fold(first, weightier);
-    if is_doomed {
+    let priority = |report: &Report| (report.epoch, report.is_replacing);
+    let higher = |best: Report, next: Report| if priority(&next) > priority(&best) { next } else { best };
+    let Report { primary, is_replacing, .. } = others.into_iter().flatten().flatten().fold(first, higher);
+    if is_replacing {
         return Err(failure("Sentinel is replacing the primary", primary.to_string()));
     }
     Ok(primary)
 }
 
-async fn ask(target: &Target, sentinel: &Address, service: &str) -> RedisResult<Opinion> {
+async fn ask(target: &Target, sentinel: &Address, service: &str) -> RedisResult<Report> {
     let client = target.client(sentinel, &target.sentinel_login)?;
     let mut connection = client.get_multiplexed_async_connection().await?;
     let found: Option<(String, u16)> =
@@ -47,7 +47,7 @@ async fn ask(target: &Target, sentinel: &Address, service: &str) -> RedisResult<
         cmd("SENTINEL").arg("master").arg(service).query_async(&mut connection).await.unwrap_or_default();
     let field = |name| about.get(name).map_or("", String::as_str);
     // `about` describes the former primary until the failover is over; `found` moves at the promotion.
-    let is_doomed = field("flags").contains("failover_in_progress")
+    let is_replacing = field("flags").contains("failover_in_progress")
         && (field("ip"), field("port").parse()) == (&host, Ok(port));
-    Ok(Opinion { primary: Address { host, port }, epoch: field("config-epoch").parse().ok(), is_doomed })
+    Ok(Report { primary: Address { host, port }, epoch: field("config-epoch").parse().ok(), is_replacing })
 }

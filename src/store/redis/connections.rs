@@ -7,7 +7,7 @@ use deadpool_redis::{Manager, Pool};
 use foldhash::HashSet;
 use futures_util::future::join_all;
 use redis::{
-    AsyncConnectionConfig, Cmd, ErrorKind, InfoDict, RedisError, RedisResult, Value,
+    AsyncConnectionConfig, Cmd, InfoDict, RedisResult, Value,
     aio::{ConnectionLike, MultiplexedConnection},
     cluster::ClusterClientBuilder,
     cluster_async::ClusterConnection,
@@ -16,6 +16,7 @@ use redis::{
 };
 
 use super::{
+    errors::failure,
     sentinel,
     target::{Address, Target, Topology},
 };
@@ -23,7 +24,7 @@ use super::{
 /// Short, so that a server that hangs delays the next attempt little.
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 /// A replica that has been silent for longer is not worth waiting for.
-const MOST_REPLICA_LAG_SECS: u64 = 2;
+const MAX_REPLICA_LAG_SECS: u64 = 2;
 
 enum Shared {
     Single(MultiplexedConnection),
@@ -41,7 +42,7 @@ pub struct Primary {
     slots: Rc<HashSet<Slot>>,
 }
 
-pub struct Session {
+pub struct Connections {
     shared: Shared,
     primaries: RefCell<Vec<Primary>>,
     pool_size: usize,
@@ -67,11 +68,7 @@ pub fn cluster_client(target: &Target, timeout: Duration) -> RedisResult<Cluster
     })
 }
 
-pub fn failure(what: &'static str, detail: String) -> RedisError {
-    (ErrorKind::Client, what, detail).into()
-}
-
-impl Session {
+impl Connections {
     pub async fn connect(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
         let address = match &target.topology {
             Topology::Single => target.addresses[0].clone(),
@@ -79,15 +76,15 @@ impl Session {
             Topology::Cluster => {
                 let shared =
                     Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
-                let session = Self { shared, primaries: RefCell::default(), pool_size };
-                return session.survey(target).await.map(|()| session);
+                let connections = Self { shared, primaries: RefCell::default(), pool_size };
+                return connections.survey(target).await.map(|()| connections);
             }
         };
         let client = target.client(&address, &target.login)?;
         let shared = Shared::Single(client.get_multiplexed_async_connection_with_config(&config()).await?);
-        let session = Self { shared, primaries: RefCell::default(), pool_size };
-        session.primaries.replace(vec![session.primary_at(target, address)?]);
-        session.survey(target).await.map(|()| session)
+        let connections = Self { shared, primaries: RefCell::default(), pool_size };
+        connections.primaries.replace(vec![connections.primary_at(target, address)?]);
+        connections.survey(target).await.map(|()| connections)
     }
 
     pub async fn call(&self, command: &Cmd) -> RedisResult<Value> {
@@ -125,7 +122,7 @@ impl Session {
         self.primaries.borrow().iter().find(holds).and_then(read)
     }
 
-    /// Finds the primaries and their replicas again. Fails if this session should be replaced.
+    /// Finds the primaries and their replicas again. Fails if these connections should be replaced.
     pub async fn survey(&self, target: &Target) -> RedisResult<()> {
         let mut primaries = match &self.shared {
             Shared::Single(_) => self.primaries(),
@@ -213,6 +210,6 @@ fn slots_row(row: &[Value]) -> Option<(RangeInclusive<u16>, Address)> {
 fn has_prompt_replica(replication: &InfoDict) -> bool {
     (0..).map_while(|i| replication.get::<String>(&format!("slave{i}"))).any(|replica| {
         let lag = replica.split(',').find_map(|part| part.strip_prefix("lag=")?.parse::<u64>().ok());
-        replica.contains("state=online") && lag.is_none_or(|lag| lag <= MOST_REPLICA_LAG_SECS)
+        replica.contains("state=online") && lag.is_none_or(|lag| lag <= MAX_REPLICA_LAG_SECS)
     })
 }
