@@ -3,9 +3,21 @@
 
 #![allow(deprecated)]
 
-use tokio::time::Instant;
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
 
-use crate::store::BatchTimer;
+use tokio::{sync::watch, time::Instant};
+
+use crate::{
+    cluster::{ClusterParts, Inbox, Load, NodeMessage},
+    metrics::METRICS,
+    model::{Millis, NodeId, PlayerId},
+    store::{BatchTimer, Lease, Result, Store},
+    supervisor::Supervisor,
+};
 
 #[deprecated(note = "renamed to `BatchTimer`")]
 pub type Beat = BatchTimer;
@@ -14,5 +26,115 @@ impl BatchTimer {
     #[deprecated(note = "renamed to `wait`")]
     pub async fn rest(self, began: Instant, carried: usize) {
         self.wait(began, carried).await;
+    }
+}
+
+type Receiver = Box<dyn Fn(NodeId, NodeMessage)>;
+
+/// Membership, messaging and the store's health, in one type.
+pub struct Cluster {
+    pub id: NodeId,
+    pub store: Store,
+    pub(crate) parts: ClusterParts,
+    /// Until the node has joined.
+    inbox: RefCell<Option<Inbox>>,
+    receiver: OnceCell<Receiver>,
+}
+
+impl Cluster {
+    /// `about` is what the node's lease says about it.
+    pub fn new(store: Store, lease: Duration, about: Lease) -> Rc<Self> {
+        let (parts, inbox) = ClusterParts::new(store.clone(), lease, about, Supervisor::default());
+        let (id, inbox) = (parts.membership.id(), RefCell::new(Some(inbox)));
+        Rc::new(Self { id, store, parts, inbox, receiver: OnceCell::new() })
+    }
+
+    /// `receiver` is called for each message, local ones included, and may itself send.
+    pub async fn join(self: &Rc<Self>, receiver: impl Fn(NodeId, NodeMessage) + 'static) -> Result<()> {
+        self.receiver.get_or_init(|| Box::new(receiver));
+        if let Some(mut inbox) = self.inbox.take() {
+            let cluster = self.clone();
+            actix::spawn(async move {
+                while let Some((from, message)) = inbox.recv().await {
+                    cluster.receive(from, message);
+                }
+            });
+        }
+        // The caller's sockets and matches can be seen only in the gauges.
+        let (sockets, matches) = (&METRICS.sockets, &METRICS.matches_active);
+        self.parts.join(|| Load { sockets: sockets.get() as usize, matches: matches.get() as usize }).await
+    }
+
+    fn receive(&self, from: NodeId, message: NodeMessage) {
+        match (message, self.receiver.get()) {
+            (NodeMessage::Reply { id, yes }, _) => self.parts.messenger.on_reply(id, yes),
+            (message, Some(receiver)) => receiver(from, message),
+            (_, None) => {}
+        }
+    }
+
+    /// Delivers at once to this node, and over the bus to any other.
+    pub fn send(self: &Rc<Self>, to: NodeId, message: NodeMessage) {
+        if to == self.id { self.receive(to, message) } else { self.parts.messenger.send(to, message) }
+    }
+
+    pub async fn ask(
+        self: &Rc<Self>,
+        to: NodeId,
+        patience: Duration,
+        question: impl FnOnce(u64) -> NodeMessage,
+    ) -> Option<bool> {
+        self.parts.messenger.ask(to, patience, question).await
+    }
+
+    pub async fn send_to_player(self: &Rc<Self>, player: PlayerId, message: NodeMessage) -> Result<()> {
+        self.nodes_of(player).await?.into_iter().for_each(|node| self.send(node, message.clone()));
+        Ok(())
+    }
+
+    pub async fn refresh(self: &Rc<Self>, player: PlayerId) -> Result<()> {
+        self.send_to_player(player, NodeMessage::Refresh { player }).await
+    }
+}
+
+/// Writes methods that only call a method of the same signature on a field.
+macro_rules! forward {
+    ($(fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)? => $($path:ident).+;)*) => {$(
+        pub fn $name(&self, $($arg: $type),*) $(-> $result)? {
+            self.$($path).+($($arg),*)
+        }
+    )*};
+    ($(async fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)? => $($path:ident).+;)*) => {$(
+        pub async fn $name(&self, $($arg: $type),*) $(-> $result)? {
+            self.$($path).+($($arg),*).await
+        }
+    )*};
+}
+
+impl Cluster {
+    forward! {
+        fn now() -> Millis => parts.clock.now;
+        fn disturbances() -> watch::Receiver<()> => parts.health.disturbances;
+        fn faults() -> u64 => parts.health.faults;
+        fn is_steady() -> bool => parts.health.is_steady;
+        fn can_judge() -> bool => parts.health.can_judge;
+        fn is_repaired() -> bool => parts.health.is_repaired;
+        fn is_calm() -> bool => parts.membership.is_calm;
+        fn is_alive(node: NodeId) -> bool => parts.membership.is_alive;
+        fn is_listed(node: NodeId) -> bool => parts.membership.is_listed;
+        fn is_draining() -> bool => parts.membership.is_draining;
+        fn roster() -> Vec<(NodeId, Lease)> => parts.membership.leases;
+        fn hosts() -> Vec<NodeId> => parts.membership.hosts;
+        fn leader() -> Option<NodeId> => parts.membership.leader;
+        fn is_leader() -> bool => parts.membership.is_leader;
+    }
+
+    forward! {
+        async fn cut_off_for(leases: u32) => parts.health.cut_off_for;
+        async fn is_dead(node: NodeId) -> Result<bool> => parts.membership.is_dead;
+        async fn read_roster() -> Result<()> => parts.membership.refresh;
+        async fn nodes_of(player: PlayerId) -> Result<Vec<NodeId>> => parts.tracker.nodes_of;
+        async fn start_draining() -> Result<()> => parts.lease.start_draining;
+        async fn leave() -> Result<()> => parts.leave;
     }
 }

@@ -2,24 +2,44 @@
 
 use std::{cell::Cell, time::Instant};
 
-use crate::model::Millis;
+use crate::{
+    model::Millis,
+    store::{Result, Store},
+};
 
 /// A time on the store's clock, and when it was that time.
-pub(super) struct Clock(Cell<(Millis, Instant)>);
+pub struct Clock(Cell<(Millis, Instant)>);
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self::new(Instant::now())
+    }
+}
 
 impl Clock {
-    pub fn new(start: Instant) -> Self {
+    fn new(start: Instant) -> Self {
         Self(Cell::new((0, start)))
     }
 
-    pub fn at(&self, instant: Instant) -> Millis {
+    pub fn now(&self) -> Millis {
+        self.at(Instant::now())
+    }
+
+    /// Corrects this clock by the store's, and returns the store's reading.
+    pub(super) async fn sync(&self, store: &Store) -> Result<Millis> {
+        let (asked, reading) = (Instant::now(), store.now().await?);
+        self.correct(reading, asked, Instant::now());
+        Ok(reading)
+    }
+
+    fn at(&self, instant: Instant) -> Millis {
         let (then, since) = self.0.get();
         then + (instant - since).as_millis() as Millis
     }
 
     /// The store read its clock somewhere between `asked` and `answered`. Ours moves only as far as it
     /// must to agree, so an answer that sat unread on a busy or paused node does not set it back.
-    pub fn correct(&self, reading: Millis, asked: Instant, answered: Instant) {
+    fn correct(&self, reading: Millis, asked: Instant, answered: Instant) {
         let latest = reading + (answered - asked).as_millis() as Millis + 1;
         let ours = self.at(answered);
         if !(reading..=latest).contains(&ours) {

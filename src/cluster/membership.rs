@@ -1,170 +1,109 @@
-//! Leases: keeping our own, judging the others', and the clock that comes with them.
+//! Which nodes are alive, judged by their leases, and which of them leads.
 
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
     rc::Rc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use tokio::{sync::Mutex, time::sleep};
-
-use super::{Cluster, clock::Clock};
+use super::{Clock, Health, health::overdue_after};
 use crate::{
-    metrics::METRICS,
-    model::{Millis, NodeId, PlayerId},
-    store::{Lease, Result},
+    model::{Millis, NodeId},
+    store::{Lease, Result, Store},
 };
 
-const RENEWALS_PER_LEASE: u32 = 5;
-const RETRY_AFTER: Duration = Duration::from_millis(200);
-/// A dead node's lease is kept this long, for operators to see.
-const FORGET_AFTER_MS: u64 = 600_000;
 /// A roster this fresh is good enough to say that an expired lease is still expired.
 const FRESH_MS: u64 = 200;
-/// Beyond a renewal, the time that nodes take to notice a failover and to write back what it lost.
-const REPAIR_TAKES: Duration = Duration::from_millis(1500);
 
-pub(super) struct Membership {
-    lease: Duration,
-    own: RefCell<Lease>,
-    /// Held while our lease is being written, so that leaving is the last word. True once we left.
-    left: Mutex<bool>,
-    clock: Clock,
-    /// When the last renewal began, if it worked.
-    renewed: Cell<Option<Instant>>,
-    /// When we last came back from trouble with the store.
-    recovered: Cell<Option<Instant>>,
-    interruptions: Cell<u64>,
-    faults: Cell<u64>,
-    roster: RefCell<BTreeMap<NodeId, Lease>>,
-    roster_at: Cell<Millis>,
-    alive: RefCell<BTreeSet<NodeId>>,
+pub struct Membership {
+    id: NodeId,
+    store: Store,
+    clock: Rc<Clock>,
+    health: Rc<Health>,
+    is_draining: Cell<bool>,
+    roster: RefCell<Roster>,
+}
+
+/// The leases as they were last read.
+#[derive(Default)]
+struct Roster {
+    read_at: Millis,
+    leases: BTreeMap<NodeId, Lease>,
+    alive: BTreeSet<NodeId>,
+    /// How often each listed node has come back after we took it for dead.
+    comebacks: BTreeMap<NodeId, u64>,
 }
 
 impl Membership {
-    pub fn new(lease: Duration, own: Lease) -> Self {
-        Self {
-            lease,
-            own: RefCell::new(own),
-            left: Mutex::new(false),
-            clock: Clock::new(Instant::now()),
-            renewed: Cell::new(None),
-            recovered: Cell::new(None),
-            interruptions: Cell::new(0),
-            faults: Cell::new(0),
-            roster: RefCell::default(),
-            roster_at: Cell::new(0),
-            alive: RefCell::default(),
-        }
-    }
-}
-
-/// A node that has missed two renewals in a row may be in trouble.
-fn overdue(lease: Duration) -> Duration {
-    lease * 3 / RENEWALS_PER_LEASE
-}
-
-impl Cluster {
-    /// The store's clock, carried forward from the last renewal.
-    pub fn now(&self) -> Millis {
-        self.members.clock.at(Instant::now())
+    pub fn new(id: NodeId, store: Store, clock: Rc<Clock>, health: Rc<Health>) -> Self {
+        Self { id, store, clock, health, is_draining: Cell::new(false), roster: RefCell::default() }
     }
 
-    async fn read_clock(&self) -> Result<Millis> {
-        let (asked, reading) = (Instant::now(), self.store.now().await?);
-        self.members.clock.correct(reading, asked, Instant::now());
-        Ok(reading)
+    /// This node.
+    pub fn id(&self) -> NodeId {
+        self.id
     }
 
-    /// Counts the service's own faults as this node saw them: each earns away seats a new countdown.
-    pub fn faults(&self) -> u64 {
-        self.members.faults.get()
+    pub fn is_draining(&self) -> bool {
+        self.is_draining.get()
     }
 
-    /// Whether this node has had the store without a break since its last renewal.
-    pub fn is_steady(&self) -> bool {
-        let members = &self.members;
-        members.renewed.get().is_some_and(|at| at.elapsed() < overdue(members.lease))
-            && members.interruptions.get() == self.store.backend().interruptions()
-    }
-
-    /// Returns once every renewal has failed for this many leases.
-    pub async fn cut_off_for(&self, leases: u32) {
-        let mut failed = 0;
-        while failed < leases * RENEWALS_PER_LEASE {
-            sleep(self.members.lease / RENEWALS_PER_LEASE).await;
-            failed = if self.members.renewed.get().is_none() { failed + 1 } else { 0 };
-        }
-    }
-
-    /// After losing the store, the others need a whole lease to show that they are alive.
-    pub fn can_judge(&self) -> bool {
-        self.is_steady() && self.members.recovered.get().is_none_or(|at| at.elapsed() >= self.members.lease)
-    }
-
-    /// Whether what the store lacks is really not there. Just after a failover, a match may be missing
-    /// and its players look free.
-    pub fn is_repaired(&self) -> bool {
-        let repair = self.members.lease / RENEWALS_PER_LEASE + REPAIR_TAKES;
-        self.store.backend().is_exclusive()
-            || self.is_steady() && self.members.recovered.get().is_none_or(|at| at.elapsed() >= repair)
-    }
-
-    /// Whether no fault is in the making: we are steady, every shard answers, and no living node is overdue.
-    pub fn is_calm(&self) -> bool {
-        let is_prompt = |lease: &Lease| {
-            let length = Duration::from_millis(lease.expires_at.saturating_sub(lease.renewed_at));
-            Duration::from_millis(self.members.roster_at.get().saturating_sub(lease.renewed_at))
-                < overdue(length)
-        };
-        self.is_steady()
-            && self.store.backend().is_whole()
-            && self.roster().iter().all(|(node, lease)| !self.is_alive(*node) || is_prompt(lease))
+    pub(super) fn set_draining(&self) {
+        self.is_draining.set(true);
     }
 
     /// As of the last renewal.
     pub fn is_alive(&self, node: NodeId) -> bool {
-        node == self.id || self.members.alive.borrow().contains(&node)
+        node == self.id || self.roster.borrow().alive.contains(&node)
     }
 
     /// Whether the node's work may be taken from it.
     pub async fn is_dead(&self, node: NodeId) -> Result<bool> {
-        self.look_again_for(&[node]).await?;
-        Ok(self.can_judge() && !self.is_alive(node))
-    }
-
-    pub fn is_draining(&self) -> bool {
-        self.members.own.borrow().draining
-    }
-
-    /// Every lease in the store, expired ones too.
-    pub fn roster(&self) -> Vec<(NodeId, Lease)> {
-        self.members.roster.borrow().iter().map(|(&node, lease)| (node, lease.clone())).collect()
+        self.refresh_unless_alive(&[node]).await?;
+        Ok(self.health.can_judge() && !self.is_alive(node))
     }
 
     /// Whether the node has a lease, even an expired one.
     pub fn is_listed(&self, node: NodeId) -> bool {
-        self.members.roster.borrow().contains_key(&node)
+        self.roster.borrow().leases.contains_key(&node)
+    }
+
+    /// Whether the node is dead, and even its expired lease is gone.
+    pub(super) fn is_forgotten(&self, node: NodeId) -> bool {
+        self.health.can_judge() && !self.is_alive(node) && !self.is_listed(node)
+    }
+
+    /// Every lease in the store, expired ones too.
+    pub fn leases(&self) -> Vec<(NodeId, Lease)> {
+        self.roster.borrow().leases.iter().map(|(&node, lease)| (node, lease.clone())).collect()
     }
 
     pub(super) fn living(&self) -> Vec<NodeId> {
-        self.members.alive.borrow().iter().copied().collect()
+        self.roster.borrow().alive.iter().copied().collect()
+    }
+
+    pub(super) fn comebacks(&self, node: NodeId) -> u64 {
+        self.roster.borrow().comebacks.get(&node).copied().unwrap_or(0)
+    }
+
+    fn with_living<T>(&self, read: impl FnOnce(&mut dyn Iterator<Item = (&NodeId, &Lease)>) -> T) -> T {
+        read(&mut self.roster.borrow().leases.iter().filter(|&(&node, _)| self.is_alive(node)))
     }
 
     /// The living nodes that are not draining, oldest first.
     pub fn hosts(&self) -> Vec<NodeId> {
-        let roster = self.members.roster.borrow();
-        let takes_work = |&(&node, lease): &(&NodeId, &Lease)| {
-            self.is_alive(node) && !lease.draining && !(node == self.id && self.is_draining())
-        };
-        let mut hosts: Vec<_> =
-            roster.iter().filter(takes_work).map(|(&n, lease)| (lease.started_at, n)).collect();
+        let takes_work =
+            |&(&node, lease): &(&NodeId, &Lease)| !(lease.draining || node == self.id && self.is_draining());
+        let mut hosts: Vec<_> = self.with_living(|living| {
+            living.filter(takes_work).map(|(&node, lease)| (lease.started_at, node)).collect()
+        });
         hosts.sort_unstable();
         hosts.into_iter().map(|(_, node)| node).collect()
     }
 
-    /// The node that does the cluster's chores. Two that both think so do no harm.
+    /// The node that runs the matchmaker and reassigns dead nodes' matches. It is harmless if two
+    /// nodes both take themselves for the leader.
     pub fn leader(&self) -> Option<NodeId> {
         self.hosts().first().copied()
     }
@@ -173,136 +112,124 @@ impl Cluster {
         self.leader() == Some(self.id)
     }
 
-    /// The living nodes on which the player has a socket.
-    pub async fn nodes_of(&self, player: PlayerId) -> Result<Vec<NodeId>> {
-        let mut nodes = self.store.presence(player).await?;
-        self.look_again_for(&nodes).await?;
-        for &node in &nodes {
-            if self.can_judge() && !self.is_alive(node) && !self.is_listed(node) {
-                self.store.set_presence(player, node, false).await?;
-            }
-        }
-        nodes.retain(|&node| self.is_alive(node));
-        Ok(nodes)
+    /// What every living node can do. A feature that needs them all waits until its name is here.
+    pub fn shared_abilities(&self) -> BTreeSet<String> {
+        self.with_living(|living| {
+            let each = living.map(|(_, lease)| lease.abilities.iter().cloned().collect::<BTreeSet<_>>());
+            each.reduce(|shared, abilities| &shared & &abilities).unwrap_or_default()
+        })
+    }
+
+    /// Whether nothing hints at a fault: the store is steady, every shard answers, and no living node
+    /// is late with its lease.
+    pub fn is_calm(&self) -> bool {
+        let read_at = self.roster.borrow().read_at;
+        let is_late = |lease: &Lease| {
+            let length = Duration::from_millis(lease.expires_at.saturating_sub(lease.renewed_at));
+            Duration::from_millis(read_at.saturating_sub(lease.renewed_at)) >= overdue_after(length)
+        };
+        self.health.is_steady()
+            && self.store.backend().is_whole()
+            && self.with_living(|living| living.filter(|(_, lease)| is_late(lease)).count() == 0)
     }
 
     /// A node that seems dead may have joined, or woken, since the last renewal.
-    async fn look_again_for(&self, nodes: &[NodeId]) -> Result<()> {
-        let is_fresh = self.now().saturating_sub(self.members.roster_at.get()) < FRESH_MS;
+    pub(super) async fn refresh_unless_alive(&self, nodes: &[NodeId]) -> Result<()> {
+        let is_fresh = self.clock.now().saturating_sub(self.roster.borrow().read_at) < FRESH_MS;
         if nodes.iter().any(|&node| !(self.is_alive(node) || is_fresh && self.is_listed(node))) {
-            self.read_roster().await?;
+            self.refresh().await?;
         }
         Ok(())
     }
 
-    pub async fn read_roster(&self) -> Result<()> {
-        let (members, asked_at) = (&self.members, self.now());
-        let roster: BTreeMap<_, _> = self.store.leases().await?.into_iter().collect();
-        let (mut alive, mut died, mut changed) = (BTreeSet::new(), false, false);
-        for (&node, lease) in &roster {
+    /// Reads the leases again, and reports to [`Health`] any node that died, left or came back.
+    pub async fn refresh(&self) -> Result<()> {
+        let read_at = self.clock.now();
+        let leases: BTreeMap<_, _> = self.store.leases().await?.into_iter().collect();
+        let mut next = Roster { read_at, ..Roster::default() };
+        let (mut died, mut came_back) = (false, false);
+        for (&node, lease) in &leases {
             let was_alive = self.is_alive(node);
-            if lease.expires_at > asked_at || was_alive && !self.can_judge() {
-                alive.insert(node);
-                if !was_alive && self.is_listed(node) {
-                    // It was sent nothing while we took it for dead, and may not know that we did.
-                    self.leave_gap(node);
-                    changed = true;
-                }
-            } else if was_alive && node != self.id {
+            let is_alive = lease.expires_at > read_at || was_alive && !self.health.can_judge();
+            let is_back = is_alive && !was_alive && self.is_listed(node);
+            next.alive.extend(is_alive.then_some(node));
+            next.comebacks.insert(node, self.comebacks(node) + u64::from(is_back));
+            came_back |= is_back;
+            if was_alive && !is_alive && node != self.id {
                 tracing::warn!(%node, host = lease.host, "a node's lease ran out");
                 died = true;
             }
         }
-        changed |= !members.alive.borrow().is_subset(&alive);
-        members.roster.replace(roster);
-        members.roster_at.set(asked_at);
-        members.alive.replace(alive);
-        members.faults.set(members.faults.get() + u64::from(died));
-        if changed {
-            self.disturb();
+        let is_anybody_gone = !self.roster.borrow().alive.is_subset(&next.alive);
+        self.roster.replace(Roster { leases, ..next });
+        if died {
+            self.health.report_fault();
+        } else if came_back || is_anybody_gone {
+            self.health.report_disturbance();
         }
         Ok(())
     }
+}
 
-    pub(super) async fn take_lease(&self) -> Result<()> {
-        if self.store.backend().is_exclusive() {
-            for (earlier_run, _) in self.store.leases().await? {
-                self.store.drop_lease(earlier_run).await?;
-            }
-        }
-        self.members.own.borrow_mut().started_at = self.read_clock().await?;
-        self.members.interruptions.set(self.store.backend().interruptions());
-        self.members.renewed.set(Some(Instant::now()));
-        self.renew().await
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::testing::TestNode;
+
+    const OLDER: NodeId = NodeId(1);
+    const OLDEST: NodeId = NodeId(2);
+
+    #[actix_web::test]
+    async fn the_oldest_living_node_that_is_not_draining_leads() {
+        let node = TestNode::join().await;
+        let own = node.membership.id();
+        node.put_lease(OLDER, Lease { started_at: 2, ..node.good_lease() }).await;
+        node.put_lease(OLDEST, Lease { started_at: 1, ..node.good_lease() }).await;
+        assert_eq!(node.membership.hosts(), [OLDEST, OLDER, own]);
+
+        node.put_lease(OLDEST, Lease { started_at: 1, draining: true, ..node.good_lease() }).await;
+        assert_eq!(node.membership.leader(), Some(OLDER));
+        node.put_lease(OLDER, Lease::default()).await;
+        assert!(node.membership.is_leader());
     }
 
-    pub(super) async fn keep_lease(self: Rc<Self>) {
-        let (members, mut failing) = (&self.members, false);
-        loop {
-            let pause = members.lease / RENEWALS_PER_LEASE;
-            sleep(if failing { pause.min(RETRY_AFTER) } else { pause }).await;
-            match self.renew().await {
-                Ok(()) if failing => tracing::info!("the store is back"),
-                Ok(()) => {}
-                Err(error) if !failing => {
-                    tracing::error!(%error, "lost the store; actions are refused until it is back")
-                }
-                Err(_) => {}
-            }
-            failing = members.renewed.get().is_none();
-        }
+    #[actix_web::test]
+    async fn a_death_is_a_fault_and_leaving_is_only_a_disturbance() {
+        let node = TestNode::join().await;
+        let mut disturbances = node.health.disturbances();
+        node.put_lease(OLDER, node.good_lease()).await;
+        node.put_lease(OLDEST, node.good_lease()).await;
+        assert!(!disturbances.has_changed().unwrap(), "a node that joins has missed nothing");
+
+        node.store.drop_lease(OLDER).await.unwrap();
+        node.membership.refresh().await.unwrap();
+        assert_eq!((disturbances.borrow_and_update().has_changed(), node.health.faults()), (true, 0));
+        node.put_lease(OLDEST, Lease::default()).await;
+        assert_eq!((disturbances.has_changed().unwrap(), node.health.faults()), (true, 1));
+        assert!(node.membership.is_dead(OLDEST).await.unwrap());
     }
 
-    async fn renew(&self) -> Result<()> {
-        let members = &self.members;
-        let left = members.left.lock().await;
-        if *left {
-            return Ok(());
-        }
-        let (began, interruptions) = (Instant::now(), self.store.backend().interruptions());
-        let outcome = self.write_lease().await;
-        METRICS.store_up.set(outcome.is_ok().into());
-        self.store.log_failures(outcome.is_ok());
-        if outcome.is_ok() && !self.is_steady() {
-            members.recovered.set(Some(Instant::now()));
-            members.faults.set(members.faults.get() + 1);
-            self.disturb();
-        }
-        members.interruptions.set(interruptions);
-        members.renewed.set(outcome.is_ok().then_some(began));
-        outcome
+    #[actix_web::test]
+    async fn a_living_node_that_is_late_with_its_lease_ends_the_calm() {
+        let node = TestNode::join().await;
+        node.put_lease(OLDER, node.good_lease()).await;
+        assert!(node.membership.is_calm());
+        node.put_lease(OLDER, Lease { renewed_at: 0, ..node.good_lease() }).await;
+        assert!(node.membership.is_alive(OLDER) && !node.membership.is_calm());
     }
 
-    async fn write_lease(&self) -> Result<()> {
-        let members = &self.members;
-        let now = self.read_clock().await?;
-        let lease = Lease {
-            renewed_at: now,
-            expires_at: now + members.lease.as_millis() as Millis,
-            sockets: METRICS.sockets.get(),
-            matches: METRICS.matches_active.get(),
-            ..members.own.borrow().clone()
+    #[actix_web::test]
+    async fn an_ability_is_shared_once_no_living_node_lacks_it() {
+        let node = TestNode::join().await;
+        let able = |names: &[&str]| Lease {
+            abilities: names.iter().map(ToString::to_string).collect(),
+            ..node.good_lease()
         };
-        self.store.put_lease(self.id, &lease).await?;
-        self.read_roster().await?;
-        for (node, lease) in self.roster() {
-            if !self.is_alive(node) && lease.expires_at + FORGET_AFTER_MS < now {
-                self.store.drop_lease(node).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Tells the others to send no more work here.
-    pub async fn start_draining(&self) -> Result<()> {
-        self.members.own.borrow_mut().draining = true;
-        self.renew().await
-    }
-
-    /// Gives up the lease, so that nobody waits for it to run out or takes this for a fault.
-    pub async fn leave(&self) -> Result<()> {
-        *self.members.left.lock().await = true;
-        self.flushed().await;
-        self.store.drop_lease(self.id).await
+        node.put_lease(node.membership.id(), able(&["archive", "nudge"])).await;
+        node.put_lease(OLDER, able(&["nudge", "tournaments"])).await;
+        node.put_lease(OLDEST, able(&[])).await;
+        assert_eq!(node.membership.shared_abilities(), BTreeSet::new());
+        node.put_lease(OLDEST, Lease::default()).await;
+        assert_eq!(node.membership.shared_abilities(), ["nudge".to_owned()].into());
     }
 }

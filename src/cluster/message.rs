@@ -78,7 +78,7 @@ pub enum Command {
         loser: Seat,
     },
     Sync,
-    /// As `Sync`, and the asking node hears the match's news from now on.
+    /// As `Sync`, and the asking node hears the match's events from now on.
     Watch,
     /// A seat's sockets changed: read presence again.
     Recheck,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Commit, Result, Store, codec, keys};
 use crate::model::{Millis, NodeId, PlayerId};
 
-/// A node's claim to be alive, and what it says about itself.
+/// A node's claim to be alive, and what it says about itself. More fields may come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lease {
@@ -18,6 +18,8 @@ pub struct Lease {
     pub version: String,
     pub sockets: i64,
     pub matches: i64,
+    /// What the node can do that the first release cannot. That release lists nothing.
+    pub abilities: Vec<String>,
 }
 
 fn node_in(field: &[u8]) -> Option<NodeId> {

@@ -1,0 +1,150 @@
+//! Keeps this node's lease: its claim to be alive, and what it tells the others about itself.
+
+use std::{cell::RefCell, rc::Rc, time::Duration};
+
+use tokio::{sync::Mutex, time::sleep};
+
+use super::{Clock, Health, Membership, health::renewal_period};
+use crate::{
+    metrics::METRICS,
+    model::Millis,
+    retry::Backoff,
+    store::{Lease, Result, Store},
+};
+
+/// What this release can do that an earlier one cannot. Add a name here for a feature that needs every
+/// node, and use that feature only while [`Membership::shared_abilities`] has the name.
+const ABILITIES: &[&str] = &[];
+/// A dead node's lease is kept this long, for operators to see.
+const FORGET_AFTER_MS: u64 = 600_000;
+
+/// How busy the node is, for `/admin/nodes`.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub sockets: usize,
+    pub matches: usize,
+}
+
+pub struct LeaseKeeper {
+    store: Store,
+    clock: Rc<Clock>,
+    health: Rc<Health>,
+    membership: Rc<Membership>,
+    length: Duration,
+    own: RefCell<Lease>,
+    /// Locked while the lease is being written, so that no renewal lands after it was given up.
+    is_given_up: Mutex<bool>,
+}
+
+impl LeaseKeeper {
+    /// `about` holds the fields that never change, such as the host.
+    pub fn new(
+        store: Store,
+        clock: Rc<Clock>,
+        health: Rc<Health>,
+        membership: Rc<Membership>,
+        length: Duration,
+        mut about: Lease,
+    ) -> Self {
+        about.abilities = ABILITIES.iter().map(ToString::to_string).collect();
+        let (own, is_given_up) = (RefCell::new(about), Mutex::new(false));
+        Self { store, clock, health, membership, length, own, is_given_up }
+    }
+
+    pub(super) async fn take(&self) -> Result<()> {
+        if self.store.backend().is_exclusive() {
+            for (earlier_run, _) in self.store.leases().await? {
+                self.store.drop_lease(earlier_run).await?;
+            }
+        }
+        let now = self.clock.sync(&self.store).await?;
+        self.own.borrow_mut().started_at = now;
+        self.health.start();
+        self.renew().await
+    }
+
+    pub(super) async fn keep_renewing(self: Rc<Self>, measure: impl Fn() -> Load) {
+        let period = renewal_period(self.length);
+        // `Some` during an outage.
+        let mut backoff: Option<Backoff> = None;
+        loop {
+            sleep(backoff.as_mut().map_or(period, |backoff| backoff.next_delay().min(period))).await;
+            self.set_load(measure());
+            match self.renew().await {
+                Ok(()) if backoff.take().is_some() => tracing::info!("the store is back"),
+                Err(error) if backoff.is_none() => {
+                    tracing::error!(%error, "lost the store; actions are refused until it is back");
+                    backoff = Some(Backoff::default());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn set_load(&self, load: Load) {
+        let mut own = self.own.borrow_mut();
+        (own.sockets, own.matches) = (load.sockets as i64, load.matches as i64);
+    }
+
+    async fn renew(&self) -> Result<()> {
+        let is_given_up = self.is_given_up.lock().await;
+        if *is_given_up {
+            return Ok(());
+        }
+        let renewal = self.health.begin_renewal();
+        let outcome = self.write().await;
+        METRICS.store_up.set(outcome.is_ok().into());
+        self.store.log_failures(outcome.is_ok());
+        self.health.end_renewal(renewal, outcome.is_ok());
+        outcome
+    }
+
+    async fn write(&self) -> Result<()> {
+        let (membership, now) = (&self.membership, self.clock.sync(&self.store).await?);
+        let lease = Lease {
+            renewed_at: now,
+            expires_at: now + self.length.as_millis() as Millis,
+            draining: membership.is_draining(),
+            ..self.own.borrow().clone()
+        };
+        self.store.put_lease(membership.id(), &lease).await?;
+        membership.refresh().await?;
+        for (node, lease) in membership.leases() {
+            if !membership.is_alive(node) && lease.expires_at + FORGET_AFTER_MS < now {
+                self.store.drop_lease(node).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells the others to send no more work here.
+    pub async fn start_draining(&self) -> Result<()> {
+        self.membership.set_draining();
+        self.renew().await
+    }
+
+    /// Deletes the lease, so that nobody waits for it to run out or takes this for a fault.
+    pub(super) async fn give_up(&self) -> Result<()> {
+        *self.is_given_up.lock().await = true;
+        self.store.drop_lease(self.membership.id()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::testing::TestNode;
+
+    #[actix_web::test]
+    async fn a_renewal_publishes_the_load_and_none_follows_leaving() {
+        let node = TestNode::join().await;
+        node.lease.set_load(Load { sockets: 7, matches: 3 });
+        node.lease.start_draining().await.unwrap();
+        let (_, lease) = node.store.leases().await.unwrap().remove(0);
+        assert_eq!((lease.sockets, lease.matches, lease.draining), (7, 3, true));
+
+        node.leave().await.unwrap();
+        node.lease.renew().await.unwrap();
+        assert_eq!(node.store.leases().await.unwrap(), []);
+    }
+}
