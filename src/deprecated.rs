@@ -13,6 +13,7 @@ use tokio::{sync::watch, time::Instant};
 
 use crate::{
     cluster::{ClusterParts, Inbox, Load, NodeMessage},
+    matches::{Matches, retention, state::Rules},
     metrics::METRICS,
     model::{Millis, NodeId, PlayerId},
     store::{BatchTimer, Lease, Result, Store},
@@ -136,5 +137,52 @@ impl Cluster {
         async fn nodes_of(player: PlayerId) -> Result<Vec<NodeId>> => parts.tracker.nodes_of;
         async fn start_draining() -> Result<()> => parts.lease.start_draining;
         async fn leave() -> Result<()> => parts.leave;
+    }
+}
+
+impl Matches {
+    pub fn new(cluster: Rc<Cluster>, rules: Rules) -> Rc<Self> {
+        Self::on(&cluster.parts, rules)
+    }
+}
+
+/// Deletes finished matches that are older than `days`, while this node leads. It never returns.
+pub async fn keep_deleting(cluster: Rc<Cluster>, days: u64) {
+    retention::enforce(&cluster.store, &cluster.parts.clock, &cluster.parts.membership, days).await;
+}
+
+pub mod seats {
+    use crate::{
+        lifecycle,
+        model::{MatchId, Player, PlayerId},
+        store::{Result, Store},
+    };
+
+    /// The player's record, after finishing any pairing or settlement that they are half way through.
+    pub async fn standing(store: &Store, id: PlayerId) -> Result<Option<Player>> {
+        lifecycle::resolve_player(store, id).await
+    }
+
+    /// Gives a player of a void pairing back their ticket and their invitation.
+    pub async fn unseat(store: &Store, id: PlayerId, from: MatchId) -> Result<()> {
+        lifecycle::void::unseat(store, id, from).await
+    }
+}
+
+pub mod settlement {
+    use crate::{
+        lifecycle,
+        model::{MatchRecord, Player},
+        store::{Result, Store},
+    };
+
+    /// Applies a stored result to its players. It is safe to repeat.
+    pub async fn settle(store: &Store, record: &MatchRecord) -> Result<()> {
+        lifecycle::settlement::settle(store, record).await.map(drop)
+    }
+
+    /// Puts a settled player on the ladders, and frees them.
+    pub async fn release(store: &Store, settled: &Player) -> Result<()> {
+        lifecycle::settlement::release(store, settled).await
     }
 }

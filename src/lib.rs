@@ -7,6 +7,7 @@ pub mod cluster;
 mod deprecated;
 mod failpoint;
 mod http;
+mod lifecycle;
 pub mod matches;
 pub mod matchmaking;
 pub mod metrics;

@@ -24,7 +24,7 @@ pub struct ClusterParts {
     pub messenger: Rc<Messenger>,
     pub tracker: Rc<Tracker>,
     pub lease: Rc<LeaseKeeper>,
-    supervisor: Supervisor,
+    pub supervisor: Supervisor,
     inbox: InboxSender,
 }
 

@@ -2,13 +2,16 @@
 
 use std::{ops::Deref, time::Duration};
 
-use barricade_engine::BySeat;
+use barricade_engine::{BySeat, Seat};
 use tempfile::TempDir;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::{ClusterParts, Inbox, Load, NodeMessage};
 use crate::{
-    model::{Activity, Entrant, MatchId, MatchRecord, NodeId, Player, PlayerId, Seating, Setup, Status},
+    model::{
+        Activity, Entrant, Finished, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Reason, Seating,
+        Setup, Status,
+    },
     settings::{Settings, Sources},
     store::{Lease, Store},
     supervisor::Supervisor,
@@ -25,6 +28,23 @@ pub fn settings(flags: &[(&str, &str)]) -> Settings {
 /// Fails a test that would otherwise hang.
 pub async fn soon<T>(work: impl Future<Output = T>) -> T {
     timeout(Duration::from_secs(60), work).await.expect("it never happened")
+}
+
+pub async fn until(is_so: impl Fn() -> bool) {
+    soon(async {
+        while !is_so() {
+            sleep(Duration::from_millis(1)).await;
+        }
+    })
+    .await;
+}
+
+pub fn live_on(owner: NodeId) -> impl Fn(&Setup) -> Status {
+    move |_| Status::Live(Live::new(owner))
+}
+
+pub fn first_seat_won(setup: &Setup) -> Status {
+    Status::Finished(Finished { outcome: setup.outcome(Seat::First, Reason::Resignation), ended_at: 1 })
 }
 
 pub struct TestStore {

@@ -9,7 +9,6 @@ use utoipa::ToSchema;
 
 use super::reader::Reader;
 use crate::{
-    matches::settlement,
     model::InviteId,
     protocol::{MatchView, PlayerView, Refusal},
 };
@@ -27,9 +26,7 @@ pub struct MatchDetail {
 #[get("/api/v1/matches/{id}")]
 pub async fn show(node: Reader, id: Path<String>) -> Result<Json<MatchDetail>, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
-    let state = node.matches.find(id).await?.ok_or_else(Refusal::no_such_match)?;
-    // Whoever sees a result next looks at the ratings.
-    settlement::settle(&node.store, state.record()).await?;
+    let state = node.matches.find_settled(id).await?.ok_or_else(Refusal::no_such_match)?;
     let actions = state.record().live().map(|_| state.position().legal_actions());
     let mut legal: Vec<_> = actions.iter().flatten().map(ToString::to_string).collect();
     legal.sort_unstable();

@@ -1,61 +1,67 @@
-//! The match actor: a mailbox and a timer around a [`Referee`], which gets one input at a time.
+//! The match actor: a mailbox and a timer around a [`MatchRunner`], which gets one input at a time.
 
-use std::{panic::AssertUnwindSafe, rc::Rc, time::Duration};
+use std::{panic::AssertUnwindSafe, time::Duration};
 
 use actix::{
     Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture,
 };
 use futures_util::FutureExt;
 
-use super::{
-    Matches,
-    referee::{Exit, Input, Referee},
-};
-use crate::model::Millis;
+use super::runner::{Exit, Input, MatchRunner};
+use crate::model::{MatchRecord, Millis};
 
 impl Message for Input {
     type Result = ();
 }
 
+type OnExit = Box<dyn Fn(&MatchRecord, Exit)>;
+
 pub struct MatchActor {
-    matches: Rc<Matches>,
-    /// Away while it handles an input.
-    referee: Option<Box<Referee>>,
+    /// `None` while it handles an input.
+    runner: Option<Box<MatchRunner>>,
     timer: Option<(Millis, SpawnHandle)>,
+    on_exit: OnExit,
 }
 
 impl MatchActor {
-    pub fn new(matches: Rc<Matches>, referee: Referee) -> Self {
-        Self { matches, referee: Some(Box::new(referee)), timer: None }
+    /// `on_exit` is called once, with the last record that the actor stored.
+    pub fn new(runner: MatchRunner, on_exit: impl Fn(&MatchRecord, Exit) + 'static) -> Self {
+        Self { runner: Some(Box::new(runner)), timer: None, on_exit: Box::new(on_exit) }
     }
 
     fn run(&mut self, input: Input, ctx: &mut Context<Self>) {
-        let Some(mut referee) = self.referee.take() else { return };
-        // Of a referee that panicked only the record is kept, which holds nothing that was not stored.
+        let Some(mut runner) = self.runner.take() else { return };
+        // Of a runner that panicked only the record is kept, which holds nothing that was not stored.
         let work = async move {
-            let exit = AssertUnwindSafe(referee.handle(input)).catch_unwind().await;
-            (referee, exit.unwrap_or(Some(Exit::Panicked)))
+            let exit = AssertUnwindSafe(runner.handle(input)).catch_unwind().await;
+            (runner, exit.unwrap_or(Some(Exit::Panicked)))
         };
         // Waiting holds up the mailbox and the timer, for no longer than the store's deadlines.
-        ctx.wait(work.into_actor(self).map(|(referee, exit), actor, ctx| match exit {
+        ctx.wait(work.into_actor(self).map(|(runner, exit), actor, ctx| match exit {
             Some(exit) => {
-                actor.matches.retire(&referee, exit);
+                if exit != Exit::Settled {
+                    runner.audience().announce_move_away();
+                }
+                (actor.on_exit)(runner.record(), exit);
                 ctx.stop();
             }
             None => {
-                actor.wake_by(referee.next_wake(), ctx);
-                actor.referee = Some(referee);
+                actor.set_timer(&runner, ctx);
+                actor.runner = Some(runner);
             }
         }));
     }
 
     /// A timer that fires early only sets the next one, so it is moved only to be earlier.
-    fn wake_by(&mut self, at: Option<Millis>, ctx: &mut Context<Self>) {
-        let Some(at) = at.filter(|&at| self.timer.is_none_or(|(set_for, _)| at < set_for)) else { return };
+    fn set_timer(&mut self, runner: &MatchRunner, ctx: &mut Context<Self>) {
+        let Some(at) = runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at < set_for))
+        else {
+            return;
+        };
         if let Some((_, timer)) = self.timer {
             ctx.cancel_future(timer);
         }
-        let wait = Duration::from_millis(at.saturating_sub(self.matches.cluster.now()) + 1);
+        let wait = Duration::from_millis(at.saturating_sub(runner.now()) + 1);
         let timer = ctx.run_later(wait, |actor, ctx| {
             actor.timer = None;
             actor.run(Input::Wake, ctx);

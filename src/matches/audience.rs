@@ -4,19 +4,19 @@ use std::rc::Rc;
 
 use barricade_engine::{BySeat, Seat};
 
-use super::state::MatchState;
+use super::{context::MatchContext, state::MatchState};
 use crate::{
-    cluster::{Cluster, Event, News, NodeMessage},
+    cluster::{Event, News, NodeMessage},
     model::{Live, MatchId, MatchRecord, NodeId, PlayerId},
     protocol::{Acted, ServerMessage},
     store::Result,
 };
 
 /// The node that sent a command, and its id for it.
-pub type Asker = (NodeId, u64);
+pub type ReplyTo = (NodeId, u64);
 
 pub struct Audience {
-    cluster: Rc<Cluster>,
+    context: Rc<MatchContext>,
     match_id: MatchId,
     players: BySeat<PlayerId>,
     seats: BySeat<Vec<NodeId>>,
@@ -24,20 +24,20 @@ pub struct Audience {
 }
 
 impl Audience {
-    pub fn new(cluster: Rc<Cluster>, record: &MatchRecord) -> Self {
+    pub fn new(context: Rc<MatchContext>, record: &MatchRecord) -> Self {
         let (match_id, players) = (record.id, record.setup.players());
-        Self { cluster, match_id, players, seats: BySeat::default(), spectators: Vec::new() }
+        Self { context, match_id, players, seats: BySeat::default(), spectators: Vec::new() }
     }
 
     /// Reads from the store which seats are present, and where.
     pub async fn read_presence(&mut self) -> Result<BySeat<bool>> {
-        let [first, second] = self.players.0.map(|player| self.cluster.nodes_of(player));
+        let [first, second] = self.players.0.map(|player| self.context.tracker.nodes_of(player));
         self.seats = BySeat(tokio::try_join!(first, second)?.into());
         Ok(BySeat::from_fn(|seat| !self.seats[seat].is_empty()))
     }
 
-    /// Whether a seat speaks from a node that it was not known to be on.
-    pub fn is_surprised_by(&self, player: Option<PlayerId>, node: NodeId) -> bool {
+    /// Whether the player has a seat, and was not known to be on this node.
+    pub fn is_on_new_node(&self, player: Option<PlayerId>, node: NodeId) -> bool {
         Seat::BOTH
             .into_iter()
             .any(|seat| Some(self.players[seat]) == player && !self.seats[seat].contains(&node))
@@ -53,38 +53,39 @@ impl Audience {
     }
 
     /// Sends the event once to each node, however many sockets it has there.
-    pub fn announce(&self, event: &Event, asker: Option<Asker>) {
+    pub fn announce(&self, event: &Event, reply_to: Option<ReplyTo>) {
         let nodes =
-            self.seat_nodes().chain(asker.map(|(node, _)| node)).chain(self.spectators.iter().copied());
+            self.seat_nodes().chain(reply_to.map(|(node, _)| node)).chain(self.spectators.iter().copied());
         for (i, node) in nodes.clone().enumerate() {
             if !nodes.clone().take(i).any(|earlier| earlier == node) {
-                self.send(node, event.clone(), asker.filter(|&(from, _)| from == node).map(|(_, id)| id));
+                self.send(node, event.clone(), reply_to.filter(|&(from, _)| from == node).map(|(_, id)| id));
             }
         }
     }
 
     fn send(&self, node: NodeId, event: Event, answers: Option<u64>) {
         let news = News { match_id: self.match_id, seats: self.players, event, answers };
-        self.cluster.send(node, NodeMessage::News(news));
+        self.context.messenger.send(node, NodeMessage::News(news));
     }
 
+    /// The next owner does not know the spectators, so they must ask it to watch again.
     pub fn announce_move_away(&self) {
         self.spectators.iter().for_each(|&node| self.send(node, Event::Moved, None));
     }
 
-    pub fn announce_action(&self, state: &MatchState, seat: Seat, asker: Option<Asker>) {
+    pub fn announce_action(&self, state: &MatchState, seat: Seat, reply_to: Option<ReplyTo>) {
         let Some(&action) = state.record().actions.last() else { return };
         let (version, barricades_left) = (state.record().version(), state.position().barricades_left());
         self.announce(
             &Event::Acted(Acted { match_id: self.match_id, version, seat, action, barricades_left }),
-            asker,
+            reply_to,
         );
     }
 
     /// Announces each countdown that differs from `before`.
     pub fn announce_countdowns(&self, before: &Live, state: &MatchState) {
         let Some(live) = state.record().live().filter(|live| live != before) else { return };
-        let (match_id, now) = (self.match_id, self.cluster.now());
+        let (match_id, now) = (self.match_id, self.context.clock.now());
         let announce = |message| self.announce(&Event::Countdown(Box::new(message)), None);
         for seat in Seat::BOTH.into_iter().filter(|&seat| live.away[seat] != before.away[seat]) {
             let forfeit_in_ms = live.away[seat].map(|away| away.deadline.saturating_sub(now));

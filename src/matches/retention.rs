@@ -1,9 +1,11 @@
 //! Deletes finished matches that are older than `store.retention_days`.
 
-use std::{rc::Rc, time::Duration};
+use std::time::Duration;
 
+#[allow(deprecated)]
+pub use crate::deprecated::keep_deleting;
 use crate::{
-    cluster::Cluster,
+    cluster::{Clock, Membership},
     model::{MatchId, Millis},
     store::{HistoryCursor, Result, Store},
 };
@@ -12,11 +14,11 @@ const DAY_MS: u64 = 86_400_000;
 const PAGE: usize = 256;
 
 /// The leader does this when it starts, and then four times a day.
-pub async fn keep_deleting(cluster: Rc<Cluster>, days: u64) {
+pub(crate) async fn enforce(store: &Store, clock: &Clock, membership: &Membership, days: u64) {
     loop {
         let mut pause = Duration::from_secs(60);
-        if cluster.is_leader() {
-            match delete_older(&cluster.store, cluster.now().saturating_sub(days * DAY_MS)).await {
+        if membership.is_leader() {
+            match delete_older(store, clock.now().saturating_sub(days * DAY_MS)).await {
                 Ok(entries) => {
                     tracing::info!(entries, days, "deleted old matches from histories");
                     pause = Duration::from_millis(DAY_MS / 4);

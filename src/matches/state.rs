@@ -66,7 +66,7 @@ impl MatchState {
         Ok(Self { position: record.position()?, record, names, rules, turn_since: now })
     }
 
-    /// Takes the store's word for the match.
+    /// Replaces the record with the store's.
     pub fn reload(&mut self, record: MatchRecord, now: Millis) -> Result<(), Illegal> {
         *self = Self::new(record, self.names.clone(), self.rules, now)?;
         Ok(())
@@ -125,7 +125,7 @@ impl MatchState {
         }
         let step = match next.winner() {
             Some(winner) => self.forfeit(winner.other(), Reason::Goal, now)?,
-            None => self.go_on(live, now, now),
+            None => self.continue_with(live, now, now),
         };
         Ok(Step { action: Some(action), ..step })
     }
@@ -136,7 +136,7 @@ impl MatchState {
         Ok(Step { action: None, status: Status::Finished(finished), turn_since: now })
     }
 
-    fn go_on(&self, live: Live, turn_since: Millis, now: Millis) -> Step {
+    fn continue_with(&self, live: Live, turn_since: Millis, now: Millis) -> Step {
         let idle_deadline =
             self.rules.idle_ms.map(|ms| turn_since + ms).filter(|&at| at <= now + IDLE_SHOWN_MS);
         Step { action: None, status: Status::Live(Live { idle_deadline, ..live }), turn_since }
@@ -154,8 +154,8 @@ impl MatchState {
         let just_left = Away { since: now, deadline: now + self.rules.abandon_ms };
         live.away = BySeat::from_fn(|seat| (!present[seat]).then(|| live.away[seat].unwrap_or(just_left)));
         Some(match after_fault {
-            true => self.go_on(self.with_new_countdowns(live, now), now, now),
-            false => self.go_on(live, self.turn_since, now),
+            true => self.continue_with(self.with_new_countdowns(live, now), now, now),
+            false => self.continue_with(live, self.turn_since, now),
         })
     }
 
@@ -190,12 +190,12 @@ impl MatchState {
         self.forfeit(loser, reason, now).ok()
     }
 
-    /// Gives the match to `heir`, with its countdowns as they are.
-    pub fn hand_over(&self, heir: NodeId, now: Millis) -> Option<Step> {
+    /// Gives the match to `successor`, with its countdowns as they are.
+    pub fn hand_over(&self, successor: NodeId, now: Millis) -> Option<Step> {
         let live = self.record.live()?;
         let idle_deadline = self.rules.idle_ms.map(|ms| self.turn_since + ms);
         let epoch = live.epoch.checked_add(1)?;
-        let live = Live { owner: heir, epoch, idle_deadline, handed_at: Some(now), ..live };
+        let live = Live { owner: successor, epoch, idle_deadline, handed_at: Some(now), ..live };
         Some(Step { action: None, status: Status::Live(live), turn_since: self.turn_since })
     }
 
@@ -206,9 +206,9 @@ impl MatchState {
         Some(if before.handed_at.is_some_and(|at| now.saturating_sub(at) < PROMPT_HANDOVER_MS) {
             let turn_since =
                 before.idle_deadline.zip(self.rules.idle_ms).map(|(at, ms)| at.saturating_sub(ms));
-            self.go_on(live, turn_since.unwrap_or(now), now)
+            self.continue_with(live, turn_since.unwrap_or(now), now)
         } else {
-            self.go_on(self.with_new_countdowns(live, now), now, now)
+            self.continue_with(self.with_new_countdowns(live, now), now, now)
         })
     }
 

@@ -3,9 +3,10 @@
 
 use super::{
     Matchmaking,
-    seating::{self, Right, Seated},
+    seating::{self, Seated},
 };
 use crate::{
+    lifecycle::Right,
     matches::seats,
     model::{InviteId, Player, PlayerId},
     protocol::{Code, Refusal, ServerMessage},
@@ -82,7 +83,7 @@ impl Matchmaking {
                 ));
             }
             match self
-                .seat(seating::by_lot([(inviter.id, Right::Inviter(id)), (guest, Right::Guest)]))
+                .seat(seating::by_lot([(inviter.id, Right::Inviter(id)), (guest, Right::Invitee)]))
                 .await?
             {
                 Seated::Both => {

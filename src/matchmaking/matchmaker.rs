@@ -10,10 +10,11 @@ use tokio::time::{sleep, timeout};
 use super::{
     Matchmaking,
     pairing::{self, Candidate, Window},
-    seating::{self, Right, Seated},
+    seating::{self, Seated},
 };
 use crate::{
     cluster::NodeMessage,
+    lifecycle::Right,
     metrics::METRICS,
     model::{NodeId, Ticket},
     store::{BRACKETS, Result, bracket_of},

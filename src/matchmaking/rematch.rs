@@ -3,12 +3,10 @@
 
 use barricade_engine::BySeat;
 
-use super::{
-    Matchmaking,
-    seating::{Right, Seated},
-};
+use super::{Matchmaking, seating::Seated};
 use crate::{
     cluster::NodeMessage,
+    lifecycle::Right,
     matches::seats,
     model::{Activity, LastMatch, MatchId, MatchRecord, Player, PlayerId},
     protocol::{Code, Refusal, ServerMessage},

@@ -10,43 +10,17 @@ use super::Matchmaking;
 use crate::{
     cluster::NodeMessage,
     failpoint,
+    lifecycle::{self, Pairing, Right},
     matches::{seats, state::MatchState},
     metrics::METRICS,
-    model::{
-        Activity, Entrant, InviteId, Live, MatchId, MatchRecord, Player, PlayerId, Seating, Setup, Status,
-        Ticket,
-    },
-    store::{Durability, Result, StoreError},
+    model::{Entrant, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
+    store::{Result, StoreError},
 };
 
 /// How much longer than a ping's own deadline another node has to report on it.
 const REPORT_WITHIN: Duration = Duration::from_secs(1);
 /// After this long, as on waking from a pause, an answered ping proves nothing.
 const CONFIRMATION_LASTS: Duration = Duration::from_secs(4);
-
-/// A player's right to a seat, which their record must still show when they sit down.
-#[derive(Clone, Copy, Debug)]
-pub enum Right {
-    Ticket(Ticket),
-    Inviter(InviteId),
-    Guest,
-    Rematch(MatchId),
-}
-
-impl Right {
-    fn is_held_by(self, player: &Player) -> bool {
-        let is_free = matches!(player.activity, Activity::Idle | Activity::Queued(_));
-        player.may_play()
-            && match self {
-                Self::Ticket(ticket) => player.ticket() == Some(ticket),
-                Self::Inviter(invite) => is_free && player.invite == Some(invite),
-                Self::Guest => is_free,
-                Self::Rematch(id) => player.activity == Activity::Idle && player.rematch_offer() == Some(id),
-            }
-    }
-}
-
-pub type Pairing = BySeat<(PlayerId, Right)>;
 
 #[derive(Debug, PartialEq)]
 pub enum Seated {
@@ -104,7 +78,8 @@ impl Matchmaking {
         let (id, host) = (MatchId::random(), self.cluster.id);
         let record = MatchRecord { id, setup, actions: Vec::new(), status: Status::Forming { host } };
         let claim = self.matches.claim(id);
-        let outcome = self.form(&record, pairing, confirmed).await;
+        let outcome =
+            lifecycle::form(self.store(), &record, host, pairing, confirmed + CONFIRMATION_LASTS).await;
         let Ok(Some(tickets)) = outcome else {
             // Whatever was written, this undoes it or, if the match did go live, runs it.
             self.matches.recover(id, host);
@@ -138,78 +113,5 @@ impl Matchmaking {
             }
         }
         Ok(verdict)
-    }
-
-    /// Returns the tickets that the players gave up, if the match went live.
-    async fn form(
-        &self,
-        record: &MatchRecord,
-        pairing: Pairing,
-        confirmed: Instant,
-    ) -> Result<Option<Vec<Ticket>>> {
-        // The record comes first: once it is void or gone, a host that wakes late cannot go on.
-        if !self.store().create_record(record).await? {
-            return Ok(None);
-        }
-        failpoint::reach("pairing.recorded");
-        self.store().add_duty(record, self.cluster.id).await?;
-        failpoint::reach("pairing.indexed");
-
-        // In the order of their ids, so that two pairings of the same players cannot block each other.
-        let mut in_order = pairing.0;
-        in_order.sort_by_key(|&(id, _)| id);
-        let mut tickets = Vec::new();
-        for ((id, right), point) in
-            in_order.into_iter().zip(["pairing.seated_first", "pairing.seated_second"])
-        {
-            match self.sit_down(id, right, record.id).await? {
-                Some(seating) => tickets.extend(seating.ticket),
-                None => return self.stand_up(record).await,
-            }
-            failpoint::reach(point);
-        }
-
-        let live = Status::Live(Live::new(self.cluster.id));
-        if confirmed.elapsed() > CONFIRMATION_LASTS || !self.store().advance(record, &[], &live).await? {
-            return self.stand_up(record).await;
-        }
-        failpoint::reach("pairing.decided");
-        Ok(Some(tickets))
-    }
-
-    async fn sit_down(&self, id: PlayerId, right: Right, match_id: MatchId) -> Result<Option<Seating>> {
-        let sit = |player: &mut Player| {
-            if right.is_held_by(player) {
-                let invite = player.invite.take_if(|_| matches!(right, Right::Inviter(_)));
-                player.activity = Activity::Seated(Seating { match_id, ticket: player.ticket(), invite });
-            }
-        };
-        loop {
-            match self
-                .store()
-                .update_player(id, Durability::Replicated, sit)
-                .await?
-                .map(|player| player.activity)
-            {
-                Some(Activity::Seated(seating)) if seating.match_id == match_id => return Ok(Some(seating)),
-                // Another pairing may hold them only for a moment.
-                _ if seats::standing(self.store(), id)
-                    .await?
-                    .is_some_and(|player| right.is_held_by(&player)) => {}
-                _ => return Ok(None),
-            }
-        }
-    }
-
-    /// Frees the players now, because whoever voided the pairing may have done so before they sat.
-    async fn stand_up(&self, record: &MatchRecord) -> Result<Option<Vec<Ticket>>> {
-        self.store().advance(record, &[], &Status::Void).await?;
-        // A write that ran twice can report failure for a match that did go live.
-        if self.store().record(record.id).await?.is_none_or(|record| !record.has_started()) {
-            for id in record.setup.players().0 {
-                seats::unseat(self.store(), id, record.id).await?;
-            }
-        }
-        Ok(None)
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     accounts::hash_token,
     cluster::{Answer, Command},
     http::{self, Body, Entry, Node, bearer_token},
-    matches::{settlement, state::MatchState},
+    matches::state::MatchState,
     model::{MatchId, NodeId, rating},
     protocol::{Code, MatchView, Refusal},
     store::Lease,
@@ -177,7 +177,6 @@ async fn end_match(
         return Err(refusal);
     }
     tracing::info!(r#match = %match_id, loser = loser.index(), "an operator ended a match");
-    let state = find(&node, &id).await?;
-    settlement::settle(&node.store, state.record()).await?;
+    let state = node.matches.find_settled(match_id).await?.ok_or_else(Refusal::no_such_match)?;
     Ok(Json(state.snapshot(node.cluster.now()).view))
 }

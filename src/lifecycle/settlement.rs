@@ -9,23 +9,18 @@ use crate::{
     store::{Durability, Result, Store},
 };
 
-/// Results being settled at a time. When thousands end together, more would queue in front of actions.
-pub(super) const AT_ONCE: usize = 64;
-
-pub async fn settle(store: &Store, record: &MatchRecord) -> Result<()> {
-    settle_seated(store, record).await.map(drop)
+/// Whether both players have the result and are free. It only reads.
+pub async fn is_settled(store: &Store, record: &MatchRecord) -> Result<bool> {
+    let [first, second] = record.setup.players().0.map(|id| store.player(id));
+    let is_in_match = |player: Player| {
+        player.seated_in() == Some(record.id) || player.activity == Activity::Settled(record.id)
+    };
+    let (first, second) = tokio::try_join!(first, second)?;
+    Ok(!first.into_iter().chain(second).any(is_in_match))
 }
 
-/// For the match's owner, who also answers for a seat that a failover lost.
-pub(super) async fn settle_own(store: &Store, record: &MatchRecord) -> Result<()> {
-    if settle_seated(store, record).await? < 2 {
-        super::repair::restore_result(store, record).await?;
-    }
-    Ok(())
-}
-
-/// Returns how many of its players were still in the match.
-async fn settle_seated(store: &Store, record: &MatchRecord) -> Result<usize> {
+/// Returns how many of its players were still in the match. It does nothing to an unfinished match.
+pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
     let Some(finished) = record.finished() else { return Ok(0) };
     let mut settled = Vec::new();
     for seat in Seat::BOTH {
@@ -65,6 +60,7 @@ fn apply(player: &mut Player, record: &MatchRecord, finished: &Finished, seat: S
     }
 }
 
+/// Adds the result to the player's scores.
 pub(super) fn count(
     player: &mut Player,
     record: &MatchRecord,
@@ -79,4 +75,27 @@ pub(super) fn count(
     }
     let opponent = record.setup.entrants[seat.other()].id;
     player.last = Some(LastMatch { match_id: record.id, opponent, rematch_offered: false });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        cluster::testing::{TestStore, first_seat_won},
+        store::Ladder,
+    };
+
+    #[actix_web::test]
+    async fn a_result_counts_once_however_often_it_is_settled() {
+        let store = TestStore::open();
+        let record = store.add_match(first_seat_won).await;
+        assert!(!is_settled(&store, &record).await.unwrap());
+        let (one, other) = tokio::join!(settle(&store, &record), settle(&store, &record));
+        assert!(one.is_ok() && other.is_ok() && is_settled(&store, &record).await.unwrap());
+        assert_eq!(settle(&store, &record).await.unwrap(), 0);
+
+        let [winner, loser] = record.setup.players().0;
+        assert_eq!(store.ladder(Ladder::Rating, 0, 9).await.unwrap(), [(winner, 1220), (loser, 1180)]);
+        assert_eq!(store.read_player(winner).await.wins, 1);
+    }
 }

@@ -5,22 +5,20 @@ use std::rc::Rc;
 use barricade_engine::Seat;
 
 use super::{
-    Matches,
-    audience::{Asker, Audience},
-    history::{self, Verdict},
-    settlement,
+    audience::{Audience, ReplyTo},
+    context::MatchContext,
     state::{MatchState, Step},
 };
 use crate::{
-    cluster::{Answer, Cluster, Command, Event, NodeMessage, Request},
+    cluster::{Answer, Command, Event, NodeMessage, Request},
     failpoint,
+    lifecycle::{self, Verdict},
     metrics::{METRICS, Share},
     model::{MatchRecord, Millis, NodeId, Status},
     protocol::Refusal,
+    retry::Backoff,
     store::StoreError,
 };
-
-const RETRY_MS: u64 = 400;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Input {
@@ -34,12 +32,12 @@ pub enum Input {
     /// The match has just started here, or a timer fired.
     Wake,
     /// The bus or the store may have lost something.
-    Doubt,
+    Recheck,
     /// This node is leaving.
     HandOver,
 }
 
-/// Why a referee's work is over.
+/// Why a runner's work is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Settled,
@@ -49,6 +47,7 @@ pub enum Exit {
     Panicked,
 }
 
+/// Why the handling of an input stopped early.
 enum Halt {
     Store(StoreError),
     Exit(Exit),
@@ -60,8 +59,8 @@ impl From<StoreError> for Halt {
     }
 }
 
-pub struct Referee {
-    matches: Rc<Matches>,
+pub struct MatchRunner {
+    context: Rc<MatchContext>,
     state: MatchState,
     audience: Audience,
     /// The count of faults for which the countdowns have been restarted.
@@ -71,37 +70,42 @@ pub struct Referee {
     /// An ending whose write failed. Another node may have read and counted it before the store lost it,
     /// so the match ends no other way.
     unsure_ending: Option<Box<Step>>,
+    /// Presence must be read before the next decision.
     presence_unread: bool,
+    /// The audience must be sent the whole state.
     state_owed: bool,
     retry_at: Option<Millis>,
+    /// `Some` during a run of retries.
+    backoff: Option<Box<Backoff>>,
     active: Share,
     away: Share,
     unsettled: Share,
 }
 
-impl Referee {
+impl MatchRunner {
     /// `state` is what the store holds, and names this node as the owner.
-    pub fn new(matches: Rc<Matches>, state: MatchState) -> Self {
-        let mut referee = Self {
-            audience: Audience::new(matches.cluster.clone(), state.record()),
-            faults: matches.cluster.faults(),
-            matches,
+    pub fn new(context: Rc<MatchContext>, state: MatchState) -> Self {
+        let mut runner = Self {
+            audience: Audience::new(context.clone(), state.record()),
+            faults: context.health.faults(),
+            context,
             state,
             in_doubt: false,
             unsure_ending: None,
             presence_unread: true,
             state_owed: true,
             retry_at: None,
+            backoff: None,
             active: Share::of(&METRICS.matches_active),
             away: Share::of(&METRICS.seats_away),
             unsettled: Share::of(&METRICS.results_unsettled),
         };
-        referee.report();
-        referee
+        runner.update_gauges();
+        runner
     }
 
-    fn cluster(&self) -> &Rc<Cluster> {
-        &self.matches.cluster
+    pub fn now(&self) -> Millis {
+        self.context.clock.now()
     }
 
     pub fn record(&self) -> &MatchRecord {
@@ -119,12 +123,12 @@ impl Referee {
     pub async fn handle(&mut self, input: Input) -> Option<Exit> {
         self.retry_at = None;
         let mut outcome = match input {
-            Input::Command { from, request } => self.obey(from, request).await,
+            Input::Command { from, request } => self.handle_command(from, request).await,
             // Boxed, because the future of every action would otherwise be as big as the rarest.
-            _ => Box::pin(self.attend(input)).await,
+            _ => Box::pin(self.handle_event(input)).await,
         };
         if outcome.is_ok() && self.record().finished().is_some() {
-            outcome = Box::pin(self.conclude()).await;
+            outcome = Box::pin(self.settle_and_exit()).await;
         }
         match outcome {
             Ok(()) => {}
@@ -132,53 +136,54 @@ impl Referee {
             Err(Halt::Store(error)) => {
                 tracing::debug!(r#match = %self.record().id, %error, "will try again");
                 self.in_doubt = true;
-                self.retry_at = Some(self.cluster().now() + RETRY_MS);
+                self.retry_later();
             }
         }
-        self.report();
+        self.backoff.take_if(|_| self.retry_at.is_none());
+        self.update_gauges();
         None
     }
 
-    async fn obey(&mut self, from: NodeId, request: Request) -> Result<(), Halt> {
-        let (answer, outcome) = match self.carry_out(from, request).await {
+    async fn handle_command(&mut self, from: NodeId, request: Request) -> Result<(), Halt> {
+        let (answer, outcome) = match self.execute(from, request).await {
             Ok(answer) => (answer, Ok(())),
             Err(halt @ Halt::Store(_)) => (Some(Refusal::unavailable().into()), Err(halt)),
             Err(halt @ Halt::Exit(_)) => (Some(Answer::NotHere), Err(halt)),
         };
         if let Some(answer) = answer {
-            self.cluster().send(from, NodeMessage::Answer { id: request.id, answer });
+            self.context.messenger.send(from, NodeMessage::Answer { id: request.id, answer });
         }
         outcome
     }
 
     /// Returns the answer, unless the announcement of an action carried it.
-    async fn carry_out(&mut self, from: NodeId, request: Request) -> Result<Option<Answer>, Halt> {
+    async fn execute(&mut self, from: NodeId, request: Request) -> Result<Option<Answer>, Halt> {
         let Request { id, player, command, .. } = request;
         match command {
             Command::Act { .. } => failpoint::reach("match.act"),
             Command::Watch => self.audience.set_watching(from, true),
             _ => {}
         }
-        self.presence_unread |= command == Command::Recheck || self.audience.is_surprised_by(player, from);
+        self.presence_unread |= command == Command::Recheck || self.audience.is_on_new_node(player, from);
         loop {
             if self.is_behind() {
                 Box::pin(self.catch_up()).await?;
             }
-            let step = match self.state.decide(player, command, self.cluster().now()) {
+            let step = match self.state.decide(player, command, self.now()) {
                 Ok(step) => step,
                 Err(answer) => return Ok(Some(answer)),
             };
-            if self.take(step, Some((from, id))).await? {
+            if self.commit(step, Some((from, id))).await? {
                 return Ok(step.action.is_none().then_some(Answer::Done));
             }
         }
     }
 
     /// Stores the step, then applies and announces it. False if the store held something else.
-    async fn take(&mut self, step: Step, asker: Option<Asker>) -> Result<bool, Halt> {
+    async fn commit(&mut self, step: Step, reply_to: Option<ReplyTo>) -> Result<bool, Halt> {
         self.unsure_ending = matches!(step.status, Status::Finished(_)).then(|| Box::new(step));
         if self.state.is_changed_by(&step)
-            && !self.cluster().store.advance(self.record(), step.action.as_slice(), &step.status).await?
+            && !self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await?
         {
             self.in_doubt = true;
             return Ok(false);
@@ -189,7 +194,7 @@ impl Referee {
         if step.action.is_some() {
             failpoint::reach("match.appended");
             METRICS.actions.inc();
-            self.audience.announce_action(&self.state, seat, asker);
+            self.audience.announce_action(&self.state, seat, reply_to);
         }
         if let Some(mut before) = before {
             // `acted` itself tells clients that the idle countdown is over.
@@ -200,14 +205,14 @@ impl Referee {
         Ok(true)
     }
 
-    async fn attend(&mut self, input: Input) -> Result<(), Halt> {
+    async fn handle_event(&mut self, input: Input) -> Result<(), Halt> {
         match input {
             Input::Unwatch { from } => self.audience.set_watching(from, false),
-            Input::Doubt => self.in_doubt = true,
+            Input::Recheck => self.in_doubt = true,
             _ => {}
         }
         loop {
-            let now = self.cluster().now();
+            let now = self.now();
             let is_due = self.state.next_deadline().is_some_and(|at| at <= now);
             // Read presence again before a forfeit: the bus may have dropped the return.
             self.presence_unread |= is_due;
@@ -217,11 +222,11 @@ impl Referee {
                 _ => self.state.overdue(now).filter(|_| is_due),
             };
             let Some(step) = step else { return Ok(()) };
-            if !self.matches.may_forfeit() || self.faults != self.cluster().faults() {
-                self.retry_at = Some(self.cluster().now() + RETRY_MS);
+            if !self.context.may_forfeit() || self.faults != self.context.health.faults() {
+                self.retry_later();
                 return Ok(());
             }
-            self.take(step, None).await?;
+            self.commit(step, None).await?;
         }
     }
 
@@ -231,53 +236,53 @@ impl Referee {
 
     /// A node that was paused, or cut off, must not answer from memory.
     fn may_be_wrong(&self) -> bool {
-        self.in_doubt || self.faults != self.cluster().faults() || !self.cluster().is_steady()
+        self.in_doubt || self.faults != self.context.health.faults() || !self.context.health.is_steady()
     }
 
-    /// Brings our idea of the record and of presence in line with the store.
+    /// Updates the record and presence from the store.
     async fn catch_up(&mut self) -> Result<(), Halt> {
         loop {
-            let faults = self.cluster().faults();
+            let faults = self.context.health.faults();
             if self.may_be_wrong() {
                 self.reconcile().await?;
                 self.presence_unread = true;
             }
             if let Some(&step) = self.unsure_ending.as_deref()
-                && !self.take(step, None).await?
+                && !self.commit(step, None).await?
             {
                 continue;
             }
             if self.presence_unread {
                 let present = self.audience.read_presence().await?;
-                if let Some(step) = self.state.observe(present, faults != self.faults, self.cluster().now())
-                    && !self.take(step, None).await?
+                if let Some(step) = self.state.observe(present, faults != self.faults, self.now())
+                    && !self.commit(step, None).await?
                 {
                     continue;
                 }
             }
             (self.faults, self.presence_unread) = (faults, false);
             if std::mem::take(&mut self.state_owed) {
-                self.audience.announce(&Event::State(self.state.snapshot(self.cluster().now())), None);
+                self.audience.announce(&Event::State(self.state.snapshot(self.now())), None);
             }
             return Ok(());
         }
     }
 
     async fn reconcile(&mut self) -> Result<(), Halt> {
-        match history::reconcile(self.cluster(), self.record()).await? {
+        match lifecycle::reconcile(&self.context.store, self.context.membership.id(), self.record()).await? {
             Verdict::Agreed => {}
             Verdict::Deposed => return Err(Halt::Exit(Exit::Deposed)),
             Verdict::Ahead(stored) => {
                 let (version, was_live) = (self.record().version(), self.record().live().is_some());
-                self.state.reload(stored, self.cluster().now()).map_err(|_| Halt::Exit(Exit::Deposed))?;
+                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::Deposed))?;
                 (self.state_owed, self.unsure_ending) = (true, None);
                 // A write that came late may have brought a countdown that has long run out.
-                self.faults = self.cluster().faults().wrapping_sub(1);
+                self.faults = self.context.health.faults().wrapping_sub(1);
                 // Anything past one step was another owner's doing, and is counted there.
                 if self.record().version() == version + 1 {
                     METRICS.actions.inc();
                 }
-                if was_live && self.in_doubt && self.cluster().can_judge() {
+                if was_live && self.in_doubt && self.context.health.can_judge() {
                     self.count_ending();
                 }
             }
@@ -287,15 +292,14 @@ impl Referee {
     }
 
     async fn hand_over(&mut self) -> Result<(), Halt> {
-        let (cluster, id) = (self.cluster().clone(), self.record().id);
-        let hosts = cluster.hosts();
+        let MatchContext { store, membership, messenger, .. } = &*self.context;
+        let (id, hosts) = (self.record().id, membership.hosts());
         let near_a_seat = self.audience.seat_nodes().find(|node| hosts.contains(node));
-        let Some(heir) = near_a_seat.or_else(|| super::share_of(id, &hosts)) else { return Ok(()) };
-        let Some(step) = self.state.hand_over(heir, cluster.now()) else { return Ok(()) };
-        cluster.store.add_duty(self.record(), heir).await?;
-        let outcome = cluster.store.advance(self.record(), &[], &step.status).await;
-        // Whatever came of it, the heir has a duty to look at, and takes ours off the index.
-        cluster.send(heir, NodeMessage::Adopt { matches: vec![id], from: cluster.id });
+        let Some(successor) = near_a_seat.or_else(|| lifecycle::host_for(id, &hosts)) else { return Ok(()) };
+        let Some(step) = self.state.hand_over(successor, self.now()) else { return Ok(()) };
+        let outcome = lifecycle::transfer(store, self.record(), successor, &step.status).await;
+        // Whatever came of it, the successor may have a duty to look at, and takes ours off the index.
+        messenger.send(successor, NodeMessage::Adopt { matches: vec![id], from: membership.id() });
         if outcome? {
             return Err(Halt::Exit(Exit::HandedOver));
         }
@@ -303,15 +307,20 @@ impl Referee {
         Ok(())
     }
 
-    async fn conclude(&mut self) -> Result<(), Halt> {
-        let (cluster, record) = (self.cluster().clone(), self.record());
+    async fn settle_and_exit(&mut self) -> Result<(), Halt> {
+        let (context, record) = (&self.context, self.record());
         let Some(finished) = record.finished() else { return Ok(()) };
         failpoint::reach("settlement.stored");
-        let _turn = self.matches.settlements.acquire().await;
-        settlement::settle_own(&cluster.store, record).await?;
+        let _permit = context.settlement_permits.acquire().await;
+        lifecycle::settle_as_owner(&context.store, record).await?;
         self.audience.announce(&Event::Ended { version: record.version(), result: finished.outcome }, None);
-        cluster.store.close_duty(record.id, cluster.id).await?;
+        context.store.close_duty(record.id, context.membership.id()).await?;
         Err(Halt::Exit(Exit::Settled))
+    }
+
+    fn retry_later(&mut self) {
+        let delay = self.backoff.get_or_insert_default().next_delay();
+        self.retry_at = Some(self.now() + delay.as_millis() as Millis);
     }
 
     fn count_ending(&self) {
@@ -322,7 +331,7 @@ impl Referee {
         }
     }
 
-    fn report(&mut self) {
+    fn update_gauges(&mut self) {
         let live = self.record().live();
         self.active.set(live.is_some().into());
         // A result that is still here has failed to settle at least once.
@@ -332,3 +341,6 @@ impl Referee {
                 as i64);
     }
 }
+
+#[cfg(test)]
+mod tests;

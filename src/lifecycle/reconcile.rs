@@ -1,10 +1,9 @@
-//! Holds an owner's history against the store's, and writes back what a failover lost.
+//! Compares an owner's record of a match with the store's, and writes back what a failover lost.
 
 use crate::{
-    cluster::Cluster,
     metrics::METRICS,
-    model::{MatchRecord, Status},
-    store::Result,
+    model::{MatchRecord, NodeId, Status},
+    store::{Result, Store},
 };
 
 pub enum Verdict {
@@ -12,17 +11,18 @@ pub enum Verdict {
     Agreed,
     /// The store holds more, such as a write of ours whose answer was lost.
     Ahead(MatchRecord),
+    /// Another node owns the match now.
     Deposed,
 }
 
-pub async fn reconcile(cluster: &Cluster, ours: &MatchRecord) -> Result<Verdict> {
-    let store = &cluster.store;
+/// `ours` is what `node` last stored.
+pub async fn reconcile(store: &Store, node: NodeId, ours: &MatchRecord) -> Result<Verdict> {
     loop {
         let stored = store.record(ours.id).await?;
         if let Some(verdict) = stored.as_ref().and_then(|stored| judge(ours, stored)) {
             return Ok(verdict);
         }
-        store.add_duty(ours, cluster.id).await?;
+        store.add_duty(ours, node).await?;
         let kept = stored.as_ref().map_or(0, |stored| stored.actions.len());
         let written = match &stored {
             Some(stored) => store.advance(stored, &ours.actions[kept..], &ours.status).await?,
@@ -62,5 +62,30 @@ fn judge(ours: &MatchRecord, stored: &MatchRecord) -> Option<Verdict> {
         Some(Verdict::Ahead(stored.clone()))
     } else {
         Some(Verdict::Deposed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        cluster::testing::{TestStore, live_on},
+        model::Live,
+    };
+
+    const OWNER: NodeId = NodeId(1);
+
+    #[actix_web::test]
+    async fn actions_that_the_store_lost_are_written_back_unless_another_node_took_over() {
+        let store = TestStore::open();
+        let stored = store.add_match(live_on(OWNER)).await;
+        let ours = MatchRecord { actions: vec!["e2".parse().unwrap()], ..stored };
+        assert!(matches!(reconcile(&store, OWNER, &ours).await, Ok(Verdict::Agreed)));
+        assert_eq!(store.record(ours.id).await.unwrap().unwrap(), ours);
+        assert_eq!(store.duties(OWNER).await.unwrap(), [ours.id]);
+
+        let adopted = Status::Live(Live { epoch: 2, ..Live::new(NodeId(2)) });
+        assert!(store.advance(&ours, &[], &adopted).await.unwrap());
+        assert!(matches!(reconcile(&store, OWNER, &ours).await, Ok(Verdict::Deposed)));
     }
 }

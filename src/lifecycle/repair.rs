@@ -1,72 +1,27 @@
 //! Redis can go back in time: a promoted replica, or an append-only file, may lack the newest writes.
-//! Each actor writes its own record back. This restores what lies in other slots: seats, results and
-//! the live index.
+//! Each actor writes its own record back. This restores what lies in its players' slots: seats and results.
 
-use std::{
-    rc::Rc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use barricade_engine::Seat;
-use foldhash::HashSet;
-use futures_util::{StreamExt, stream};
-use tokio::time::sleep;
 
-use super::{Matches, adoption::AT_ONCE, seats, settlement};
+use super::{resolve_player, settlement};
 use crate::{
-    cluster::Cluster,
+    cluster::Tracker,
     model::{Activity, Entrant, MatchId, MatchRecord, Player, Seating},
+    retry::Backoff,
     store::{Durability, HistoryCursor, Result, Store},
 };
 
-const RETRY_AFTER: Duration = Duration::from_millis(200);
 /// How long other nodes have to restore a player's earlier matches. Those of a dead node never come.
 const EARLIER_MATCHES_TAKE: Duration = Duration::from_secs(4);
 
-impl Matches {
-    /// After each interruption, checks every match that this node runs or lately ran.
-    pub(super) async fn keep_repairing(self: &Rc<Self>) {
-        let (cluster, mut disturbances) = (&self.cluster, self.cluster.disturbances());
-        let mut repaired = cluster.store.backend().interruptions();
-        while disturbances.changed().await.is_ok() {
-            let interruptions = cluster.store.backend().interruptions();
-            if std::mem::replace(&mut repaired, interruptions) == interruptions {
-                continue;
-            }
-            let mut held: Vec<_> = self.actors.borrow().keys().copied().collect();
-            held.extend(self.in_hand.borrow().keys());
-            let retired = self.retired.borrow().keys(Instant::now());
-            retired.into_iter().for_each(|id| self.recover(id, cluster.id));
-            let indexed: HashSet<_> = self.own_duties().await.into_iter().collect();
-            stream::iter(held)
-                .for_each_concurrent(AT_ONCE, |id| self.repair(id, indexed.contains(&id)))
-                .await;
-        }
+/// Settles a match that just ended here, even for a player whose seat a failover lost.
+pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> {
+    if settlement::settle(store, record).await? < 2 {
+        restore_result(store, record).await?;
     }
-
-    async fn repair(self: &Rc<Self>, id: MatchId, is_indexed: bool) {
-        while self.is_running(id) || self.in_hand.borrow().contains_key(&id) {
-            if matches!(self.try_repair(id, is_indexed).await, Ok(true)) && self.is_running(id) {
-                return;
-            }
-            sleep(RETRY_AFTER).await;
-        }
-        self.recover(id, self.cluster.id);
-    }
-
-    /// False until the actor has written the record back.
-    async fn try_repair(&self, id: MatchId, is_indexed: bool) -> Result<bool> {
-        let cluster = &self.cluster;
-        let is_ours = |record: &MatchRecord| record.live().is_some_and(|live| live.owner == cluster.id);
-        let Some(record) = cluster.store.record(id).await?.filter(is_ours) else { return Ok(false) };
-        if !is_indexed {
-            cluster.store.add_duty(&record, cluster.id).await?;
-        }
-        for entrant in record.setup.entrants.0 {
-            restore_seat(cluster, id, entrant).await?;
-        }
-        Ok(true)
-    }
+    Ok(())
 }
 
 /// Whether the player has every result that they had when they sat down. Results must count in
@@ -75,13 +30,19 @@ fn is_as_they_sat(player: &Player, entrant: Entrant) -> bool {
     (player.rating, player.trophies) == (entrant.rating, entrant.trophies)
 }
 
-async fn restore_seat(cluster: &Rc<Cluster>, match_id: MatchId, entrant: Entrant) -> Result<()> {
-    let (store, began) = (&cluster.store, Instant::now());
+/// Seats a player again in a live match, if the store has lost their seat.
+pub(super) async fn restore_seat(
+    store: &Store,
+    tracker: &Tracker,
+    match_id: MatchId,
+    entrant: Entrant,
+) -> Result<()> {
+    let (began, mut backoff) = (Instant::now(), Backoff::default());
     if store.player(entrant.id).await?.is_none_or(|player| player.seated_in() == Some(match_id)) {
         return Ok(());
     }
     loop {
-        let Some(before) = seats::standing(store, entrant.id).await? else { return Ok(()) };
+        let Some(before) = resolve_player(store, entrant.id).await? else { return Ok(()) };
         // Read after the player: if they are unchanged at the write, the result cannot have counted.
         let Some(record) = store.record(match_id).await?.filter(|record| record.live().is_some()) else {
             return Ok(());
@@ -98,12 +59,12 @@ async fn restore_seat(cluster: &Rc<Cluster>, match_id: MatchId, entrant: Entrant
                 }
             };
             store.update_player(entrant.id, Durability::Replicated, sit_down).await?;
-            cluster.refresh(entrant.id).await?;
+            tracker.refresh(entrant.id).await?;
         } else if is_late {
             // They are in another match. `restore_result` will count this one all the same.
             return Ok(());
         } else {
-            sleep(RETRY_AFTER).await;
+            backoff.wait().await;
         }
     }
 }
@@ -113,6 +74,7 @@ async fn restore_seat(cluster: &Rc<Cluster>, match_id: MatchId, entrant: Entrant
 pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Result<()> {
     let Some(finished) = record.finished() else { return Ok(()) };
     let (entry, began) = (HistoryCursor { ended_at: finished.ended_at, match_id: record.id }, Instant::now());
+    let mut backoff = Backoff::default();
     for seat in Seat::BOTH {
         let entrant = record.setup.entrants[seat];
         while let Some(before) = store.player(entrant.id).await?.filter(|player| player.name.is_some()) {
@@ -134,9 +96,45 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
                 };
                 store.update_player_and_history(entrant.id, (record.id, finished.ended_at), count).await?;
             } else {
-                sleep(RETRY_AFTER).await;
+                backoff.wait().await;
             }
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        cluster::testing::{TestNode, TestStore, first_seat_won, live_on},
+        model::{NodeId, PlayerId},
+    };
+
+    async fn lose_seat(store: &Store, id: PlayerId) {
+        let forget = |player: &mut Player| player.activity = Activity::Idle;
+        store.update_player(id, Durability::Primary, forget).await.unwrap();
+    }
+
+    #[actix_web::test]
+    async fn a_lost_seat_in_a_live_match_is_restored() {
+        let node = TestNode::join().await;
+        let record = node.data.add_match(live_on(NodeId(1))).await;
+        let entrant = record.setup.entrants[Seat::First];
+        lose_seat(&node.store, entrant.id).await;
+        restore_seat(&node.store, &node.tracker, record.id, entrant).await.unwrap();
+        assert_eq!(node.data.read_player(entrant.id).await.seated_in(), Some(record.id));
+    }
+
+    #[actix_web::test]
+    async fn a_result_counts_once_for_a_player_whose_seat_was_lost() {
+        let store = TestStore::open();
+        let record = store.add_match(first_seat_won).await;
+        let winner = record.setup.players()[Seat::First];
+        lose_seat(&store, winner).await;
+        for _ in 0..2 {
+            settle_as_owner(&store, &record).await.unwrap();
+            assert_eq!(store.read_player(winner).await.wins, 1);
+        }
+    }
 }

@@ -1,0 +1,28 @@
+//! Every sequence of writes that spans keys: forming a match, changing its owner, settling it, voiding it,
+//! and finishing any of those for a node that died half way. Each step is conditional, so any node may
+//! repeat any sequence at any time.
+//!
+//! A settlement starts in three places: the match's owner ([`settle_as_owner`]), [`Recovery`], and
+//! [`resolve_player`].
+
+mod form;
+mod heal;
+mod host;
+mod orphans;
+mod ownership;
+mod reconcile;
+mod recovery;
+mod repair;
+mod resolve;
+pub mod settlement;
+pub mod void;
+
+pub use form::{Pairing, Right, form};
+pub use heal::Healer;
+pub use host::MatchHost;
+pub use orphans::share_out_orphans;
+pub use ownership::{host_for, transfer};
+pub use reconcile::{Verdict, reconcile};
+pub use recovery::{Claim, MAX_CONCURRENT, Recovery};
+pub use repair::settle_as_owner;
+pub use resolve::resolve_player;

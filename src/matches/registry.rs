@@ -1,0 +1,229 @@
+//! Starts and retires this node's match actors, and gets commands to them.
+
+use std::{cell::RefCell, rc::Rc};
+
+use actix::{Actor, Addr};
+use async_trait::async_trait;
+use foldhash::HashMap;
+use futures_util::{StreamExt, stream};
+
+use super::{
+    actor::MatchActor,
+    context::MatchContext,
+    reader::{MatchReader, damaged},
+    runner::{Exit, Input, MatchRunner},
+    state::{MatchState, Rules},
+};
+use crate::{
+    cluster::{Answer, ClusterParts, NodeMessage, Request},
+    lifecycle::{self, Claim, Healer, MatchHost, Recovery},
+    metrics::METRICS,
+    model::{MatchId, MatchRecord, NodeId},
+    protocol::Refusal,
+    retry::Backoff,
+    store::Result,
+};
+
+pub struct Matches {
+    pub rules: Rules,
+    context: Rc<MatchContext>,
+    reader: Rc<MatchReader>,
+    recovery: Rc<Recovery>,
+    actors: RefCell<HashMap<MatchId, Addr<MatchActor>>>,
+}
+
+/// Where a command should go.
+pub enum Route {
+    Owner(NodeId),
+    /// No actor is needed: the match is finished, or there is none.
+    Answered(Answer),
+}
+
+impl Matches {
+    pub(crate) fn on(cluster: &ClusterParts, rules: Rules) -> Rc<Self> {
+        Rc::new(Self {
+            rules,
+            context: Rc::new(MatchContext::new(cluster)),
+            reader: Rc::new(MatchReader::new(cluster.store.clone(), cluster.clock.clone(), rules)),
+            recovery: Rc::new(Recovery::new(cluster)),
+            actors: RefCell::default(),
+        })
+    }
+
+    fn node(&self) -> NodeId {
+        self.context.membership.id()
+    }
+
+    pub(crate) fn reader(&self) -> &Rc<MatchReader> {
+        &self.reader
+    }
+
+    pub fn is_running(&self, id: MatchId) -> bool {
+        self.actors.borrow().contains_key(&id)
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.actors.borrow().len()
+    }
+
+    /// Whether no match is running, forming or being recovered here.
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0 && self.recovery.is_idle()
+    }
+
+    /// Starts the actor of a match that the store says is ours.
+    pub fn run(self: &Rc<Self>, state: MatchState) {
+        let (id, matches) = (state.record().id, self.clone());
+        let runner = MatchRunner::new(self.context.clone(), state);
+        let actor = MatchActor::new(runner, move |record, exit| matches.retire(record, exit));
+        self.actors.borrow_mut().insert(id, actor.start());
+    }
+
+    fn retire(self: &Rc<Self>, record: &MatchRecord, exit: Exit) {
+        let id = record.id;
+        self.actors.borrow_mut().remove(&id);
+        if exit != Exit::Deposed {
+            self.recovery.remember(record.clone(), exit == Exit::Settled);
+        }
+        match exit {
+            Exit::Settled | Exit::HandedOver => {}
+            Exit::Deposed => self.recover(id, self.node()),
+            Exit::Panicked => {
+                METRICS.match_panics.inc();
+                tracing::error!(r#match = %id, "a match actor panicked; loading the match again");
+                // The claim delays the recovery, or a match that panics on loading would take the whole core.
+                let claim = self.claim(id);
+                self.recover(id, self.node());
+                actix::spawn(async move {
+                    Backoff::default().wait().await;
+                    drop(claim);
+                });
+            }
+        }
+    }
+
+    /// A command from `from`, which may be this node.
+    pub fn command(self: &Rc<Self>, from: NodeId, request: Request) {
+        if let Some(actor) = self.actors.borrow().get(&request.match_id) {
+            return actor.do_send(Input::Command { from, request });
+        }
+        // The sender may have read in the store that the match is ours.
+        self.recover(request.match_id, self.node());
+        self.context.messenger.send(from, NodeMessage::Answer { id: request.id, answer: Answer::NotHere });
+    }
+
+    pub fn unwatch(&self, from: NodeId, id: MatchId) {
+        if let Some(actor) = self.actors.borrow().get(&id) {
+            actor.do_send(Input::Unwatch { from });
+        }
+    }
+
+    /// Looks up the match's owner in the store. If that node is dead, recovery is told.
+    pub async fn route(self: &Rc<Self>, request: Request) -> Result<Route> {
+        let (context, id) = (&self.context, request.match_id);
+        let Some(record) = context.store.record(id).await?.filter(MatchRecord::has_started) else {
+            // Just after a failover, its owner may be about to write the match back.
+            let refusal =
+                if context.health.is_repaired() { Refusal::no_such_match() } else { Refusal::unavailable() };
+            return Ok(Route::Answered(refusal.into()));
+        };
+        if let Some(live) = record.live() {
+            if !context.membership.is_alive(live.owner) {
+                self.recover(id, live.owner);
+            }
+            return Ok(Route::Owner(live.owner));
+        }
+        self.recovery.wait_until_settled(self.clone(), &record).await?;
+        let answer =
+            self.reader.load(record).await?.decide(request.player, request.command, context.clock.now());
+        answer.err().map(Route::Answered).ok_or_else(|| damaged(id))
+    }
+
+    /// A live or finished match, as the store holds it.
+    pub async fn find(&self, id: MatchId) -> Result<Option<MatchState>> {
+        self.reader.find(id).await
+    }
+
+    /// As [`Matches::find`], but returns a result only once both players have it.
+    pub(crate) async fn find_settled(self: &Rc<Self>, id: MatchId) -> Result<Option<MatchState>> {
+        let state = self.find(id).await?;
+        if let Some(record) = state.as_ref().map(MatchState::record).filter(|record| record.live().is_none())
+        {
+            self.recovery.wait_until_settled(self.clone(), record).await?;
+        }
+        Ok(state)
+    }
+
+    /// Offers every running match to the other nodes, once. From now on no countdown ends here.
+    pub async fn hand_over(&self) {
+        self.context.is_closing.set(true);
+        if !self.context.membership.hosts().is_empty() {
+            self.send_to_all(Input::HandOver).await;
+        }
+    }
+
+    /// Returns when every actor has handled the input.
+    async fn send_to_all(&self, input: Input) {
+        let actors: Vec<_> = self.actors.borrow().values().cloned().collect();
+        let send = async |actor: Addr<_>| {
+            // A message is acknowledged as its work starts, so the second waits for the first.
+            actor.do_send(input);
+            actor.send(Input::Wake).await.ok();
+        };
+        stream::iter(actors).for_each_concurrent(lifecycle::MAX_CONCURRENT, send).await;
+    }
+
+    /// Keeps recovery off a match that this node is forming.
+    pub fn claim(self: &Rc<Self>, id: MatchId) -> Claim {
+        self.recovery.claim(self.clone(), id)
+    }
+
+    /// Has recovery look at a match for which `from` has a duty, in the background and until that works.
+    pub fn recover(self: &Rc<Self>, id: MatchId, from: NodeId) {
+        self.recovery.recover(self.clone(), id, from);
+    }
+
+    /// While this node leads, shares dead nodes' duties out among the living. It never returns.
+    pub async fn share_out_orphans(self: Rc<Self>) {
+        let MatchContext { store, health, membership, messenger, .. } = &*self.context;
+        lifecycle::share_out_orphans(store, health, membership, messenger).await;
+    }
+
+    /// After each disturbance, compares this node's matches with the store. It never returns.
+    pub async fn heal(self: Rc<Self>) {
+        let MatchContext { store, health, tracker, .. } = &*self.context;
+        let (node, recovery, host) = (self.node(), &self.recovery, self.clone());
+        Healer { node, store, health, tracker, recovery, host }.run().await;
+    }
+}
+
+#[async_trait(?Send)]
+impl MatchHost for Matches {
+    fn is_running(&self, id: MatchId) -> bool {
+        Self::is_running(self, id)
+    }
+
+    fn running(&self) -> Vec<MatchId> {
+        self.actors.borrow().keys().copied().collect()
+    }
+
+    fn is_closing(&self) -> bool {
+        self.context.is_closing.get()
+    }
+
+    async fn take_over(self: Rc<Self>, record: MatchRecord) -> Result<bool> {
+        let (id, mut state) = (record.id, self.reader.load(record).await?);
+        let step = state.adopt(self.node(), self.context.clock.now()).ok_or_else(|| damaged(id))?;
+        let is_ours =
+            lifecycle::transfer(&self.context.store, state.record(), self.node(), &step.status).await?;
+        if is_ours {
+            state.apply(&step);
+            self.run(state);
+        }
+        Ok(is_ours)
+    }
+
+    async fn recheck_all(&self) {
+        self.send_to_all(Input::Recheck).await;
+    }
+}

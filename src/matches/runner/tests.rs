@@ -1,0 +1,76 @@
+use barricade_engine::BySeat;
+
+use super::*;
+use crate::{
+    cluster::testing::{TestNode, live_on, settings},
+    model::Live,
+    store::Lease,
+};
+
+/// A runner whose two players have a socket on its node, and have been sent the state.
+async fn started() -> (TestNode, MatchRunner) {
+    let mut node = TestNode::join().await;
+    let record = node.data.add_match(live_on(node.membership.id())).await;
+    for player in record.setup.players().0 {
+        node.tracker.track(player).await.unwrap();
+    }
+    let state = MatchState::new(record, BySeat::default(), (&settings(&[])).into(), node.clock.now());
+    let mut runner = MatchRunner::new(Rc::new(MatchContext::new(&node)), state.unwrap());
+    assert_eq!(runner.handle(Input::Wake).await, None);
+    assert!(matches!(next_event(&mut node).await, Event::State(_)));
+    (node, runner)
+}
+
+async fn next_event(node: &mut TestNode) -> Event {
+    let (_, NodeMessage::News(news)) = node.next_message().await else { panic!("not an event") };
+    news.event
+}
+
+async fn send_as_first_seat(runner: &mut MatchRunner, command: Command) -> Option<Exit> {
+    let (match_id, player) = (runner.record().id, Some(runner.record().setup.players()[Seat::First]));
+    let from = runner.context.membership.id();
+    runner.handle(Input::Command { from, request: Request { id: 1, match_id, player, command } }).await
+}
+
+fn opening() -> Command {
+    Command::Act { version: 0, action: "e2".parse().unwrap() }
+}
+
+async fn stored(runner: &MatchRunner) -> MatchRecord {
+    runner.context.store.record(runner.record().id).await.unwrap().unwrap()
+}
+
+#[actix_web::test]
+async fn an_action_is_stored_and_announced() {
+    let (mut node, mut runner) = started().await;
+    assert_eq!(send_as_first_seat(&mut runner, opening()).await, None);
+    assert_eq!(stored(&runner).await.version(), 1);
+    assert!(matches!(next_event(&mut node).await, Event::Acted(acted) if acted.version == 1));
+}
+
+#[actix_web::test]
+async fn a_deposed_owner_stores_and_announces_nothing() {
+    let (mut node, mut runner) = started().await;
+    let adopted = Status::Live(Live { epoch: 2, ..Live::new(NodeId(1)) });
+    assert!(node.store.advance(runner.record(), &[], &adopted).await.unwrap());
+    assert_eq!(send_as_first_seat(&mut runner, opening()).await, Some(Exit::Deposed));
+    assert_eq!(stored(&runner).await.version(), 0);
+    assert!(matches!(node.next_message().await.1, NodeMessage::Answer { answer: Answer::NotHere, .. }));
+}
+
+#[actix_web::test]
+async fn a_resignation_is_settled_before_the_runner_exits() {
+    let (node, mut runner) = started().await;
+    assert_eq!(send_as_first_seat(&mut runner, Command::Resign).await, Some(Exit::Settled));
+    assert_eq!(node.data.read_player(runner.record().setup.players()[Seat::Second]).await.wins, 1);
+}
+
+#[actix_web::test]
+async fn a_handover_gives_the_successor_the_match_and_a_duty() {
+    let ((node, mut runner), successor) = (started().await, NodeId(1));
+    node.put_lease(successor, Lease { started_at: 1, ..node.good_lease() }).await;
+    node.lease.start_draining().await.unwrap();
+    assert_eq!(runner.handle(Input::HandOver).await, Some(Exit::HandedOver));
+    assert_eq!(stored(&runner).await.live().map(|live| (live.owner, live.epoch)), Some((successor, 2)));
+    assert_eq!(node.store.duties(successor).await.unwrap(), [runner.record().id]);
+}
