@@ -12,11 +12,15 @@ use std::{
 use tokio::{sync::watch, time::Instant};
 
 use crate::{
+    accounts::Accounts,
     cluster::{ClusterParts, Inbox, Load, NodeMessage},
     matches::{Matches, retention, state::Rules},
+    matchmaking::MatchmakingParts,
     metrics::METRICS,
-    model::{Millis, NodeId, PlayerId},
-    store::{BatchTimer, Lease, Result, Store},
+    model::{InviteId, MatchId, Millis, NodeId, Player, PlayerId, Ticket},
+    protocol::Refusal,
+    settings::{self, Settings},
+    store::{BatchTimer, Invite, Lease, Result, Store},
     supervisor::Supervisor,
 };
 
@@ -137,6 +141,48 @@ impl Cluster {
         async fn nodes_of(player: PlayerId) -> Result<Vec<NodeId>> => parts.tracker.nodes_of;
         async fn start_draining() -> Result<()> => parts.lease.start_draining;
         async fn leave() -> Result<()> => parts.leave;
+    }
+}
+
+/// The queue, invitations, rematches and the matchmaker, in one type.
+pub struct Matchmaking {
+    parts: MatchmakingParts,
+}
+
+impl Matchmaking {
+    pub fn new(cluster: Rc<Cluster>, matches: Rc<Matches>, settings: settings::Matchmaking) -> Rc<Self> {
+        Rc::new(Self { parts: MatchmakingParts::new(&cluster.parts, matches, &settings) })
+    }
+
+    pub fn note_new_ticket(&self) {
+        self.parts.matchmaker.on_new_ticket();
+    }
+
+    pub async fn run(self: Rc<Self>) {
+        self.parts.matchmaker.clone().run().await;
+    }
+
+    pub async fn host(self: Rc<Self>, from: NodeId, id: u64, tickets: [Ticket; 2]) {
+        self.parts.ranked.clone().on_form(from, id, tickets).await;
+    }
+
+    forward! {
+        async fn queue(id: PlayerId) -> Result<Ticket, Refusal> => parts.queue.join;
+        async fn list(ticket: &Ticket) -> Result<()> => parts.queue.list;
+        async fn unqueue(id: PlayerId) -> Result<Option<Player>> => parts.queue.leave;
+        async fn invite(from: PlayerId) -> Result<(), Refusal> => parts.invitations.create;
+        async fn uninvite(from: PlayerId) -> Result<(), Refusal> => parts.invitations.withdraw;
+        async fn open_invite(id: &str) -> Result<(InviteId, Invite, Player), Refusal> => parts.invitations.resolve;
+        async fn accept(invitee: PlayerId, invite: &str) -> Result<(), Refusal> => parts.invitations.accept;
+        async fn rematch(id: PlayerId, match_id: MatchId) -> Result<(), Refusal> => parts.rematches.request;
+        async fn unrematch(id: PlayerId, match_id: MatchId) -> Result<()> => parts.offers.cancel;
+        async fn withdraw_rematch(player: &Player) -> Result<()> => parts.offers.withdraw;
+    }
+}
+
+impl Accounts {
+    pub fn new(cluster: Rc<Cluster>, settings: &Settings) -> std::io::Result<Rc<Self>> {
+        Self::on(&cluster.parts, settings)
     }
 }
 

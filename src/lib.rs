@@ -7,6 +7,7 @@ pub mod cluster;
 mod deprecated;
 mod failpoint;
 mod http;
+mod keyed_count;
 mod lifecycle;
 pub mod matches;
 pub mod matchmaking;

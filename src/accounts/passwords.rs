@@ -1,4 +1,4 @@
-//! Argon2id on threads of its own, with a bounded line in front, so that a flood of sign-ins takes
+//! Argon2id on threads of its own, with a bounded queue in front, so that a flood of sign-ins takes
 //! neither the event loop nor the memory.
 
 use std::{
@@ -13,18 +13,19 @@ use argon2::{
 use tokio::sync::oneshot;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Line, Network};
+use super::{FairLimiter, Network};
 use crate::{
     metrics::Limit,
     protocol::{Code, Refusal},
     settings::Limits,
+    supervisor::Supervisor,
 };
 
 type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Passwords {
     jobs: mpsc::Sender<Job>,
-    line: Line,
+    limiter: FairLimiter,
 }
 
 /// Keyboards differ in how they compose accents.
@@ -40,11 +41,11 @@ pub fn check(password: &str) -> Result<(), Refusal> {
 }
 
 impl Passwords {
-    pub fn start(limits: &Limits) -> std::io::Result<Self> {
+    pub fn start(limits: &Limits, supervisor: &Supervisor) -> std::io::Result<Self> {
         let (jobs, waiting) = mpsc::channel::<Job>();
         let waiting = Arc::new(Mutex::new(waiting));
         for _ in 0..limits.hashes {
-            let waiting = waiting.clone();
+            let (waiting, guard) = (waiting.clone(), supervisor.guard("password hashing"));
             let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
             std::thread::Builder::new().name("passwords".into()).spawn(move || {
                 // SAFETY: `nice` touches no memory. On Linux it lowers this thread alone, so moves go first.
@@ -53,9 +54,10 @@ impl Passwords {
                     libc::nice(5)
                 };
                 std::iter::from_fn(next).for_each(|job| job());
+                drop(guard);
             })?;
         }
-        Ok(Self { jobs, line: Line::new(limits.hashes + limits.hashes_waiting, limits.per_ip) })
+        Ok(Self { jobs, limiter: FairLimiter::new(limits.hashes + limits.hashes_waiting, limits.per_ip) })
     }
 
     pub async fn hash(&self, password: &str, from: Option<Network>) -> Result<String, Refusal> {
@@ -84,7 +86,7 @@ impl Passwords {
         from: Option<Network>,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Refusal> {
-        let place = self.line.join(from).ok_or_else(|| {
+        let slot = self.limiter.try_acquire(from).ok_or_else(|| {
             Refusal::limited(
                 Limit::Hashes,
                 "Too many people are signing in. Try again in a moment.",
@@ -94,7 +96,7 @@ impl Passwords {
         let (answer, answered) = oneshot::channel();
         let job = move || {
             let result = (!answer.is_closed()).then(work);
-            drop(place);
+            drop(slot);
             result.map(|result| answer.send(result));
         };
         self.jobs.send(Box::new(job)).map_err(|_| Refusal::unavailable())?;

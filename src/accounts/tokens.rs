@@ -1,12 +1,14 @@
 //! Tokens: random, stored only as hashes, and good on every node.
 
+use std::rc::Rc;
+
 use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
-use super::Accounts;
 use crate::{
-    model::{Player, PlayerId},
-    store::{Result, Session, TokenHash},
+    cluster::{Clock, ClusterParts},
+    model::Player,
+    store::{Result, Session, Store, TokenHash},
 };
 
 pub fn hash_token(token: &str) -> TokenHash {
@@ -19,27 +21,38 @@ pub fn device_proof(player: &Player) -> Option<String> {
     Some(BASE64URL_NOPAD.encode(&digest))
 }
 
-impl Accounts {
+pub struct Tokens {
+    store: Store,
+    clock: Rc<Clock>,
+    /// A token ends after this long without use.
+    idle_ms: u64,
+}
+
+impl Tokens {
+    pub(super) fn new(cluster: &ClusterParts, idle_ms: u64) -> Self {
+        Self { store: cluster.store.clone(), clock: cluster.clock.clone(), idle_ms }
+    }
+
     /// Use is recorded only this often, to save a write on every request.
     fn use_granularity_ms(&self) -> u64 {
-        (self.token_idle_ms / 10).min(3_600_000)
+        (self.idle_ms / 10).min(3_600_000)
     }
 
     async fn put(&self, token: TokenHash, from: Option<&Session>, player: &Player) -> Result<bool> {
         let session =
-            Session { player: player.id, generation: player.token_generation, used_at: self.cluster.now() };
-        self.store().put_session(token, from, &session, self.token_idle_ms + self.use_granularity_ms()).await
+            Session { player: player.id, generation: player.token_generation, used_at: self.clock.now() };
+        self.store.put_session(token, from, &session, self.idle_ms + self.use_granularity_ms()).await
     }
 
-    pub(super) async fn issue_token(&self, player: &Player) -> Result<String> {
+    pub(super) async fn issue(&self, player: &Player) -> Result<String> {
         let token = BASE64URL_NOPAD.encode(&rand::random::<[u8; 32]>());
         self.put(hash_token(&token), None, player).await?;
         Ok(token)
     }
 
     /// Carries one token over into the player's new generation.
-    pub(super) async fn spare_token(&self, token: TokenHash, player: &Player) -> Result<()> {
-        while let Some(session) = self.store().session(token).await? {
+    pub(super) async fn carry_over(&self, token: TokenHash, player: &Player) -> Result<()> {
+        while let Some(session) = self.store.session(token).await? {
             if session.generation == player.token_generation
                 || self.put(token, Some(&session), player).await?
             {
@@ -49,22 +62,39 @@ impl Accounts {
         Ok(())
     }
 
-    /// The token's player, unless it has ended.
+    /// The token's player, unless it has ended. Using a token also extends its life.
     pub async fn authenticate(&self, token: TokenHash) -> Result<Option<Player>> {
-        let Some(session) = self.store().session(token).await? else { return Ok(None) };
+        let Some(session) = self.store.session(token).await? else { return Ok(None) };
         let is_current = |player: &Player| player.may_play() && player.token_generation == session.generation;
-        let Some(player) = self.store().player(session.player).await?.filter(is_current) else {
+        let Some(player) = self.store.player(session.player).await?.filter(is_current) else {
             return Ok(None);
         };
-        if self.cluster.now().saturating_sub(session.used_at) > self.use_granularity_ms() {
+        if self.clock.now().saturating_sub(session.used_at) > self.use_granularity_ms() {
             // A store that is full must not sign anybody out.
             self.put(token, Some(&session), &player).await.ok();
         }
         Ok(Some(player))
     }
+}
 
-    pub async fn sign_out(&self, player: PlayerId, token: TokenHash) -> Result<()> {
-        self.store().end_session(token).await?;
-        self.cluster.refresh(player).await
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{cluster::testing::TestNode, store::Durability};
+
+    #[actix_web::test]
+    async fn a_new_generation_ends_every_token_but_the_one_carried_over() {
+        let node = TestNode::join().await;
+        let (tokens, id) = (Tokens::new(&node, 3_600_000), node.data.add_player("ada").await);
+        let player = node.data.read_player(id).await;
+        let [kept, ended] = [tokens.issue(&player).await, tokens.issue(&player).await]
+            .map(|token| hash_token(&token.unwrap()));
+        assert_eq!(tokens.authenticate(ended).await.unwrap(), Some(player));
+
+        let renew = |player: &mut Player| player.token_generation = 1;
+        let player = node.store.update_player(id, Durability::Primary, renew).await.unwrap().unwrap();
+        tokens.carry_over(kept, &player).await.unwrap();
+        assert_eq!(tokens.authenticate(kept).await.unwrap(), Some(player));
+        assert_eq!(tokens.authenticate(ended).await.unwrap(), None);
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{Node, caller::network};
 use crate::{
-    accounts::{Line, Place},
+    accounts::{FairLimiter, Slot},
     metrics::Limit,
     protocol::Refusal,
     settings::Limits,
@@ -21,12 +21,12 @@ pub const READ_AHEAD: usize = 10;
 pub struct Turns {
     reading: Arc<Semaphore>,
     /// Of those who read and those who wait.
-    line: Line,
+    line: FairLimiter,
 }
 
 impl Turns {
     pub fn new(limits: &Limits) -> Self {
-        let line = Line::new(limits.reads + limits.reads_waiting, limits.per_ip);
+        let line = FairLimiter::new(limits.reads + limits.reads_waiting, limits.per_ip);
         Self { reading: Arc::new(Semaphore::new(limits.reads)), line }
     }
 }
@@ -34,7 +34,7 @@ impl Turns {
 /// The services, for a request whose turn has come.
 pub struct Reader {
     node: Node,
-    _place: Place,
+    _place: Slot,
     _turn: OwnedSemaphorePermit,
 }
 
@@ -55,7 +55,7 @@ impl FromRequest for Reader {
         Box::pin(async move {
             let node = Node::of(&request)?;
             let turns: &Turns = request.app_data().expect("the public listener is given the turns");
-            let place = turns.line.join(Some(network(&request))).ok_or_else(|| {
+            let place = turns.line.try_acquire(Some(network(&request))).ok_or_else(|| {
                 let message = "Too many requests are waiting. Try again in a moment.";
                 Refusal::limited(Limit::Reads, message, Duration::from_secs(1))
             })?;

@@ -1,18 +1,40 @@
-//! Taking and dropping tickets.
+//! Takes and drops tickets. The player's record holds the ticket, and the queue in the store lists it.
 
-use super::Matchmaking;
+use std::rc::Rc;
+
+use super::{RematchOffers, eligibility::resolve_unseated};
 use crate::{
-    cluster::NodeMessage,
-    matches::seats,
+    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, Tracker},
+    lifecycle::resolve_player,
     model::{Activity, Player, PlayerId, Ticket, TicketId},
     protocol::Refusal,
-    store::{Durability, Result},
+    store::{Durability, Result, Store},
 };
 
-impl Matchmaking {
+pub struct Queue {
+    store: Store,
+    clock: Rc<Clock>,
+    membership: Rc<Membership>,
+    messenger: Rc<Messenger>,
+    tracker: Rc<Tracker>,
+    offers: Rc<RematchOffers>,
+}
+
+impl Queue {
+    pub(super) fn new(cluster: &ClusterParts, offers: Rc<RematchOffers>) -> Self {
+        Self {
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            membership: cluster.membership.clone(),
+            messenger: cluster.messenger.clone(),
+            tracker: cluster.tracker.clone(),
+            offers,
+        }
+    }
+
     /// Returns the player's ticket, new or not. Their sockets on other nodes are told.
-    pub async fn queue(&self, id: PlayerId) -> Result<Ticket, Refusal> {
-        let (ticket_id, since, node) = (TicketId::random(), self.cluster.now(), self.cluster.id);
+    pub async fn join(&self, id: PlayerId) -> Result<Ticket, Refusal> {
+        let (ticket_id, since, node) = (TicketId::random(), self.clock.now(), self.membership.id());
         let take = |player: &mut Player| {
             if player.activity == Activity::Idle && player.may_play() {
                 let (rating, last_opponent) = (player.rating, player.last.map(|last| last.opponent));
@@ -21,34 +43,32 @@ impl Matchmaking {
             }
         };
         loop {
-            let player = self.store().update_player(id, Durability::Primary, take).await?;
+            let player = self.store.update_player(id, Durability::Primary, take).await?;
             let Some((ticket, player)) = player.and_then(|player| Some((player.ticket()?, player))) else {
-                self.asker(id).await?;
+                resolve_unseated(&self.store, id).await?;
                 continue;
             };
             self.list(&ticket).await?;
-            self.withdraw_rematch(&player).await?;
-            for other in self.cluster.nodes_of(id).await?.into_iter().filter(|&other| other != node) {
-                self.cluster.send(other, NodeMessage::Refresh { player: id });
-            }
+            self.offers.withdraw(&player).await?;
+            self.tracker.refresh_elsewhere(id).await?;
             return Ok(ticket);
         }
     }
 
     /// Puts a ticket that a player's record holds where the matchmaker sees it.
     pub async fn list(&self, ticket: &Ticket) -> Result<()> {
-        self.store().enqueue(ticket).await?;
-        if let Some(leader) = self.cluster.leader() {
-            self.cluster.send(leader, NodeMessage::Queued);
+        self.store.enqueue(ticket).await?;
+        if let Some(leader) = self.membership.leader() {
+            self.messenger.send(leader, NodeMessage::Queued);
         }
         Ok(())
     }
 
     /// Ends whatever ticket the player holds, and returns their record. A pairing that is under way
     /// is decided first, so they may turn out to be seated.
-    pub async fn unqueue(&self, id: PlayerId) -> Result<Option<Player>> {
+    pub async fn leave(&self, id: PlayerId) -> Result<Option<Player>> {
         loop {
-            let player = seats::standing(self.store(), id).await?;
+            let player = resolve_player(&self.store, id).await?;
             match player.as_ref().and_then(Player::ticket) {
                 Some(ticket) => self.end_ticket(&ticket).await?,
                 None => return Ok(player),
@@ -58,26 +78,34 @@ impl Matchmaking {
 
     /// Ends this ticket, and no later one of the same player.
     pub(super) async fn end_ticket(&self, ticket: &Ticket) -> Result<()> {
-        let drop_it = |player: &mut Player| {
+        let end = |player: &mut Player| {
             if player.ticket() == Some(*ticket) {
                 player.activity = Activity::Idle;
             }
         };
-        let player = self.store().update_player(ticket.player, Durability::Primary, drop_it).await?;
+        let player = self.store.update_player(ticket.player, Durability::Primary, end).await?;
         // A player who was just seated gets the ticket back if that pairing is void.
         if player.is_none_or(|player| player.seated_in().is_none()) {
-            self.store().dequeue(&[*ticket]).await?;
+            self.store.dequeue(&[*ticket]).await?;
         }
-        self.cluster.refresh(ticket.player).await
+        self.tracker.refresh(ticket.player).await
     }
 
-    /// Takes the ticket out of the queue if its player no longer holds it. Returns whether they do.
-    pub(super) async fn check_ticket(&self, ticket: &Ticket) -> Result<bool> {
-        let player = seats::standing(self.store(), ticket.player).await?;
+    /// Takes the ticket out of the queue if its player no longer holds it. Returns whether they still do.
+    pub(super) async fn remove_if_stale(&self, ticket: &Ticket) -> Result<bool> {
+        let player = resolve_player(&self.store, ticket.player).await?;
         let is_held = player.is_some_and(|player| player.may_play() && player.ticket() == Some(*ticket));
         if !is_held {
-            self.store().dequeue(&[*ticket]).await?;
+            self.store.dequeue(&[*ticket]).await?;
         }
         Ok(is_held)
+    }
+
+    /// Removes a listed ticket that is stale, or whose player has no socket left.
+    pub(super) async fn audit(&self, ticket: &Ticket) -> Result<()> {
+        if self.remove_if_stale(ticket).await? && !self.tracker.is_online(ticket.player).await? {
+            self.end_ticket(ticket).await?;
+        }
+        Ok(())
     }
 }

@@ -1,20 +1,22 @@
-//! Turns a pairing into a match. The steps are recorded, so that any node can finish or undo them:
-//! confirm both sockets, record the pairing, index it, seat each player, and decide.
+//! Starts the match of a pairing, once a socket of each player has answered a ping.
 
-use std::time::{Duration, Instant};
+use std::{
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 use barricade_engine::{BySeat, Seat};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
-use super::Matchmaking;
 use crate::{
-    cluster::NodeMessage,
+    cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage, Tracker},
     failpoint,
-    lifecycle::{self, Pairing, Right},
-    matches::{seats, state::MatchState},
+    lifecycle::{self, Pairing, Right, resolve_player},
+    matches::{Matches, state::MatchState},
     metrics::METRICS,
     model::{Entrant, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
-    store::{Result, StoreError},
+    settings,
+    store::{Result, Store, StoreError},
 };
 
 /// How much longer than a ping's own deadline another node has to report on it.
@@ -31,17 +33,45 @@ pub enum Seated {
     Nobody,
 }
 
-/// Seats by a fair lot.
-pub fn by_lot(mut pair: [(PlayerId, Right); 2]) -> Pairing {
+/// Draws who moves first.
+pub fn in_random_order(mut pair: [(PlayerId, Right); 2]) -> Pairing {
     if rand::random() {
         pair.reverse();
     }
     BySeat(pair)
 }
 
-impl Matchmaking {
-    pub(super) async fn seat(&self, pairing: Pairing) -> Result<Seated> {
-        if !self.cluster.is_repaired() {
+pub struct Seater {
+    store: Store,
+    clock: Rc<Clock>,
+    health: Rc<Health>,
+    membership: Rc<Membership>,
+    messenger: Rc<Messenger>,
+    tracker: Rc<Tracker>,
+    matches: Rc<Matches>,
+    probe_timeout: Duration,
+}
+
+impl Seater {
+    pub(super) fn new(
+        cluster: &ClusterParts,
+        matches: Rc<Matches>,
+        settings: &settings::Matchmaking,
+    ) -> Self {
+        Self {
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            health: cluster.health.clone(),
+            membership: cluster.membership.clone(),
+            messenger: cluster.messenger.clone(),
+            tracker: cluster.tracker.clone(),
+            matches,
+            probe_timeout: Duration::from_secs(settings.confirm_secs) + REPORT_WITHIN,
+        }
+    }
+
+    pub async fn seat(&self, pairing: Pairing) -> Result<Seated> {
+        if !self.health.is_repaired() {
             return Err(StoreError::Unavailable("the store has only just come back".into()));
         }
         let seated = self.try_to_seat(pairing).await;
@@ -53,7 +83,7 @@ impl Matchmaking {
 
     async fn try_to_seat(&self, pairing: Pairing) -> Result<Seated> {
         let [first, second] = pairing.0.map(async |(id, right)| {
-            Ok(seats::standing(self.store(), id).await?.filter(|player| right.is_held_by(player)))
+            Ok(resolve_player(&self.store, id).await?.filter(|player| right.is_held_by(player)))
         });
         let (Some(first), Some(second)) = tokio::try_join!(first, second)? else { return Ok(Seated::Nobody) };
         let players = BySeat([first, second]);
@@ -72,14 +102,14 @@ impl Matchmaking {
 
         let setup = Setup {
             ranked: matches!(pairing[Seat::First].1, Right::Ticket(_)),
-            started_at: self.cluster.now(),
+            started_at: self.clock.now(),
             entrants: players.as_ref().map(Entrant::from),
         };
-        let (id, host) = (MatchId::random(), self.cluster.id);
+        let (id, host) = (MatchId::random(), self.membership.id());
         let record = MatchRecord { id, setup, actions: Vec::new(), status: Status::Forming { host } };
         let claim = self.matches.claim(id);
         let outcome =
-            lifecycle::form(self.store(), &record, host, pairing, confirmed + CONFIRMATION_LASTS).await;
+            lifecycle::form(&self.store, &record, host, pairing, confirmed + CONFIRMATION_LASTS).await;
         let Ok(Some(tickets)) = outcome else {
             // Whatever was written, this undoes it or, if the match did go live, runs it.
             self.matches.recover(id, host);
@@ -88,30 +118,30 @@ impl Matchmaking {
 
         let record = MatchRecord { status: Status::Live(Live::new(host)), ..record };
         let names = players.as_ref().map(|player| player.name.clone());
-        if let Ok(state) = MatchState::new(record, names, self.matches.rules, self.cluster.now()) {
+        if let Ok(state) = MatchState::new(record, names, self.matches.rules, self.clock.now()) {
             self.matches.run(state);
         }
         drop(claim);
         METRICS.matches_started.inc();
         // If this fails, the matchmaker finds the tickets stale.
-        self.store().dequeue(&tickets).await.ok();
+        self.store.dequeue(&tickets).await.ok();
         Ok(Seated::Both)
     }
 
     /// Whether a socket of the player answers a ping. `None` if a node that has one did not say.
     async fn confirm(&self, player: PlayerId) -> Result<Option<bool>> {
-        let patience = Duration::from_secs(self.settings.confirm_secs) + REPORT_WITHIN;
-        let probe = |node| self.cluster.ask(node, patience, move |id| NodeMessage::Probe { id, player });
+        let probe =
+            |node| self.messenger.ask(node, self.probe_timeout, move |id| NodeMessage::Probe { id, player });
         let mut replies: FuturesUnordered<_> =
-            self.cluster.nodes_of(player).await?.into_iter().map(probe).collect();
-        let mut verdict = Some(false);
+            self.tracker.nodes_of(player).await?.into_iter().map(probe).collect();
+        let mut answer = Some(false);
         while let Some(reply) = replies.next().await {
             match reply {
                 Some(true) => return Ok(reply),
                 Some(false) => {}
-                None => verdict = None,
+                None => answer = None,
             }
         }
-        Ok(verdict)
+        Ok(answer)
     }
 }

@@ -2,38 +2,21 @@
 //!
 //! Guesses are never counted by name alone, or a stranger could lock its owner out.
 
-use std::{fmt, net::IpAddr, time::Duration};
+use std::{rc::Rc, time::Duration};
 
-use ipnet::Ipv6Net;
 use subtle::ConstantTimeEq;
 
-use super::{Accounts, tokens::device_proof};
+use super::{Network, tokens::device_proof};
 use crate::{
+    cluster::{Clock, ClusterParts},
     metrics::Limit,
     model::Player,
     protocol::{Code, Refusal},
+    settings::Limits,
+    store::Store,
 };
 
 const HOUR_MS: u64 = 3_600_000;
-
-/// What per-address limits count by: an IPv4 address, or an IPv6 /64, which is one household.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Network(IpAddr);
-
-impl From<IpAddr> for Network {
-    fn from(address: IpAddr) -> Self {
-        match address.to_canonical() {
-            IpAddr::V6(address) => Self(Ipv6Net::new_assert(address, 64).network().into()),
-            address => Self(address),
-        }
-    }
-}
-
-impl fmt::Display for Network {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// Where a password comes from.
 pub struct Source {
@@ -42,13 +25,23 @@ pub struct Source {
     pub device: Option<String>,
 }
 
-impl Accounts {
-    pub(super) async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
+pub struct AttemptLimits {
+    store: Store,
+    clock: Rc<Clock>,
+    limits: Limits,
+}
+
+impl AttemptLimits {
+    pub(super) fn new(cluster: &ClusterParts, limits: Limits) -> Self {
+        Self { store: cluster.store.clone(), clock: cluster.clock.clone(), limits }
+    }
+
+    pub async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
         if !self.limits.per_ip {
             return Ok(());
         }
-        let (subject, now) = (format!("sign-up {network}"), self.cluster.now());
-        match self.store().count_attempt(&subject, self.limits.sign_ups_per_ip, HOUR_MS, now).await? {
+        let (subject, now) = (format!("sign-up {network}"), self.clock.now());
+        match self.store.count_attempt(&subject, self.limits.sign_ups_per_ip, HOUR_MS, now).await? {
             None => Ok(()),
             Some(full) => Err(Refusal::limited(
                 Limit::SignUpsPerIp,
@@ -58,15 +51,16 @@ impl Accounts {
         }
     }
 
-    /// Checks a password given for `name`, which is `player`'s if there is one.
-    pub(super) async fn check_password(
+    /// Runs `verify` on a password given for `name`, which is `player`'s if there is one, unless too many
+    /// were wrong lately.
+    pub async fn limit_guess(
         &self,
         name: &str,
         player: Option<&Player>,
-        password: &str,
         source: &Source,
+        verify: impl Future<Output = Result<bool, Refusal>>,
     ) -> Result<(), Refusal> {
-        let (limits, now) = (&self.limits, self.cluster.now());
+        let (limits, now) = (&self.limits, self.clock.now());
         let proofs = player.and_then(device_proof).zip(source.device.as_ref());
         let mut tallies = Vec::new();
         if proofs.is_some_and(|(real, given)| real.as_bytes().ct_eq(given.as_bytes()).into()) {
@@ -80,9 +74,9 @@ impl Accounts {
 
         // Counted first and taken back after, so that guesses sent together cannot pass the limit.
         let (mut counted, mut outcome) = (Vec::new(), Ok(false));
-        for (subject, most) in &tallies {
+        for (subject, max) in &tallies {
             if let Some(full) =
-                self.store().count_attempt(subject, *most, limits.failed_sign_in_secs * 1000, now).await?
+                self.store.count_attempt(subject, *max, limits.failed_sign_in_secs * 1000, now).await?
             {
                 let (message, wait_ms) = match full.may_shrink(now) {
                     true => ("Too many sign-ins at once. Try again in a moment.", 1000),
@@ -95,12 +89,36 @@ impl Accounts {
             counted.push(subject);
         }
         if outcome.is_ok() {
-            let hash = player.and_then(|player| player.password.as_deref());
-            outcome = self.passwords.verify(password, hash, source.network).await;
+            outcome = verify.await;
         }
         for subject in counted {
-            self.store().judge_attempt(subject, outcome == Ok(false), self.cluster.now()).await?;
+            self.store.judge_attempt(subject, outcome == Ok(false), self.clock.now()).await?;
         }
         outcome?.then_some(()).ok_or_else(|| Refusal::new(Code::BadCredentials, "Wrong name or password."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::IpAddr;
+
+    use super::*;
+    use crate::cluster::testing::{TestNode, settings};
+
+    #[actix_web::test]
+    async fn only_wrong_guesses_count_and_only_against_their_own_address() {
+        let node = TestNode::join().await;
+        let limits = AttemptLimits::new(&node, settings(&[("limits.failed_sign_ins", "2")]).limits);
+        let guess = async |host: u8, is_right| {
+            let source = Source { network: IpAddr::from([192, 0, 2, host]).into(), device: None };
+            limits
+                .limit_guess("ada", None, &source, async { Ok(is_right) })
+                .await
+                .map_err(|refusal| refusal.code)
+        };
+        for _ in 0..2 {
+            assert_eq!((guess(1, true).await, guess(1, false).await), (Ok(()), Err(Code::BadCredentials)));
+        }
+        assert_eq!((guess(1, true).await, guess(2, true).await), (Err(Code::RateLimited), Ok(())));
     }
 }

@@ -1,0 +1,187 @@
+//! Signing up and in, and changing and ending accounts.
+
+use std::rc::Rc;
+
+use super::{
+    Network, Source, Tokens,
+    attempts::AttemptLimits,
+    passwords::{self, Passwords},
+};
+use crate::{
+    cluster::{Clock, ClusterParts, Tracker},
+    model::{Name, Player, PlayerId, rating},
+    protocol::{Code, Refusal},
+    settings::Settings,
+    store::{Durability, Result, Store, TokenHash},
+};
+
+pub struct Accounts {
+    store: Store,
+    clock: Rc<Clock>,
+    tracker: Rc<Tracker>,
+    passwords: Passwords,
+    attempts: AttemptLimits,
+    tokens: Rc<Tokens>,
+}
+
+/// A player with a new token.
+pub struct SignedIn {
+    pub token: String,
+    pub player: Player,
+}
+
+fn name_taken() -> Refusal {
+    Refusal::new(Code::NameTaken, "That name, or one that looks like it, is taken.")
+}
+
+fn parse_name(text: &str) -> Result<Name, Refusal> {
+    text.parse::<Name>().map_err(|error| Refusal::new(Code::InvalidName, error.to_string()))
+}
+
+impl Accounts {
+    /// Starts the threads that hash passwords.
+    pub(crate) fn on(cluster: &ClusterParts, settings: &Settings) -> std::io::Result<Rc<Self>> {
+        Ok(Rc::new(Self {
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            tracker: cluster.tracker.clone(),
+            passwords: Passwords::start(&settings.limits, &cluster.supervisor)?,
+            attempts: AttemptLimits::new(cluster, settings.limits.clone()),
+            tokens: Rc::new(Tokens::new(cluster, settings.accounts.token_idle_secs * 1000)),
+        }))
+    }
+
+    pub(crate) fn tokens(&self) -> &Rc<Tokens> {
+        &self.tokens
+    }
+
+    /// The token's player, unless it has ended.
+    pub async fn authenticate(&self, token: TokenHash) -> Result<Option<Player>> {
+        self.tokens.authenticate(token).await
+    }
+
+    /// Ends the token, and its sockets on every node.
+    pub async fn sign_out(&self, player: PlayerId, token: TokenHash) -> Result<()> {
+        self.store.end_session(token).await?;
+        self.tracker.refresh(player).await
+    }
+
+    pub async fn find(&self, name: &str) -> Result<Player, Refusal> {
+        let name = name.parse().map_err(|_| Refusal::no_such_player())?;
+        self.store.player_named(&name).await?.ok_or_else(Refusal::no_such_player)
+    }
+
+    pub async fn sign_up(&self, name: &str, password: &str, from: Network) -> Result<SignedIn, Refusal> {
+        let name = parse_name(name)?;
+        passwords::check(password)?;
+        if self.store.player_named(&name).await?.is_some() {
+            return Err(name_taken());
+        }
+        self.attempts.count_sign_up(from).await?;
+        let hash = self.passwords.hash(password, Some(from)).await?;
+        self.create(Player::new(name, Some(hash), rating::START, self.clock.now())).await
+    }
+
+    /// An account that only its token opens, for load tests.
+    pub async fn create_without_password(&self, name: &str, rating: u32) -> Result<SignedIn, Refusal> {
+        self.create(Player::new(parse_name(name)?, None, rating, self.clock.now())).await
+    }
+
+    async fn create(&self, player: Player) -> Result<SignedIn, Refusal> {
+        if !self.store.create_player(&player).await? {
+            return Err(name_taken());
+        }
+        Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
+    }
+
+    pub async fn sign_in(&self, name: &str, password: &str, source: &Source) -> Result<SignedIn, Refusal> {
+        let name = name.parse::<Name>().ok();
+        let player = match &name {
+            Some(name) => self.store.player_named(name).await?,
+            None => None,
+        };
+        let folded = name.map(|name| name.folded()).unwrap_or_default();
+        self.check_password(&folded, player.as_ref(), password, source).await?;
+        let banned = || Refusal::new(Code::Banned, "This account is banned.");
+        let player = player.filter(Player::may_play).ok_or_else(banned)?;
+        Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
+    }
+
+    /// For changes that a stolen token alone must not make.
+    pub async fn confirm(&self, player: &Player, password: &str, source: &Source) -> Result<(), Refusal> {
+        let name = player.name.as_ref().map(Name::folded).unwrap_or_default();
+        self.check_password(&name, Some(player), password, source).await
+    }
+
+    async fn check_password(
+        &self,
+        name: &str,
+        player: Option<&Player>,
+        password: &str,
+        source: &Source,
+    ) -> Result<(), Refusal> {
+        let hash = player.and_then(|player| player.password.as_deref());
+        self.attempts
+            .limit_guess(name, player, source, self.passwords.verify(password, hash, source.network))
+            .await
+    }
+
+    /// Ends every token but `keep`, and their sockets.
+    pub async fn set_password(
+        &self,
+        id: PlayerId,
+        password: &str,
+        keep: Option<TokenHash>,
+        from: Option<Network>,
+    ) -> Result<Player, Refusal> {
+        let hash = Some(self.passwords.hash(password, from).await?);
+        let change = |player: &mut Player| {
+            if player.name.is_some() && player.password != hash {
+                player.password.clone_from(&hash);
+                player.token_generation += 1;
+            }
+        };
+        let player = self.update(id, change).await?;
+        if let Some(token) = keep {
+            self.tokens.carry_over(token, &player).await?;
+        }
+        self.tracker.refresh(id).await?;
+        Ok(player)
+    }
+
+    /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
+    pub async fn set_banned(&self, id: PlayerId, banned: bool) -> Result<(), Refusal> {
+        let change = |player: &mut Player| {
+            if player.banned != banned {
+                player.banned = banned;
+                player.token_generation += u32::from(banned);
+                player.revision += 1;
+            }
+        };
+        let player = self.update(id, change).await?;
+        self.store.rank(&player).await?;
+        Ok(self.tracker.refresh(id).await?)
+    }
+
+    /// Erases the name and the password. The id stays, for the matches that it played.
+    pub async fn delete(&self, player: &Player) -> Result<(), Refusal> {
+        let erase = |player: &mut Player| {
+            if player.name.take().is_some() {
+                (player.password, player.invite) = (None, None);
+                player.revision += 1;
+            }
+        };
+        self.store.rank(&self.update(player.id, erase).await?).await?;
+        if let Some(name) = &player.name {
+            self.store.release_name(name, player.id).await?;
+        }
+        Ok(self.tracker.refresh(player.id).await?)
+    }
+
+    async fn update(&self, id: PlayerId, change: impl FnMut(&mut Player)) -> Result<Player, Refusal> {
+        self.store
+            .update_player(id, Durability::Replicated, change)
+            .await?
+            .ok_or_else(Refusal::no_such_player)
+    }
+}

@@ -1,0 +1,31 @@
+//! Wires this folder's types together.
+
+use std::rc::Rc;
+
+use super::{Invitations, Matchmaker, Queue, RankedSeater, RematchOffers, Rematches, seating::Seater};
+use crate::{cluster::ClusterParts, matches::Matches, settings};
+
+pub struct MatchmakingParts {
+    pub queue: Rc<Queue>,
+    pub matchmaker: Rc<Matchmaker>,
+    pub ranked: Rc<RankedSeater>,
+    pub invitations: Rc<Invitations>,
+    pub offers: Rc<RematchOffers>,
+    pub rematches: Rc<Rematches>,
+}
+
+impl MatchmakingParts {
+    pub fn new(cluster: &ClusterParts, matches: Rc<Matches>, settings: &settings::Matchmaking) -> Self {
+        let seater = Rc::new(Seater::new(cluster, matches, settings));
+        let offers = Rc::new(RematchOffers::new(cluster));
+        let queue = Rc::new(Queue::new(cluster, offers.clone()));
+        Self {
+            matchmaker: Rc::new(Matchmaker::new(cluster, queue.clone(), settings.clone())),
+            ranked: Rc::new(RankedSeater::new(cluster, queue.clone(), seater.clone())),
+            invitations: Rc::new(Invitations::new(cluster, seater.clone(), offers.clone(), settings)),
+            rematches: Rc::new(Rematches::new(cluster, queue.clone(), seater, offers.clone())),
+            queue,
+            offers,
+        }
+    }
+}

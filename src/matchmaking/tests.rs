@@ -1,0 +1,88 @@
+//! The three ways into a match, on the embedded store. The tests stand in for the players' sockets.
+
+use super::MatchmakingParts;
+use crate::{
+    cluster::{
+        NodeMessage,
+        testing::{TestNode, first_seat_won, settings},
+    },
+    matches::Matches,
+    model::PlayerId,
+    protocol::Code,
+};
+
+async fn start() -> (TestNode, MatchmakingParts, [PlayerId; 2]) {
+    let (node, settings) = (TestNode::join().await, settings(&[]));
+    let parts = MatchmakingParts::new(&node, Matches::on(&node, (&settings).into()), &settings.matchmaking);
+    let players = [node.data.add_player("ada").await, node.data.add_player("bob").await];
+    (node, parts, players)
+}
+
+/// Runs `work` while these players have a socket that answers pings.
+async fn with_online<T>(node: &mut TestNode, players: &[PlayerId], work: impl Future<Output = T>) -> T {
+    for &player in players {
+        node.tracker.track(player).await.unwrap();
+    }
+    let answering = async {
+        loop {
+            if let (_, NodeMessage::Probe { id, .. }) = node.next_message().await {
+                node.messenger.on_reply(id, true);
+            }
+        }
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        never = answering => never,
+    }
+}
+
+#[actix_web::test]
+async fn joining_the_queue_twice_keeps_one_ticket_and_leaving_ends_it() {
+    let (node, MatchmakingParts { queue, .. }, [ada, _]) = start().await;
+    let ticket = queue.join(ada).await.unwrap();
+    assert_eq!(queue.join(ada).await.unwrap(), ticket);
+    assert_eq!(node.store.tickets(9).await.unwrap(), [ticket]);
+    assert_eq!(queue.leave(ada).await.unwrap().unwrap().ticket(), None);
+    assert_eq!(node.store.tickets(9).await.unwrap(), []);
+}
+
+#[actix_web::test]
+async fn an_absent_player_loses_their_ticket_and_the_other_keeps_theirs() {
+    let (mut node, parts, [ada, bob]) = start().await;
+    let tickets = [parts.queue.join(ada).await.unwrap(), parts.queue.join(bob).await.unwrap()];
+    assert!(!with_online(&mut node, &[ada], parts.ranked.seat(tickets)).await.unwrap());
+    assert_eq!(node.store.tickets(9).await.unwrap(), [tickets[0]]);
+}
+
+#[actix_web::test]
+async fn a_seated_pair_leaves_the_queue_and_cannot_join_it_again() {
+    let (mut node, parts, [ada, bob]) = start().await;
+    let tickets = [parts.queue.join(ada).await.unwrap(), parts.queue.join(bob).await.unwrap()];
+    assert!(with_online(&mut node, &[ada, bob], parts.ranked.seat(tickets)).await.unwrap());
+    assert_eq!(node.store.tickets(9).await.unwrap(), []);
+    assert_eq!(parts.queue.join(ada).await.unwrap_err().code, Code::AlreadyPlaying);
+}
+
+#[actix_web::test]
+async fn an_invitation_is_good_for_one_other_player() {
+    let (mut node, MatchmakingParts { invitations, .. }, [ada, bob]) = start().await;
+    invitations.create(ada).await.unwrap();
+    let link = node.data.read_player(ada).await.invite.unwrap().to_string();
+    assert_eq!(invitations.accept(ada, &link).await.unwrap_err().code, Code::OwnInvite);
+    assert_eq!(invitations.accept(bob, &link).await.unwrap_err().code, Code::OpponentAway);
+    with_online(&mut node, &[ada, bob], invitations.accept(bob, &link)).await.unwrap();
+    assert_eq!(invitations.resolve(&link).await.unwrap_err().code, Code::InviteUsed);
+}
+
+#[actix_web::test]
+async fn a_rematch_needs_both_players_and_swaps_their_seats() {
+    let (mut node, MatchmakingParts { rematches, .. }, _) = start().await;
+    let first = node.data.add_match(first_seat_won).await;
+    let players @ [ada, bob] = first.setup.players().0;
+    with_online(&mut node, &players, rematches.request(ada, first.id)).await.unwrap();
+    assert_eq!(node.data.read_player(ada).await.seated_in(), None);
+
+    with_online(&mut node, &players, rematches.request(bob, first.id)).await.unwrap();
+    let second = node.data.read_player(ada).await.seated_in().unwrap();
+    assert_eq!(node.store.record(second).await.unwrap().unwrap().setup.players().0, [bob, ada]);
+}
