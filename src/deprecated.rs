@@ -146,7 +146,7 @@ impl Cluster {
 
 /// The queue, invitations, rematches and the matchmaker, in one type.
 pub struct Matchmaking {
-    parts: MatchmakingParts,
+    pub(crate) parts: MatchmakingParts,
 }
 
 impl Matchmaking {

@@ -11,7 +11,7 @@ use crate::{
     matchmaking::Matchmaking,
     model::NodeId,
     settings::Settings,
-    sockets::Sockets,
+    sockets::SocketParts,
     store::{Lease, Result, Store, StoreError},
 };
 
@@ -24,7 +24,7 @@ pub struct Services {
     pub accounts: Rc<Accounts>,
     pub matches: Rc<Matches>,
     pub matchmaking: Rc<Matchmaking>,
-    pub sockets: Rc<Sockets>,
+    pub sockets: SocketParts,
     has_joined: Cell<bool>,
 }
 
@@ -36,12 +36,12 @@ impl Services {
         let accounts = Accounts::new(cluster.clone(), &settings)?;
         let matches = Matches::new(cluster.clone(), (&*settings).into());
         let matchmaking = Matchmaking::new(cluster.clone(), matches.clone(), settings.matchmaking.clone());
-        let sockets = Sockets::new(
-            cluster.clone(),
+        let sockets = SocketParts::start(
+            &cluster.parts,
             matches.clone(),
-            matchmaking.clone(),
-            accounts.clone(),
-            settings.clone(),
+            &matchmaking.parts,
+            accounts.tokens().clone(),
+            &settings,
         );
         let has_joined = Cell::new(false);
         Ok(Rc::new(Self { settings, store, cluster, accounts, matches, matchmaking, sockets, has_joined }))
@@ -69,10 +69,7 @@ impl Services {
         actix::spawn(self.matches.clone().share_out_orphans());
         actix::spawn(self.matches.clone().heal());
         actix::spawn(self.matchmaking.clone().run());
-        actix::spawn(self.sockets.clone().heal());
-        actix::spawn(self.sockets.clone().keep_resending());
-        actix::spawn(self.sockets.clone().keep_sweeping());
-        actix::spawn(self.sockets.clone().evacuate_when_cut_off());
+        self.sockets.start_healing(&self.cluster.parts, &self.settings);
         if self.settings.store.retention_days > 0 {
             actix::spawn(retention::keep_deleting(self.cluster.clone(), self.settings.store.retention_days));
         }
@@ -91,15 +88,17 @@ impl Services {
         let Self { matches, matchmaking, sockets, .. } = self;
         match message {
             NodeMessage::Command(request) => matches.command(from, request),
-            NodeMessage::Answer { id, answer } => sockets.answered(from, id, answer),
-            NodeMessage::News(news) => sockets.hear(from, news),
+            NodeMessage::Answer { id, answer } => sockets.feed.on_answer(from, id, answer),
+            NodeMessage::News(news) => sockets.feed.on_news(from, news),
             NodeMessage::Unwatch { match_id } => matches.unwatch(from, match_id),
             NodeMessage::Adopt { matches: ids, from } => {
                 ids.into_iter().for_each(|id| matches.recover(id, from))
             }
-            NodeMessage::Refresh { player } => sockets.refresh(player),
-            NodeMessage::Tell { player, message } => sockets.tell(player, &message),
-            NodeMessage::Probe { id, player } => drop(actix::spawn(sockets.clone().probe(from, id, player))),
+            NodeMessage::Refresh { player } => sockets.sync.on_refresh(player),
+            NodeMessage::Tell { player, message } => sockets.registry.send_to_player(player, &message),
+            NodeMessage::Probe { id, player } => {
+                drop(actix::spawn(sockets.prober.clone().on_probe(from, id, player)))
+            }
             NodeMessage::Queued => matchmaking.note_new_ticket(),
             NodeMessage::Form { id, tickets } => {
                 drop(actix::spawn(matchmaking.clone().host(from, id, *tickets)))

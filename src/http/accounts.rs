@@ -217,7 +217,7 @@ async fn resign(node: &Node, player: &Player) -> Result<(), Refusal> {
     let Some(id) = node.matchmaking.unqueue(player.id).await?.and_then(|player| player.seated_in()) else {
         return Ok(());
     };
-    match node.sockets.command(id, Some(player.id), Command::Resign).await {
+    match node.sockets.client.call(id, Some(player.id), Command::Resign).await {
         Answer::Refused { refusal, .. } if refusal.code == Code::Unavailable => Err(refusal),
         _ => Ok(()),
     }

@@ -172,7 +172,7 @@ async fn end_match(
 ) -> Result<Json<Box<MatchView>>, Refusal> {
     let match_id = id.parse().map_err(|_| Refusal::no_such_match())?;
     if let Answer::Refused { refusal, .. } =
-        node.sockets.command(match_id, None, Command::Forfeit { loser }).await
+        node.sockets.client.call(match_id, None, Command::Forfeit { loser }).await
     {
         return Err(refusal);
     }

@@ -40,9 +40,9 @@ pub async fn drain(services: &Services) {
     let delay = sleep(Duration::from_secs(settings.drain.delay_secs));
     tokio::join!(timeout(LAST_STEP_TAKES, cluster.start_draining()), delay).0.ok();
 
-    sockets.set_closing(true);
+    sockets.registry.close();
     timeout(HANDOVER_TAKES, hand_over(services)).await.ok();
-    sockets.close_all(Duration::from_secs(settings.drain.spread_secs)).await;
+    sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs)).await;
     let leave = async {
         // Lets the last Close frames out, and the last pairings start.
         sleep(POLL).await;

@@ -1,24 +1,27 @@
-//! Passes a match's news on, so that each socket sees its versions in order and without a gap.
+//! Decides what one socket is sent of a match, so that it sees the versions in order and without a gap.
 
-use std::{cell::OnceCell, rc::Rc};
+use std::cell::OnceCell;
 
 use bytestring::ByteString;
 
-use super::{Outgoing, Socket, Sockets, socket::Cursor};
+use super::{
+    outbox::Outgoing,
+    socket::{Cursor, Socket},
+};
 use crate::{
-    cluster::{Event, News, NodeMessage, Snapshot},
+    cluster::{Event, News, Snapshot},
     model::{MatchId, NodeId, Outcome},
     protocol::ServerMessage,
 };
 
-/// News with its text, which is made once for all sockets.
-pub(super) struct Bulletin {
+/// An event with its text, which is made once for all sockets.
+pub struct EncodedEvent {
     pub from: NodeId,
     pub news: News,
     text: OnceCell<ByteString>,
 }
 
-impl Bulletin {
+impl EncodedEvent {
     pub fn new(from: NodeId, news: News) -> Self {
         Self { from, news, text: OnceCell::new() }
     }
@@ -28,116 +31,139 @@ impl Bulletin {
     }
 }
 
-/// Who vouches for a state.
+/// Where a state came from.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Source {
+pub enum Source {
     Owner(NodeId),
     /// The match is finished and settled.
     Store,
 }
 
+/// Where the socket stands in the match after a delivery.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub enum Progress {
+    Ongoing,
+    /// A spectator must now be taken off the match.
+    Ended,
+}
+
 /// The socket has missed something, and needs the whole state.
-pub(super) struct Gap;
+#[derive(Debug, PartialEq)]
+pub struct Gap;
 
-impl Sockets {
-    pub fn hear(self: &Rc<Self>, from: NodeId, news: News) {
-        let (match_id, mut is_wanted) = (news.match_id, false);
-        if let Some(id) = news.answers {
-            self.note_acted(id);
+pub fn send_event(socket: &Socket, event: &EncodedEvent) -> Result<Progress, Gap> {
+    let (match_id, owner) = (event.news.match_id, event.from);
+    match (&event.news.event, socket.cursor(match_id)) {
+        (Event::Moved, _) => {}
+        (_, None) if socket.last_ended.get() == Some(match_id) => {}
+        (Event::State(snapshot), _) => return Ok(send_state_if_new(socket, snapshot, Source::Owner(owner))),
+        (_, None) => return Err(Gap),
+        (Event::Acted(acted), Some(cursor)) if acted.version == cursor.version + 1 => {
+            socket.set_cursor(Cursor { version: acted.version, owner, ..cursor });
+            socket.outbox.push(event.text(|| ServerMessage::Acted(*acted)));
         }
-        let bulletin = Bulletin::new(from, news);
-        for tabs in bulletin.news.seats.0.into_iter().filter_map(|player| self.tabs(player)) {
-            is_wanted = true;
-            if matches!(bulletin.news.event, Event::State(_)) {
-                tabs.states.set(tabs.states.get().wrapping_add(1));
-            }
-            for socket in tabs.sockets.borrow().iter().filter(|socket| socket.is_greeted.get()) {
-                if self.deliver(socket, &bulletin).is_err() {
-                    self.resync(socket, match_id);
-                }
-            }
+        (Event::Acted(acted), Some(cursor)) if acted.version <= cursor.version && owner == cursor.owner => {}
+        (Event::Countdown(message), Some(cursor)) => {
+            socket.set_cursor(Cursor { may_show_countdown: true, ..cursor });
+            socket.outbox.push(event.text(|| (**message).clone()));
         }
-        if matches!(bulletin.news.event, Event::Ended { .. }) {
-            self.reroute_all(match_id);
+        (&Event::Ended { version, result }, Some(cursor)) if version == cursor.version => {
+            return Ok(send_ending(socket, match_id, result));
         }
-        if !self.offer_to_gallery(bulletin) && !is_wanted {
-            self.cluster.send(from, NodeMessage::Unwatch { match_id });
+        _ => return Err(Gap),
+    }
+    Ok(Progress::Ongoing)
+}
+
+fn send_ending(socket: &Socket, match_id: MatchId, result: Outcome) -> Progress {
+    if let Some(cursor) = socket.cursor(match_id) {
+        socket.drop_cursor(match_id);
+        socket.last_ended.set(cursor.is_seated.then_some(match_id).or(socket.last_ended.get()));
+        socket.send(&ServerMessage::Ended { match_id, result });
+    }
+    Progress::Ended
+}
+
+/// For a state that the socket did not ask for.
+pub fn send_state_if_new(socket: &Socket, snapshot: &Snapshot, source: Source) -> Progress {
+    let view = &snapshot.view;
+    let is_known = match socket.cursor(view.id) {
+        Some(cursor) => {
+            (cursor.version, cursor.epoch) == (view.version, snapshot.epoch)
+                && source != Source::Store
+                && !(cursor.may_show_countdown || view.has_countdown())
         }
+        None => socket.last_ended.get() == Some(view.id),
+    };
+    if is_known { Progress::Ongoing } else { send_state(socket, snapshot, source) }
+}
+
+pub fn send_state(socket: &Socket, snapshot: &Snapshot, source: Source) -> Progress {
+    let (view, epoch) = (&snapshot.view, snapshot.epoch);
+    let (match_id, seat) = (view.id, view.seat_of(socket.player));
+    let has_ended = socket.last_ended.get() == Some(match_id);
+    // A later owner may hold fewer actions, if the store lost some along with their owner.
+    let is_old = socket.cursor(match_id).is_some_and(|at| (epoch, view.version) < (at.epoch, at.version));
+    if is_old || has_ended && view.result.is_none() {
+        return Progress::Ongoing;
+    }
+    socket.send(&ServerMessage::state(seat, view));
+    match (source, view.result) {
+        (Source::Store, Some(result)) => return send_ending(socket, match_id, result),
+        (Source::Owner(owner), _)
+            if !has_ended && (seat.is_some() || socket.watching.get() == Some(match_id)) =>
+        {
+            let (version, is_seated, may_show_countdown) =
+                (view.version, seat.is_some(), view.has_countdown());
+            socket.set_cursor(Cursor { match_id, version, epoch, owner, is_seated, may_show_countdown });
+            socket.is_queued.set(socket.is_queued.get() && !is_seated);
+        }
+        _ => {}
+    }
+    Progress::Ongoing
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sockets::testing::{ADA, OWNER, acted, ended, event, sent, snapshot, socket};
+
+    fn seated_at(version: usize, epoch: u32) -> std::rc::Rc<Socket> {
+        let socket = socket(Some(ADA));
+        assert_eq!(
+            send_event(&socket, &event(Event::State(snapshot(version, epoch)))),
+            Ok(Progress::Ongoing)
+        );
+        assert_eq!(sent(&socket), ["state"]);
+        socket
     }
 
-    pub(super) fn deliver(&self, socket: &Socket, bulletin: &Bulletin) -> Result<(), Gap> {
-        let (match_id, owner) = (bulletin.news.match_id, bulletin.from);
-        match (&bulletin.news.event, socket.cursor(match_id)) {
-            (Event::Moved, _) => {}
-            (_, None) if socket.last_ended.get() == Some(match_id) => {}
-            (Event::State(snapshot), _) => self.show_if_new(socket, snapshot, Source::Owner(owner)),
-            (_, None) => return Err(Gap),
-            (Event::Acted(acted), Some(cursor)) if acted.version == cursor.version + 1 => {
-                socket.set_cursor(Cursor { version: acted.version, owner, ..cursor });
-                socket.send(bulletin.text(|| ServerMessage::Acted(*acted)));
-            }
-            (Event::Acted(acted), Some(cursor))
-                if acted.version <= cursor.version && owner == cursor.owner => {}
-            (Event::Countdown(message), Some(cursor)) => {
-                socket.set_cursor(Cursor { may_show_countdown: true, ..cursor });
-                socket.send(bulletin.text(|| (**message).clone()));
-            }
-            (&Event::Ended { version, result }, Some(cursor)) if version == cursor.version => {
-                self.end(socket, match_id, result);
-            }
-            _ => return Err(Gap),
-        }
-        Ok(())
+    #[test]
+    fn only_the_next_version_is_sent_a_repeat_is_dropped_and_a_skip_is_a_gap() {
+        let socket = seated_at(0, 1);
+        let outcomes = [1, 1, 3].map(|version| send_event(&socket, &event(acted(version))).is_ok());
+        assert_eq!((outcomes, sent(&socket)), ([true, true, false], vec!["acted".to_owned()]));
     }
 
-    fn end(&self, socket: &Socket, match_id: MatchId, result: Outcome) {
-        if let Some(cursor) = socket.cursor(match_id) {
-            socket.drop_cursor(match_id);
-            socket.last_ended.set(cursor.is_seated.then_some(match_id).or(socket.last_ended.get()));
-            socket.tell(&ServerMessage::Ended { match_id, result });
-        }
-        if socket.watching.get() == Some(match_id) {
-            self.stop_watching(socket);
-        }
+    #[test]
+    fn a_deposed_owners_state_is_dropped_and_a_new_owner_may_go_back() {
+        let socket = seated_at(2, 2);
+        let times_sent = [snapshot(3, 1), snapshot(2, 2), snapshot(1, 3)].map(|snapshot| {
+            _ = send_state_if_new(&socket, &snapshot, Source::Owner(OWNER));
+            sent(&socket).len()
+        });
+        assert_eq!(times_sent, [0, 0, 1]);
     }
 
-    /// For a state that the socket did not ask for.
-    pub(super) fn show_if_new(&self, socket: &Socket, snapshot: &Snapshot, source: Source) {
-        let view = &snapshot.view;
-        let is_known = match socket.cursor(view.id) {
-            Some(cursor) => {
-                (cursor.version, cursor.epoch) == (view.version, snapshot.epoch)
-                    && source != Source::Store
-                    && !(cursor.may_show_countdown || view.has_countdown())
-            }
-            None => socket.last_ended.get() == Some(view.id),
-        };
-        if !is_known {
-            self.show(socket, snapshot, source);
+    #[test]
+    fn an_ending_needs_the_last_action_and_nothing_follows_it() {
+        let socket = seated_at(1, 1);
+        assert_eq!(send_event(&socket, &event(ended(2))), Err(Gap));
+        assert_eq!(send_event(&socket, &event(ended(1))), Ok(Progress::Ended));
+        for late in [Event::State(snapshot(1, 1)), acted(2), ended(1)] {
+            assert_eq!(send_event(&socket, &event(late)), Ok(Progress::Ongoing));
         }
-    }
-
-    pub(super) fn show(&self, socket: &Socket, snapshot: &Snapshot, source: Source) {
-        let (view, epoch) = (&snapshot.view, snapshot.epoch);
-        let (match_id, seat) = (view.id, view.seat_of(socket.player));
-        let has_ended = socket.last_ended.get() == Some(match_id);
-        // A later owner may hold fewer actions, if the store lost some along with their owner.
-        let is_old = socket.cursor(match_id).is_some_and(|at| (epoch, view.version) < (at.epoch, at.version));
-        if is_old || has_ended && view.result.is_none() {
-            return;
-        }
-        socket.tell(&ServerMessage::state(seat, view));
-        match (source, view.result) {
-            (Source::Store, Some(result)) => self.end(socket, match_id, result),
-            (Source::Owner(owner), _)
-                if !has_ended && (seat.is_some() || socket.watching.get() == Some(match_id)) =>
-            {
-                let (version, is_seated, may_show_countdown) =
-                    (view.version, seat.is_some(), view.has_countdown());
-                socket.set_cursor(Cursor { match_id, version, epoch, owner, is_seated, may_show_countdown });
-                socket.is_queued.set(socket.is_queued.get() && !is_seated);
-            }
-            _ => {}
-        }
+        assert_eq!(sent(&socket), ["ended"]);
     }
 }

@@ -2,20 +2,20 @@
 
 use std::{rc::Rc, time::Duration};
 
-use super::{Socket, Sockets, relay::Asker};
+use super::{match_client::MatchClient, registry::SocketRegistry, socket::Socket, spectators::Spectators};
 use crate::{
-    cluster::{Answer, Command, Request},
-    matches::Route,
+    cluster::{Clock, ClusterParts, Command},
+    matchmaking::{Invitations, MatchmakingParts, Queue, RematchOffers, Rematches},
     metrics::Limit,
     model::{MatchId, PlayerId},
     protocol::{Act, ClientMessage, Refusal, ServerMessage},
 };
 
 /// Well above what the message rate lets a client pile up while the store is slow.
-const MOST_IN_FLIGHT: u32 = 256;
+const MAX_IN_FLIGHT: u32 = 256;
 
-/// What a socket asks for in its turn, since each depends on the one before.
-enum Wish {
+/// A socket's requests of these kinds are handled one at a time, since each depends on the one before.
+enum SocketRequest {
     Watch(MatchId),
     Unwatch,
     Queue(PlayerId),
@@ -27,13 +27,46 @@ enum Wish {
     Unrematch(PlayerId, MatchId),
 }
 
-fn match_id(text: &str) -> Result<MatchId, Refusal> {
+fn parse_id(text: &str) -> Result<MatchId, Refusal> {
     text.parse().map_err(|_| Refusal::no_such_match())
 }
 
-impl Sockets {
-    pub fn receive(self: &Rc<Self>, socket: &Rc<Socket>, text: &[u8]) {
-        let message = ClientMessage::parse(text, self.settings.limits.json_depth);
+pub struct RequestHandler {
+    clock: Rc<Clock>,
+    queue: Rc<Queue>,
+    invitations: Rc<Invitations>,
+    rematches: Rc<Rematches>,
+    offers: Rc<RematchOffers>,
+    registry: Rc<SocketRegistry>,
+    client: Rc<MatchClient>,
+    spectators: Rc<Spectators>,
+    max_json_depth: usize,
+}
+
+impl RequestHandler {
+    pub(super) fn new(
+        cluster: &ClusterParts,
+        matchmaking: &MatchmakingParts,
+        registry: Rc<SocketRegistry>,
+        client: Rc<MatchClient>,
+        spectators: Rc<Spectators>,
+        max_json_depth: usize,
+    ) -> Self {
+        Self {
+            clock: cluster.clock.clone(),
+            queue: matchmaking.queue.clone(),
+            invitations: matchmaking.invitations.clone(),
+            rematches: matchmaking.rematches.clone(),
+            offers: matchmaking.offers.clone(),
+            registry,
+            client,
+            spectators,
+            max_json_depth,
+        }
+    }
+
+    pub fn on_text(self: &Rc<Self>, socket: &Rc<Socket>, text: &[u8]) {
+        let message = ClientMessage::parse(text, self.max_json_depth);
         if let Err(refusal) = message.and_then(|message| self.dispatch(socket, message)) {
             socket.refuse_here(refusal, ClientMessage::match_named(text));
         }
@@ -43,7 +76,7 @@ impl Sockets {
         if !socket.is_attached.get() {
             return Err(Refusal::unavailable());
         }
-        if socket.in_flight.get() >= MOST_IN_FLIGHT {
+        if socket.in_flight.get() >= MAX_IN_FLIGHT {
             return Err(Refusal::limited(
                 Limit::Messages,
                 "Wait for the answers first.",
@@ -51,45 +84,45 @@ impl Sockets {
             ));
         }
         let player = || socket.player.ok_or_else(Refusal::sign_in_required);
-        let seated = |id: &str| player().and_then(|_| match_id(id));
-        let send = |id, command| {
-            let owner = socket.cursor(id).map(|cursor| cursor.owner);
-            self.forward(id, socket.player, command, Asker::Client(socket.clone()), owner);
-        };
+        let own_match = |id: &str| player().and_then(|_| parse_id(id));
+        let forward = |id, command| self.client.forward(socket, id, command);
+        let enqueue = |request| self.enqueue(socket, request);
         match message {
             ClientMessage::Act(Act { match_id, version, action }) => {
-                send(seated(&match_id)?, Command::Act { version, action });
+                forward(own_match(&match_id)?, Command::Act { version, action });
             }
-            ClientMessage::Resign { match_id } => send(seated(&match_id)?, Command::Resign),
-            ClientMessage::Sync { match_id: id } => send(match_id(&id)?, Command::Sync),
-            ClientMessage::Watch { match_id: id } => self.wish(socket, Wish::Watch(match_id(&id)?)),
-            ClientMessage::Unwatch => self.wish(socket, Wish::Unwatch),
-            ClientMessage::Ping => socket.tell(&ServerMessage::Pong),
-            ClientMessage::Queue => self.wish(socket, Wish::Queue(player()?)),
-            ClientMessage::Unqueue => self.wish(socket, Wish::Unqueue(player()?)),
-            ClientMessage::Invite => self.wish(socket, Wish::Invite(player()?)),
-            ClientMessage::Uninvite => self.wish(socket, Wish::Uninvite(player()?)),
-            ClientMessage::Accept { invite } => self.wish(socket, Wish::Accept(player()?, invite)),
-            ClientMessage::Rematch { match_id: id } => {
-                self.wish(socket, Wish::Rematch(player()?, match_id(&id)?))
+            ClientMessage::Resign { match_id } => forward(own_match(&match_id)?, Command::Resign),
+            ClientMessage::Sync { match_id } => forward(parse_id(&match_id)?, Command::Sync),
+            ClientMessage::Ping => socket.send(&ServerMessage::Pong),
+            ClientMessage::Watch { match_id } => enqueue(SocketRequest::Watch(parse_id(&match_id)?)),
+            ClientMessage::Unwatch => enqueue(SocketRequest::Unwatch),
+            ClientMessage::Queue => enqueue(SocketRequest::Queue(player()?)),
+            ClientMessage::Unqueue => enqueue(SocketRequest::Unqueue(player()?)),
+            ClientMessage::Invite => enqueue(SocketRequest::Invite(player()?)),
+            ClientMessage::Uninvite => enqueue(SocketRequest::Uninvite(player()?)),
+            ClientMessage::Accept { invite } => enqueue(SocketRequest::Accept(player()?, invite)),
+            ClientMessage::Rematch { match_id } => {
+                enqueue(SocketRequest::Rematch(player()?, parse_id(&match_id)?))
             }
-            ClientMessage::Unrematch { match_id: id } => {
-                self.wish(socket, Wish::Unrematch(player()?, match_id(&id)?))
+            ClientMessage::Unrematch { match_id } => {
+                enqueue(SocketRequest::Unrematch(player()?, parse_id(&match_id)?))
             }
         }
         Ok(())
     }
 
-    fn wish(self: &Rc<Self>, socket: &Rc<Socket>, wish: Wish) {
-        let (sockets, socket) = (self.clone(), socket.clone());
+    fn enqueue(self: &Rc<Self>, socket: &Rc<Socket>, request: SocketRequest) {
+        let (handler, socket) = (self.clone(), socket.clone());
         socket.in_flight.set(socket.in_flight.get() + 1);
         actix::spawn(async move {
-            let _turn = socket.turn.lock().await;
+            let _lock = socket.request_lock.lock().await;
             if socket.is_attached.get()
-                && let Err(refusal) = sockets.grant(&socket, &wish).await
+                && let Err(refusal) = handler.handle(&socket, &request).await
             {
-                let about = match wish {
-                    Wish::Watch(id) | Wish::Rematch(_, id) | Wish::Unrematch(_, id) => Some(id),
+                let about = match request {
+                    SocketRequest::Watch(id)
+                    | SocketRequest::Rematch(_, id)
+                    | SocketRequest::Unrematch(_, id) => Some(id),
                     _ => refusal.seated_in,
                 };
                 socket.refuse_here(refusal, about);
@@ -98,66 +131,53 @@ impl Sockets {
         });
     }
 
-    async fn grant(self: &Rc<Self>, socket: &Rc<Socket>, wish: &Wish) -> Result<(), Refusal> {
-        let matchmaking = &self.matchmaking;
-        match *wish {
-            Wish::Watch(id) => self.watch(socket, id).await,
-            Wish::Unwatch => {
-                self.stop_watching(socket);
+    async fn handle(&self, socket: &Rc<Socket>, request: &SocketRequest) -> Result<(), Refusal> {
+        match *request {
+            SocketRequest::Watch(id) => self.watch(socket, id).await,
+            SocketRequest::Unwatch => {
+                self.spectators.remove(socket);
                 Ok(())
             }
-            Wish::Queue(player) => self.change_ticket(socket, player, true).await,
-            Wish::Unqueue(player) => self.change_ticket(socket, player, false).await,
-            Wish::Invite(player) => matchmaking.invite(player).await,
-            Wish::Uninvite(player) => matchmaking.uninvite(player).await,
-            Wish::Accept(player, ref invite) => matchmaking.accept(player, invite).await,
-            Wish::Rematch(player, id) => matchmaking.rematch(player, id).await,
-            Wish::Unrematch(player, id) => Ok(matchmaking.unrematch(player, id).await?),
+            SocketRequest::Queue(player) => self.set_queued(socket, player, true).await,
+            SocketRequest::Unqueue(player) => self.set_queued(socket, player, false).await,
+            SocketRequest::Invite(player) => self.invitations.create(player).await,
+            SocketRequest::Uninvite(player) => self.invitations.withdraw(player).await,
+            SocketRequest::Accept(player, ref invite) => self.invitations.accept(player, invite).await,
+            SocketRequest::Rematch(player, id) => self.rematches.request(player, id).await,
+            SocketRequest::Unrematch(player, id) => Ok(self.offers.cancel(player, id).await?),
         }
     }
 
-    async fn watch(self: &Rc<Self>, socket: &Rc<Socket>, match_id: MatchId) -> Result<(), Refusal> {
-        let (player, command) = (socket.player, Command::Watch);
+    async fn watch(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
         // A refusal must leave the socket with the match that it is watching.
-        if socket.watching.get().is_some_and(|other| other != match_id)
-            && let Route::Answered(Answer::Refused { refusal, .. }) =
-                self.matches.route(Request { id: self.next_id(), match_id, player, command }).await?
-        {
-            return Err(refusal);
+        if socket.watching.get().is_some_and(|other| other != id) {
+            self.client.check_watchable(id).await?;
         }
         if socket.is_attached.get() {
-            self.start_watching(socket, match_id);
-            let owner = socket.cursor(match_id).map(|cursor| cursor.owner);
-            self.forward(match_id, player, command, Asker::Client(socket.clone()), owner);
+            self.spectators.add(socket, id);
+            self.client.forward(socket, id, Command::Watch);
         }
         Ok(())
     }
 
-    async fn change_ticket(
-        self: &Rc<Self>,
-        socket: &Socket,
-        player: PlayerId,
-        wanted: bool,
-    ) -> Result<(), Refusal> {
-        let Some(tabs) = self.tabs(player) else { return Ok(()) };
-        let _turn = tabs.turn.lock().await;
-        let _errand = self.errand().await;
-        // A ticket taken now would outlive the socket.
+    async fn set_queued(&self, socket: &Socket, id: PlayerId, is_wanted: bool) -> Result<(), Refusal> {
+        let Some(listed) = self.registry.player(id) else { return Ok(()) };
+        let _lock = listed.lock.lock().await;
+        let _permit = self.registry.store_permit().await;
+        // A ticket that is taken after the socket has left would outlive it.
         while socket.is_attached.get() {
-            let states = tabs.states.get();
-            let ticket = if wanted {
-                Some(self.matchmaking.queue(player).await?)
-            } else if let Some(id) =
-                self.matchmaking.unqueue(player).await?.and_then(|player| player.seated_in())
-            {
-                return Err(Refusal::already_playing(id));
+            let states_received = listed.states_received.get();
+            let ticket = if is_wanted {
+                Some(self.queue.join(id).await?)
+            } else if let Some(match_id) = self.queue.leave(id).await?.and_then(|player| player.seated_in()) {
+                return Err(Refusal::already_playing(match_id));
             } else {
                 None
             };
-            if tabs.states.get() == states {
-                // The asker hears even if nothing changed.
-                socket.is_queued.set(!wanted);
-                tabs.sockets().iter().for_each(|tab| self.show_ticket(tab, ticket));
+            if listed.states_received.get() == states_received {
+                // The socket that asked is answered even if nothing changed.
+                socket.is_queued.set(!is_wanted);
+                listed.list().iter().for_each(|socket| socket.send_ticket(ticket, self.clock.now()));
                 break;
             }
         }

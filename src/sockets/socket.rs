@@ -1,52 +1,19 @@
-//! One socket: its bounded outbox, and how far it has followed each match.
+//! One socket: whose it is, and what it has been told.
 
-use std::{
-    cell::{Cell, OnceCell, RefCell},
-    collections::VecDeque,
-    task::{Context, Poll, Waker},
-};
+use std::cell::{Cell, RefCell};
 
-use bytestring::ByteString;
-use tokio::{sync::Mutex, task::AbortHandle};
+use tokio::sync::Mutex;
 
+use super::outbox::{Outbox, Outgoing};
 use crate::{
     accounts::Network,
-    metrics::{Limit, METRICS},
-    model::{MatchId, NodeId, PlayerId},
+    metrics::METRICS,
+    model::{MatchId, Millis, NodeId, PlayerId, Ticket},
     protocol::{Refusal, ServerMessage},
-    settings::Limits,
     store::TokenHash,
 };
 
-/// A long message counts as one more for each of these, so that the outbox is bounded in bytes too.
-const BYTES_PER_MESSAGE: usize = 1024;
-
-pub enum Outgoing {
-    Text(ByteString),
-    Ping(u64),
-    Close(Closing),
-}
-
-/// Why the server closes a socket.
-#[derive(Clone, Copy, Debug)]
-pub enum Closing {
-    BrokenFrame,
-    Flooding,
-    TooBig,
-    Restart,
-    SignedOut,
-}
-
-impl Outgoing {
-    fn weight(&self) -> usize {
-        match self {
-            Self::Text(text) => 1 + text.len() / BYTES_PER_MESSAGE,
-            _ => 1,
-        }
-    }
-}
-
-/// What the socket last heard of a match whose end it has yet to hear.
+/// How far the socket has followed a match whose end it has yet to hear.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cursor {
     pub match_id: MatchId,
@@ -57,58 +24,49 @@ pub(super) struct Cursor {
     pub may_show_countdown: bool,
 }
 
+/// The player that a socket signed in as, and with which token.
+pub type Credentials = (PlayerId, TokenHash);
+
 pub struct Socket {
     pub(super) id: u64,
     pub(super) player: Option<PlayerId>,
     pub(super) token: Option<TokenHash>,
     pub(super) network: Network,
-    outbox: RefCell<VecDeque<Outgoing>>,
-    unsent: Cell<usize>,
-    most_unsent: usize,
-    writer: Cell<Option<Waker>>,
-    connection: OnceCell<AbortHandle>,
-    is_dropped: Cell<bool>,
+    pub outbox: Outbox,
+    /// False once it has left the registry.
     pub(super) is_attached: Cell<bool>,
+    /// Whether it has been sent `hello`, which must come first.
     pub(super) is_greeted: Cell<bool>,
+    /// Whether it was last told that its player has a ticket.
     pub(super) is_queued: Cell<bool>,
     pub(super) silent_sweeps: Cell<u32>,
     /// Requests that are not answered yet.
     pub(super) in_flight: Cell<u32>,
     /// Keeps its requests about watching, tickets, invitations and rematches in order.
-    pub(super) turn: Mutex<()>,
+    pub(super) request_lock: Mutex<()>,
     pub(super) cursors: RefCell<Vec<Cursor>>,
     pub(super) watching: Cell<Option<MatchId>>,
-    /// The match whose state has been asked for on its behalf.
+    /// The match whose state the node has asked for on its behalf.
     pub(super) syncing: Cell<Option<MatchId>>,
-    /// So that a late message cannot bring that match back to life.
+    /// So that a late message cannot show that match as live again.
     pub(super) last_ended: Cell<Option<MatchId>>,
 }
 
 impl Socket {
-    pub(super) fn new(
-        id: u64,
-        holder: Option<(PlayerId, TokenHash)>,
-        network: Network,
-        limits: &Limits,
-    ) -> Self {
-        let (player, token) = holder.unzip();
+    pub(super) fn new(id: u64, credentials: Option<Credentials>, network: Network, outbox: Outbox) -> Self {
+        let (player, token) = credentials.unzip();
         Self {
             id,
             player,
             token,
             network,
-            outbox: RefCell::default(),
-            unsent: Cell::new(0),
-            most_unsent: limits.unsent_messages as usize,
-            writer: Cell::new(None),
-            connection: OnceCell::new(),
-            is_dropped: Cell::new(false),
+            outbox,
             is_attached: Cell::new(true),
             is_greeted: Cell::new(player.is_none()),
             is_queued: Cell::new(false),
             silent_sweeps: Cell::new(0),
             in_flight: Cell::new(0),
-            turn: Mutex::new(()),
+            request_lock: Mutex::new(()),
             cursors: RefCell::default(),
             watching: Cell::new(None),
             syncing: Cell::new(None),
@@ -116,53 +74,23 @@ impl Socket {
         }
     }
 
-    /// Names the task that holds the connection, which a peer that does not read would freeze.
-    pub fn connect(&self, task: AbortHandle) {
-        let task = self.connection.get_or_init(|| task);
-        if self.is_dropped.get() {
-            task.abort();
-        }
-    }
-
-    /// Ends the connection at once, with no Close frame.
-    pub(super) fn drop_connection(&self) {
-        self.is_dropped.set(true);
-        self.outbox.take();
-        if let Some(task) = self.connection.get() {
-            task.abort();
-        }
-    }
-
-    pub fn note_sound(&self) {
+    /// Any frame shows that the client is alive.
+    pub fn on_frame(&self) {
         self.silent_sweeps.set(0);
     }
 
-    pub fn send(&self, outgoing: Outgoing) {
-        if self.is_dropped.get() {
-            return;
-        }
-        if self.unsent.get() >= self.most_unsent {
-            Limit::SlowReader.hit();
-            return self.drop_connection();
-        }
-        self.unsent.set(self.unsent.get() + outgoing.weight());
-        self.outbox.borrow_mut().push_back(outgoing);
-        if let Some(writer) = self.writer.take() {
-            writer.wake();
-        }
+    pub(super) fn send(&self, message: &ServerMessage) {
+        self.outbox.push(Outgoing::Text(message.to_text()));
     }
 
-    pub fn poll_outbox(&self, cx: &Context) -> Poll<Outgoing> {
-        let Some(outgoing) = self.outbox.borrow_mut().pop_front() else {
-            self.writer.set(self.writer.take().or_else(|| Some(cx.waker().clone())));
-            return Poll::Pending;
-        };
-        self.unsent.set(self.unsent.get() - outgoing.weight());
-        Poll::Ready(outgoing)
-    }
-
-    pub(super) fn tell(&self, message: &ServerMessage) {
-        self.send(Outgoing::Text(message.to_text()));
+    /// Sends `queued` or `unqueued`, if that is news to the socket.
+    pub(super) fn send_ticket(&self, ticket: Option<Ticket>, now: Millis) {
+        if self.is_greeted.get() && self.is_queued.replace(ticket.is_some()) != ticket.is_some() {
+            self.send(&match ticket {
+                Some(ticket) => ServerMessage::Queued { waited_ms: now.saturating_sub(ticket.since) },
+                None => ServerMessage::Unqueued,
+            });
+        }
     }
 
     /// Refuses without asking the match, so the version is the last that this socket was told.
@@ -173,7 +101,7 @@ impl Socket {
 
     pub(super) fn refuse(&self, refusal: Refusal, match_id: Option<MatchId>, version: Option<u64>) {
         METRICS.refusals.with_label_values(&[refusal.code.as_str()]).inc();
-        self.tell(&ServerMessage::refused(refusal, match_id, version));
+        self.send(&ServerMessage::refused(refusal, match_id, version));
     }
 
     pub(super) fn cursor(&self, id: MatchId) -> Option<Cursor> {

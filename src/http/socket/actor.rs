@@ -68,7 +68,7 @@ impl SocketActor {
             Message::Pong(bytes) => {
                 self.is_within_rate()?;
                 if let Ok(nonce) = bytes[..].try_into() {
-                    self.attached.sockets.ponged(u64::from_be_bytes(nonce));
+                    self.attached.on_pong(u64::from_be_bytes(nonce));
                 }
             }
             Message::Close(reason) => {
@@ -99,13 +99,13 @@ impl SocketActor {
 
     fn take_message(&mut self, bytes: &[u8], is_text: bool) -> Result<(), Closing> {
         let is_within_rate = self.is_within_rate()?;
-        let Attached { sockets, socket } = &self.attached;
+        let socket = &self.attached.socket;
         if !is_within_rate {
             let refusal =
                 Refusal::limited(Limit::Messages, "Too many messages. Slow down.", Duration::from_secs(1));
             socket.refuse_here(refusal, ClientMessage::match_named(bytes));
         } else if is_text {
-            sockets.receive(socket, bytes);
+            self.attached.on_text(bytes);
         } else {
             let refusal = Refusal::new(Code::BadMessage, "Send JSON as text, not as a binary frame.");
             socket.refuse_here(refusal, ClientMessage::match_named(bytes));
@@ -138,7 +138,7 @@ impl Actor for SocketActor {
     fn started(&mut self, ctx: &mut Context) {
         let socket = self.attached.socket.clone();
         ctx.add_stream(stream::poll_fn(move |cx| -> Poll<Option<Outgoing>> {
-            socket.poll_outbox(cx).map(Some)
+            socket.outbox.poll_next(cx).map(Some)
         }));
     }
 }
@@ -156,7 +156,7 @@ impl StreamHandler<Outgoing> for SocketActor {
 impl StreamHandler<Result<Message, ProtocolError>> for SocketActor {
     fn handle(&mut self, frame: Result<Message, ProtocolError>, ctx: &mut Context) {
         self.is_fed.set(true);
-        self.attached.socket.note_sound();
+        self.attached.socket.on_frame();
         let frame = frame.map_err(|error| match error {
             ProtocolError::Overflow => Closing::TooBig,
             _ => Closing::BrokenFrame,

@@ -21,12 +21,12 @@ use crate::protocol::{Code, Refusal};
 #[get("/api/v1/ws")]
 pub async fn open(node: Node, request: HttpRequest) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
-    let errand = node.sockets.errand().await;
-    let holder = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
-    drop(errand);
+    let permit = node.sockets.registry.store_permit().await;
+    let credentials = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
+    drop(permit);
     ws::verify_handshake(request.head())
         .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
-    let attached = node.sockets.attach(holder, caller::network(&request)).await?;
+    let attached = node.sockets.gateway.attach(credentials, caller::network(&request)).await?;
 
     let key = request.headers().get(SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
     let head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n";
@@ -35,7 +35,7 @@ pub async fn open(node: Node, request: HttpRequest) -> Result<HttpResponse, Refu
         request.conn_data::<Connection>().and_then(Connection::take).ok_or_else(Refusal::unavailable)?;
     let socket = attached.socket.clone();
     let actor = actor::SocketActor::new(attached, &node.settings.limits);
-    socket.connect(actix::spawn(wire::run(accepted, head, actor)).abort_handle());
+    socket.outbox.connect(actix::spawn(wire::run(accepted, head, actor)).abort_handle());
     // HTTP has lost the stream, so this goes nowhere.
     Ok(HttpResponse::SwitchingProtocols().finish())
 }

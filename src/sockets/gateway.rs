@@ -1,0 +1,80 @@
+//! All that the transport sees of this folder: it attaches a socket, feeds it frames, and drops it.
+
+use std::rc::Rc;
+
+use super::{
+    liveness::Prober,
+    player_sync::{Cause, PlayerSync},
+    presence::Presence,
+    registry::SocketRegistry,
+    requests::RequestHandler,
+    socket::{Credentials, Socket},
+};
+use crate::{
+    accounts::Network,
+    protocol::{Refusal, ServerMessage},
+};
+
+pub struct Gateway {
+    registry: Rc<SocketRegistry>,
+    sync: Rc<PlayerSync>,
+    presence: Rc<Presence>,
+    requests: Rc<RequestHandler>,
+    prober: Rc<Prober>,
+}
+
+/// A socket on this node. Dropping this disconnects it.
+pub struct Attached {
+    gateway: Rc<Gateway>,
+    pub socket: Rc<Socket>,
+}
+
+impl Gateway {
+    pub(super) fn new(
+        registry: Rc<SocketRegistry>,
+        sync: Rc<PlayerSync>,
+        presence: Rc<Presence>,
+        requests: Rc<RequestHandler>,
+        prober: Rc<Prober>,
+    ) -> Self {
+        Self { registry, sync, presence, requests, prober }
+    }
+
+    /// Takes a socket in, with `hello` waiting in its outbox.
+    pub async fn attach(
+        self: &Rc<Self>,
+        credentials: Option<Credentials>,
+        network: Network,
+    ) -> Result<Attached, Refusal> {
+        let attached = Attached { gateway: self.clone(), socket: self.registry.add(credentials, network)? };
+        match attached.socket.player.and_then(|id| self.registry.player(id)) {
+            Some(player) => self.sync.sync(&player, Cause::Arrival).await?,
+            None => attached.socket.send(&ServerMessage::Hello {
+                player: None,
+                match_id: None,
+                queued: false,
+                waited_ms: None,
+            }),
+        }
+        Ok(attached)
+    }
+}
+
+impl Attached {
+    pub fn on_text(&self, text: &[u8]) {
+        self.gateway.requests.on_text(&self.socket, text);
+    }
+
+    pub fn on_pong(&self, nonce: u64) {
+        self.gateway.prober.on_pong(nonce);
+    }
+}
+
+impl Drop for Attached {
+    fn drop(&mut self) {
+        self.gateway.presence.on_disconnect(&self.socket);
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,119 @@
+//! What waits to be written to one socket. It is bounded: a client that does not read is dropped.
+
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    collections::VecDeque,
+    task::{Context, Poll, Waker},
+};
+
+use bytestring::ByteString;
+use tokio::task::AbortHandle;
+
+use crate::metrics::Limit;
+
+/// A long message counts as one more for each of these, so that the outbox is bounded in bytes too.
+const BYTES_PER_MESSAGE: usize = 1024;
+
+pub enum Outgoing {
+    Text(ByteString),
+    Ping(u64),
+    Close(Closing),
+}
+
+/// Why the server closes a socket.
+#[derive(Clone, Copy, Debug)]
+pub enum Closing {
+    BrokenFrame,
+    Flooding,
+    TooBig,
+    Restart,
+    SignedOut,
+}
+
+impl Outgoing {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Text(text) => 1 + text.len() / BYTES_PER_MESSAGE,
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    queue: RefCell<VecDeque<Outgoing>>,
+    weight: Cell<usize>,
+    max_weight: usize,
+    writer: Cell<Option<Waker>>,
+    connection: OnceCell<AbortHandle>,
+    is_dropped: Cell<bool>,
+}
+
+impl Outbox {
+    pub(super) fn new(max_messages: usize) -> Self {
+        Self { max_weight: max_messages, ..Self::default() }
+    }
+
+    /// Names the task that holds the connection. A peer that does not read blocks that task, so it can
+    /// only be ended from outside.
+    pub fn connect(&self, task: AbortHandle) {
+        let task = self.connection.get_or_init(|| task);
+        if self.is_dropped.get() {
+            task.abort();
+        }
+    }
+
+    /// Ends the connection at once, with no Close frame.
+    pub(super) fn drop_connection(&self) {
+        self.is_dropped.set(true);
+        self.queue.take();
+        if let Some(task) = self.connection.get() {
+            task.abort();
+        }
+    }
+
+    pub(super) fn push(&self, outgoing: Outgoing) {
+        if self.is_dropped.get() {
+            return;
+        }
+        if self.weight.get() >= self.max_weight {
+            Limit::SlowReader.hit();
+            return self.drop_connection();
+        }
+        self.weight.set(self.weight.get() + outgoing.weight());
+        self.queue.borrow_mut().push_back(outgoing);
+        if let Some(writer) = self.writer.take() {
+            writer.wake();
+        }
+    }
+
+    pub fn poll_next(&self, cx: &Context) -> Poll<Outgoing> {
+        let Some(outgoing) = self.queue.borrow_mut().pop_front() else {
+            self.writer.set(self.writer.take().or_else(|| Some(cx.waker().clone())));
+            return Poll::Pending;
+        };
+        self.weight.set(self.weight.get() - outgoing.weight());
+        Poll::Ready(outgoing)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+
+    use super::*;
+    use crate::cluster::testing::soon;
+
+    #[actix_web::test]
+    async fn a_client_that_falls_too_far_behind_in_bytes_is_dropped() {
+        let (outbox, connection) = (Outbox::new(3), actix::spawn(pending::<()>()));
+        outbox.connect(connection.abort_handle());
+        let long = || Outgoing::Text("x".repeat(2 * BYTES_PER_MESSAGE).into());
+        outbox.push(long());
+        assert!(outbox.poll_next(&Context::from_waker(Waker::noop())).is_ready());
+        outbox.push(long());
+        assert!(!outbox.is_dropped.get(), "what was read no longer counts");
+        outbox.push(Outgoing::Ping(0));
+        assert!(soon(connection).await.unwrap_err().is_cancelled());
+    }
+}

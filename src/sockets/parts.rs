@@ -1,0 +1,89 @@
+//! Wires this folder's types together, and starts its background tasks.
+
+use std::{rc::Rc, time::Duration};
+
+use tokio::sync::mpsc;
+
+use super::{
+    Gateway, MatchClient, MatchFeed, PlayerSync, Prober, SocketRegistry, heal, liveness, presence::Presence,
+    requests::RequestHandler, spectators::Spectators,
+};
+use crate::{
+    accounts::Tokens, cluster::ClusterParts, matches::Matches, matchmaking::MatchmakingParts,
+    settings::Settings,
+};
+
+pub struct SocketParts {
+    pub registry: Rc<SocketRegistry>,
+    pub client: Rc<MatchClient>,
+    pub feed: Rc<MatchFeed>,
+    pub presence: Rc<Presence>,
+    pub sync: Rc<PlayerSync>,
+    pub prober: Rc<Prober>,
+    pub gateway: Rc<Gateway>,
+    spectators: Rc<Spectators>,
+}
+
+impl SocketParts {
+    /// Starts the tasks that need no store.
+    pub fn start(
+        cluster: &ClusterParts,
+        matches: Rc<Matches>,
+        matchmaking: &MatchmakingParts,
+        tokens: Rc<Tokens>,
+        settings: &Settings,
+    ) -> Self {
+        let (completed, completions) = mpsc::unbounded_channel();
+        let registry = Rc::new(SocketRegistry::new(settings.limits.clone()));
+        let client = Rc::new(MatchClient::new(cluster, matches, completed));
+        let spectators = Rc::new(Spectators::new(client.clone()));
+        let feed = Rc::new(MatchFeed::new(cluster, registry.clone(), client.clone(), spectators.clone()));
+        let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
+        let presence =
+            Presence::new(cluster, queue, offers, registry.clone(), client.clone(), spectators.clone());
+        let presence = Rc::new(presence);
+        let sync =
+            PlayerSync::new(cluster, matchmaking, tokens, registry.clone(), client.clone(), presence.clone());
+        let sync = Rc::new(sync);
+        let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
+        let prober = Rc::new(Prober::new(cluster, registry.clone(), pong_within));
+        let depth = settings.limits.json_depth;
+        let requests = RequestHandler::new(
+            cluster,
+            matchmaking,
+            registry.clone(),
+            client.clone(),
+            spectators.clone(),
+            depth,
+        );
+        let gateway =
+            Gateway::new(registry.clone(), sync.clone(), presence.clone(), Rc::new(requests), prober.clone());
+
+        let (supervisor, max_silence) =
+            (&cluster.supervisor, Duration::from_secs(settings.socket.timeout_secs));
+        supervisor.spawn("resending", client.clone().keep_resending());
+        supervisor.spawn("answers", feed.clone().keep_completing(completions));
+        supervisor.spawn("pings", liveness::keep_sweeping(registry.clone(), max_silence));
+        Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators }
+    }
+
+    /// Starts the tasks that watch the store's health, once the node has joined the cluster.
+    pub fn start_healing(&self, cluster: &ClusterParts, settings: &Settings) {
+        let ClusterParts { store, health, supervisor, .. } = cluster;
+        let Self { registry, spectators, sync, presence, .. } = self;
+        let healing = heal::sync_after_disturbances(
+            health.clone(),
+            registry.clone(),
+            spectators.clone(),
+            sync.clone(),
+            presence.clone(),
+        );
+        supervisor.spawn("socket healing", healing);
+        // With the embedded store there is no other node to go to.
+        if !store.backend().is_exclusive() {
+            let spread = Duration::from_secs(settings.drain.spread_secs);
+            supervisor
+                .spawn("evacuation", heal::evacuate_when_cut_off(health.clone(), presence.clone(), spread));
+        }
+    }
+}

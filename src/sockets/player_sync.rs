@@ -1,0 +1,139 @@
+//! Brings a player's sockets up to date with their record: their token, their ticket and their match.
+
+use std::rc::Rc;
+
+use super::{
+    match_client::MatchClient,
+    outbox::{Closing, Outgoing},
+    presence::{Presence, retry_or_log},
+    registry::{PlayerSockets, SocketRegistry},
+    socket::Socket,
+};
+use crate::{
+    accounts::Tokens,
+    cluster::{Clock, ClusterParts, Tracker},
+    lifecycle::resolve_player,
+    matchmaking::{MatchmakingParts, Queue, RematchOffers},
+    model::{Player, PlayerId},
+    protocol::ServerMessage,
+    store::{Result, Store},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    Arrival,
+    /// The player's record or tokens changed.
+    Change,
+    /// Any write or message may have been lost.
+    Disturbance,
+}
+
+pub struct PlayerSync {
+    store: Store,
+    clock: Rc<Clock>,
+    tracker: Rc<Tracker>,
+    queue: Rc<Queue>,
+    offers: Rc<RematchOffers>,
+    tokens: Rc<Tokens>,
+    registry: Rc<SocketRegistry>,
+    client: Rc<MatchClient>,
+    presence: Rc<Presence>,
+}
+
+impl PlayerSync {
+    pub(super) fn new(
+        cluster: &ClusterParts,
+        matchmaking: &MatchmakingParts,
+        tokens: Rc<Tokens>,
+        registry: Rc<SocketRegistry>,
+        client: Rc<MatchClient>,
+        presence: Rc<Presence>,
+    ) -> Self {
+        Self {
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            tracker: cluster.tracker.clone(),
+            queue: matchmaking.queue.clone(),
+            offers: matchmaking.offers.clone(),
+            tokens,
+            registry,
+            client,
+            presence,
+        }
+    }
+
+    /// Syncs in the background. Requests that come before it starts share one sync.
+    pub fn on_refresh(self: &Rc<Self>, id: PlayerId) {
+        if let Some(listed) = self.registry.player(id).filter(|listed| !listed.is_refresh_due.replace(true)) {
+            let this = self.clone();
+            actix::spawn(async move { retry_or_log(async || this.sync(&listed, Cause::Change).await).await });
+        }
+    }
+
+    pub(super) async fn sync(&self, listed: &PlayerSockets, cause: Cause) -> Result<()> {
+        let _lock = listed.lock.lock().await;
+        let _permit = self.registry.store_permit().await;
+        listed.is_refresh_due.set(false);
+        let sockets = listed.list();
+        if sockets.is_empty() {
+            return Ok(());
+        }
+        // Presence comes first: whoever changes the record after our read then knows to tell us.
+        if cause != Cause::Change {
+            self.tracker.track(listed.id).await?;
+        }
+        for socket in sockets.iter().filter(|socket| cause != Cause::Arrival || !socket.is_greeted.get()) {
+            self.close_if_signed_out(socket).await?;
+        }
+        let player = loop {
+            let states_received = listed.states_received.get();
+            let player = resolve_player(&self.store, listed.id).await?;
+            if listed.states_received.get() == states_received {
+                break player;
+            }
+        };
+        let Some(player) = player else { return Ok(()) };
+        let is_first_here = sockets.iter().all(|socket| !socket.is_greeted.get());
+        for socket in sockets.iter().filter(|socket| socket.is_attached.get()) {
+            self.send_record(socket, &player, cause);
+        }
+        // A node that dies cannot withdraw its players' offers, and looks alive for a lease.
+        if is_first_here && player.rematch_offer().is_some() {
+            self.offers.withdraw(&player).await?;
+        }
+        match player.ticket() {
+            // A node can die between giving a player a ticket and listing it.
+            Some(ticket) if cause != Cause::Change => self.queue.list(&ticket).await,
+            _ => Ok(()),
+        }
+    }
+
+    async fn close_if_signed_out(&self, socket: &Socket) -> Result<()> {
+        if let Some(token) = socket.token
+            && self.tokens.authenticate(token).await?.is_none()
+        {
+            self.presence.on_disconnect(socket);
+            socket.outbox.push(Outgoing::Close(Closing::SignedOut));
+        }
+        Ok(())
+    }
+
+    fn send_record(&self, socket: &Rc<Socket>, player: &Player, cause: Cause) {
+        let (ticket, match_id, now) = (player.ticket(), player.seated_in(), self.clock.now());
+        if !socket.is_greeted.replace(true) {
+            let (queued, waited_ms) =
+                (ticket.is_some(), ticket.map(|ticket| now.saturating_sub(ticket.since)));
+            socket.is_queued.set(queued);
+            socket.send(&ServerMessage::Hello { player: Some(player.into()), match_id, queued, waited_ms });
+        } else if match_id.is_none() {
+            socket.send_ticket(ticket, now);
+        }
+        let cursors = socket.cursors.borrow().clone();
+        for cursor in cursors.iter().filter(|cursor| cursor.is_seated && Some(cursor.match_id) != match_id) {
+            self.client.resync(socket, cursor.match_id);
+        }
+        if let Some(id) = match_id.filter(|&id| cause == Cause::Disturbance || socket.cursor(id).is_none()) {
+            self.client.resync(socket, id);
+        }
+    }
+}
