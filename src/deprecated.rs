@@ -37,10 +37,11 @@ impl BatchTimer {
 type Receiver = Box<dyn Fn(NodeId, NodeMessage)>;
 
 /// Membership, messaging and the store's health, in one type.
+#[deprecated(note = "split into the server's internal `Membership`, `Messenger` and `Health`")]
 pub struct Cluster {
     pub id: NodeId,
     pub store: Store,
-    pub(crate) parts: ClusterParts,
+    parts: ClusterParts,
     /// Until the node has joined.
     inbox: RefCell<Option<Inbox>>,
     receiver: OnceCell<Receiver>,
@@ -86,10 +87,10 @@ impl Cluster {
     pub async fn ask(
         self: &Rc<Self>,
         to: NodeId,
-        patience: Duration,
+        within: Duration,
         question: impl FnOnce(u64) -> NodeMessage,
     ) -> Option<bool> {
-        self.parts.messenger.ask(to, patience, question).await
+        self.parts.messenger.ask(to, within, question).await
     }
 
     pub async fn send_to_player(self: &Rc<Self>, player: PlayerId, message: NodeMessage) -> Result<()> {
@@ -145,8 +146,9 @@ impl Cluster {
 }
 
 /// The queue, invitations, rematches and the matchmaker, in one type.
+#[deprecated(note = "split into the server's internal `Queue`, `Invitations`, `Rematches` and `Matchmaker`")]
 pub struct Matchmaking {
-    pub(crate) parts: MatchmakingParts,
+    parts: MatchmakingParts,
 }
 
 impl Matchmaking {
@@ -181,22 +183,27 @@ impl Matchmaking {
 }
 
 impl Accounts {
+    #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, settings: &Settings) -> std::io::Result<Rc<Self>> {
         Self::on(&cluster.parts, settings)
     }
 }
 
 impl Matches {
+    #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, rules: Rules) -> Rc<Self> {
         Self::on(&cluster.parts, rules)
     }
 }
 
 /// Deletes finished matches that are older than `days`, while this node leads. It never returns.
+#[deprecated(note = "takes the deprecated `Cluster`; see `delete_older`")]
 pub async fn keep_deleting(cluster: Rc<Cluster>, days: u64) {
-    retention::enforce(&cluster.store, &cluster.parts.clock, &cluster.parts.membership, days).await;
+    let ClusterParts { store, clock, membership, .. } = &cluster.parts;
+    retention::enforce(store.clone(), clock.clone(), membership.clone(), days).await;
 }
 
+#[deprecated(note = "moved into the server's internal `lifecycle`")]
 pub mod seats {
     use crate::{
         lifecycle,
@@ -215,6 +222,7 @@ pub mod seats {
     }
 }
 
+#[deprecated(note = "moved into the server's internal `lifecycle`")]
 pub mod settlement {
     use crate::{
         lifecycle,

@@ -18,7 +18,6 @@ mod ops;
 pub mod protocol;
 mod recent;
 mod retry;
-mod services;
 pub mod settings;
 mod sockets;
 pub mod store;

@@ -1,5 +1,7 @@
 //! The routes of one's own account, and the cookies that they set.
 
+use std::rc::Rc;
+
 use actix_web::{
     HttpRequest, HttpResponse, HttpResponseBuilder,
     cookie::{Cookie, SameSite, time::Duration},
@@ -10,16 +12,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Body, Node,
+    Body, Service,
     caller::{self, Caller, TOKEN_COOKIE},
     players::Ranks,
 };
 use crate::{
-    accounts::{SignedIn, Source, device_proof},
+    accounts::{Accounts, SignedIn, Source, device_proof},
     cluster::{Answer, Command},
-    matches::seats,
+    lifecycle::resolve_player,
+    matchmaking::Queue,
     model::{MatchId, Player},
     protocol::{Code, PlayerView, Refusal},
+    sockets::MatchClient,
+    store::Store,
 };
 
 const DEVICE_COOKIE: &str = "barricade_device";
@@ -34,12 +39,12 @@ pub struct Credentials {
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = SignedIn)]
-pub struct Entry {
+pub struct SignedInView {
     token: String,
     player: PlayerView,
 }
 
-impl From<&SignedIn> for Entry {
+impl From<&SignedIn> for SignedInView {
     fn from(SignedIn { token, player }: &SignedIn) -> Self {
         Self { token: token.clone(), player: player.into() }
     }
@@ -53,13 +58,17 @@ fn set_cookie(response: &mut HttpResponseBuilder, request: &HttpRequest, name: &
     response.cookie(cookie.secure(caller::is_https(request)).max_age(lifetime).finish());
 }
 
-fn welcome(mut response: HttpResponseBuilder, request: &HttpRequest, signed_in: &SignedIn) -> HttpResponse {
+fn signed_in_response(
+    mut response: HttpResponseBuilder,
+    request: &HttpRequest,
+    signed_in: &SignedIn,
+) -> HttpResponse {
     set_cookie(&mut response, request, TOKEN_COOKIE, Some(&signed_in.token));
     set_cookie(&mut response, request, DEVICE_COOKIE, device_proof(&signed_in.player).as_deref());
-    response.json(Entry::from(signed_in))
+    response.json(SignedInView::from(signed_in))
 }
 
-fn farewell(request: &HttpRequest) -> HttpResponse {
+fn signed_out_response(request: &HttpRequest) -> HttpResponse {
     let mut response = HttpResponse::NoContent();
     set_cookie(&mut response, request, TOKEN_COOKIE, None);
     response.finish()
@@ -70,41 +79,46 @@ fn source(request: &HttpRequest) -> Source {
 }
 
 /// Makes an account, and signs in to it.
-#[utoipa::path(request_body = Credentials, responses((status = 201, description = "The new account.", body = Entry)))]
+#[utoipa::path(request_body = Credentials, responses((status = 201, description = "The new account.", body = SignedInView)))]
 #[post("/api/v1/sign-up")]
 pub async fn sign_up(
-    node: Node,
+    accounts: Service<Accounts>,
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
-    let signed_in = node.accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
-    Ok(welcome(HttpResponse::Created(), &request, &signed_in))
+    let signed_in = accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
+    Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in))
 }
 
 /// Gives a new token.
-#[utoipa::path(request_body = Credentials, responses((status = 200, description = "The token.", body = Entry)))]
+#[utoipa::path(request_body = Credentials, responses((status = 200, description = "The token.", body = SignedInView)))]
 #[post("/api/v1/sign-in")]
 pub async fn sign_in(
-    node: Node,
+    accounts: Service<Accounts>,
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
-    let signed_in = node.accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
-    Ok(welcome(HttpResponse::Ok(), &request, &signed_in))
+    let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
+    Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))
 }
 
 /// Ends the token and its sockets, on every node.
 #[utoipa::path(security(("token" = [])), responses((status = 204, description = "Signed out.")))]
 #[post("/api/v1/sign-out")]
-pub async fn sign_out(node: Node, request: HttpRequest, caller: Caller) -> Result<HttpResponse, Refusal> {
-    node.accounts.sign_out(caller.player.id, caller.token).await?;
-    Ok(farewell(&request))
+pub async fn sign_out(
+    accounts: Service<Accounts>,
+    request: HttpRequest,
+    caller: Caller,
+) -> Result<HttpResponse, Refusal> {
+    accounts.sign_out(caller.player.id, caller.token).await?;
+    Ok(signed_out_response(&request))
 }
 
 #[derive(Default, Serialize, ToSchema)]
-pub struct Session {
+#[schema(as = Session)]
+pub struct SessionView {
     #[schema(required)]
     player: Option<PlayerView>,
     /// The live match.
@@ -121,31 +135,31 @@ pub struct Me {
     rank: Ranks,
 }
 
-async fn standing(node: &Node, caller: Caller) -> Result<Player, Refusal> {
-    seats::standing(&node.store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
+async fn resolve(store: &Store, caller: Caller) -> Result<Player, Refusal> {
+    resolve_player(store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
 }
 
 /// The token's player.
 #[utoipa::path(security(("token" = [])), responses((status = 200, description = "The player.", body = Me)))]
 #[get("/api/v1/me")]
-pub async fn me(node: Node, caller: Caller) -> Result<Json<Me>, Refusal> {
-    let player = standing(&node, caller).await?;
-    let rank = Ranks::of(&node.store, &player).await?;
+pub async fn me(store: Service<Store>, caller: Caller) -> Result<Json<Me>, Refusal> {
+    let player = resolve(&store, caller).await?;
+    let rank = Ranks::of(&store, &player).await?;
     Ok(Json(Me { player: (&player).into(), r#match: player.seated_in(), rank }))
 }
 
 /// Like `/me`, but being signed out is no failure.
 #[utoipa::path(
     security((), ("token" = [])),
-    responses((status = 200, description = "The player, or nulls.", body = Session)),
+    responses((status = 200, description = "The player, or nulls.", body = SessionView)),
 )]
 #[get("/api/v1/session")]
-pub async fn session(node: Node, request: HttpRequest) -> Result<HttpResponse, Refusal> {
-    let (mut response, mut found) = (HttpResponse::Ok(), Session::default());
+pub async fn session(store: Service<Store>, request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    let (mut response, mut found) = (HttpResponse::Ok(), SessionView::default());
     match Caller::if_any(&request).await {
         Ok(Some(caller)) => {
-            let player = standing(&node, caller).await?;
-            found = Session { player: Some((&player).into()), r#match: player.seated_in() };
+            let player = resolve(&store, caller).await?;
+            found = SessionView { player: Some((&player).into()), r#match: player.seated_in() };
         }
         Ok(None) => {}
         // A dead cookie would keep the browser from opening even a spectator's socket.
@@ -171,17 +185,15 @@ pub struct PasswordChange {
 )]
 #[post("/api/v1/me/password")]
 pub async fn change_password(
-    node: Node,
+    accounts: Service<Accounts>,
     request: HttpRequest,
     Caller { player, token }: Caller,
     Body(change): Body<PasswordChange>,
 ) -> Result<HttpResponse, Refusal> {
     let source = source(&request);
-    node.accounts.confirm(&player, &change.password, &source).await?;
-    let player = node
-        .accounts
-        .set_password(player.id, &change.new_password, Some(token), Some(source.network))
-        .await?;
+    accounts.confirm(&player, &change.password, &source).await?;
+    let player =
+        accounts.set_password(player.id, &change.new_password, Some(token), Some(source.network)).await?;
     let mut response = HttpResponse::NoContent();
     set_cookie(&mut response, &request, DEVICE_COOKIE, device_proof(&player).as_deref());
     Ok(response.finish())
@@ -200,24 +212,26 @@ pub struct Confirmation {
 )]
 #[post("/api/v1/me/delete")]
 pub async fn delete(
-    node: Node,
+    accounts: Service<Accounts>,
+    queue: Service<Queue>,
+    client: Service<MatchClient>,
     request: HttpRequest,
     Caller { player, .. }: Caller,
     Body(given): Body<Confirmation>,
 ) -> Result<HttpResponse, Refusal> {
-    node.accounts.confirm(&player, &given.password, &source(&request)).await?;
+    accounts.confirm(&player, &given.password, &source(&request)).await?;
     // Before, while a failure can still be tried again; and after, for a pairing in between.
-    resign(&node, &player).await?;
-    node.accounts.delete(&player).await?;
-    resign(&node, &player).await.ok();
-    Ok(farewell(&request))
+    resign(&queue, &client, &player).await?;
+    accounts.delete(&player).await?;
+    resign(&queue, &client, &player).await.ok();
+    Ok(signed_out_response(&request))
 }
 
-async fn resign(node: &Node, player: &Player) -> Result<(), Refusal> {
-    let Some(id) = node.matchmaking.unqueue(player.id).await?.and_then(|player| player.seated_in()) else {
+async fn resign(queue: &Queue, client: &Rc<MatchClient>, player: &Player) -> Result<(), Refusal> {
+    let Some(id) = queue.leave(player.id).await?.and_then(|player| player.seated_in()) else {
         return Ok(());
     };
-    match node.sockets.client.call(id, Some(player.id), Command::Resign).await {
+    match client.call(id, Some(player.id), Command::Resign).await {
         Answer::Refused { refusal, .. } if refusal.code == Code::Unavailable => Err(refusal),
         _ => Ok(()),
     }

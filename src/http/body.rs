@@ -21,7 +21,7 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), payload.take());
         Box::pin(async move {
-            let limits = &super::services(&request).settings.limits;
+            let limits = &super::settings(&request).limits;
             let reading =
                 timeout(Duration::from_secs(limits.request_secs), read(&request, payload, limits.body_bytes));
             let bytes =
@@ -35,16 +35,16 @@ fn unreadable(cause: impl std::fmt::Display) -> Refusal {
     Refusal::new(Code::BadRequest, format!("Cannot read the body: {cause}"))
 }
 
-async fn read(request: &HttpRequest, mut payload: Payload, most: usize) -> Result<Vec<u8>, Refusal> {
+async fn read(request: &HttpRequest, mut payload: Payload, max: usize) -> Result<Vec<u8>, Refusal> {
     let announced =
         request.headers().get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse().ok());
     let mut bytes = Vec::new();
-    while bytes.len().max(announced.unwrap_or(0)) <= most {
+    while bytes.len().max(announced.unwrap_or(0)) <= max {
         match payload.next().await {
             Some(chunk) => bytes.extend_from_slice(&chunk.map_err(unreadable)?),
             None => return Ok(bytes),
         }
     }
     Limit::BodySize.hit();
-    Err(Refusal::new(Code::TooLarge, format!("A body may have {most} bytes at most.")))
+    Err(Refusal::new(Code::TooLarge, format!("A body may have {max} bytes at most.")))
 }

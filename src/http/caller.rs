@@ -12,9 +12,9 @@ use actix_web::{
 };
 use futures_util::future::LocalBoxFuture;
 
-use super::{Node, services};
+use super::{Service, settings};
 use crate::{
-    accounts::{Network, hash_token},
+    accounts::{Network, Tokens, hash_token},
     model::Player,
     protocol::{Code, Refusal},
     store::TokenHash,
@@ -38,7 +38,7 @@ impl Caller {
                 None => return Ok(None),
             },
         };
-        let player = Node::of(request)?.accounts.authenticate(token).await?;
+        let player = Service::<Tokens>::of(request)?.authenticate(token).await?;
         Ok(Some(Self { player: player.ok_or_else(Refusal::sign_in_required)?, token }))
     }
 }
@@ -77,7 +77,7 @@ pub fn check_origin(request: &HttpRequest) -> Result<(), Refusal> {
     else {
         return Ok(());
     };
-    let public_url = services(request).settings.server.public_url.as_deref();
+    let public_url = settings(request).server.public_url.as_deref();
     let host =
         origin.strip_prefix("https://").or(origin.strip_prefix("http://").filter(|_| !is_https(request)));
     if public_url.is_some_and(|url| url.trim_end_matches('/').eq_ignore_ascii_case(origin))
@@ -90,12 +90,7 @@ pub fn check_origin(request: &HttpRequest) -> Result<(), Refusal> {
 }
 
 fn is_trusted(request: &HttpRequest, address: IpAddr) -> bool {
-    services(request)
-        .settings
-        .server
-        .trusted_proxies
-        .iter()
-        .any(|proxies| proxies.contains(&address.to_canonical()))
+    settings(request).server.trusted_proxies.iter().any(|proxies| proxies.contains(&address.to_canonical()))
 }
 
 fn peer(request: &HttpRequest) -> IpAddr {
@@ -117,7 +112,7 @@ pub fn network(request: &HttpRequest) -> Network {
 
 pub fn is_https(request: &HttpRequest) -> bool {
     let forwarded = header(request, "x-forwarded-proto").filter(|_| is_trusted(request, peer(request)));
-    services(request).settings.server.public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
+    settings(request).server.public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
         || forwarded
             .and_then(|schemes| schemes.split(',').next())
             .is_some_and(|s| matches!(s.trim(), "https" | "wss"))

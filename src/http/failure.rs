@@ -25,3 +25,7 @@ impl ResponseError for Refusal {
         response.json(self)
     }
 }
+
+pub async fn no_such_route() -> Result<HttpResponse, Refusal> {
+    Err(Refusal::new(Code::NotFound, "There is no such route."))
+}

@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
+    Service,
     paging::{number, page_size},
-    reader::{READ_AHEAD, Reader},
+    read_permit::{READ_AHEAD, ReadPermit},
 };
 use crate::{
     protocol::{PlayerView, Refusal},
-    store::Ladder,
+    settings::Settings,
+    store::{Ladder, Store},
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -44,10 +46,16 @@ pub struct LadderPage {
 /// The players with a ranked result, best first.
 #[utoipa::path(params(LadderQuery), responses((status = 200, description = "One page.", body = LadderPage)))]
 #[get("/api/v1/ladder")]
-pub async fn ladder(node: Reader, query: Query<LadderQuery>) -> Result<Json<LadderPage>, Refusal> {
-    let (store, by) = (&node.store, query.by.unwrap_or_default());
+pub async fn ladder(
+    store: Service<Store>,
+    settings: Service<Settings>,
+    _permit: ReadPermit,
+    query: Query<LadderQuery>,
+) -> Result<Json<LadderPage>, Refusal> {
+    let by = query.by.unwrap_or_default();
     let offset: u32 = number("offset", query.offset.as_deref())?.unwrap_or(0);
-    let entries = store.ladder(by, offset as usize, page_size(&node, query.limit.as_deref())?).await?;
+    let entries =
+        store.ladder(by, offset as usize, page_size(&settings.limits, query.limit.as_deref())?).await?;
     let records: Vec<_> =
         stream::iter(&entries).map(|&(id, _)| store.player(id)).buffered(READ_AHEAD).try_collect().await?;
     let (mut players, mut above) = (Vec::new(), None);

@@ -24,17 +24,16 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::{Notify, OwnedSemaphorePermit, Semaphore},
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
-use super::crowds::{self, Crowds};
-use crate::metrics::Limit;
+use super::connections_per_ip::{self, ConnectionsPerIp};
+use crate::{metrics::Limit, retry::Backoff};
 
 /// A connection may wait this many times `limits.request_secs` for its next request.
 const IDLE_FACTOR: u32 = 3;
 /// Lets a client that is still sending read its refusal before the connection closes.
 const LINGER: Duration = Duration::from_secs(1);
-const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 pub fn bind(setting: &str, address: &str, backlog: u32) -> anyhow::Result<TcpListener> {
     let listen = || {
@@ -47,10 +46,10 @@ pub fn bind(setting: &str, address: &str, backlog: u32) -> anyhow::Result<TcpLis
     listen().with_context(|| format!("{setting}: cannot listen on {}", address.escape_debug()))
 }
 
-/// A stream, with its place among the listener's connections.
+/// A stream, with its permit, as one of the listener's connections.
 pub struct Accepted {
     pub stream: TcpStream,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
 /// A connection while it speaks HTTP.
@@ -72,11 +71,11 @@ impl Connection {
     }
 
     /// Resolves when HTTP should let go.
-    async fn is_over(&self, most_idle: Duration) {
+    async fn is_over(&self, max_idle: Duration) {
         let idle = async {
             loop {
                 let since = self.0.idle_since.get();
-                sleep_until(since.unwrap_or_else(Instant::now) + most_idle).await;
+                sleep_until(since.unwrap_or_else(Instant::now) + max_idle).await;
                 if since.is_some() && since == self.0.idle_since.get() {
                     return;
                 }
@@ -121,13 +120,13 @@ impl AsyncWrite for Connection {
     }
 }
 
-/// Past `most_connections`, new ones wait in the kernel's backlog.
+/// Past `max_connections`, new ones wait in the kernel's backlog.
 pub async fn serve<T, B>(
     listener: TcpListener,
     app: App<T>,
     request_secs: u64,
-    most_connections: usize,
-    crowds: Crowds,
+    max_connections: usize,
+    per_ip: ConnectionsPerIp,
 ) where
     T: ServiceFactory<
             ServiceRequest,
@@ -158,24 +157,24 @@ pub async fn serve<T, B>(
     let http = ServiceFactory::<(Connection, Option<SocketAddr>)>::new_service(&http, ());
     let http = http.await.expect("no route has anything to set up");
 
-    let places = Arc::new(Semaphore::new(most_connections.min(Semaphore::MAX_PERMITS)));
-    let crowds = Rc::new(crowds);
-    while let Ok(place) = places.clone().acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(max_connections.min(Semaphore::MAX_PERMITS)));
+    let per_ip = Rc::new(per_ip);
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
-                sleep(PAUSE_AFTER_ERROR).await;
+                Backoff::default().wait().await;
                 continue;
             }
         };
-        let Some(counted) = crowds.admit(peer.ip()) else {
-            crowds::turn_away(stream);
+        let Some(counted) = per_ip.admit(peer.ip()) else {
+            connections_per_ip::refuse(stream);
             continue;
         };
         stream.set_nodelay(true).ok();
         let connection = Connection(Rc::new(Shared {
-            accepted: RefCell::new(Some(Accepted { stream, _place: place })),
+            accepted: RefCell::new(Some(Accepted { stream, _permit: permit })),
             taken: Notify::new(),
             idle_since: Cell::new(Some(Instant::now())),
         }));

@@ -7,8 +7,11 @@ use actix_web::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::reader::Reader;
+use super::{Service, read_permit::ReadPermit};
 use crate::{
+    cluster::Clock,
+    matches::Matches,
+    matchmaking::Invitations,
     model::InviteId,
     protocol::{MatchView, PlayerView, Refusal},
 };
@@ -24,13 +27,17 @@ pub struct MatchDetail {
 /// A match, live or finished.
 #[utoipa::path(params(("id" = String, Path)), responses((status = 200, description = "The match.", body = MatchDetail)))]
 #[get("/api/v1/matches/{id}")]
-pub async fn show(node: Reader, id: Path<String>) -> Result<Json<MatchDetail>, Refusal> {
+pub async fn show(
+    matches: Service<Matches>,
+    _permit: ReadPermit,
+    id: Path<String>,
+) -> Result<Json<MatchDetail>, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
-    let state = node.matches.find_settled(id).await?.ok_or_else(Refusal::no_such_match)?;
+    let state = matches.find_settled(id).await?.ok_or_else(Refusal::no_such_match)?;
     let actions = state.record().live().map(|_| state.position().legal_actions());
     let mut legal: Vec<_> = actions.iter().flatten().map(ToString::to_string).collect();
     legal.sort_unstable();
-    Ok(Json(MatchDetail { view: *state.snapshot(node.cluster.now()).view, legal }))
+    Ok(Json(MatchDetail { view: matches.reader().view(&state), legal }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -47,8 +54,13 @@ pub struct Invitation {
     responses((status = 200, description = "The invitation.", body = Invitation)),
 )]
 #[get("/api/v1/invites/{invite}")]
-pub async fn invitation(node: Reader, invite: Path<String>) -> Result<Json<Invitation>, Refusal> {
-    let (invite, open, from) = node.matchmaking.open_invite(&invite).await?;
-    let expires_in_ms = open.expires_at.saturating_sub(node.cluster.now());
+pub async fn invitation(
+    invitations: Service<Invitations>,
+    clock: Service<Clock>,
+    _permit: ReadPermit,
+    invite: Path<String>,
+) -> Result<Json<Invitation>, Refusal> {
+    let (invite, open, from) = invitations.resolve(&invite).await?;
+    let expires_in_ms = open.expires_at.saturating_sub(clock.now());
     Ok(Json(Invitation { invite, from: (&from).into(), expires_in_ms }))
 }

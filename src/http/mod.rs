@@ -4,7 +4,7 @@ mod accounts;
 mod assets;
 mod body;
 mod caller;
-mod crowds;
+mod connections_per_ip;
 mod failure;
 mod headers;
 mod ladder;
@@ -14,34 +14,37 @@ mod matches;
 mod openapi;
 mod paging;
 mod players;
-mod reader;
+mod read_permit;
+mod readiness;
+mod service;
 mod socket;
 
-use std::{
-    future::{Ready, ready},
-    ops::Deref,
-    rc::Rc,
-};
-
-pub use accounts::Entry;
-use actix_web::{App, FromRequest, HttpRequest, HttpResponse, dev::Payload, middleware::from_fn, web};
+pub use accounts::SignedInView;
+use actix_web::{App, HttpRequest, middleware::from_fn, web};
 pub use body::Body;
 pub use caller::bearer_token;
-pub use crowds::Crowds;
+pub use connections_per_ip::ConnectionsPerIp;
+pub use failure::no_such_route;
+pub use readiness::Readiness;
+pub use service::{Service, provided, settings};
 use tokio::net::TcpListener;
 
 use crate::{
     protocol::{Code, Refusal},
-    services::Services,
+    settings::Settings,
 };
 
-pub async fn serve(listener: TcpListener, services: Rc<Services>, most_connections: usize) {
-    let request_secs = services.settings.limits.request_secs;
-    let crowds = Crowds::limited_by(&services.settings);
+/// `provide` adds whatever the handlers take as a [`Service`].
+pub async fn serve(
+    listener: TcpListener,
+    settings: &Settings,
+    provide: impl FnOnce(&mut web::ServiceConfig),
+    max_connections: usize,
+) {
     let bad_query = |error, _: &HttpRequest| Refusal::new(Code::BadRequest, format!("{error}")).into();
     let app = App::new()
-        .app_data(reader::Turns::new(&services.settings.limits))
-        .app_data(services)
+        .app_data(read_permit::ReadPermits::new(&settings.limits))
+        .configure(provide)
         .app_data(assets::Assets::load())
         .app_data(lobby::Cache::default())
         .app_data(web::QueryConfig::default().error_handler(bad_query))
@@ -53,40 +56,6 @@ pub async fn serve(listener: TcpListener, services: Rc<Services>, most_connectio
         .service((matches::show, matches::invitation))
         .service((openapi::document, openapi::client_schema, openapi::server_schema))
         .default_service(web::to(assets::serve));
-    listener::serve(listener, app, request_secs, most_connections, crowds).await;
-}
-
-pub async fn no_such_route() -> Result<HttpResponse, Refusal> {
-    Err(Refusal::new(Code::NotFound, "There is no such route."))
-}
-
-pub fn services(request: &HttpRequest) -> &Rc<Services> {
-    request.app_data().expect("both listeners are given the services")
-}
-
-/// The services, for a request that needs the store.
-pub struct Node(Rc<Services>);
-
-impl Node {
-    pub fn of(request: &HttpRequest) -> Result<Self, Refusal> {
-        let services = services(request);
-        services.has_joined().then(|| Self(services.clone())).ok_or_else(Refusal::unavailable)
-    }
-}
-
-impl Deref for Node {
-    type Target = Services;
-
-    fn deref(&self) -> &Services {
-        &self.0
-    }
-}
-
-impl FromRequest for Node {
-    type Error = Refusal;
-    type Future = Ready<Result<Self, Refusal>>;
-
-    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(Self::of(request))
-    }
+    let per_ip = ConnectionsPerIp::limited_by(settings);
+    listener::serve(listener, app, settings.limits.request_secs, max_connections, per_ip).await;
 }

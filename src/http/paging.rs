@@ -2,13 +2,13 @@
 
 use std::str::FromStr;
 
-use super::Node;
 use crate::{
     metrics::Limit,
     protocol::{Code, Refusal},
+    settings::Limits,
 };
 
-const USUAL_PAGE: usize = 20;
+const DEFAULT_PAGE: usize = 20;
 
 /// An empty value, as a form or a template leaves it, counts as none.
 pub fn number<T: FromStr>(name: &str, text: Option<&str>) -> Result<Option<T>, Refusal> {
@@ -16,12 +16,12 @@ pub fn number<T: FromStr>(name: &str, text: Option<&str>) -> Result<Option<T>, R
     number.map_err(|_| Refusal::new(Code::BadRequest, format!("{name} must be a whole number in range.")))
 }
 
-pub fn page_size(node: &Node, limit: Option<&str>) -> Result<usize, Refusal> {
-    let (asked, most) = (number("limit", limit)?, node.settings.limits.page_size);
+pub fn page_size(limits: &Limits, limit: Option<&str>) -> Result<usize, Refusal> {
+    let (asked, max) = (number("limit", limit)?, limits.page_size);
     match asked {
         Some(0) => return Err(Refusal::new(Code::BadRequest, "limit must be 1 or more.")),
-        Some(asked) if asked > most => Limit::PageSize.hit(),
+        Some(asked) if asked > max => Limit::PageSize.hit(),
         _ => {}
     }
-    Ok(asked.unwrap_or(USUAL_PAGE).min(most))
+    Ok(asked.unwrap_or(DEFAULT_PAGE).min(max))
 }

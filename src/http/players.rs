@@ -9,12 +9,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
+    Service,
     paging::page_size,
-    reader::{READ_AHEAD, Reader},
+    read_permit::{READ_AHEAD, ReadPermit},
 };
 use crate::{
+    accounts::Accounts,
+    matches::MatchReader,
     model::Player,
     protocol::{Code, MatchView, PlayerView, Refusal},
+    settings::Settings,
     store::{Ladder, Store},
 };
 
@@ -51,9 +55,14 @@ pub struct Profile {
 /// A player, by their name in any case.
 #[utoipa::path(params(("name" = String, Path)), responses((status = 200, description = "The player.", body = Profile)))]
 #[get("/api/v1/players/{name}")]
-pub async fn profile(node: Reader, name: Path<String>) -> Result<Json<Profile>, Refusal> {
-    let player = node.accounts.find(&name).await?;
-    Ok(Json(Profile { rank: Ranks::of(&node.store, &player).await?, player: (&player).into() }))
+pub async fn profile(
+    accounts: Service<Accounts>,
+    store: Service<Store>,
+    _permit: ReadPermit,
+    name: Path<String>,
+) -> Result<Json<Profile>, Refusal> {
+    let player = accounts.find(&name).await?;
+    Ok(Json(Profile { rank: Ranks::of(&store, &player).await?, player: (&player).into() }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -78,18 +87,22 @@ pub struct History {
 )]
 #[get("/api/v1/players/{name}/matches")]
 pub async fn history(
-    node: Reader,
+    accounts: Service<Accounts>,
+    store: Service<Store>,
+    reader: Service<MatchReader>,
+    settings: Service<Settings>,
+    _permit: ReadPermit,
     name: Path<String>,
     query: Query<HistoryQuery>,
 ) -> Result<Json<History>, Refusal> {
-    let limit = page_size(&node, query.limit.as_deref())?;
+    let limit = page_size(&settings.limits, query.limit.as_deref())?;
     let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
     let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
-    let player = node.accounts.find(&name).await?;
-    let entries = node.store.history(player.id, after, limit + 1).await?;
+    let player = accounts.find(&name).await?;
+    let entries = store.history(player.id, after, limit + 1).await?;
     let (mut matches, mut actions, mut read) = (Vec::new(), 0, 0);
     let mut found = stream::iter(entries.iter().take(limit))
-        .map(|entry| node.matches.find(entry.match_id))
+        .map(|entry| reader.find(entry.match_id))
         .buffered(READ_AHEAD);
     while actions < limit * ACTIONS_PER_ENTRY
         && let Some(state) = found.try_next().await?
@@ -97,7 +110,7 @@ pub async fn history(
         read += 1;
         if let Some(state) = state {
             actions += state.record().actions.len();
-            matches.push(*state.snapshot(node.cluster.now()).view);
+            matches.push(reader.view(&state));
         }
     }
     let next = (entries.len() > read).then(|| entries[read - 1].to_string());

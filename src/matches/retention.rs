@@ -1,6 +1,6 @@
 //! Deletes finished matches that are older than `store.retention_days`.
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 #[allow(deprecated)]
 pub use crate::deprecated::keep_deleting;
@@ -14,11 +14,11 @@ const DAY_MS: u64 = 86_400_000;
 const PAGE: usize = 256;
 
 /// The leader does this when it starts, and then four times a day.
-pub(crate) async fn enforce(store: &Store, clock: &Clock, membership: &Membership, days: u64) {
+pub(crate) async fn enforce(store: Store, clock: Rc<Clock>, membership: Rc<Membership>, days: u64) {
     loop {
         let mut pause = Duration::from_secs(60);
         if membership.is_leader() {
-            match delete_older(store, clock.now().saturating_sub(days * DAY_MS)).await {
+            match delete_older(&store, clock.now().saturating_sub(days * DAY_MS)).await {
                 Ok(entries) => {
                     tracing::info!(entries, days, "deleted old matches from histories");
                     pause = Duration::from_millis(DAY_MS / 4);

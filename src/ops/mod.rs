@@ -1,30 +1,37 @@
 //! The operations listener: probes, metrics and admin routes. It is never exposed to players.
 
 mod admin;
-pub mod shutdown;
 
-use std::rc::Rc;
-
-use actix_web::{App, HttpResponse, get, web};
+use actix_web::{App, HttpRequest, HttpResponse, get, web};
 use tokio::net::TcpListener;
 
 use crate::{
-    http::{self, Crowds, listener},
+    http::{self, ConnectionsPerIp, Readiness, listener},
     metrics::METRICS,
-    services::Services,
+    settings::Settings,
 };
 
 /// Fits in the descriptors that the public listener leaves.
-const MOST_CONNECTIONS: usize = 200;
+const MAX_CONNECTIONS: usize = 200;
 
-pub async fn serve(listener: TcpListener, services: Rc<Services>) {
-    let request_secs = services.settings.limits.request_secs;
+pub async fn serve(
+    listener: TcpListener,
+    settings: &Settings,
+    provide: impl FnOnce(&mut web::ServiceConfig),
+) {
     let app = App::new()
-        .app_data(services)
+        .configure(provide)
         .service((healthz, readyz, metrics))
         .configure(admin::routes)
         .default_service(web::to(http::no_such_route));
-    listener::serve(listener, app, request_secs, MOST_CONNECTIONS, Crowds::default()).await;
+    listener::serve(
+        listener,
+        app,
+        settings.limits.request_secs,
+        MAX_CONNECTIONS,
+        ConnectionsPerIp::default(),
+    )
+    .await;
 }
 
 /// It is answered by the event loop that runs the matches, so it proves that loop alive.
@@ -34,13 +41,10 @@ async fn healthz() -> &'static str {
 }
 
 #[get("/readyz")]
-async fn readyz(request: actix_web::HttpRequest) -> HttpResponse {
-    if METRICS.draining.get() > 0 {
-        HttpResponse::ServiceUnavailable().body("draining\n")
-    } else if http::services(&request).has_joined() {
-        HttpResponse::Ok().body("ready\n")
-    } else {
-        HttpResponse::ServiceUnavailable().body("waiting for the store\n")
+async fn readyz(request: HttpRequest) -> HttpResponse {
+    match http::provided::<Readiness>(&request).obstacle() {
+        Some(obstacle) => HttpResponse::ServiceUnavailable().body(format!("{obstacle}\n")),
+        None => HttpResponse::Ok().body("ready\n"),
     }
 }
 

@@ -16,14 +16,14 @@ use crate::{
 };
 
 /// A socket is closed once this many more of its frames were over the rate than within it.
-const MOST_EXCESS: u32 = 200;
+const MAX_EXCESS: u32 = 200;
 const SIGNED_OUT: u16 = 4001;
 
 type Context = WebsocketContext<SocketActor>;
 
 pub struct SocketActor {
     attached: Attached,
-    pub most_bytes: usize,
+    pub max_bytes: usize,
     /// Set by each frame, after which the decoder may hold another.
     pub is_fed: Rc<Cell<bool>>,
     rate: DefaultDirectRateLimiter,
@@ -39,7 +39,7 @@ impl SocketActor {
         let rate = RateLimiter::direct(quota.allow_burst(positive(2 * limits.messages_per_sec)));
         Self {
             attached,
-            most_bytes: limits.message_bytes,
+            max_bytes: limits.message_bytes,
             is_fed: Rc::default(),
             rate,
             excess: 0,
@@ -50,7 +50,7 @@ impl SocketActor {
     fn is_within_rate(&mut self) -> Result<bool, Closing> {
         let is_within = self.rate.check().is_ok();
         self.excess = if is_within { self.excess.saturating_sub(1) } else { self.excess + 1 };
-        if self.excess > MOST_EXCESS { Err(Closing::Flooding) } else { Ok(is_within) }
+        if self.excess > MAX_EXCESS { Err(Closing::Flooding) } else { Ok(is_within) }
     }
 
     fn take_frame(&mut self, frame: Message, ctx: &mut Context) -> Result<(), Closing> {
@@ -85,7 +85,7 @@ impl SocketActor {
             &fragment;
         let (mut whole, is_text) =
             self.partial.take().unwrap_or((Vec::new(), matches!(fragment, Item::FirstText(_))));
-        if whole.len() + bytes.len() > self.most_bytes {
+        if whole.len() + bytes.len() > self.max_bytes {
             return Err(Closing::TooBig);
         }
         whole.extend_from_slice(bytes);

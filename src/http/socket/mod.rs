@@ -7,11 +7,15 @@ use actix_http::ws;
 use actix_web::{HttpRequest, HttpResponse, get, http::header::SEC_WEBSOCKET_KEY};
 
 use super::{
-    Node,
+    Service,
     caller::{self, Caller},
     listener::Connection,
+    settings,
 };
-use crate::protocol::{Code, Refusal};
+use crate::{
+    protocol::{Code, Refusal},
+    sockets::{Gateway, SocketRegistry},
+};
 
 /// Opens the WebSocket. Without a token it can only watch.
 #[utoipa::path(
@@ -19,14 +23,18 @@ use crate::protocol::{Code, Refusal};
     responses((status = 101, description = "See the schemas of the socket's messages.")),
 )]
 #[get("/api/v1/ws")]
-pub async fn open(node: Node, request: HttpRequest) -> Result<HttpResponse, Refusal> {
+pub async fn open(
+    gateway: Service<Gateway>,
+    registry: Service<SocketRegistry>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
-    let permit = node.sockets.registry.store_permit().await;
+    let permit = registry.store_permit().await;
     let credentials = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
     drop(permit);
     ws::verify_handshake(request.head())
         .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
-    let attached = node.sockets.gateway.attach(credentials, caller::network(&request)).await?;
+    let attached = gateway.attach(credentials, caller::network(&request)).await?;
 
     let key = request.headers().get(SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
     let head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n";
@@ -34,7 +42,7 @@ pub async fn open(node: Node, request: HttpRequest) -> Result<HttpResponse, Refu
     let accepted =
         request.conn_data::<Connection>().and_then(Connection::take).ok_or_else(Refusal::unavailable)?;
     let socket = attached.socket.clone();
-    let actor = actor::SocketActor::new(attached, &node.settings.limits);
+    let actor = actor::SocketActor::new(attached, &settings(&request).limits);
     socket.outbox.connect(actix::spawn(wire::run(accepted, head, actor)).abort_handle());
     // HTTP has lost the stream, so this goes nowhere.
     Ok(HttpResponse::SwitchingProtocols().finish())

@@ -78,7 +78,7 @@ pub async fn run(accepted: Accepted, head: Vec<u8>, actor: SocketActor) -> io::R
     drop(head);
 
     let (reader, is_fed, codec) =
-        (wire.clone(), actor.is_fed.clone(), Codec::new().max_size(actor.most_bytes));
+        (wire.clone(), actor.is_fed.clone(), Codec::new().max_size(actor.max_bytes));
     let input = stream::poll_fn(move |cx| reader.poll_input(cx, &is_fed));
     let mut output = WebsocketContext::with_codec(actor, input, codec).boxed_local();
     while let Some(Ok(bytes)) = output.next().await {

@@ -2,39 +2,37 @@
 
 use std::{cell::RefCell, net::IpAddr, rc::Rc};
 
-use foldhash::HashMap;
 use ipnet::IpNet;
 use socket2::SockRef;
 use tokio::net::TcpStream;
 
-use crate::{accounts::Network, metrics::Limit, settings::Settings};
+use crate::{accounts::Network, keyed_count::KeyedCount, metrics::Limit, settings::Settings};
 
 /// The default counts nobody.
 #[derive(Default)]
-pub struct Crowds {
-    most: Option<usize>,
-    /// They speak for many addresses, which only their requests reveal.
+pub struct ConnectionsPerIp {
+    max: Option<usize>,
+    /// These are not counted: a proxy carries many addresses, which only its requests reveal.
     proxies: Vec<IpNet>,
-    counts: RefCell<HashMap<Network, usize>>,
+    counts: RefCell<KeyedCount<Network>>,
 }
 
-/// A connection's place in its address's count, given up on drop.
-pub struct Counted(Option<(Rc<Crowds>, Network)>);
+/// Counts one connection, until it is dropped.
+pub struct Counted(Option<(Rc<ConnectionsPerIp>, Network)>);
 
-impl Crowds {
+impl ConnectionsPerIp {
     pub fn limited_by(settings: &Settings) -> Self {
-        let most = settings.limits.per_ip.then_some(settings.limits.connections_per_ip);
-        Self { most, proxies: settings.server.trusted_proxies.clone(), counts: RefCell::default() }
+        let max = settings.limits.per_ip.then_some(settings.limits.connections_per_ip);
+        Self { max, proxies: settings.server.trusted_proxies.clone(), counts: RefCell::default() }
     }
 
     /// `None` if the address has too many already.
     pub fn admit(self: &Rc<Self>, peer: IpAddr) -> Option<Counted> {
         let is_proxy = self.proxies.iter().any(|proxies| proxies.contains(&peer.to_canonical()));
-        let Some(most) = self.most.filter(|_| !is_proxy) else { return Some(Counted(None)) };
+        let Some(max) = self.max.filter(|_| !is_proxy) else { return Some(Counted(None)) };
         let mut counts = self.counts.borrow_mut();
-        let count = counts.entry(peer.into()).or_default();
-        (*count < most).then(|| {
-            *count += 1;
+        (counts.get(peer.into()) < max).then(|| {
+            counts.increment(peer.into());
             Counted(Some((self.clone(), peer.into())))
         })
     }
@@ -42,17 +40,14 @@ impl Crowds {
 
 impl Drop for Counted {
     fn drop(&mut self) {
-        let Some((crowds, network)) = &self.0 else { return };
-        let mut counts = crowds.counts.borrow_mut();
-        match counts.get_mut(network) {
-            Some(count) if *count > 1 => *count -= 1,
-            _ => drop(counts.remove(network)),
+        if let Some((per_ip, network)) = &self.0 {
+            per_ip.counts.borrow_mut().decrement(*network);
         }
     }
 }
 
 /// Answers without waiting for a request, since waiting is what would hold the descriptor.
-pub fn turn_away(stream: TcpStream) {
+pub fn refuse(stream: TcpStream) {
     Limit::ConnectionsPerIp.hit();
     let body = r#"{"code":"rate_limited","message":"Too many connections from your address."}"#;
     let answer = format!(

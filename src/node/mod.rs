@@ -1,20 +1,25 @@
 //! Runs a node, from binding its ports to draining it.
 
-use std::{io::Write, time::Duration};
+mod drain;
+mod router;
+mod services;
 
-use anyhow::{Context, Result};
+use std::{io::Write, rc::Rc, time::Duration};
+
+use anyhow::{Context, Result, bail};
 use tokio::time::timeout;
 
+use self::services::Services;
 use crate::{
     failpoint,
     http::{self, listener},
     metrics::METRICS,
     model::Reason,
-    ops::{self, shutdown},
+    ops,
     protocol::Code,
-    services::Services,
     settings::Settings,
     store::{FORMAT, Lease, Store},
+    supervisor::Supervisor,
 };
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -25,7 +30,7 @@ const ANNOUNCE_WITHIN: Duration = Duration::from_secs(1);
 
 pub async fn serve(mut settings: Settings) -> Result<()> {
     failpoint::arm();
-    let signalled = shutdown::signalled().context("cannot listen for signals")?;
+    let signalled = drain::signalled().context("cannot listen for signals")?;
     let descriptors = rlimit::increase_nofile_limit(u64::MAX).map_or(usize::MAX, |limit| limit as usize);
     let room = descriptors - SPARE_DESCRIPTORS.min(descriptors / 4);
     settings.limits.sockets_per_node = settings.limits.sockets_per_node.min(room);
@@ -33,17 +38,25 @@ pub async fn serve(mut settings: Settings) -> Result<()> {
     let public = listener::bind("server.listen", &settings.server.listen, settings.server.backlog)?;
     let private = listener::bind("ops.listen", &settings.ops.listen, settings.server.backlog)?;
     let (address, ops_address) = (public.local_addr()?, private.local_addr()?);
-    let store = Store::open(&settings.store)?;
+    let supervisor = Supervisor::default();
+    let store = Store::open_supervised(&settings.store, &supervisor)?;
     let about = Lease {
         host: host_name(),
         ops: ops_address.to_string(),
         version: VERSION.into(),
         ..Lease::default()
     };
-    let services = Services::new(settings, store, about).context("cannot start threads")?;
+    let services =
+        Rc::new(Services::new(settings, store, about, supervisor.clone()).context("cannot start threads")?);
     publish_constants(&services.settings);
-    actix::spawn(http::serve(public, services.clone(), room + (descriptors - room) / 2));
-    actix::spawn(ops::serve(private, services.clone()));
+    let (node, max_connections) = (services.clone(), room + (descriptors - room) / 2);
+    supervisor.spawn("public listener", async move {
+        http::serve(public, &node.settings, |config| node.provide(config), max_connections).await;
+    });
+    let node = services.clone();
+    supervisor.spawn("operations listener", async move {
+        ops::serve(private, &node.settings, |config| node.provide(config)).await;
+    });
 
     let start = async {
         let mut starting = std::pin::pin!(services.start());
@@ -58,15 +71,22 @@ pub async fn serve(mut settings: Settings) -> Result<()> {
             starting.await?;
         }
         let sockets = services.settings.limits.sockets_per_node;
-        tracing::info!(node = %services.cluster.id, version = VERSION, sockets, "ready");
+        tracing::info!(node = %services.cluster.membership.id(), version = VERSION, sockets, "ready");
         std::future::pending::<Result<()>>().await
     };
-    tokio::select! {
+    let ended_task = tokio::select! {
         failed = start => return failed,
-        () = signalled => {}
-    }
-    shutdown::drain(&services).await;
-    Ok(())
+        () = signalled => None,
+        task = supervisor.ended() => Some(task),
+    };
+    let Some(task) = ended_task else {
+        drain::drain(&services, services.settings.drain.delay_secs).await;
+        return Ok(());
+    };
+    tracing::error!(task, "a background task ended; the node will drain and exit");
+    // With no delay, since a node that does only part of its work must not keep its players.
+    drain::drain(&services, 0).await;
+    bail!("the background task `{task}` ended")
 }
 
 /// A series that exists from the start has a rate from its first event.

@@ -4,11 +4,12 @@ use std::{io, time::Duration};
 
 use tokio::time::{sleep, timeout};
 
-use crate::{metrics::METRICS, services::Services};
+use super::services::Services;
+use crate::{cluster::Membership, matches::Matches};
 
 /// With `drain.spread_secs` at its default, these add up to less than ten seconds.
-const HANDOVER_TAKES: Duration = Duration::from_millis(2500);
-const LAST_STEP_TAKES: Duration = Duration::from_secs(1);
+const HANDOVER_TIMEOUT: Duration = Duration::from_millis(2500);
+const LAST_STEP_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(50);
 
 /// Listens from now on, and resolves on SIGTERM or Ctrl-C.
@@ -29,36 +30,37 @@ pub fn signalled() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
 
-pub async fn drain(services: &Services) {
-    let Services { cluster, sockets, settings, .. } = services;
-    METRICS.draining.set(1);
-    if !services.has_joined() {
+/// Serves on for `delay_secs`, while load balancers notice that the node is not ready, and then leaves.
+pub async fn drain(services: &Services, delay_secs: u64) {
+    let Services { cluster, sockets, matches, readiness, settings, .. } = services;
+    readiness.set_draining();
+    if !readiness.has_joined() {
         return;
     }
-    tracing::info!(delay_secs = settings.drain.delay_secs, "draining");
+    tracing::info!(delay_secs, "draining");
     // If the store is away, the others take over when the lease runs out.
-    let delay = sleep(Duration::from_secs(settings.drain.delay_secs));
-    tokio::join!(timeout(LAST_STEP_TAKES, cluster.start_draining()), delay).0.ok();
+    let delay = sleep(Duration::from_secs(delay_secs));
+    tokio::join!(timeout(LAST_STEP_TIMEOUT, cluster.lease.start_draining()), delay).0.ok();
 
     sockets.registry.close();
-    timeout(HANDOVER_TAKES, hand_over(services)).await.ok();
+    timeout(HANDOVER_TIMEOUT, hand_over(&cluster.membership, matches)).await.ok();
     sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs)).await;
     let leave = async {
         // Lets the last Close frames out, and the last pairings start.
         sleep(POLL).await;
-        hand_over(services).await;
+        hand_over(&cluster.membership, matches).await;
     };
-    timeout(LAST_STEP_TAKES, leave).await.ok();
-    timeout(LAST_STEP_TAKES, cluster.leave()).await.ok();
+    timeout(LAST_STEP_TIMEOUT, leave).await.ok();
+    timeout(LAST_STEP_TIMEOUT, cluster.leave()).await.ok();
     tracing::info!("stopped");
 }
 
 /// Returns when no match is left, or no node to take one.
-async fn hand_over(Services { cluster, matches, .. }: &Services) {
+async fn hand_over(membership: &Membership, matches: &Matches) {
     loop {
-        cluster.read_roster().await.ok();
+        membership.refresh().await.ok();
         matches.hand_over().await;
-        if matches.is_empty() || cluster.hosts().is_empty() {
+        if matches.is_empty() || membership.hosts().is_empty() {
             return;
         }
         sleep(POLL).await;

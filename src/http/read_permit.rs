@@ -1,0 +1,55 @@
+//! Bounds the store calls of the routes that anybody may read. In a surge those requests wait here, and
+//! not on the store's connection, in front of actions and the lease.
+
+use std::{sync::Arc, time::Duration};
+
+use actix_web::{FromRequest, HttpRequest, dev::Payload};
+use futures_util::future::LocalBoxFuture;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::caller::network;
+use crate::{
+    accounts::{FairLimiter, Slot},
+    metrics::Limit,
+    protocol::Refusal,
+    settings::Limits,
+};
+
+/// How many records one request asks the store for at a time.
+pub const READ_AHEAD: usize = 10;
+
+pub struct ReadPermits {
+    running: Arc<Semaphore>,
+    running_or_waiting: FairLimiter,
+}
+
+impl ReadPermits {
+    pub fn new(limits: &Limits) -> Self {
+        let running_or_waiting = FairLimiter::new(limits.reads + limits.reads_waiting, limits.per_ip);
+        Self { running: Arc::new(Semaphore::new(limits.reads)), running_or_waiting }
+    }
+}
+
+/// A handler that takes one runs only while it holds it.
+pub struct ReadPermit {
+    _slot: Slot,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl FromRequest for ReadPermit {
+    type Error = Refusal;
+    type Future = LocalBoxFuture<'static, Result<Self, Refusal>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let request = request.clone();
+        Box::pin(async move {
+            let permits: &ReadPermits = request.app_data().expect("the public listener is given the permits");
+            let slot = permits.running_or_waiting.try_acquire(Some(network(&request))).ok_or_else(|| {
+                let message = "Too many requests are waiting. Try again in a moment.";
+                Refusal::limited(Limit::Reads, message, Duration::from_secs(1))
+            })?;
+            let permit = permits.running.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
+            Ok(Self { _slot: slot, _permit: permit })
+        })
+    }
+}
