@@ -240,3 +240,6 @@ pub mod settlement {
         lifecycle::settlement::release(store, settled).await
     }
 }
+
+#[cfg(test)]
+mod tests;

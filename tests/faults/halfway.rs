@@ -3,7 +3,7 @@
 //! Node 0 has the fail point, and node 1 must finish its work. A sleeper is woken only once its
 //! players have played on, and are in the middle of a later match.
 
-use barricade_testkit::{Cluster, Deployment, HEAD_START, Player, Signal, Topology, shuffle};
+use barricade_testkit::{Cluster, Deployment, HEAD_START, Player, Setup, Signal, Topology, shuffle};
 
 use crate::{
     checker::{audit, snapshot},
@@ -83,6 +83,23 @@ async fn stop_at(point: &str, skip: usize, how: &str) {
     let ada = &audit(cluster.any(), &players).await.players[&ada.id];
     assert_eq!((ada.wins, ada.losses), (2, 1));
     assert_eq!(snapshot::unfinished_work(&redis).await, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn a_result_is_counted_before_it_is_shown_even_while_its_owner_sleeps() {
+    // No test outlasts this lease, so nobody takes the sleeper for dead.
+    let mut cluster = Cluster::with(0, Setup::default().set("cluster.lease_ms", 120_000)).await;
+    cluster.add(cluster.setup.clone().env("FAILPOINTS", "settlement.stored=return(stop)")).await;
+    cluster.add(cluster.setup.clone()).await;
+    let (table, api) = (Table::open(&cluster, "t").await, cluster.node(1).api());
+    table.seats[table.host].about("resign", &table.id);
+    cluster.node(0).logged("fail point settlement.stored").await;
+
+    let winner = &table.players[table.guest].name;
+    assert_eq!(api.profile(winner).await["wins"], 0);
+    assert_eq!(api.game(&table.id).await["result"]["winner"], table.guest);
+    assert_eq!(api.profile(winner).await["wins"], 1);
 }
 
 async fn lose(cluster: &Cluster, loser: &Player, winner: &Player) {

@@ -11,6 +11,7 @@ mod isolation;
 mod outage;
 mod pause;
 mod rewind;
+mod supervision;
 mod table;
 mod timing;
 mod topologies;
