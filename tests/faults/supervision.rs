@@ -17,11 +17,12 @@ async fn a_node_whose_inbox_listener_panics_hands_over_and_exits() {
 
     let inbox = format!("barricade:inbox:{}", before["owner"].as_str().unwrap());
     assert_eq!(cluster.redis().command::<u32>(&["PUBLISH", &inbox, "no batch"]).await, 1);
-    assert_eq!(table.seats[table.host].closed().await, Some(1012));
+    let host = table.host;
+    assert_eq!(table.seats[host].closed().await, Some(1012));
     assert_eq!(cluster.node_mut(0).exited().await.code(), Some(1));
     assert!(cluster.node(0).logged("a background task ended").await.contains("inbox"));
 
     table.adopted(cluster.node(1), &before).await;
-    table.reconnect(table.host, cluster.node(1)).await;
+    table.reconnect(host, cluster.node(1)).await;
     table.finish(cluster.node(1)).await;
 }
