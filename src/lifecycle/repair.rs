@@ -24,9 +24,9 @@ pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> 
     Ok(())
 }
 
-/// Whether the player has every result that they had when they sat down. Results must count in
+/// Whether the player has every result that they had when they were seated. Results must count in
 /// their order, because of the floors.
-fn is_as_they_sat(player: &Player, entrant: Entrant) -> bool {
+fn has_entry_scores(player: &Player, entrant: Entrant) -> bool {
     (player.rating, player.trophies) == (entrant.rating, entrant.trophies)
 }
 
@@ -52,7 +52,7 @@ pub(super) async fn restore_seat(
             return Ok(());
         }
         let is_late = began.elapsed() > EARLIER_MATCHES_TAKE;
-        if before.seated_in().is_none() && (is_late || is_as_they_sat(&before, entrant)) {
+        if before.seated_in().is_none() && (is_late || has_entry_scores(&before, entrant)) {
             let sit_down = |player: &mut Player| {
                 if *player == before {
                     player.activity = Activity::Seated(Seating { match_id, ticket: None, invite: None });
@@ -88,7 +88,7 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
                 settlement::settle(store, record).await?;
             } else if !record.setup.ranked {
                 store.add_to_history(entrant.id, entry).await?;
-            } else if is_as_they_sat(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TAKE {
+            } else if has_entry_scores(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TAKE {
                 let count = |player: &mut Player| {
                     if *player == before {
                         settlement::count(player, record, &finished, seat);

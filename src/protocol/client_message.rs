@@ -90,8 +90,8 @@ mod schema {
 }
 
 impl ClientMessage {
-    pub fn parse(text: &[u8], most_depth: usize) -> Result<Self, Refusal> {
-        json::parse(text, most_depth)
+    pub fn parse(text: &[u8], max_depth: usize) -> Result<Self, Refusal> {
+        json::parse(text, max_depth)
             .map_err(|cause| Refusal::new(Code::BadMessage, format!("Cannot read the message: {cause}")))
     }
 

@@ -8,13 +8,13 @@ use crate::metrics::Limit;
 const MAX_ERROR_CHARS: usize = 200;
 
 /// Parses one JSON object, or says what is wrong with it.
-pub fn parse<T: DeserializeOwned>(text: &[u8], most_depth: usize) -> Result<T, String> {
+pub fn parse<T: DeserializeOwned>(text: &[u8], max_depth: usize) -> Result<T, String> {
     if !is_object(text) {
         return Err("expected a JSON object".into());
     }
-    if depth(text) > most_depth {
+    if depth(text) > max_depth {
         Limit::JsonDepth.hit();
-        return Err(format!("nested more than {most_depth} deep"));
+        return Err(format!("nested more than {max_depth} deep"));
     }
     serde_json::from_slice(text).map_err(|error| error.to_string().chars().take(MAX_ERROR_CHARS).collect())
 }

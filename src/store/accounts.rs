@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Commit, Durability, Result, Span, Store, codec, keys,
-    players::{MOST_TRIES, contended},
+    players::{MAX_TRIES, contended},
 };
 use crate::model::{Millis, Name, Player, PlayerId};
 
@@ -53,7 +53,7 @@ impl Store {
         let record = Commit::new(Durability::Replicated).expect(&key, None).set(&key, codec::to_json(player));
         self.backend.commit(record).await?;
         let shapes = player.name.as_ref().map_or_else(Vec::new, |name| name.shapes().into());
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let mut commit = Commit::new(Durability::Replicated);
             for shape in &shapes {
                 let holder = self.holder(shape).await?;
@@ -171,7 +171,7 @@ impl Store {
         // Without the lock, many sign-ups from one address would keep failing each other's compare-and-set.
         let key = keys::tally(subject);
         let _lock = self.tally_locks[usize::from(key.0.as_bytes()[key.0.len() - 2]) % 16].lock().await;
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let bytes = self.backend.get(&key).await?;
             let held = bytes.as_ref().map(|bytes| codec::from_json::<Tally>(bytes, &key)).transpose()?;
             let Some(tally) = change(held.filter(|tally| tally.until > now)) else { return Ok(()) };

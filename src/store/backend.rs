@@ -19,7 +19,7 @@ impl fmt::Display for Key {
 }
 
 /// Scores are whole numbers up to this, which Redis's doubles hold exactly.
-pub const MOST_SCORE: u64 = (1 << 53) - 1;
+pub const MAX_SCORE: u64 = (1 << 53) - 1;
 
 /// Part of a sorted set. Equal scores are in the order of their members.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,7 @@ pub struct Span {
 
 impl Span {
     pub fn lowest(limit: usize) -> Self {
-        Self { least: 0, most: MOST_SCORE, descending: false, offset: 0, limit }
+        Self { least: 0, most: MAX_SCORE, descending: false, offset: 0, limit }
     }
 
     pub fn highest(limit: usize) -> Self {

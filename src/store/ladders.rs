@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::{
     Commit, Durability, Key, Result, Span, Store, codec, keys,
-    players::{MOST_TRIES, contended},
+    players::{MAX_TRIES, contended},
 };
 use crate::model::{Player, PlayerId};
 
@@ -38,7 +38,7 @@ impl Store {
     pub async fn rank(&self, player: &Player) -> Result<()> {
         let (key, member) = (keys::ladder_revisions(), player.id.to_bytes());
         let revision = player.revision.to_be_bytes();
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let shown = self.backend.field(&key, &member).await?;
             if shown.as_deref().is_some_and(|shown| shown >= revision.as_slice()) {
                 return Ok(());

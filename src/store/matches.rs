@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use barricade_engine::Action;
 
-use super::{Commit, Durability, Result, Span, Splice, Store, backend::MOST_SCORE, codec, keys};
+use super::{Commit, Durability, Result, Span, Splice, Store, backend::MAX_SCORE, codec, keys};
 use crate::model::{MatchId, MatchRecord, Millis, NodeId, PlayerId, Status, UnknownId};
 
 /// An entry of a history, and so a place to go on from.
@@ -25,7 +25,7 @@ impl FromStr for HistoryCursor {
 
     fn from_str(text: &str) -> Result<Self, UnknownId> {
         let (ended_at, match_id) = text.split_once('-').ok_or(UnknownId)?;
-        let ended_at = ended_at.parse().ok().filter(|&at| at <= MOST_SCORE).ok_or(UnknownId)?;
+        let ended_at = ended_at.parse().ok().filter(|&at| at <= MAX_SCORE).ok_or(UnknownId)?;
         Ok(Self { ended_at, match_id: match_id.parse()? })
     }
 }
@@ -86,7 +86,7 @@ impl Store {
         after: Option<HistoryCursor>,
         limit: usize,
     ) -> Result<Vec<HistoryCursor>> {
-        let span = Span { most: after.map_or(MOST_SCORE, |after| after.ended_at), ..Span::highest(limit) };
+        let span = Span { most: after.map_or(MAX_SCORE, |after| after.ended_at), ..Span::highest(limit) };
         let after = after.map(|after| after.match_id.to_bytes());
         let page = self.page_after(&keys::history(player), span, after).await?;
         let entry = |(id, ended_at)| HistoryCursor { ended_at, match_id: MatchId(u64::from_be_bytes(id)) };

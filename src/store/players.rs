@@ -6,7 +6,7 @@ use super::{Commit, Durability, Result, Store, StoreError, codec, keys};
 use crate::model::{MatchId, Millis, Name, Player, PlayerId};
 
 /// Only a player's own tabs and their match contend for a record, so losing this often is a fault.
-pub(super) const MOST_TRIES: usize = 64;
+pub(super) const MAX_TRIES: usize = 64;
 
 pub(super) fn contended() -> StoreError {
     StoreError::Unavailable("an entry kept changing while it was being updated".into())
@@ -55,7 +55,7 @@ impl Store {
         also: impl Fn(Commit) -> Commit,
     ) -> Result<Option<Player>> {
         let key = keys::player(id);
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             let Some(bytes) = self.backend.get(&key).await? else { return Ok(None) };
             let before: Player = codec::from_json(&bytes, &key)?;
             let mut player = before.clone();

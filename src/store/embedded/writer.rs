@@ -21,7 +21,7 @@ use crate::{
 };
 
 const CACHE_BYTES: usize = 64 << 20;
-const MOST_IN_A_GROUP: usize = 1024;
+const MAX_BATCH: usize = 1024;
 /// A disk that hangs must become `unavailable`, like one that fails.
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -124,7 +124,7 @@ impl Writer {
         let run = move || {
             let _guard = guard;
             while let Ok(first) = waiting.recv() {
-                let group = std::iter::once(first).chain(waiting.try_iter().take(MOST_IN_A_GROUP));
+                let group = std::iter::once(first).chain(waiting.try_iter().take(MAX_BATCH));
                 let (changes, answers): (Vec<_>, Vec<_>) = group.unzip();
                 let outcome = file.write(&changes);
                 for (i, answer) in answers.into_iter().enumerate() {

@@ -13,7 +13,7 @@ use super::{link::Link, scripts::Call, target::Topology};
 use crate::store::{BatchTimer, Result, Splice};
 
 /// Keeps one script short enough not to delay Redis's other clients.
-const MOST_IN_A_CALL: usize = 256;
+const MAX_BATCH: usize = 256;
 
 type Append = (Splice, oneshot::Sender<Result<bool>>);
 
@@ -37,7 +37,7 @@ impl Appends {
             while self.waiting.borrow().is_empty() {
                 self.ready.notified().await;
             }
-            let (began, carried) = (Instant::now(), self.waiting.borrow().len().min(MOST_IN_A_CALL));
+            let (began, carried) = (Instant::now(), self.waiting.borrow().len().min(MAX_BATCH));
             let batch: Vec<_> = self.waiting.borrow_mut().drain(..carried).collect();
             if link.target.topology == Topology::Cluster {
                 // A script may touch only one slot, and a shard that hangs must not hold up the others.
@@ -47,7 +47,7 @@ impl Appends {
             } else {
                 send(link.clone(), prefix.clone(), batch).await;
             }
-            if carried < MOST_IN_A_CALL {
+            if carried < MAX_BATCH {
                 timer.wait(began, carried).await;
             }
         }

@@ -175,7 +175,7 @@ impl Backend for Redis {
         command.arg(&name);
         if span.limit == 0 {
             return Ok(Vec::new());
-        } else if (span.least, span.most) == (0, super::backend::MOST_SCORE) {
+        } else if (span.least, span.most) == (0, super::backend::MAX_SCORE) {
             // By index Redis jumps to the offset; by score it would walk there.
             command.arg(offset).arg(offset + span.limit - 1);
         } else {
