@@ -174,7 +174,7 @@ impl Matchmaking {
         async fn unqueue(id: PlayerId) -> Result<Option<Player>> => parts.queue.leave;
         async fn invite(from: PlayerId) -> Result<(), Refusal> => parts.invitations.create;
         async fn uninvite(from: PlayerId) -> Result<(), Refusal> => parts.invitations.withdraw;
-        async fn open_invite(id: &str) -> Result<(InviteId, Invite, Player), Refusal> => parts.invitations.resolve;
+        async fn open_invite(id: &str) -> Result<(InviteId, Invite, Player), Refusal> => parts.invitations.find_open;
         async fn accept(invitee: PlayerId, invite: &str) -> Result<(), Refusal> => parts.invitations.accept;
         async fn rematch(id: PlayerId, match_id: MatchId) -> Result<(), Refusal> => parts.rematches.request;
         async fn unrematch(id: PlayerId, match_id: MatchId) -> Result<()> => parts.offers.cancel;

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     accounts::{Accounts, SignedIn, Source, device_proof},
     cluster::{Answer, Command},
-    lifecycle::resolve_player,
+    lifecycle::preview_player,
     matchmaking::Queue,
     model::{MatchId, Player},
     protocol::{Code, PlayerView, Refusal},
@@ -135,15 +135,15 @@ pub struct Me {
     rank: Ranks,
 }
 
-async fn resolve(store: &Store, caller: Caller) -> Result<Player, Refusal> {
-    resolve_player(store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
+async fn preview(store: &Store, caller: Caller) -> Result<Player, Refusal> {
+    preview_player(store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
 }
 
 /// The token's player.
 #[utoipa::path(security(("token" = [])), responses((status = 200, description = "The player.", body = Me)))]
 #[get("/api/v1/me")]
 pub async fn me(store: Service<Store>, caller: Caller) -> Result<Json<Me>, Refusal> {
-    let player = resolve(&store, caller).await?;
+    let player = preview(&store, caller).await?;
     let rank = Ranks::of(&store, &player).await?;
     Ok(Json(Me { player: (&player).into(), r#match: player.seated_in(), rank }))
 }
@@ -158,7 +158,7 @@ pub async fn session(store: Service<Store>, request: HttpRequest) -> Result<Http
     let (mut response, mut found) = (HttpResponse::Ok(), SessionView::default());
     match Caller::if_any(&request).await {
         Ok(Some(caller)) => {
-            let player = resolve(&store, caller).await?;
+            let player = preview(&store, caller).await?;
             found = SessionView { player: Some((&player).into()), r#match: player.seated_in() };
         }
         Ok(None) => {}

@@ -3,7 +3,7 @@
 //! repeat any sequence at any time.
 //!
 //! A settlement starts in three places: the match's owner ([`settle_as_owner`]), [`Recovery`], and
-//! [`resolve_player`].
+//! [`resolve_player`]. No route that only reads starts one.
 
 mod form;
 mod heal;
@@ -25,4 +25,4 @@ pub use ownership::{host_for, transfer};
 pub use reconcile::{Verdict, reconcile};
 pub use recovery::{Claim, MAX_CONCURRENT, Recovery};
 pub use repair::settle_as_owner;
-pub use resolve::resolve_player;
+pub use resolve::{preview_player, resolve_player};

@@ -1,13 +1,9 @@
 //! Finishes a duty that was left undone: adopts a live match, settles a finished one, or voids a pairing.
 
-use std::{
-    cell::RefCell,
-    rc::Rc,
-    time::{Duration, Instant},
-};
+use std::{cell::RefCell, rc::Rc, time::Instant};
 
 use foldhash::HashMap;
-use tokio::{sync::Semaphore, time::sleep};
+use tokio::sync::Semaphore;
 
 use super::{MatchHost, reconcile, repair, settlement, void};
 use crate::{
@@ -21,9 +17,6 @@ use crate::{
 
 /// Enough to adopt thousands of matches a second, and few enough not to queue in front of actions.
 pub const MAX_CONCURRENT: usize = 64;
-/// Within the time that a client is given for an answer.
-const SETTLED_WITHIN: Duration = Duration::from_secs(2);
-const SETTLED_POLL: Duration = Duration::from_millis(20);
 
 pub struct Recovery {
     store: Store,
@@ -99,23 +92,10 @@ impl Recovery {
         self.retired.borrow().keys(Instant::now())
     }
 
-    /// Waits until both players of a finished match have its result, since whoever is shown a result
-    /// looks at the ratings next. Its owner may be dead, so an unsettled match is also recovered.
-    pub async fn wait_until_settled(
-        self: &Rc<Self>,
-        host: Rc<dyn MatchHost>,
-        record: &MatchRecord,
-    ) -> Result<()> {
-        let (began, mut host) = (Instant::now(), Some(host));
-        while !settlement::is_settled(&self.store, record).await? {
-            if let Some(host) = host.take() {
-                self.recover(host, record.id, self.membership.id());
-            } else if began.elapsed() > SETTLED_WITHIN {
-                return Err(StoreError::Unavailable(format!("match {} is not settled yet", record.id)));
-            }
-            sleep(SETTLED_POLL).await;
-        }
-        Ok(())
+    /// Settles a finished match without waiting for its owner, who may be dead, or for a permit. It is
+    /// for a command whose answer says that the match has ended, and so that both players are free.
+    pub async fn settle_now(&self, record: &MatchRecord) -> Result<()> {
+        settlement::settle(&self.store, record).await.map(drop)
     }
 
     /// Looks at a match for which `from` has a duty, in the background and until that works.
@@ -228,7 +208,7 @@ impl Recovery {
     }
 
     async fn settle(&self, record: &MatchRecord, retired: Option<Retired>) -> Result<()> {
-        settlement::settle(&self.store, record).await?;
+        self.settle_now(record).await?;
         if retired.is_some() {
             repair::restore_result(&self.store, record).await?;
         }

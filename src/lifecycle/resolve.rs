@@ -17,7 +17,7 @@ const POLL: Duration = Duration::from_millis(10);
 /// Returns the player's record once they are idle, queued, or seated in a live match.
 ///
 /// This may write: it settles a finished match, and waits for an undecided pairing or voids it. To only
-/// read, use [`Store::player`].
+/// read, use [`preview_player`].
 pub async fn resolve_player(store: &Store, id: PlayerId) -> Result<Option<Player>> {
     let began = Instant::now();
     loop {
@@ -38,6 +38,35 @@ pub async fn resolve_player(store: &Store, id: PlayerId) -> Result<Option<Player
     }
 }
 
+/// The record that [`resolve_player`] would return, worked out in memory. It never writes.
+pub async fn preview_player(store: &Store, id: PlayerId) -> Result<Option<Player>> {
+    let began = Instant::now();
+    loop {
+        let Some(mut player) = store.player(id).await? else { return Ok(None) };
+        if let Some(match_id) = player.seated_in() {
+            let record = store.record(match_id).await?;
+            match record.as_ref().map(|record| (record, record.status)) {
+                Some((_, Status::Live(_))) => {}
+                Some((_, Status::Forming { .. })) if began.elapsed() < FORMING_TIMEOUT => {
+                    sleep(POLL).await;
+                    continue;
+                }
+                Some((record, Status::Finished(finished))) => {
+                    record
+                        .setup
+                        .seat_of(id)
+                        .inspect(|&seat| settlement::apply(&mut player, record, &finished, seat));
+                }
+                _ => void::leave_seat(&mut player, match_id),
+            }
+        }
+        if matches!(player.activity, Activity::Settled(_)) {
+            player.activity = Activity::Idle;
+        }
+        return Ok(Some(player));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use barricade_engine::Seat;
@@ -45,11 +74,21 @@ mod tests {
     use super::*;
     use crate::{
         cluster::testing::{TestStore, first_seat_won, live_on},
-        model::NodeId,
+        model::{MatchRecord, NodeId},
     };
 
-    async fn resolve_first(store: &TestStore, record: &crate::model::MatchRecord) -> Player {
-        resolve_player(store, record.setup.players()[Seat::First]).await.unwrap().unwrap()
+    /// Also checks that a preview foretells the outcome, and changes nothing.
+    async fn resolve_first(store: &TestStore, record: &MatchRecord) -> Player {
+        let id = record.setup.players()[Seat::First];
+        let (before, preview) = (store.read_player(id).await, preview_player(store, id).await.unwrap());
+        assert_eq!(store.read_player(id).await, before, "a preview wrote to the player");
+        assert_eq!(
+            store.record(record.id).await.unwrap().as_ref(),
+            Some(record),
+            "a preview wrote to the match"
+        );
+        assert_eq!(resolve_player(store, id).await.unwrap(), preview);
+        preview.unwrap()
     }
 
     #[actix_web::test]

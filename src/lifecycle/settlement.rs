@@ -53,7 +53,7 @@ pub async fn release(store: &Store, settled: &Player) -> Result<()> {
     Ok(())
 }
 
-fn apply(player: &mut Player, record: &MatchRecord, finished: &Finished, seat: Seat) {
+pub(super) fn apply(player: &mut Player, record: &MatchRecord, finished: &Finished, seat: Seat) {
     if player.seated_in() == Some(record.id) {
         count(player, record, finished, seat);
         player.activity = Activity::Settled(record.id);

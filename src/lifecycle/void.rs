@@ -19,13 +19,14 @@ pub async fn unseat_both(store: &Store, record: &MatchRecord) -> Result<()> {
 
 /// Gives a player of a void pairing back their ticket, with its wait, and their invitation.
 pub async fn unseat(store: &Store, id: PlayerId, from: MatchId) -> Result<()> {
-    let leave_seat = |player: &mut Player| {
-        if let Activity::Seated(Seating { match_id, ticket, invite }) = player.activity
-            && match_id == from
-        {
-            player.activity = ticket.map_or(Activity::Idle, Activity::Queued);
-            player.invite = player.invite.or(invite);
-        }
-    };
-    store.update_player(id, Durability::Replicated, leave_seat).await.map(drop)
+    store.update_player(id, Durability::Replicated, |player| leave_seat(player, from)).await.map(drop)
+}
+
+pub(super) fn leave_seat(player: &mut Player, from: MatchId) {
+    if let Activity::Seated(Seating { match_id, ticket, invite }) = player.activity
+        && match_id == from
+    {
+        player.activity = ticket.map_or(Activity::Idle, Activity::Queued);
+        player.invite = player.invite.or(invite);
+    }
 }

@@ -1,14 +1,21 @@
 //! Reads any match from the store, wherever it runs. It never writes.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
+
+use tokio::time::{Instant, sleep};
 
 use super::state::{MatchState, Rules};
 use crate::{
     cluster::Clock,
+    lifecycle::settlement,
     model::{MatchId, MatchRecord},
     protocol::MatchView,
     store::{Result, Store, StoreError},
 };
+
+/// A settlement takes a few round trips, unless its owner has died or is far behind.
+const SETTLEMENT_TIMEOUT: Duration = Duration::from_millis(500);
+const POLL: Duration = Duration::from_millis(10);
 
 pub struct MatchReader {
     store: Store,
@@ -33,6 +40,19 @@ impl MatchReader {
         }
     }
 
+    /// Gives a match that has just ended a moment to be settled, since whoever is shown a result looks at
+    /// the ratings next. Returns whether nothing is left to settle.
+    pub async fn wait_for_settlement(&self, record: &MatchRecord) -> Result<bool> {
+        let deadline = Instant::now() + SETTLEMENT_TIMEOUT;
+        while record.finished().is_some() && !settlement::is_settled(&self.store, record).await? {
+            if Instant::now() > deadline {
+                return Ok(false);
+            }
+            sleep(POLL).await;
+        }
+        Ok(true)
+    }
+
     /// Adds the players' names, and replays the actions.
     pub(super) async fn load(&self, record: MatchRecord) -> Result<MatchState> {
         let (id, names) = (record.id, self.store.names(record.setup.players()).await?);
@@ -42,5 +62,21 @@ impl MatchReader {
     /// The match with its countdowns as they stand now.
     pub fn view(&self, state: &MatchState) -> MatchView {
         *state.snapshot(self.clock.now()).view
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::testing::{TestStore, first_seat_won, settings};
+
+    #[actix_web::test]
+    async fn a_reader_waits_for_a_settlement_and_never_starts_one() {
+        let store = TestStore::open();
+        let reader = MatchReader::new(store.clone(), Rc::default(), (&settings(&[])).into());
+        let record = store.add_match(first_seat_won).await;
+        assert!(!reader.wait_for_settlement(&record).await.unwrap());
+        assert_eq!(settlement::settle(&store, &record).await.unwrap(), 2);
+        assert!(reader.wait_for_settlement(&record).await.unwrap());
     }
 }

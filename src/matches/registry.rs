@@ -118,7 +118,8 @@ impl Matches {
         }
     }
 
-    /// Looks up the match's owner in the store. If that node is dead, recovery is told.
+    /// Looks up the match's owner in the store. A dead owner's match is recovered, and a finished one is
+    /// settled before its result is shown.
     pub async fn route(self: &Rc<Self>, request: Request) -> Result<Route> {
         let (context, id) = (&self.context, request.match_id);
         let Some(record) = context.store.record(id).await?.filter(MatchRecord::has_started) else {
@@ -133,7 +134,7 @@ impl Matches {
             }
             return Ok(Route::Owner(live.owner));
         }
-        self.recovery.wait_until_settled(self.clone(), &record).await?;
+        self.recovery.settle_now(&record).await?;
         let answer =
             self.reader.load(record).await?.decide(request.player, request.command, context.clock.now());
         answer.err().map(Route::Answered).ok_or_else(|| damaged(id))
@@ -144,14 +145,9 @@ impl Matches {
         self.reader.find(id).await
     }
 
-    /// As [`Matches::find`], but returns a result only once both players have it.
-    pub(crate) async fn find_settled(self: &Rc<Self>, id: MatchId) -> Result<Option<MatchState>> {
-        let state = self.find(id).await?;
-        if let Some(record) = state.as_ref().map(MatchState::record).filter(|record| record.live().is_none())
-        {
-            self.recovery.wait_until_settled(self.clone(), record).await?;
-        }
-        Ok(state)
+    /// For whoever has just ended a match, and must not return before its result counts.
+    pub(crate) async fn settle(&self, record: &MatchRecord) -> Result<()> {
+        self.recovery.settle_now(record).await
     }
 
     /// Offers every running match to the other nodes, once. From now on no countdown ends here.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
-    lifecycle::{Right, resolve_player},
+    lifecycle::{Right, preview_player, resolve_player},
     model::{InviteId, Player, PlayerId},
     protocol::{Code, Refusal, ServerMessage},
     settings,
@@ -79,12 +79,12 @@ impl Invitations {
         Ok(self.tracker.tell(from, ServerMessage::Uninvited).await?)
     }
 
-    /// An invitation that can still be accepted, and who made it. A pairing that holds it is decided first.
-    pub async fn resolve(&self, id: &str) -> Result<(InviteId, Invite, Player), Refusal> {
+    /// An invitation that can still be accepted, and who made it.
+    pub async fn find_open(&self, id: &str) -> Result<(InviteId, Invite, Player), Refusal> {
         let id = id.parse().map_err(|_| unknown())?;
         let invite = self.store.invite(id).await?.ok_or_else(unknown)?;
         let inviter =
-            resolve_player(&self.store, invite.from).await?.filter(Player::may_play).ok_or_else(unknown)?;
+            preview_player(&self.store, invite.from).await?.filter(Player::may_play).ok_or_else(unknown)?;
         if invite.expires_at <= self.clock.now() {
             Err(Refusal::new(Code::InviteExpired, "This invitation has expired. Ask for a new one."))
         } else if inviter.invite != Some(id) {
@@ -97,7 +97,7 @@ impl Invitations {
     pub async fn accept(&self, invitee: PlayerId, invite: &str) -> Result<(), Refusal> {
         // The second round finds out why the first failed.
         for _ in 0..2 {
-            let (id, _, inviter) = self.resolve(invite).await?;
+            let (id, _, inviter) = self.find_open(invite).await?;
             if inviter.id == invitee {
                 return Err(Refusal::new(
                     Code::OwnInvite,

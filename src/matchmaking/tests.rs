@@ -71,7 +71,7 @@ async fn an_invitation_is_good_for_one_other_player() {
     assert_eq!(invitations.accept(ada, &link).await.unwrap_err().code, Code::OwnInvite);
     assert_eq!(invitations.accept(bob, &link).await.unwrap_err().code, Code::OpponentAway);
     with_online(&mut node, &[ada, bob], invitations.accept(bob, &link)).await.unwrap();
-    assert_eq!(invitations.resolve(&link).await.unwrap_err().code, Code::InviteUsed);
+    assert_eq!(invitations.find_open(&link).await.unwrap_err().code, Code::InviteUsed);
 }
 
 #[actix_web::test]

@@ -195,6 +195,7 @@ async fn end_match(
         return Err(refusal);
     }
     tracing::info!(r#match = %match_id, loser = loser.index(), "an operator ended a match");
-    let state = matches.find_settled(match_id).await?.ok_or_else(Refusal::no_such_match)?;
+    let state = matches.find(match_id).await?.ok_or_else(Refusal::no_such_match)?;
+    matches.settle(state.record()).await?;
     Ok(Json(matches.reader().view(&state)))
 }

@@ -118,8 +118,8 @@ impl MatchClient {
         }
     }
 
-    /// Why a spectator cannot watch this match, by what the store holds.
-    pub(super) async fn check_watchable(&self, match_id: MatchId) -> Result<(), Refusal> {
+    /// Routes a `Watch` without sending it, and returns its refusal if it has one already.
+    pub(super) async fn route_spectator(&self, match_id: MatchId) -> Result<(), Refusal> {
         match self.matches.route(Request { id: 0, match_id, player: None, command: Command::Watch }).await? {
             Route::Answered(Answer::Refused { refusal, .. }) => Err(refusal),
             _ => Ok(()),

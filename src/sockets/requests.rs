@@ -151,7 +151,7 @@ impl RequestHandler {
     async fn watch(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
         // A refusal must leave the socket with the match that it is watching.
         if socket.watching.get().is_some_and(|other| other != id) {
-            self.client.check_watchable(id).await?;
+            self.client.route_spectator(id).await?;
         }
         if socket.is_attached.get() {
             self.spectators.add(socket, id);

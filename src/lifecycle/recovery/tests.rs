@@ -3,7 +3,7 @@ use barricade_engine::Seat;
 
 use super::*;
 use crate::{
-    cluster::testing::{TestNode, first_seat_won, live_on, soon, until},
+    cluster::testing::{TestNode, first_seat_won, live_on, until},
     model::{Activity, Player, Setup},
 };
 
@@ -112,17 +112,4 @@ async fn a_claimed_match_is_recovered_only_after_the_claim() {
     assert_eq!(recovery.claims.borrow()[&record.id], Some(OTHER));
     drop(claim);
     until(|| host.is_running(record.id)).await;
-}
-
-#[actix_web::test]
-async fn a_reader_waits_for_a_result_to_count_and_does_not_settle_it_itself() {
-    let fixture = Fixture::new(first_seat_won).await;
-    let wait = || fixture.recovery.wait_until_settled(fixture.host.clone(), &fixture.record);
-    let claim = fixture.recovery.claim(fixture.host.clone(), fixture.record.id);
-    assert!(matches!(wait().await, Err(StoreError::Unavailable(_))));
-    assert_eq!(fixture.first_player().await.wins, 0);
-
-    drop(claim);
-    soon(async { while wait().await.is_err() {} }).await;
-    assert_eq!(fixture.first_player().await.wins, 1);
 }
