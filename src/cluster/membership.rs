@@ -23,6 +23,8 @@ pub struct Membership {
     health: Rc<Health>,
     is_draining: Cell<bool>,
     roster: RefCell<Roster>,
+    /// Nodes that were looked for and had no lease. Players' presence may name them for long after.
+    missing: RefCell<BTreeSet<NodeId>>,
 }
 
 /// The leases as they were last read.
@@ -37,7 +39,15 @@ struct Roster {
 
 impl Membership {
     pub fn new(id: NodeId, store: Store, clock: Rc<Clock>, health: Rc<Health>) -> Self {
-        Self { id, store, clock, health, is_draining: Cell::new(false), roster: RefCell::default() }
+        Self {
+            id,
+            store,
+            clock,
+            health,
+            is_draining: Cell::new(false),
+            roster: RefCell::default(),
+            missing: RefCell::default(),
+        }
     }
 
     /// This node.
@@ -136,8 +146,10 @@ impl Membership {
     /// A node that seems dead may have joined, or woken, since the last renewal.
     pub(super) async fn refresh_unless_alive(&self, nodes: &[NodeId]) -> Result<()> {
         let is_fresh = self.clock.now().saturating_sub(self.roster.borrow().read_at) < FRESH_MS;
-        if nodes.iter().any(|&node| !(self.is_alive(node) || is_fresh && self.is_listed(node))) {
+        let is_known = |node| self.is_listed(node) || self.missing.borrow().contains(&node);
+        if nodes.iter().any(|&node| !(self.is_alive(node) || is_fresh && is_known(node))) {
             self.refresh().await?;
+            self.missing.borrow_mut().extend(nodes.iter().filter(|&&node| self.is_forgotten(node)));
         }
         Ok(())
     }
@@ -207,6 +219,17 @@ mod tests {
         node.put_lease(OLDEST, Lease::default()).await;
         assert_eq!((disturbances.has_changed().unwrap(), node.health.faults()), (true, 1));
         assert!(node.membership.is_dead(OLDEST).await.unwrap());
+    }
+
+    #[actix_web::test]
+    async fn a_new_node_is_looked_for_at_once_and_a_missing_one_only_now_and_then() {
+        let node = TestNode::join().await;
+        assert!(node.membership.is_dead(OLDEST).await.unwrap());
+        node.store.put_lease(OLDER, &node.good_lease()).await.unwrap();
+        // Keeps the roster fresh, however slowly this test runs.
+        node.membership.roster.borrow_mut().read_at = Millis::MAX;
+        assert!(node.membership.is_dead(OLDEST).await.unwrap() && !node.membership.is_listed(OLDER));
+        assert!(!node.membership.is_dead(OLDER).await.unwrap());
     }
 
     #[actix_web::test]

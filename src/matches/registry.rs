@@ -18,7 +18,7 @@ use crate::{
     cluster::{Answer, ClusterParts, NodeMessage, Request},
     lifecycle::{self, Claim, Healer, MatchHost, Recovery},
     metrics::METRICS,
-    model::{MatchId, MatchRecord, NodeId},
+    model::{MatchId, MatchRecord, NodeId, Reason},
     protocol::Refusal,
     retry::Backoff,
     store::Result,
@@ -41,6 +41,10 @@ pub enum Route {
 
 impl Matches {
     pub(crate) fn on(cluster: &ClusterParts, rules: Rules) -> Rc<Self> {
+        // A series that exists from the start has a rate from its first event.
+        for reason in Reason::ALL {
+            METRICS.matches_ended.with_label_values(&[reason.as_str()]);
+        }
         Rc::new(Self {
             rules,
             context: Rc::new(MatchContext::new(cluster)),

@@ -14,7 +14,6 @@ use crate::{
     failpoint,
     http::{self, listener},
     metrics::METRICS,
-    model::Reason,
     ops,
     protocol::Code,
     settings::Settings,
@@ -94,9 +93,6 @@ fn publish_constants(settings: &Settings) {
     METRICS.build_info.with_label_values(&[VERSION, &FORMAT.to_string()]).set(1);
     METRICS.sockets_limit.set(settings.limits.sockets_per_node as i64);
     METRICS.store_errors.with_label_values(&["publish"]);
-    for reason in Reason::ALL {
-        METRICS.matches_ended.with_label_values(&[reason.as_str()]);
-    }
     for code in Code::ALL {
         METRICS.refusals.with_label_values(&[code.as_str()]);
     }

@@ -64,8 +64,9 @@ impl MatchFeed {
     }
 
     pub(super) async fn keep_completing(self: Rc<Self>, mut completions: Completions) {
-        while let Some(completion) = completions.recv().await {
-            self.complete(completion);
+        let mut ready = Vec::new();
+        while completions.recv_many(&mut ready, usize::MAX).await > 0 {
+            ready.drain(..).for_each(|completion| self.complete(completion));
         }
     }
 

@@ -61,8 +61,16 @@ impl SocketParts {
 
         let (supervisor, max_silence) =
             (&cluster.supervisor, Duration::from_secs(settings.socket.timeout_secs));
-        supervisor.spawn("resending", client.clone().keep_resending());
-        supervisor.spawn("answers", feed.clone().keep_completing(completions));
+        let (resending, completing) =
+            (client.clone().keep_resending(), feed.clone().keep_completing(completions));
+        // One task, in this order, so that no event of a match can come between a timeout and its refusal.
+        supervisor.spawn("match client", async {
+            tokio::select! {
+                biased;
+                () = resending => {}
+                () = completing => {}
+            }
+        });
         supervisor.spawn("pings", liveness::keep_sweeping(registry.clone(), max_silence));
         Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators }
     }

@@ -2,6 +2,8 @@
 
 use std::{rc::Rc, time::Duration};
 
+use tokio::task::yield_now;
+
 use super::{match_client::MatchClient, registry::SocketRegistry, socket::Socket, spectators::Spectators};
 use crate::{
     cluster::{Clock, ClusterParts, Command},
@@ -174,6 +176,8 @@ impl RequestHandler {
             } else {
                 None
             };
+            // Lets the inbox deliver `rematch_withdrawn` first, even on a store whose calls never yield.
+            yield_now().await;
             if listed.states_received.get() == states_received {
                 // The socket that asked is answered even if nothing changed.
                 socket.is_queued.set(!is_wanted);

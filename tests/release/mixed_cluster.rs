@@ -21,10 +21,14 @@ async fn mixed(first: Build, second: Build, setup: Setup) -> Cluster {
     cluster.add(second.running(cluster.setup.clone())).await;
     becomes_one(&cluster, 0, "barricade_matchmaker_leader").await;
     // This also makes each node read the other's lease now, rather than at its next renewal.
-    for node in &cluster.nodes {
+    for (node, build) in cluster.nodes.iter().zip([first, second]) {
         let listed = node.admin().get("/admin/nodes").await.expect(200);
         let alive: Vec<_> = listed["nodes"].as_array().unwrap().iter().map(|node| &node["alive"]).collect();
         assert_eq!(alive, [true, true]);
+        if matches!(build, Build::Today) {
+            assert!(listed["nodes"].as_array().unwrap().iter().all(|node| node["abilities"].is_array()));
+            assert_eq!(listed["shared_abilities"], json!([]), "the first release can do nothing new");
+        }
     }
     cluster
 }

@@ -13,6 +13,7 @@ on_both_stores![
     a_rematch_is_friendly_with_the_seats_swapped,
     both_pressing_rematch_together_makes_one_match,
     an_offer_ends_when_either_declines_or_queues,
+    queueing_announces_the_withdrawal_before_the_ticket,
     an_offer_ends_when_either_leaves,
     an_offer_made_while_leaving_is_not_left_standing,
     a_refused_rematch_spares_the_ticket,
@@ -91,6 +92,15 @@ async fn an_offer_ends_when_either_declines_or_queues(store: Store) {
     }
     offer(&mut game, 0).await;
     assert_eq!(cluster.metric("barricade_matches_started_total").await, 1.0);
+}
+
+async fn queueing_announces_the_withdrawal_before_the_ticket(store: Store) {
+    let cluster = store.start().await;
+    let mut game = finished(&cluster, "ada", "bob").await;
+    offer(&mut game, 0).await;
+    game.seats[1].queue().await;
+    let seen = &game.seats[1].seen;
+    assert_eq!(seen[seen.len() - 2]["type"], "rematch_withdrawn");
 }
 
 async fn an_offer_ends_when_either_leaves(store: Store) {
