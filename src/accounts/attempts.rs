@@ -8,7 +8,7 @@ use subtle::ConstantTimeEq;
 
 use super::{Network, tokens::device_proof};
 use crate::{
-    cluster::{Clock, ClusterParts},
+    cluster::Clock,
     metrics::Limit,
     model::Player,
     protocol::{Code, Refusal},
@@ -32,8 +32,8 @@ pub struct AttemptLimits {
 }
 
 impl AttemptLimits {
-    pub(super) fn new(cluster: &ClusterParts, limits: Limits) -> Self {
-        Self { store: cluster.store.clone(), clock: cluster.clock.clone(), limits }
+    pub(super) fn new(store: Store, clock: Rc<Clock>, limits: Limits) -> Self {
+        Self { store, clock, limits }
     }
 
     pub async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
@@ -108,7 +108,11 @@ mod tests {
     #[actix_web::test]
     async fn only_wrong_guesses_count_and_only_against_their_own_address() {
         let node = TestNode::join().await;
-        let limits = AttemptLimits::new(&node, settings(&[("limits.failed_sign_ins", "2")]).limits);
+        let limits = AttemptLimits::new(
+            node.store.clone(),
+            node.clock.clone(),
+            settings(&[("limits.failed_sign_ins", "2")]).limits,
+        );
         let guess = async |host: u8, is_right| {
             let source = Source { network: IpAddr::from([192, 0, 2, host]).into(), device: None };
             limits

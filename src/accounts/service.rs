@@ -46,8 +46,16 @@ impl Accounts {
             clock: cluster.clock.clone(),
             tracker: cluster.tracker.clone(),
             passwords: Passwords::start(&settings.limits, &cluster.supervisor)?,
-            attempts: AttemptLimits::new(cluster, settings.limits.clone()),
-            tokens: Rc::new(Tokens::new(cluster, settings.accounts.token_idle_secs * 1000)),
+            attempts: AttemptLimits::new(
+                cluster.store.clone(),
+                cluster.clock.clone(),
+                settings.limits.clone(),
+            ),
+            tokens: Rc::new(Tokens::new(
+                cluster.store.clone(),
+                cluster.clock.clone(),
+                settings.accounts.token_idle_secs * 1000,
+            )),
         }))
     }
 

@@ -6,7 +6,7 @@ use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
 use crate::{
-    cluster::{Clock, ClusterParts},
+    cluster::Clock,
     model::Player,
     store::{Result, Session, Store, TokenHash},
 };
@@ -29,8 +29,8 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub(super) fn new(cluster: &ClusterParts, idle_ms: u64) -> Self {
-        Self { store: cluster.store.clone(), clock: cluster.clock.clone(), idle_ms }
+    pub(super) fn new(store: Store, clock: Rc<Clock>, idle_ms: u64) -> Self {
+        Self { store, clock, idle_ms }
     }
 
     /// Use is recorded only this often, to save a write on every request.
@@ -85,7 +85,10 @@ mod tests {
     #[actix_web::test]
     async fn a_new_generation_ends_every_token_but_the_one_carried_over() {
         let node = TestNode::join().await;
-        let (tokens, id) = (Tokens::new(&node, 3_600_000), node.data.add_player("ada").await);
+        let (tokens, id) = (
+            Tokens::new(node.store.clone(), node.clock.clone(), 3_600_000),
+            node.data.add_player("ada").await,
+        );
         let player = node.data.read_player(id).await;
         let [kept, ended] = [tokens.issue(&player).await, tokens.issue(&player).await]
             .map(|token| hash_token(&token.unwrap()));

@@ -1,5 +1,5 @@
-//! Wires this folder's types together. Only code that builds a node holds all of them; everything else
-//! is handed the ones that it uses.
+//! Wires this folder's types together. Only the node keeps all of them: a constructor that takes
+//! [`ClusterParts`], because it needs several, copies out the ones that its type uses.
 
 use std::{rc::Rc, time::Duration};
 

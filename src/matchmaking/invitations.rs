@@ -9,7 +9,7 @@ use super::{
     seating::{self, Seated, Seater},
 };
 use crate::{
-    cluster::{Clock, ClusterParts, Tracker},
+    cluster::{Clock, Tracker},
     lifecycle::{Right, preview_player, resolve_player},
     model::{InviteId, Player, PlayerId},
     protocol::{Code, Refusal, ServerMessage},
@@ -32,19 +32,14 @@ pub struct Invitations {
 
 impl Invitations {
     pub(super) fn new(
-        cluster: &ClusterParts,
+        store: Store,
+        clock: Rc<Clock>,
+        tracker: Rc<Tracker>,
         seater: Rc<Seater>,
         offers: Rc<RematchOffers>,
         settings: &settings::Matchmaking,
     ) -> Self {
-        Self {
-            store: cluster.store.clone(),
-            clock: cluster.clock.clone(),
-            tracker: cluster.tracker.clone(),
-            seater,
-            offers,
-            lifetime_ms: settings.invite_secs * 1000,
-        }
+        Self { store, clock, tracker, seater, offers, lifetime_ms: settings.invite_secs * 1000 }
     }
 
     /// Makes an invitation, or gives the player's open one a new lifetime.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::{
-    cluster::{ClusterParts, Tracker},
+    cluster::Tracker,
     model::{Activity, LastMatch, MatchId, Player, PlayerId},
     protocol::ServerMessage,
     store::{Durability, Result, Store},
@@ -20,8 +20,8 @@ pub struct RematchOffers {
 }
 
 impl RematchOffers {
-    pub(super) fn new(cluster: &ClusterParts) -> Self {
-        Self { store: cluster.store.clone(), tracker: cluster.tracker.clone() }
+    pub(super) fn new(store: Store, tracker: Rc<Tracker>) -> Self {
+        Self { store, tracker }
     }
 
     pub(super) async fn announce(&self, id: PlayerId, other: PlayerId, match_id: MatchId) -> Result<()> {

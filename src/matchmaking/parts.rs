@@ -17,13 +17,31 @@ pub struct MatchmakingParts {
 impl MatchmakingParts {
     pub fn new(cluster: &ClusterParts, matches: Rc<Matches>, settings: &settings::Matchmaking) -> Self {
         let seater = Rc::new(Seater::new(cluster, matches, settings));
-        let offers = Rc::new(RematchOffers::new(cluster));
+        let offers = Rc::new(RematchOffers::new(cluster.store.clone(), cluster.tracker.clone()));
         let queue = Rc::new(Queue::new(cluster, offers.clone()));
         Self {
             matchmaker: Rc::new(Matchmaker::new(cluster, queue.clone(), settings.clone())),
-            ranked: Rc::new(RankedSeater::new(cluster, queue.clone(), seater.clone())),
-            invitations: Rc::new(Invitations::new(cluster, seater.clone(), offers.clone(), settings)),
-            rematches: Rc::new(Rematches::new(cluster, queue.clone(), seater, offers.clone())),
+            ranked: Rc::new(RankedSeater::new(
+                cluster.clock.clone(),
+                cluster.messenger.clone(),
+                queue.clone(),
+                seater.clone(),
+            )),
+            invitations: Rc::new(Invitations::new(
+                cluster.store.clone(),
+                cluster.clock.clone(),
+                cluster.tracker.clone(),
+                seater.clone(),
+                offers.clone(),
+                settings,
+            )),
+            rematches: Rc::new(Rematches::new(
+                cluster.store.clone(),
+                cluster.tracker.clone(),
+                queue.clone(),
+                seater,
+                offers.clone(),
+            )),
             queue,
             offers,
         }

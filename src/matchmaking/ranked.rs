@@ -7,7 +7,7 @@ use super::{
     seating::{self, Seated, Seater},
 };
 use crate::{
-    cluster::{Clock, ClusterParts, Messenger, NodeMessage},
+    cluster::{Clock, Messenger, NodeMessage},
     lifecycle::Right,
     metrics::METRICS,
     model::{NodeId, Ticket},
@@ -22,8 +22,13 @@ pub struct RankedSeater {
 }
 
 impl RankedSeater {
-    pub(super) fn new(cluster: &ClusterParts, queue: Rc<Queue>, seater: Rc<Seater>) -> Self {
-        Self { clock: cluster.clock.clone(), messenger: cluster.messenger.clone(), queue, seater }
+    pub(super) fn new(
+        clock: Rc<Clock>,
+        messenger: Rc<Messenger>,
+        queue: Rc<Queue>,
+        seater: Rc<Seater>,
+    ) -> Self {
+        Self { clock, messenger, queue, seater }
     }
 
     /// Seats the pair, and replies to the matchmaker at `from`.

@@ -12,7 +12,7 @@ use super::{
     seating::{Seated, Seater},
 };
 use crate::{
-    cluster::{ClusterParts, Tracker},
+    cluster::Tracker,
     lifecycle::{Right, resolve_player},
     model::{LastMatch, MatchId, MatchRecord, Player, PlayerId},
     protocol::{Code, Refusal},
@@ -37,12 +37,13 @@ pub struct Rematches {
 
 impl Rematches {
     pub(super) fn new(
-        cluster: &ClusterParts,
+        store: Store,
+        tracker: Rc<Tracker>,
         queue: Rc<Queue>,
         seater: Rc<Seater>,
         offers: Rc<RematchOffers>,
     ) -> Self {
-        Self { store: cluster.store.clone(), tracker: cluster.tracker.clone(), queue, seater, offers }
+        Self { store, tracker, queue, seater, offers }
     }
 
     /// Offers a rematch, or starts it if the opponent has offered one too.

@@ -10,7 +10,7 @@ use super::{
     spectators::Spectators,
 };
 use crate::{
-    cluster::{Answer, ClusterParts, Command, Event, Messenger, News, NodeMessage, Request},
+    cluster::{Answer, Command, Event, Messenger, News, NodeMessage, Request},
     model::NodeId,
 };
 
@@ -23,12 +23,12 @@ pub struct MatchFeed {
 
 impl MatchFeed {
     pub(super) fn new(
-        cluster: &ClusterParts,
+        messenger: Rc<Messenger>,
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         spectators: Rc<Spectators>,
     ) -> Self {
-        Self { messenger: cluster.messenger.clone(), registry, client, spectators }
+        Self { messenger, registry, client, spectators }
     }
 
     pub fn on_news(&self, from: NodeId, news: News) {

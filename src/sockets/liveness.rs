@@ -11,7 +11,7 @@ use tokio::{
 
 use super::{outbox::Outgoing, registry::SocketRegistry, socket::Socket};
 use crate::{
-    cluster::{ClusterParts, Messenger, NodeMessage},
+    cluster::{Messenger, NodeMessage},
     model::{NodeId, PlayerId},
 };
 
@@ -55,13 +55,8 @@ pub struct Prober {
 }
 
 impl Prober {
-    pub(super) fn new(cluster: &ClusterParts, registry: Rc<SocketRegistry>, pong_within: Duration) -> Self {
-        Self {
-            messenger: cluster.messenger.clone(),
-            registry,
-            pong_within,
-            awaiting_pong: RefCell::default(),
-        }
+    pub(super) fn new(messenger: Rc<Messenger>, registry: Rc<SocketRegistry>, pong_within: Duration) -> Self {
+        Self { messenger, registry, pong_within, awaiting_pong: RefCell::default() }
     }
 
     pub async fn on_probe(self: Rc<Self>, from: NodeId, id: u64, player: PlayerId) {
@@ -128,7 +123,7 @@ mod tests {
     #[actix_web::test]
     async fn only_a_pong_to_this_very_ping_confirms_a_player() {
         let (node, (registry, socket)) = (TestNode::join().await, with_one_socket());
-        let prober = Prober::new(&node, registry, Duration::from_millis(50));
+        let prober = Prober::new(node.messenger.clone(), registry, Duration::from_millis(50));
         for (offset, is_confirmed) in [(0, true), (1, false)] {
             let answer = async {
                 let Outgoing::Ping(nonce) = poll_fn(|cx| socket.outbox.poll_next(cx)).await else { panic!() };

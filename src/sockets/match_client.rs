@@ -14,7 +14,7 @@ use tokio::{
 
 use super::{delivery::Source, socket::Socket};
 use crate::{
-    cluster::{Answer, ClusterParts, Command, Membership, Messenger, NodeMessage, Request},
+    cluster::{Answer, Command, Membership, Messenger, NodeMessage, Request},
     matches::{Matches, Route},
     metrics::METRICS,
     model::{MatchId, NodeId, PlayerId},
@@ -83,13 +83,14 @@ pub struct MatchClient {
 
 impl MatchClient {
     pub(super) fn new(
-        cluster: &ClusterParts,
+        membership: Rc<Membership>,
+        messenger: Rc<Messenger>,
         matches: Rc<Matches>,
         completions: mpsc::UnboundedSender<Completion>,
     ) -> Self {
         Self {
-            membership: cluster.membership.clone(),
-            messenger: cluster.messenger.clone(),
+            membership,
+            messenger,
             matches,
             completions,
             last_id: Cell::new(0),

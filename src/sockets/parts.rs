@@ -35,18 +35,35 @@ impl SocketParts {
     ) -> Self {
         let (completed, completions) = mpsc::unbounded_channel();
         let registry = Rc::new(SocketRegistry::new(settings.limits.clone()));
-        let client = Rc::new(MatchClient::new(cluster, matches, completed));
+        let client = Rc::new(MatchClient::new(
+            cluster.membership.clone(),
+            cluster.messenger.clone(),
+            matches,
+            completed,
+        ));
         let spectators = Rc::new(Spectators::new(client.clone()));
-        let feed = Rc::new(MatchFeed::new(cluster, registry.clone(), client.clone(), spectators.clone()));
+        let feed = Rc::new(MatchFeed::new(
+            cluster.messenger.clone(),
+            registry.clone(),
+            client.clone(),
+            spectators.clone(),
+        ));
         let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
-        let presence =
-            Presence::new(cluster, queue, offers, registry.clone(), client.clone(), spectators.clone());
+        let presence = Presence::new(
+            cluster.store.clone(),
+            cluster.tracker.clone(),
+            queue,
+            offers,
+            registry.clone(),
+            client.clone(),
+            spectators.clone(),
+        );
         let presence = Rc::new(presence);
         let sync =
             PlayerSync::new(cluster, matchmaking, tokens, registry.clone(), client.clone(), presence.clone());
         let sync = Rc::new(sync);
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
-        let prober = Rc::new(Prober::new(cluster, registry.clone(), pong_within));
+        let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));
         let depth = settings.limits.json_depth;
         let requests = RequestHandler::new(
             cluster,

@@ -13,7 +13,7 @@ use super::{
     spectators::Spectators,
 };
 use crate::{
-    cluster::{ClusterParts, Command, Tracker},
+    cluster::{Command, Tracker},
     matchmaking::{Queue, RematchOffers},
     model::PlayerId,
     recent::Recent,
@@ -45,23 +45,15 @@ pub struct Presence {
 
 impl Presence {
     pub(super) fn new(
-        cluster: &ClusterParts,
+        store: Store,
+        tracker: Rc<Tracker>,
         queue: Rc<Queue>,
         offers: Rc<RematchOffers>,
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         spectators: Rc<Spectators>,
     ) -> Self {
-        Self {
-            store: cluster.store.clone(),
-            tracker: cluster.tracker.clone(),
-            queue,
-            offers,
-            registry,
-            client,
-            spectators,
-            departed: RefCell::default(),
-        }
+        Self { store, tracker, queue, offers, registry, client, spectators, departed: RefCell::default() }
     }
 
     /// Takes the socket off the node. If it was its player's last, their departure is stored in the

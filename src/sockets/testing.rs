@@ -49,7 +49,15 @@ pub fn socket(player: Option<PlayerId>) -> Rc<Socket> {
 
 pub fn match_client(node: &TestNode) -> (Rc<MatchClient>, Completions) {
     let (completed, completions) = mpsc::unbounded_channel();
-    (Rc::new(MatchClient::new(node, Matches::on(node, (&settings(&[])).into()), completed)), completions)
+    (
+        Rc::new(MatchClient::new(
+            node.membership.clone(),
+            node.messenger.clone(),
+            Matches::on(node, (&settings(&[])).into()),
+            completed,
+        )),
+        completions,
+    )
 }
 
 /// A message's type, `ping`, or the reason for closing.
