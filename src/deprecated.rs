@@ -125,7 +125,7 @@ impl Cluster {
         fn is_steady() -> bool => parts.health.is_steady;
         fn can_judge() -> bool => parts.health.can_judge;
         fn is_repaired() -> bool => parts.health.is_repaired;
-        fn is_calm() -> bool => parts.membership.is_calm;
+        fn is_calm() -> bool => parts.membership.all_look_healthy;
         fn is_alive(node: NodeId) -> bool => parts.membership.is_alive;
         fn is_listed(node: NodeId) -> bool => parts.membership.is_listed;
         fn is_draining() -> bool => parts.membership.is_draining;
@@ -185,14 +185,14 @@ impl Matchmaking {
 impl Accounts {
     #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, settings: &Settings) -> std::io::Result<Rc<Self>> {
-        Self::on(&cluster.parts, settings)
+        Self::from_parts(&cluster.parts, settings)
     }
 }
 
 impl Matches {
     #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, rules: Rules) -> Rc<Self> {
-        Self::on(&cluster.parts, rules)
+        Self::from_parts(&cluster.parts, rules)
     }
 }
 

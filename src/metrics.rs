@@ -1,4 +1,4 @@
-//! Every metric. Gauges are per node and sum to the truth across nodes; labels come from closed sets.
+//! Every metric. Gauges are per node and sum to the cluster's total; labels come from closed sets.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 /// From a round trip on loopback to the deadline of a command.
 const LATENCY: &[f64] =
     &[0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
-/// From one wave to a wait that nobody sits through.
+/// From one wave of pairing to five minutes.
 const WAIT: &[f64] = &[0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0];
 /// Fine within the first window, coarse beyond it.
 const GAP: &[f64] = &[5.0, 10.0, 25.0, 50.0, 100.0, 150.0, 200.0, 300.0, 500.0, 1000.0];

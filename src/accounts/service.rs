@@ -40,7 +40,7 @@ fn parse_name(text: &str) -> Result<Name, Refusal> {
 
 impl Accounts {
     /// Starts the threads that hash passwords.
-    pub(crate) fn on(cluster: &ClusterParts, settings: &Settings) -> std::io::Result<Rc<Self>> {
+    pub(crate) fn from_parts(cluster: &ClusterParts, settings: &Settings) -> std::io::Result<Rc<Self>> {
         Ok(Rc::new(Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),

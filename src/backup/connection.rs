@@ -18,6 +18,7 @@ pub async fn connect(mut settings: settings::Store) -> anyhow::Result<Store> {
     settings.replica_wait_ms = 0;
     settings.pool_size = settings.pool_size.min(MAX_CONNECTIONS);
     let store = Store::open(&settings)?;
+    // Each call waits for the next attempt to connect, which the store spaces out by the retry policy.
     for _ in 1..CONNECT_TRIES {
         if store.reach().await.is_ok() {
             break;

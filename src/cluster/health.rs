@@ -11,7 +11,7 @@ use crate::store::Store;
 
 const RENEWALS_PER_LEASE: u32 = 5;
 /// Beyond a renewal, the time that nodes take to notice a failover and to write back what it lost.
-const REPAIR_TAKES: Duration = Duration::from_millis(1500);
+const REPAIR_GRACE: Duration = Duration::from_millis(1500);
 
 pub fn renewal_period(lease: Duration) -> Duration {
     lease / RENEWALS_PER_LEASE
@@ -80,7 +80,7 @@ impl Health {
     /// and its players look free.
     pub fn is_repaired(&self) -> bool {
         self.store.backend().is_exclusive()
-            || self.has_been_steady_for(renewal_period(self.lease) + REPAIR_TAKES)
+            || self.has_been_steady_for(renewal_period(self.lease) + REPAIR_GRACE)
     }
 
     fn has_been_steady_for(&self, time: Duration) -> bool {

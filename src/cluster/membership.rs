@@ -34,7 +34,7 @@ struct Roster {
     leases: BTreeMap<NodeId, Lease>,
     alive: BTreeSet<NodeId>,
     /// How often each listed node has come back after we took it for dead.
-    comebacks: BTreeMap<NodeId, u64>,
+    rejoins: BTreeMap<NodeId, u64>,
 }
 
 impl Membership {
@@ -93,8 +93,8 @@ impl Membership {
         self.roster.borrow().alive.iter().copied().collect()
     }
 
-    pub(super) fn comebacks(&self, node: NodeId) -> u64 {
-        self.roster.borrow().comebacks.get(&node).copied().unwrap_or(0)
+    pub(super) fn rejoins(&self, node: NodeId) -> u64 {
+        self.roster.borrow().rejoins.get(&node).copied().unwrap_or(0)
     }
 
     fn with_living<T>(&self, read: impl FnOnce(&mut dyn Iterator<Item = (&NodeId, &Lease)>) -> T) -> T {
@@ -132,7 +132,7 @@ impl Membership {
 
     /// Whether nothing hints at a fault: the store is steady, every shard answers, and no living node
     /// is late with its lease.
-    pub fn is_calm(&self) -> bool {
+    pub fn all_look_healthy(&self) -> bool {
         let read_at = self.roster.borrow().read_at;
         let is_late = |lease: &Lease| {
             let length = Duration::from_millis(lease.expires_at.saturating_sub(lease.renewed_at));
@@ -165,7 +165,7 @@ impl Membership {
             let is_alive = lease.expires_at > read_at || was_alive && !self.health.can_judge();
             let is_back = is_alive && !was_alive && self.is_listed(node);
             next.alive.extend(is_alive.then_some(node));
-            next.comebacks.insert(node, self.comebacks(node) + u64::from(is_back));
+            next.rejoins.insert(node, self.rejoins(node) + u64::from(is_back));
             came_back |= is_back;
             if was_alive && !is_alive && node != self.id {
                 tracing::warn!(%node, host = lease.host, "a node's lease ran out");
@@ -233,12 +233,12 @@ mod tests {
     }
 
     #[actix_web::test]
-    async fn a_living_node_that_is_late_with_its_lease_ends_the_calm() {
+    async fn a_living_node_that_is_late_with_its_lease_does_not_look_healthy() {
         let node = TestNode::join().await;
         node.put_lease(OLDER, node.good_lease()).await;
-        assert!(node.membership.is_calm());
+        assert!(node.membership.all_look_healthy());
         node.put_lease(OLDER, Lease { renewed_at: 0, ..node.good_lease() }).await;
-        assert!(node.membership.is_alive(OLDER) && !node.membership.is_calm());
+        assert!(node.membership.is_alive(OLDER) && !node.membership.all_look_healthy());
     }
 
     #[actix_web::test]

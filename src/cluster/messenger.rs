@@ -34,8 +34,8 @@ pub struct Messenger {
 struct Outbox {
     waiting: BatchBuilder,
     is_sending: bool,
-    /// The receiver's comebacks that it has been shown a gap for.
-    comebacks: u64,
+    /// The receiver's count of rejoins when we last forced a gap on it.
+    rejoins: u64,
 }
 
 impl Messenger {
@@ -117,8 +117,8 @@ impl Messenger {
         let mut outboxes = self.outboxes.borrow_mut();
         let outbox = outboxes.get_mut(&to)?;
         // A node was sent nothing while we took it for dead, and may not know that we did.
-        let comebacks = self.membership.comebacks(to);
-        if std::mem::replace(&mut outbox.comebacks, comebacks) < comebacks {
+        let rejoins = self.membership.rejoins(to);
+        if std::mem::replace(&mut outbox.rejoins, rejoins) < rejoins {
             outbox.waiting.skip_number();
         }
         outbox.is_sending = even_if_empty || !outbox.waiting.is_empty();

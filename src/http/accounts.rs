@@ -220,7 +220,7 @@ pub async fn delete(
     Body(given): Body<Confirmation>,
 ) -> Result<HttpResponse, Refusal> {
     accounts.confirm(&player, &given.password, &source(&request)).await?;
-    // Before, while a failure can still be tried again; and after, for a pairing in between.
+    // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
     resign(&queue, &client, &player).await?;
     accounts.delete(&player).await?;
     resign(&queue, &client, &player).await.ok();

@@ -46,7 +46,7 @@ pub fn bind(setting: &str, address: &str, backlog: u32) -> anyhow::Result<TcpLis
     listen().with_context(|| format!("{setting}: cannot listen on {}", address.escape_debug()))
 }
 
-/// A stream, with its permit, as one of the listener's connections.
+/// A stream, and the permit that counts it among the listener's connections.
 pub struct Accepted {
     pub stream: TcpStream,
     _permit: OwnedSemaphorePermit,
@@ -70,7 +70,7 @@ impl Connection {
         self.0.accepted.take()
     }
 
-    /// Resolves when HTTP should let go.
+    /// Resolves when the connection has been idle too long, or has become a WebSocket.
     async fn is_over(&self, max_idle: Duration) {
         let idle = async {
             loop {

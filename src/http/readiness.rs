@@ -24,8 +24,8 @@ impl Readiness {
         METRICS.draining.set(1);
     }
 
-    /// Why a load balancer should send nothing here, if it should not.
-    pub fn obstacle(&self) -> Option<&'static str> {
+    /// `None` while a load balancer may send requests here.
+    pub fn why_not_ready(&self) -> Option<&'static str> {
         if self.is_draining.get() {
             Some("draining")
         } else {
@@ -41,11 +41,11 @@ mod tests {
     #[test]
     fn a_node_is_ready_from_joining_until_its_own_drain() {
         let (node, other) = (Readiness::default(), Readiness::default());
-        assert_eq!(node.obstacle(), Some("waiting for the store"));
+        assert_eq!(node.why_not_ready(), Some("waiting for the store"));
         node.set_joined();
         other.set_draining();
-        assert_eq!(node.obstacle(), None, "the gauge, which both share, must not decide");
+        assert_eq!(node.why_not_ready(), None, "the gauge, which both share, must not decide");
         node.set_draining();
-        assert_eq!(node.obstacle(), Some("draining"));
+        assert_eq!(node.why_not_ready(), Some("draining"));
     }
 }

@@ -12,7 +12,7 @@ pub enum Verdict {
     /// The store holds more, such as a write of ours whose answer was lost.
     Ahead(MatchRecord),
     /// Another node owns the match now.
-    Deposed,
+    OwnershipLost,
 }
 
 /// `ours` is what `node` last stored.
@@ -52,16 +52,16 @@ fn judge(ours: &MatchRecord, stored: &MatchRecord) -> Option<Verdict> {
     let is_prefix = ours.actions.starts_with(&stored.actions);
     let Some(our) = ours.live() else {
         // Our result was stored once, so it stands unless the match has been played on since.
-        return (!is_prefix).then_some(Verdict::Deposed);
+        return (!is_prefix).then_some(Verdict::OwnershipLost);
     };
     if live.epoch > our.epoch || live.epoch == our.epoch && live.owner != our.owner {
-        Some(Verdict::Deposed)
+        Some(Verdict::OwnershipLost)
     } else if is_prefix && (live.epoch < our.epoch || stored.version() < ours.version()) {
         None
     } else if live.epoch == our.epoch {
         Some(Verdict::Ahead(stored.clone()))
     } else {
-        Some(Verdict::Deposed)
+        Some(Verdict::OwnershipLost)
     }
 }
 
@@ -86,6 +86,6 @@ mod tests {
 
         let adopted = Status::Live(Live { epoch: 2, ..Live::new(NodeId(2)) });
         assert!(store.advance(&ours, &[], &adopted).await.unwrap());
-        assert!(matches!(reconcile(&store, OWNER, &ours).await, Ok(Verdict::Deposed)));
+        assert!(matches!(reconcile(&store, OWNER, &ours).await, Ok(Verdict::OwnershipLost)));
     }
 }

@@ -169,7 +169,7 @@ impl Recovery {
         store.close_duty(id, from).await.map(|()| true)
     }
 
-    /// Whether this node may take an unfinished match from `holder`. If not, `from`'s duty is spare, and
+    /// Whether this node may take an unfinished match from `holder`. If not, `from`'s duty is redundant, and
     /// is dropped or passed on.
     async fn may_take(&self, id: MatchId, holder: NodeId, from: NodeId) -> Result<bool> {
         let (membership, own) = (&self.membership, self.membership.id());
@@ -179,7 +179,7 @@ impl Recovery {
         if from == own {
             self.store.drop_duty(id, from).await?;
         } else if from != holder && membership.is_dead(from).await? {
-            // Only the holder knows whether it runs the match, and so whether that duty is spare.
+            // Only the holder knows whether it runs the match, and so whether that duty is redundant.
             self.messenger.send(holder, NodeMessage::Adopt { matches: vec![id], from });
         }
         Ok(false)
@@ -193,7 +193,7 @@ impl Recovery {
     ) -> Result<bool> {
         let (id, own) = (record.id, self.membership.id());
         if !host.clone().take_over(record).await? {
-            // Our duty may be spare now.
+            // Our duty may be redundant now.
             self.recover(host.clone(), id, own);
             return Ok(false);
         }

@@ -13,8 +13,8 @@ use crate::{
     store::{Durability, HistoryCursor, Result, Store},
 };
 
-/// How long other nodes have to restore a player's earlier matches. Those of a dead node never come.
-const EARLIER_MATCHES_TAKE: Duration = Duration::from_secs(4);
+/// How long other nodes have to restore a player's earlier matches. A dead node never restores its own.
+const EARLIER_MATCHES_TIMEOUT: Duration = Duration::from_secs(4);
 
 /// Settles a match that just ended here, even for a player whose seat a failover lost.
 pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> {
@@ -25,8 +25,8 @@ pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> 
 }
 
 /// Whether the player has every result that they had when they were seated. Results must count in
-/// their order, because of the floors.
-fn has_entry_scores(player: &Player, entrant: Entrant) -> bool {
+/// their order, because rating and trophies are clamped at a minimum.
+fn has_earlier_results(player: &Player, entrant: Entrant) -> bool {
     (player.rating, player.trophies) == (entrant.rating, entrant.trophies)
 }
 
@@ -51,8 +51,8 @@ pub(super) async fn restore_seat(
         if before.seated_in() == Some(match_id) || store.is_in_history(entrant.id, &record).await? {
             return Ok(());
         }
-        let is_late = began.elapsed() > EARLIER_MATCHES_TAKE;
-        if before.seated_in().is_none() && (is_late || has_entry_scores(&before, entrant)) {
+        let is_late = began.elapsed() > EARLIER_MATCHES_TIMEOUT;
+        if before.seated_in().is_none() && (is_late || has_earlier_results(&before, entrant)) {
             let sit_down = |player: &mut Player| {
                 if *player == before {
                     player.activity = Activity::Seated(Seating { match_id, ticket: None, invite: None });
@@ -88,7 +88,7 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
                 settlement::settle(store, record).await?;
             } else if !record.setup.ranked {
                 store.add_to_history(entrant.id, entry).await?;
-            } else if has_entry_scores(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TAKE {
+            } else if has_earlier_results(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TIMEOUT {
                 let count = |player: &mut Player| {
                     if *player == before {
                         settlement::count(player, record, &finished, seat);

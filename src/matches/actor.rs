@@ -52,7 +52,7 @@ impl MatchActor {
         }));
     }
 
-    /// A timer that fires early only sets the next one, so it is moved only to be earlier.
+    /// Moves the timer only to an earlier time. Firing early is harmless: it just sets the next one.
     fn set_timer(&mut self, runner: &MatchRunner, ctx: &mut Context<Self>) {
         let Some(at) = runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at < set_for))
         else {

@@ -40,6 +40,6 @@ impl MatchContext {
 
     /// No countdown ends while a fault may be under way, or while this node is closing sockets.
     pub fn may_forfeit(&self) -> bool {
-        !self.is_closing.get() && self.membership.is_calm()
+        !self.is_closing.get() && self.membership.all_look_healthy()
     }
 }

@@ -40,7 +40,7 @@ pub enum Route {
 }
 
 impl Matches {
-    pub(crate) fn on(cluster: &ClusterParts, rules: Rules) -> Rc<Self> {
+    pub(crate) fn from_parts(cluster: &ClusterParts, rules: Rules) -> Rc<Self> {
         // A series that exists from the start has a rate from its first event.
         for reason in Reason::ALL {
             METRICS.matches_ended.with_label_values(&[reason.as_str()]);
@@ -86,12 +86,12 @@ impl Matches {
     fn retire(self: &Rc<Self>, record: &MatchRecord, exit: Exit) {
         let id = record.id;
         self.actors.borrow_mut().remove(&id);
-        if exit != Exit::Deposed {
+        if exit != Exit::OwnershipLost {
             self.recovery.remember(record.clone(), exit == Exit::Settled);
         }
         match exit {
             Exit::Settled | Exit::HandedOver => {}
-            Exit::Deposed => self.recover(id, self.node()),
+            Exit::OwnershipLost => self.recover(id, self.node()),
             Exit::Panicked => {
                 METRICS.match_panics.inc();
                 tracing::error!(r#match = %id, "a match actor panicked; loading the match again");

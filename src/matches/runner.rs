@@ -43,7 +43,7 @@ pub enum Exit {
     Settled,
     HandedOver,
     /// Another node has the match.
-    Deposed,
+    OwnershipLost,
     Panicked,
 }
 
@@ -66,14 +66,12 @@ pub struct MatchRunner {
     /// The count of faults for which the countdowns have been restarted.
     faults: u64,
     /// The store may not hold what we think: a write failed, or something was lost.
-    in_doubt: bool,
+    must_reconcile: bool,
     /// An ending whose write failed. Another node may have read and counted it before the store lost it,
     /// so the match ends no other way.
-    unsure_ending: Option<Box<Step>>,
-    /// Presence must be read before the next decision.
-    presence_unread: bool,
-    /// The audience must be sent the whole state.
-    state_owed: bool,
+    unconfirmed_ending: Option<Box<Step>>,
+    must_read_presence: bool,
+    must_send_state: bool,
     retry_at: Option<Millis>,
     /// `Some` during a run of retries.
     backoff: Option<Box<Backoff>>,
@@ -90,10 +88,10 @@ impl MatchRunner {
             faults: context.health.faults(),
             context,
             state,
-            in_doubt: false,
-            unsure_ending: None,
-            presence_unread: true,
-            state_owed: true,
+            must_reconcile: false,
+            unconfirmed_ending: None,
+            must_read_presence: true,
+            must_send_state: true,
             retry_at: None,
             backoff: None,
             active: Share::of(&METRICS.matches_active),
@@ -124,7 +122,7 @@ impl MatchRunner {
         self.retry_at = None;
         let mut outcome = match input {
             Input::Command { from, request } => self.handle_command(from, request).await,
-            // Boxed, because the future of every action would otherwise be as big as the rarest.
+            // Boxed, so that this rare path does not enlarge every action's future.
             _ => Box::pin(self.handle_event(input)).await,
         };
         if outcome.is_ok() && self.record().finished().is_some() {
@@ -135,7 +133,7 @@ impl MatchRunner {
             Err(Halt::Exit(exit)) => return Some(exit),
             Err(Halt::Store(error)) => {
                 tracing::debug!(r#match = %self.record().id, %error, "will try again");
-                self.in_doubt = true;
+                self.must_reconcile = true;
                 self.retry_later();
             }
         }
@@ -164,7 +162,7 @@ impl MatchRunner {
             Command::Watch => self.audience.set_watching(from, true),
             _ => {}
         }
-        self.presence_unread |= command == Command::Recheck || self.audience.is_on_new_node(player, from);
+        self.must_read_presence |= command == Command::Recheck || self.audience.is_on_new_node(player, from);
         loop {
             if self.is_behind() {
                 Box::pin(self.catch_up()).await?;
@@ -181,14 +179,14 @@ impl MatchRunner {
 
     /// Stores the step, then applies and announces it. False if the store held something else.
     async fn commit(&mut self, step: Step, reply_to: Option<ReplyTo>) -> Result<bool, Halt> {
-        self.unsure_ending = matches!(step.status, Status::Finished(_)).then(|| Box::new(step));
+        self.unconfirmed_ending = matches!(step.status, Status::Finished(_)).then(|| Box::new(step));
         if self.state.is_changed_by(&step)
             && !self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await?
         {
-            self.in_doubt = true;
+            self.must_reconcile = true;
             return Ok(false);
         }
-        self.unsure_ending = None;
+        self.unconfirmed_ending = None;
         let (before, seat) = (self.record().live(), self.state.position().turn());
         self.state.apply(&step);
         if step.action.is_some() {
@@ -208,14 +206,14 @@ impl MatchRunner {
     async fn handle_event(&mut self, input: Input) -> Result<(), Halt> {
         match input {
             Input::Unwatch { from } => self.audience.set_watching(from, false),
-            Input::Recheck => self.in_doubt = true,
+            Input::Recheck => self.must_reconcile = true,
             _ => {}
         }
         loop {
             let now = self.now();
             let is_due = self.state.next_deadline().is_some_and(|at| at <= now);
             // Read presence again before a forfeit: the bus may have dropped the return.
-            self.presence_unread |= is_due;
+            self.must_read_presence |= is_due;
             self.catch_up().await?;
             let step = match input {
                 Input::HandOver => return self.hand_over().await,
@@ -231,28 +229,28 @@ impl MatchRunner {
     }
 
     fn is_behind(&self) -> bool {
-        self.presence_unread || self.state_owed || self.may_be_wrong()
+        self.must_read_presence || self.must_send_state || self.may_be_stale()
     }
 
     /// A node that was paused, or cut off, must not answer from memory.
-    fn may_be_wrong(&self) -> bool {
-        self.in_doubt || self.faults != self.context.health.faults() || !self.context.health.is_steady()
+    fn may_be_stale(&self) -> bool {
+        self.must_reconcile || self.faults != self.context.health.faults() || !self.context.health.is_steady()
     }
 
     /// Updates the record and presence from the store.
     async fn catch_up(&mut self) -> Result<(), Halt> {
         loop {
             let faults = self.context.health.faults();
-            if self.may_be_wrong() {
+            if self.may_be_stale() {
                 self.reconcile().await?;
-                self.presence_unread = true;
+                self.must_read_presence = true;
             }
-            if let Some(&step) = self.unsure_ending.as_deref()
+            if let Some(&step) = self.unconfirmed_ending.as_deref()
                 && !self.commit(step, None).await?
             {
                 continue;
             }
-            if self.presence_unread {
+            if self.must_read_presence {
                 let present = self.audience.read_presence().await?;
                 if let Some(step) = self.state.observe(present, faults != self.faults, self.now())
                     && !self.commit(step, None).await?
@@ -260,8 +258,8 @@ impl MatchRunner {
                     continue;
                 }
             }
-            (self.faults, self.presence_unread) = (faults, false);
-            if std::mem::take(&mut self.state_owed) {
+            (self.faults, self.must_read_presence) = (faults, false);
+            if std::mem::take(&mut self.must_send_state) {
                 self.audience.announce(&Event::State(self.state.snapshot(self.now())), None);
             }
             return Ok(());
@@ -271,23 +269,23 @@ impl MatchRunner {
     async fn reconcile(&mut self) -> Result<(), Halt> {
         match lifecycle::reconcile(&self.context.store, self.context.membership.id(), self.record()).await? {
             Verdict::Agreed => {}
-            Verdict::Deposed => return Err(Halt::Exit(Exit::Deposed)),
+            Verdict::OwnershipLost => return Err(Halt::Exit(Exit::OwnershipLost)),
             Verdict::Ahead(stored) => {
                 let (version, was_live) = (self.record().version(), self.record().live().is_some());
-                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::Deposed))?;
-                (self.state_owed, self.unsure_ending) = (true, None);
+                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
+                (self.must_send_state, self.unconfirmed_ending) = (true, None);
                 // A write that came late may have brought a countdown that has long run out.
                 self.faults = self.context.health.faults().wrapping_sub(1);
                 // Anything past one step was another owner's doing, and is counted there.
                 if self.record().version() == version + 1 {
                     METRICS.actions.inc();
                 }
-                if was_live && self.in_doubt && self.context.health.can_judge() {
+                if was_live && self.must_reconcile && self.context.health.can_judge() {
                     self.count_ending();
                 }
             }
         }
-        self.in_doubt = false;
+        self.must_reconcile = false;
         Ok(())
     }
 
@@ -298,12 +296,12 @@ impl MatchRunner {
         let Some(successor) = near_a_seat.or_else(|| lifecycle::host_for(id, &hosts)) else { return Ok(()) };
         let Some(step) = self.state.hand_over(successor, self.now()) else { return Ok(()) };
         let outcome = lifecycle::transfer(store, self.record(), successor, &step.status).await;
-        // Whatever came of it, the successor may have a duty to look at, and takes ours off the index.
+        // Tell the successor even if a write failed: it checks its duty, and removes ours.
         messenger.send(successor, NodeMessage::Adopt { matches: vec![id], from: membership.id() });
         if outcome? {
             return Err(Halt::Exit(Exit::HandedOver));
         }
-        self.in_doubt = true;
+        self.must_reconcile = true;
         Ok(())
     }
 

@@ -31,7 +31,7 @@ const MAX_PER_BRACKET: usize = 20_000;
 const IDLE_WAVE: Duration = Duration::from_secs(2);
 const AUDIT_EVERY: Duration = Duration::from_secs(5);
 /// The time that a host has for seating, beyond confirming the sockets.
-const SEATING_TAKES: Duration = Duration::from_secs(3);
+const SEATING_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Matchmaker {
     store: Store,
@@ -127,7 +127,7 @@ impl Matchmaker {
         let _permit = self.seating_permits.acquire().await;
         let hosts = self.membership.hosts();
         let host = tickets.iter().map(|ticket| ticket.node).find(|node| hosts.contains(node));
-        let within = Duration::from_secs(self.settings.confirm_secs) + SEATING_TAKES;
+        let within = Duration::from_secs(self.settings.confirm_secs) + SEATING_TIMEOUT;
         let form = |id| NodeMessage::Form { id, tickets: Box::new(tickets) };
         self.messenger.ask(host.unwrap_or(self.membership.id()), within, form).await;
         for ticket in tickets {

@@ -13,7 +13,8 @@ use crate::{
 
 async fn start() -> (TestNode, MatchmakingParts, [PlayerId; 2]) {
     let (node, settings) = (TestNode::join().await, settings(&[]));
-    let parts = MatchmakingParts::new(&node, Matches::on(&node, (&settings).into()), &settings.matchmaking);
+    let parts =
+        MatchmakingParts::new(&node, Matches::from_parts(&node, (&settings).into()), &settings.matchmaking);
     let players = [node.data.add_player("ada").await, node.data.add_player("bob").await];
     (node, parts, players)
 }

@@ -38,8 +38,8 @@ impl Services {
     ) -> std::io::Result<Self> {
         let lease = Duration::from_millis(settings.cluster.lease_ms);
         let (cluster, inbox) = ClusterParts::new(store, lease, about, supervisor);
-        let accounts = Accounts::on(&cluster, &settings)?;
-        let matches = Matches::on(&cluster, (&settings).into());
+        let accounts = Accounts::from_parts(&cluster, &settings)?;
+        let matches = Matches::from_parts(&cluster, (&settings).into());
         let matchmaking = MatchmakingParts::new(&cluster, matches.clone(), &settings.matchmaking);
         let sockets =
             SocketParts::start(&cluster, matches.clone(), &matchmaking, accounts.tokens().clone(), &settings);

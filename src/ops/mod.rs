@@ -42,8 +42,8 @@ async fn healthz() -> &'static str {
 
 #[get("/readyz")]
 async fn readyz(request: HttpRequest) -> HttpResponse {
-    match http::provided::<Readiness>(&request).obstacle() {
-        Some(obstacle) => HttpResponse::ServiceUnavailable().body(format!("{obstacle}\n")),
+    match http::provided::<Readiness>(&request).why_not_ready() {
+        Some(reason) => HttpResponse::ServiceUnavailable().body(format!("{reason}\n")),
         None => HttpResponse::Ok().body("ready\n"),
     }
 }

@@ -30,7 +30,7 @@ pub async fn sync_after_disturbances(
         spectators.rewatch_all();
         if std::mem::replace(&mut interruptions, health.interruptions()) != interruptions {
             // The store may have lost their departures, so these are stored again.
-            presence.lately_departed().into_iter().for_each(|id| drop(registry.list_player(id)));
+            presence.lately_departed().into_iter().for_each(|id| drop(registry.add_player(id)));
         }
         let heal = async |player: Rc<PlayerSockets>| {
             let attempt = async || {

@@ -64,31 +64,35 @@ impl PlayerSync {
 
     /// Syncs in the background. Requests that come before it starts share one sync.
     pub fn on_refresh(self: &Rc<Self>, id: PlayerId) {
-        if let Some(listed) = self.registry.player(id).filter(|listed| !listed.is_refresh_due.replace(true)) {
+        if let Some(player_sockets) =
+            self.registry.player(id).filter(|player_sockets| !player_sockets.is_refresh_due.replace(true))
+        {
             let this = self.clone();
-            actix::spawn(async move { retry_or_log(async || this.sync(&listed, Cause::Change).await).await });
+            actix::spawn(async move {
+                retry_or_log(async || this.sync(&player_sockets, Cause::Change).await).await
+            });
         }
     }
 
-    pub(super) async fn sync(&self, listed: &PlayerSockets, cause: Cause) -> Result<()> {
-        let _lock = listed.lock.lock().await;
+    pub(super) async fn sync(&self, player_sockets: &PlayerSockets, cause: Cause) -> Result<()> {
+        let _lock = player_sockets.lock.lock().await;
         let _permit = self.registry.store_permit().await;
-        listed.is_refresh_due.set(false);
-        let sockets = listed.list();
+        player_sockets.is_refresh_due.set(false);
+        let sockets = player_sockets.list();
         if sockets.is_empty() {
             return Ok(());
         }
         // Presence comes first: whoever changes the record after our read then knows to tell us.
         if cause != Cause::Change {
-            self.tracker.track(listed.id).await?;
+            self.tracker.track(player_sockets.id).await?;
         }
         for socket in sockets.iter().filter(|socket| cause != Cause::Arrival || !socket.is_greeted.get()) {
             self.close_if_signed_out(socket).await?;
         }
         let player = loop {
-            let states_received = listed.states_received.get();
-            let player = resolve_player(&self.store, listed.id).await?;
-            if listed.states_received.get() == states_received {
+            let states_received = player_sockets.states_received.get();
+            let player = resolve_player(&self.store, player_sockets.id).await?;
+            if player_sockets.states_received.get() == states_received {
                 break player;
             }
         };

@@ -68,10 +68,12 @@ impl Presence {
     }
 
     /// Does nothing if the player has a socket here again.
-    pub(super) async fn store_departure(&self, listed: &Rc<PlayerSockets>) -> Result<()> {
-        let (id, _lock) = (listed.id, listed.lock.lock().await);
-        let is_gone =
-            || listed.is_empty() && self.registry.player(id).is_some_and(|now| Rc::ptr_eq(&now, listed));
+    pub(super) async fn store_departure(&self, player_sockets: &Rc<PlayerSockets>) -> Result<()> {
+        let (id, _lock) = (player_sockets.id, player_sockets.lock.lock().await);
+        let is_gone = || {
+            player_sockets.is_empty()
+                && self.registry.player(id).is_some_and(|now| Rc::ptr_eq(&now, player_sockets))
+        };
         if !is_gone() {
             return Ok(());
         }
@@ -86,7 +88,7 @@ impl Presence {
             _ => {}
         }
         if is_gone() {
-            self.registry.unlist_player(id);
+            self.registry.remove_player(id);
         }
         Ok(())
     }

@@ -110,7 +110,7 @@ impl SocketRegistry {
         self.sockets.borrow_mut().insert(id, socket.clone());
         self.networks.borrow_mut().increment(network);
         if let Some(player) = socket.player {
-            self.list_player(player).sockets.borrow_mut().push(socket.clone());
+            self.add_player(player).sockets.borrow_mut().push(socket.clone());
         }
         METRICS.sockets.inc();
         Ok(socket)
@@ -166,11 +166,11 @@ impl SocketRegistry {
         self.players.borrow().values().cloned().collect()
     }
 
-    pub(super) fn list_player(&self, id: PlayerId) -> Rc<PlayerSockets> {
+    pub(super) fn add_player(&self, id: PlayerId) -> Rc<PlayerSockets> {
         self.players.borrow_mut().entry(id).or_insert_with(|| PlayerSockets::new(id)).clone()
     }
 
-    pub(super) fn unlist_player(&self, id: PlayerId) {
+    pub(super) fn remove_player(&self, id: PlayerId) {
         self.players.borrow_mut().remove(&id);
     }
 

@@ -163,12 +163,12 @@ impl RequestHandler {
     }
 
     async fn set_queued(&self, socket: &Socket, id: PlayerId, is_wanted: bool) -> Result<(), Refusal> {
-        let Some(listed) = self.registry.player(id) else { return Ok(()) };
-        let _lock = listed.lock.lock().await;
+        let Some(player_sockets) = self.registry.player(id) else { return Ok(()) };
+        let _lock = player_sockets.lock.lock().await;
         let _permit = self.registry.store_permit().await;
         // A ticket that is taken after the socket has left would outlive it.
         while socket.is_attached.get() {
-            let states_received = listed.states_received.get();
+            let states_received = player_sockets.states_received.get();
             let ticket = if is_wanted {
                 Some(self.queue.join(id).await?)
             } else if let Some(match_id) = self.queue.leave(id).await?.and_then(|player| player.seated_in()) {
@@ -178,10 +178,10 @@ impl RequestHandler {
             };
             // Lets the inbox deliver `rematch_withdrawn` first, even on a store whose calls never yield.
             yield_now().await;
-            if listed.states_received.get() == states_received {
+            if player_sockets.states_received.get() == states_received {
                 // The socket that asked is answered even if nothing changed.
                 socket.is_queued.set(!is_wanted);
-                listed.list().iter().for_each(|socket| socket.send_ticket(ticket, self.clock.now()));
+                player_sockets.list().iter().for_each(|socket| socket.send_ticket(ticket, self.clock.now()));
                 break;
             }
         }

@@ -59,7 +59,7 @@ impl Store {
     /// Adds `actions` and sets `status`, if the store holds exactly `from`: the same version, owner
     /// and epoch.
     pub async fn advance(&self, from: &MatchRecord, actions: &[Action], status: &Status) -> Result<bool> {
-        // An owner can write its own steps back after a failover, so only the others wait.
+        // Only writes that the owner could not repeat after a failover wait for a replica.
         let durability = match (&from.status, status) {
             (Status::Live(old), Status::Live(new)) if old.epoch == new.epoch => Durability::Primary,
             _ => Durability::Replicated,
@@ -93,8 +93,8 @@ impl Store {
         Ok(page.into_iter().map(entry).collect())
     }
 
-    /// Under any time of ending, since a match whose result was lost ends again. It reads all that the
-    /// player has finished since the match began, so it is for recent ones.
+    /// Looks for the match at any end time, since one whose result was lost ends again. It reads all that
+    /// the player has finished since the match began, so use it only for recent matches.
     pub async fn is_in_history(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
         let span = Span { least: record.setup.started_at.saturating_sub(CLOCKS_DIFFER_MS), ..Span::all() };
         let found = self.backend.range(&keys::history(player), span).await?;

@@ -56,15 +56,15 @@ impl Store {
     }
 
     pub(crate) fn open_supervised(settings: &settings::Store, supervisor: &Supervisor) -> Result<Self> {
-        let beat = BatchTimer::every(Duration::from_millis(settings.batch_ms));
+        let timer = BatchTimer::every(Duration::from_millis(settings.batch_ms));
         Ok(match &settings.redis_url {
             Some(url) => {
-                let redis = Rc::new(redis::Redis::open(url.expose(), settings, beat, supervisor)?);
-                Self::new(redis.clone(), redis, beat)
+                let redis = Rc::new(redis::Redis::open(url.expose(), settings, timer, supervisor)?);
+                Self::new(redis.clone(), redis, timer)
             }
             None => {
                 let embedded = Rc::new(embedded::Embedded::open(&settings.data_dir, supervisor)?);
-                Self::new(embedded.clone(), embedded, beat)
+                Self::new(embedded.clone(), embedded, timer)
             }
         })
     }

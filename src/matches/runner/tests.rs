@@ -53,7 +53,7 @@ async fn a_deposed_owner_stores_and_announces_nothing() {
     let (mut node, mut runner) = started().await;
     let adopted = Status::Live(Live { epoch: 2, ..Live::new(NodeId(1)) });
     assert!(node.store.advance(runner.record(), &[], &adopted).await.unwrap());
-    assert_eq!(send_as_first_seat(&mut runner, opening()).await, Some(Exit::Deposed));
+    assert_eq!(send_as_first_seat(&mut runner, opening()).await, Some(Exit::OwnershipLost));
     assert_eq!(stored(&runner).await.version(), 0);
     assert!(matches!(node.next_message().await.1, NodeMessage::Answer { answer: Answer::NotHere, .. }));
 }

@@ -23,7 +23,7 @@ impl Fixture {
     async fn new() -> Self {
         let (node, settings) = (TestNode::join().await, settings(&[]));
         let (accounts, matches) =
-            (Accounts::on(&node, &settings).unwrap(), Matches::on(&node, (&settings).into()));
+            (Accounts::from_parts(&node, &settings).unwrap(), Matches::from_parts(&node, (&settings).into()));
         let matchmaking = MatchmakingParts::new(&node, matches.clone(), &settings.matchmaking);
         let sockets = SocketParts::start(&node, matches, &matchmaking, accounts.tokens().clone(), &settings);
         let ada = accounts.create_without_password("ada", 1200).await.unwrap();

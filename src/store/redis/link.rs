@@ -27,7 +27,7 @@ use crate::{
 
 const SURVEY_EVERY: Duration = Duration::from_secs(1);
 /// One missed survey may be this node's own stall, which is no reason to restart every countdown.
-const SILENCES_OF_AN_OUTAGE: u32 = 2;
+const MAX_MISSED_SURVEYS: u32 = 2;
 
 pub struct Link {
     pub target: Target,
@@ -144,7 +144,7 @@ impl Link {
                     return self.reconnect(&error);
                 }
                 // A shard may have failed over, or been away, while this node had no call to make on it.
-                if holders() != before || silences >= SILENCES_OF_AN_OUTAGE && connections.is_whole() {
+                if holders() != before || silences >= MAX_MISSED_SURVEYS && connections.is_whole() {
                     self.interruptions.set(self.interruptions.get() + 1);
                 }
             }
