@@ -23,10 +23,13 @@ pub struct MessageRouter {
 
 impl MessageRouter {
     pub async fn run(self, mut inbox: Inbox) {
-        // Taken one by one, only 128 would be handled in each round of the event loop, however busy it is.
-        let mut messages = Vec::new();
-        while inbox.recv_many(&mut messages, usize::MAX).await > 0 {
-            messages.drain(..).for_each(|(from, message)| self.route(from, message));
+        while let Some((from, message)) = inbox.recv().await {
+            self.route(from, message);
+            // By `recv` alone, only 128 would be handled in each round of the event loop, however busy it is.
+            for _ in 0..inbox.len() {
+                let Ok((from, message)) = inbox.try_recv() else { break };
+                self.route(from, message);
+            }
         }
     }
 
