@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 use super::{Service, read_permit::ReadPermit};
 use crate::{
     cluster::Clock,
-    matches::MatchReader,
+    matches::Matches,
     matchmaking::Invitations,
     model::InviteId,
     protocol::{MatchView, PlayerView, Refusal},
@@ -28,17 +28,17 @@ pub struct MatchDetail {
 #[utoipa::path(params(("id" = String, Path)), responses((status = 200, description = "The match.", body = MatchDetail)))]
 #[get("/api/v1/matches/{id}")]
 pub async fn show(
-    reader: Service<MatchReader>,
+    matches: Service<Matches>,
     _permit: ReadPermit,
     id: Path<String>,
 ) -> Result<Json<MatchDetail>, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
-    let state = reader.find(id).await?.ok_or_else(Refusal::no_such_match)?;
-    reader.wait_for_settlement(state.record()).await?;
+    let state = matches.find(id).await?.ok_or_else(Refusal::no_such_match)?;
+    matches.settle_if_overdue(state.record()).await?;
     let actions = state.record().live().map(|_| state.position().legal_actions());
     let mut legal: Vec<_> = actions.iter().flatten().map(ToString::to_string).collect();
     legal.sort_unstable();
-    Ok(Json(MatchDetail { view: reader.view(&state), legal }))
+    Ok(Json(MatchDetail { view: matches.reader().view(&state), legal }))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -3,7 +3,7 @@
 //! repeat any sequence at any time.
 //!
 //! A settlement starts in three places: the match's owner ([`settle_as_owner`]), [`Recovery`], and
-//! [`resolve_player`]. No route that only reads starts one.
+//! [`resolve_player`].
 
 mod form;
 mod heal;

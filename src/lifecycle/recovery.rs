@@ -93,7 +93,7 @@ impl Recovery {
     }
 
     /// Settles a finished match without waiting for its owner, who may be dead, or for a permit. It is
-    /// for a command whose answer says that the match has ended, and so that both players are free.
+    /// for an answer that shows the result, which must count by then.
     pub async fn settle_now(&self, record: &MatchRecord) -> Result<()> {
         settlement::settle(&self.store, record).await.map(drop)
     }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// A settlement takes a few round trips, unless its owner has died or is far behind.
-const SETTLEMENT_TIMEOUT: Duration = Duration::from_millis(500);
+const SETTLEMENT_TIMEOUT: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
 
 pub struct MatchReader {
@@ -40,8 +40,8 @@ impl MatchReader {
         }
     }
 
-    /// Gives a match that has just ended a moment to be settled, since whoever is shown a result looks at
-    /// the ratings next. Returns whether nothing is left to settle.
+    /// Gives the owner of a match that has just ended a moment to settle it. Returns whether nothing is
+    /// left to settle.
     pub async fn wait_for_settlement(&self, record: &MatchRecord) -> Result<bool> {
         let deadline = Instant::now() + SETTLEMENT_TIMEOUT;
         while record.finished().is_some() && !settlement::is_settled(&self.store, record).await? {

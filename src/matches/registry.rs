@@ -154,6 +154,12 @@ impl Matches {
         self.recovery.settle_now(record).await
     }
 
+    /// For whoever is about to show a result, since its reader looks at the ratings next. Settling is left
+    /// to the owner, and falls to recovery only if the owner is late.
+    pub(crate) async fn settle_if_overdue(&self, record: &MatchRecord) -> Result<()> {
+        if self.reader.wait_for_settlement(record).await? { Ok(()) } else { self.settle(record).await }
+    }
+
     /// Offers every running match to the other nodes, once. From now on no countdown ends here.
     pub async fn hand_over(&self) {
         self.context.is_closing.set(true);

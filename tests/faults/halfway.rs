@@ -87,7 +87,7 @@ async fn stop_at(point: &str, skip: usize, how: &str) {
 
 #[tokio::test]
 #[ignore = "needs redis-server and the failpoints feature"]
-async fn while_its_owner_sleeps_a_result_is_settled_by_a_command_and_never_by_a_read() {
+async fn while_its_owner_sleeps_a_result_is_previewed_without_a_write_and_counted_before_it_is_shown() {
     // No test outlasts this lease, so nobody takes the sleeper for dead.
     let mut cluster = Cluster::with(0, Setup::default().set("cluster.lease_ms", 120_000)).await;
     cluster.add(cluster.setup.clone().env("FAILPOINTS", "settlement.stored=return(stop)")).await;
@@ -97,14 +97,11 @@ async fn while_its_owner_sleeps_a_result_is_settled_by_a_command_and_never_by_a_
     cluster.node(0).logged("fail point settlement.stored").await;
 
     let winner = &table.players[table.guest];
-    assert_eq!(api.game(&table.id).await["result"]["winner"], table.guest);
     let own = cluster.node(1).api().bearer(&winner.token).get("/api/v1/me").await.expect(200);
     assert!(own["player"]["wins"] == 1 && own["match"].is_null(), "{own}");
     assert_eq!(api.profile(&winner.name).await["wins"], 0);
 
-    let mut visitor = api.socket().await;
-    visitor.about("sync", &table.id);
-    visitor.expect("state").await;
+    assert_eq!(api.game(&table.id).await["result"]["winner"], table.guest);
     assert_eq!(api.profile(&winner.name).await["wins"], 1);
 }
 
