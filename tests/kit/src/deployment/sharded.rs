@@ -15,6 +15,23 @@ async fn table(server: &Redis) -> String {
     server.command(&["CLUSTER", "NODES"]).await
 }
 
+/// Each range of slots in a table, with the id of its owner.
+fn owners(table: &str) -> BTreeSet<(&str, &str)> {
+    let rows = table.lines().filter_map(|row| row.split_once(' '));
+    rows.flat_map(|(id, rest)| rest.split(' ').skip(7).map(move |slots| (slots, id))).collect()
+}
+
+/// Every server's table, printed if the test fails while waiting on them.
+struct Tables(Vec<String>);
+
+impl Drop for Tables {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("--- CLUSTER NODES, by each server ---\n{}", self.0.join("\n"));
+        }
+    }
+}
+
 impl Deployment {
     pub(super) async fn form_shards(&mut self) {
         for index in 0..6 {
@@ -37,16 +54,24 @@ impl Deployment {
         }
     }
 
+    /// Slots count too: a replica that is promoted before it has heard of a migration does not claim them.
     pub(super) async fn shards_agree(&self) {
-        for server in &self.servers {
-            until("the Redis Cluster to agree", async || {
-                let table = table(server).await;
+        let mut tables = Tables(Vec::new());
+        until("the Redis Cluster to agree", async || {
+            let mut is_ok = true;
+            tables.0.clear();
+            for server in &self.servers {
+                is_ok &= server.command::<String>(&["CLUSTER", "INFO"]).await.contains("cluster_state:ok");
+                tables.0.push(table(server).await);
+            }
+            let agrees = |table: &String| {
                 table.matches("slave").count() == 3
                     && !table.contains("fail")
-                    && server.command::<String>(&["CLUSTER", "INFO"]).await.contains("cluster_state:ok")
-            })
-            .await;
-        }
+                    && owners(table) == owners(&tables.0[0])
+            };
+            is_ok && tables.0.iter().all(agrees)
+        })
+        .await;
     }
 
     /// The slots of a primary that hold a key matching `pattern`, or a channel with a subscriber.
