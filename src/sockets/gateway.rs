@@ -23,7 +23,7 @@ pub struct Gateway {
     prober: Rc<Prober>,
 }
 
-/// A socket on this node. Dropping this disconnects it.
+/// A socket on this node. It counts in the limits until this is dropped, along with its connection.
 pub struct Attached {
     gateway: Rc<Gateway>,
     pub socket: Rc<Socket>,
@@ -68,11 +68,18 @@ impl Attached {
     pub fn on_pong(&self, nonce: u64) {
         self.gateway.prober.on_pong(nonce);
     }
+
+    /// No more frames will be handled. Its player leaves now, though the last bytes may take a while.
+    pub fn detach(&self) {
+        self.socket.outbox.close();
+        self.gateway.presence.on_disconnect(&self.socket);
+    }
 }
 
 impl Drop for Attached {
     fn drop(&mut self) {
-        self.gateway.presence.on_disconnect(&self.socket);
+        self.detach();
+        self.gateway.registry.release(&self.socket);
     }
 }
 

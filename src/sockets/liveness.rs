@@ -17,19 +17,21 @@ use crate::{
 
 /// Silence is counted in sweeps rather than by the clock, so that a pause of this node drops no client.
 const SWEEPS_PER_TIMEOUT: u32 = 6;
+/// One short, so that a socket that is closing is gone within the timeout even if its sweeps run late.
+const SWEEPS_TO_CLOSE: u32 = SWEEPS_PER_TIMEOUT - 1;
 /// The first sweep may come at once, so the third follows at least a third of the timeout.
 const PING_AFTER_SWEEPS: [u32; 2] = [3, 5];
 /// A sweep goes in slices this far apart, so that pings do not all leave at once.
 const SLICE: Duration = Duration::from_millis(100);
 
-/// Pings quiet sockets, and drops those that stay silent for `max_silence`.
+/// Pings quiet sockets, and drops those that stay silent, or take to close, for `max_silence`.
 pub(super) async fn keep_sweeping(registry: Rc<SocketRegistry>, max_silence: Duration) {
     let sweep = max_silence / SWEEPS_PER_TIMEOUT;
     let slices = (sweep.div_duration_f32(SLICE) as u32).max(1);
     for slice in (0..u64::from(slices)).cycle() {
         sleep(sweep / slices).await;
         registry
-            .sockets(|id| id % u64::from(slices) == slice)
+            .open_sockets(|id| id % u64::from(slices) == slice)
             .iter()
             .for_each(|socket| count_silence(socket));
     }
@@ -38,7 +40,7 @@ pub(super) async fn keep_sweeping(registry: Rc<SocketRegistry>, max_silence: Dur
 fn count_silence(socket: &Socket) {
     let silent = socket.silent_sweeps.get() + 1;
     socket.silent_sweeps.set(silent);
-    if silent > SWEEPS_PER_TIMEOUT {
+    if silent > SWEEPS_PER_TIMEOUT || socket.outbox.is_closing() && silent >= SWEEPS_TO_CLOSE {
         socket.outbox.drop_connection();
     } else if PING_AFTER_SWEEPS.contains(&silent) {
         socket.outbox.push(Outgoing::Ping(0));
@@ -94,7 +96,10 @@ mod tests {
     use super::*;
     use crate::{
         cluster::testing::{TestNode, settings},
-        sockets::testing::{ADA, network, sent},
+        sockets::{
+            Closing,
+            testing::{ADA, network, sent},
+        },
         store::TokenHash,
     };
 
@@ -117,6 +122,23 @@ mod tests {
         tokio::select! {
             () = keep_sweeping(registry, max_silence) => unreachable!(),
             () = watching => assert!(began.elapsed() <= max_silence + max_silence / SWEEPS_PER_TIMEOUT),
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_closing_socket_is_dropped_within_the_timeout_whatever_its_client_sends() {
+        let ((registry, socket), max_silence) = (with_one_socket(), Duration::from_secs(30));
+        registry.remove(&socket);
+        socket.outbox.push(Outgoing::Close(Closing::SignedOut));
+        let chatter = async {
+            for _ in 0..max_silence.as_secs() {
+                socket.on_frame();
+                sleep(Duration::from_secs(1)).await;
+            }
+        };
+        tokio::select! {
+            () = keep_sweeping(registry, max_silence) => unreachable!(),
+            () = chatter => assert!(socket.outbox.is_dropped()),
         }
     }
 

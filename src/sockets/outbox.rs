@@ -46,6 +46,7 @@ pub struct Outbox {
     max_weight: usize,
     writer: Cell<Option<Waker>>,
     connection: OnceCell<AbortHandle>,
+    is_closing: Cell<bool>,
     is_dropped: Cell<bool>,
 }
 
@@ -63,8 +64,22 @@ impl Outbox {
         }
     }
 
+    /// Takes no more messages. From now on the socket has a deadline, whatever its client sends.
+    pub(super) fn close(&self) {
+        self.is_closing.set(true);
+    }
+
+    pub(super) fn is_closing(&self) -> bool {
+        self.is_closing.get()
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.is_dropped.get()
+    }
+
     /// Ends the connection at once, with no Close frame.
     pub(super) fn drop_connection(&self) {
+        self.close();
         self.is_dropped.set(true);
         self.queue.take();
         if let Some(task) = self.connection.get() {
@@ -73,12 +88,15 @@ impl Outbox {
     }
 
     pub(super) fn push(&self, outgoing: Outgoing) {
-        if self.is_dropped.get() {
+        if self.is_closing() {
             return;
         }
         if self.weight.get() >= self.max_weight {
             Limit::SlowReader.hit();
             return self.drop_connection();
+        }
+        if matches!(outgoing, Outgoing::Close(_)) {
+            self.close();
         }
         self.weight.set(self.weight.get() + outgoing.weight());
         self.queue.borrow_mut().push_back(outgoing);

@@ -32,10 +32,12 @@ pub struct SocketRegistry {
     limits: Limits,
     last_id: Cell<u64>,
     is_closed: Cell<bool>,
+    /// Every socket whose connection is open, those that are closing included.
     sockets: RefCell<HashMap<u64, Rc<Socket>>>,
     /// A player stays here after their last socket, until their departure is stored.
     players: RefCell<HashMap<PlayerId, Rc<PlayerSockets>>>,
     networks: RefCell<KeyedCount<Network>>,
+    open_per_player: RefCell<KeyedCount<PlayerId>>,
     store_permits: Semaphore,
 }
 
@@ -80,6 +82,7 @@ impl SocketRegistry {
             sockets: RefCell::default(),
             players: RefCell::default(),
             networks: RefCell::default(),
+            open_per_player: RefCell::default(),
             store_permits: Semaphore::new(STORE_PERMITS),
         }
     }
@@ -110,6 +113,7 @@ impl SocketRegistry {
         self.sockets.borrow_mut().insert(id, socket.clone());
         self.networks.borrow_mut().increment(network);
         if let Some(player) = socket.player {
+            self.open_per_player.borrow_mut().increment(player);
             self.add_player(player).sockets.borrow_mut().push(socket.clone());
         }
         METRICS.sockets.inc();
@@ -118,8 +122,7 @@ impl SocketRegistry {
 
     fn check_limits(&self, player: Option<PlayerId>, network: Network) -> Result<(), Refusal> {
         let limits = &self.limits;
-        let of_player =
-            player.and_then(|id| self.player(id)).map_or(0, |player| player.sockets.borrow().len());
+        let of_player = player.map_or(0, |id| self.open_per_player.borrow().get(id));
         if self.is_closed.get() {
             Err(Refusal::unavailable())
         } else if self.count() >= limits.sockets_per_node {
@@ -138,18 +141,33 @@ impl SocketRegistry {
         }
     }
 
-    /// Returns the socket's player, if this was their last socket here.
+    /// Takes the socket from its player, and returns them if it was their last here. It still counts in the
+    /// limits and the gauge, until [`Self::release`].
     pub(super) fn remove(&self, socket: &Socket) -> Option<Rc<PlayerSockets>> {
-        self.sockets.borrow_mut().remove(&socket.id)?;
-        self.networks.borrow_mut().decrement(socket.network);
-        socket.is_attached.set(false);
-        METRICS.sockets.dec();
-        let player = self.player(socket.player?)?;
+        let was_attached = socket.is_attached.replace(false);
+        let player = self.player(socket.player.filter(|_| was_attached)?)?;
         player.sockets.borrow_mut().retain(|other| other.id != socket.id);
         player.is_empty().then_some(player)
     }
 
+    /// The socket's connection is closed.
+    pub(super) fn release(&self, socket: &Socket) {
+        self.sockets.borrow_mut().remove(&socket.id);
+        self.networks.borrow_mut().decrement(socket.network);
+        if let Some(player) = socket.player {
+            self.open_per_player.borrow_mut().decrement(player);
+        }
+        METRICS.sockets.dec();
+    }
+
+    /// Those that are not on their way out.
     pub(super) fn sockets(&self, is_wanted: impl Fn(u64) -> bool) -> Vec<Rc<Socket>> {
+        let mut sockets = self.open_sockets(is_wanted);
+        sockets.retain(|socket| socket.is_attached.get());
+        sockets
+    }
+
+    pub(super) fn open_sockets(&self, is_wanted: impl Fn(u64) -> bool) -> Vec<Rc<Socket>> {
         self.sockets
             .borrow()
             .iter()
@@ -195,7 +213,7 @@ mod tests {
     }
 
     #[test]
-    fn each_limit_refuses_a_socket_until_another_leaves() {
+    fn each_limit_refuses_a_socket_until_another_has_closed() {
         for (limit, [player, host], code) in [
             ("limits.sockets_per_player", [1, 2], Code::RateLimited),
             ("limits.sockets_per_ip", [2, 1], Code::RateLimited),
@@ -205,6 +223,8 @@ mod tests {
             let first = add(&registry, 1, 1).unwrap();
             assert_eq!(add(&registry, player.into(), host).err(), Some(code), "{limit}");
             registry.remove(&first);
+            assert_eq!(add(&registry, player.into(), host).err(), Some(code), "{limit}");
+            registry.release(&first);
             assert!(add(&registry, player.into(), host).is_ok(), "{limit}");
         }
     }
@@ -215,6 +235,6 @@ mod tests {
         let [first, second] = [1, 2].map(|host| add(&registry, 7, host).unwrap());
         let departures =
             [&first, &second, &second].map(|socket| registry.remove(socket).map(|player| player.id));
-        assert_eq!((departures, registry.count()), ([None, Some(PlayerId(7)), None], 0));
+        assert_eq!((departures, registry.sockets(|_| true).len()), ([None, Some(PlayerId(7)), None], 0));
     }
 }

@@ -33,7 +33,7 @@ pub struct Socket {
     pub(super) token: Option<TokenHash>,
     pub(super) network: Network,
     pub outbox: Outbox,
-    /// False once it has left the registry.
+    /// False once it no longer speaks for its player, though its connection may still be open.
     pub(super) is_attached: Cell<bool>,
     /// Whether it has been sent `hello`, which must come first.
     pub(super) is_greeted: Cell<bool>,
@@ -74,9 +74,11 @@ impl Socket {
         }
     }
 
-    /// Any frame shows that the client is alive.
+    /// Any frame shows that the client is alive, but none puts off the end of a socket that is closing.
     pub fn on_frame(&self) {
-        self.silent_sweeps.set(0);
+        if !self.outbox.is_closing() {
+            self.silent_sweeps.set(0);
+        }
     }
 
     pub(super) fn send(&self, message: &ServerMessage) {

@@ -25,6 +25,7 @@ mod request_limits;
 mod restart;
 mod settlement;
 mod sign_in_limits;
+mod socket_endings;
 mod socket_limits;
 mod start_up;
 mod tokens;

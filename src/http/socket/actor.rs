@@ -22,7 +22,7 @@ const SIGNED_OUT: u16 = 4001;
 type Context = WebsocketContext<SocketActor>;
 
 pub struct SocketActor {
-    attached: Attached,
+    pub attached: Rc<Attached>,
     pub max_bytes: usize,
     /// Set by each frame, after which the decoder may hold another.
     pub is_fed: Rc<Cell<bool>>,
@@ -38,7 +38,7 @@ impl SocketActor {
         let quota = Quota::per_second(positive(limits.messages_per_sec));
         let rate = RateLimiter::direct(quota.allow_burst(positive(2 * limits.messages_per_sec)));
         Self {
-            attached,
+            attached: Rc::new(attached),
             max_bytes: limits.message_bytes,
             is_fed: Rc::default(),
             rate,
@@ -140,6 +140,10 @@ impl Actor for SocketActor {
         ctx.add_stream(stream::poll_fn(move |cx| -> Poll<Option<Outgoing>> {
             socket.outbox.poll_next(cx).map(Some)
         }));
+    }
+
+    fn stopped(&mut self, _: &mut Context) {
+        self.attached.detach();
     }
 }
 

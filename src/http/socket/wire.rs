@@ -22,7 +22,7 @@ use tokio::{
 };
 
 use super::actor::SocketActor;
-use crate::http::listener::Accepted;
+use crate::{http::listener::Accepted, sockets::Attached};
 
 const CHUNK: usize = 4096;
 /// Left alone, the kernel would keep megabytes for each client that does not read.
@@ -30,14 +30,27 @@ const SEND_BUFFER: usize = 64 * 1024;
 /// Closing with unread input resets the connection, which could lose the Close frame.
 const LINGER: Duration = Duration::from_secs(1);
 
-struct Wire(RefCell<Accepted>);
+struct Wire {
+    accepted: RefCell<Accepted>,
+    /// Outlives the actor, so that the socket counts for as long as it has a descriptor.
+    attached: Rc<Attached>,
+}
+
+impl Drop for Wire {
+    /// A plain close would wait behind what the client has not read, and the kernel would keep all of that.
+    fn drop(&mut self) {
+        if self.attached.socket.outbox.is_dropped() {
+            SockRef::from(&self.accepted.get_mut().stream).set_linger(Some(Duration::ZERO)).ok();
+        }
+    }
+}
 
 impl Wire {
     /// Empty at the end of the stream.
     fn poll_chunk(&self, cx: &mut Context) -> Poll<Bytes> {
         let mut space = [MaybeUninit::uninit(); CHUNK];
         let mut buffer = ReadBuf::uninit(&mut space);
-        ready!(Pin::new(&mut self.0.borrow_mut().stream).poll_read(cx, &mut buffer)).ok();
+        ready!(Pin::new(&mut self.accepted.borrow_mut().stream).poll_read(cx, &mut buffer)).ok();
         Poll::Ready(Bytes::copy_from_slice(buffer.filled()))
     }
 
@@ -45,7 +58,7 @@ impl Wire {
     /// keeps a flood in the kernel, where TCP slows the sender.
     fn poll_input(&self, cx: &mut Context, is_fed: &Cell<bool>) -> Poll<Option<Result<Bytes, PayloadError>>> {
         if is_fed.take() {
-            if self.0.borrow().stream.poll_read_ready(cx).is_ready() {
+            if self.accepted.borrow().stream.poll_read_ready(cx).is_ready() {
                 cx.waker().wake_by_ref();
             }
             return Poll::Pending;
@@ -57,7 +70,8 @@ impl Wire {
 
     async fn write(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
-            match poll_fn(|cx| Pin::new(&mut self.0.borrow_mut().stream).poll_write(cx, bytes)).await? {
+            match poll_fn(|cx| Pin::new(&mut self.accepted.borrow_mut().stream).poll_write(cx, bytes)).await?
+            {
                 0 => return Err(io::ErrorKind::WriteZero.into()),
                 written => bytes = &bytes[written..],
             }
@@ -66,14 +80,14 @@ impl Wire {
     }
 
     async fn linger(&self) {
-        poll_fn(|cx| Pin::new(&mut self.0.borrow_mut().stream).poll_shutdown(cx)).await.ok();
+        poll_fn(|cx| Pin::new(&mut self.accepted.borrow_mut().stream).poll_shutdown(cx)).await.ok();
         while !poll_fn(|cx| self.poll_chunk(cx)).await.is_empty() {}
     }
 }
 
 pub async fn run(accepted: Accepted, head: Vec<u8>, actor: SocketActor) -> io::Result<()> {
     SockRef::from(&accepted.stream).set_send_buffer_size(SEND_BUFFER)?;
-    let wire = Rc::new(Wire(RefCell::new(accepted)));
+    let wire = Rc::new(Wire { accepted: RefCell::new(accepted), attached: actor.attached.clone() });
     wire.write(&head).await?;
     drop(head);
 

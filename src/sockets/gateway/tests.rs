@@ -76,7 +76,9 @@ async fn a_socket_whose_token_has_ended_is_closed() {
     let (tab, (player, token)) = (fixture.connect(Some(fixture.ada)).await, fixture.ada);
     fixture.accounts.sign_out(player, token).await.unwrap();
     fixture.sockets.sync.on_refresh(player);
-    assert_eq!((next_sent(&tab.socket).await, fixture.sockets.registry.count()), ("SignedOut".into(), 0));
+    assert_eq!((next_sent(&tab.socket).await, fixture.sockets.registry.count()), ("SignedOut".into(), 1));
+    drop(tab);
+    assert_eq!(fixture.sockets.registry.count(), 0);
 }
 
 #[actix_web::test]
