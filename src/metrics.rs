@@ -49,6 +49,7 @@ pub struct Metrics {
     pub store_up: IntGauge,
     pub store_seconds: HistogramVec,
     pub store_errors: IntCounterVec,
+    pub(crate) store_refused: IntCounterVec,
     pub replica_timeouts: IntCounter,
     pub bus_gaps: IntCounter,
 }
@@ -105,6 +106,11 @@ impl Metrics {
                 HistogramVec::new(spread("store_seconds", "Store calls.", LATENCY), &["op"]),
             ),
             store_errors: counters("store_errors_total", "Store calls that failed.", "op"),
+            store_refused: counters(
+                "store_refused_total",
+                "Store calls refused unsent, in overload.",
+                "priority",
+            ),
             replica_timeouts: counter("replica_timeouts_total", "Writes that no replica confirmed in time."),
             bus_gaps: counter("bus_gaps_total", "Times that messages from other nodes may have been lost."),
             registry,

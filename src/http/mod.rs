@@ -20,7 +20,7 @@ mod service;
 mod socket;
 
 pub use accounts::SignedInView;
-use actix_web::{App, HttpRequest, middleware::from_fn, web};
+use actix_web::{App, HttpRequest, dev::Service as _, middleware::from_fn, web};
 pub use body::Body;
 pub use caller::bearer_token;
 pub use connections_per_ip::ConnectionsPerIp;
@@ -32,6 +32,7 @@ use tokio::net::TcpListener;
 use crate::{
     protocol::{Code, Refusal},
     settings::Settings,
+    store::Priority,
 };
 
 /// `provide` adds whatever the handlers take as a [`Service`].
@@ -48,6 +49,7 @@ pub async fn serve(
         .app_data(assets::Assets::load())
         .app_data(lobby::Cache::default())
         .app_data(web::QueryConfig::default().error_handler(bad_query))
+        .wrap_fn(|request, routes| Priority::Read.run(routes.call(request)))
         .wrap(from_fn(headers::secure))
         .service(socket::open)
         .service((accounts::sign_up, accounts::sign_in, accounts::sign_out, accounts::me, accounts::session))

@@ -72,7 +72,6 @@ impl Services {
             .app_data(self.matches.reader().clone())
             .app_data(self.matchmaking.queue.clone())
             .app_data(self.matchmaking.invitations.clone())
-            .app_data(self.sockets.registry.clone())
             .app_data(self.sockets.gateway.clone())
             .app_data(self.sockets.client.clone());
     }

@@ -2,13 +2,14 @@
 
 mod admin;
 
-use actix_web::{App, HttpRequest, HttpResponse, get, web};
+use actix_web::{App, HttpRequest, HttpResponse, dev::Service, get, web};
 use tokio::net::TcpListener;
 
 use crate::{
     http::{self, ConnectionsPerIp, Readiness, listener},
     metrics::METRICS,
     settings::Settings,
+    store::Priority,
 };
 
 /// Fits in the descriptors that the public listener leaves.
@@ -21,6 +22,8 @@ pub async fn serve(
 ) {
     let app = App::new()
         .configure(provide)
+        // An operator must get through when the store is overloaded.
+        .wrap_fn(|request, routes| Priority::Settlement.run(routes.call(request)))
         .service((healthz, readyz, metrics))
         .configure(admin::routes)
         .default_service(web::to(http::no_such_route));

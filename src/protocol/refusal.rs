@@ -83,12 +83,25 @@ pub struct Refusal {
     pub code: Code,
     #[schema(value_type = String)]
     pub message: Cow<'static, str>,
-    /// Becomes the Retry-After header.
-    #[serde(skip)]
+    /// For a refusal that time will cure: how long to wait before trying again, in milliseconds.
+    #[serde(rename = "retry_in_ms", with = "milliseconds", default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = u64, required = false)]
     pub retry_after: Option<Duration>,
     /// For `already_playing`: the match that the player is in.
     #[serde(skip)]
     pub seated_in: Option<MatchId>,
+}
+
+mod milliseconds {
+    use super::{Deserialize, Duration, Serialize};
+
+    pub fn serialize<S: serde::Serializer>(wait: &Option<Duration>, to: S) -> Result<S::Ok, S::Error> {
+        wait.map(|wait| wait.as_micros().div_ceil(1000) as u64).serialize(to)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {
+        Ok(Option::deserialize(from)?.map(Duration::from_millis))
+    }
 }
 
 impl Refusal {
@@ -108,7 +121,7 @@ impl Refusal {
 
     pub fn unavailable() -> Self {
         Self::new(Code::Unavailable, "The service cannot do that right now. Try again in a moment.")
-            .retry_after(Duration::from_secs(1))
+            .retry_after(Duration::from_millis(500))
     }
 
     pub fn sign_in_required() -> Self {
@@ -138,6 +151,14 @@ impl Refusal {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_time_to_wait_travels_with_a_refusal() {
+        let sent = serde_json::to_value(Refusal::unavailable()).unwrap();
+        assert_eq!(sent["retry_in_ms"], 500);
+        assert_eq!(serde_json::from_value::<Refusal>(sent).unwrap(), Refusal::unavailable());
+        assert_eq!(serde_json::to_value(Refusal::not_seated()).unwrap().get("retry_in_ms"), None);
+    }
 
     #[test]
     fn metric_labels_are_the_codes_on_the_wire() {

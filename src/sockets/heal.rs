@@ -10,9 +10,9 @@ use super::{
     registry::{PlayerSockets, SocketRegistry},
     spectators::Spectators,
 };
-use crate::cluster::Health;
+use crate::{cluster::Health, store::Priority};
 
-/// Leaves store permits for players who arrive meanwhile.
+/// Each holds its player's lock, so few may wait in the store's line at a time.
 const MAX_CONCURRENT: usize = 16;
 /// A minute by default: longer than a failover, and shorter than a countdown.
 const CUT_OFF_LEASES: u32 = 12;
@@ -36,7 +36,7 @@ pub async fn sync_after_disturbances(
             let attempt = async || {
                 sync.sync(&player, Cause::Disturbance).await.and(presence.store_departure(&player).await)
             };
-            retry_or_log(attempt).await;
+            retry_or_log(Priority::Repair, attempt).await;
         };
         stream::iter(registry.players()).for_each_concurrent(MAX_CONCURRENT, heal).await;
     }

@@ -71,6 +71,7 @@ impl SocketParts {
             registry.clone(),
             client.clone(),
             spectators.clone(),
+            sync.clone(),
             depth,
         );
         let gateway =

@@ -16,7 +16,7 @@ use crate::{
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
     model::{Player, PlayerId},
     protocol::ServerMessage,
-    store::{Result, Store},
+    store::{Priority, Result, Store},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,14 +69,26 @@ impl PlayerSync {
         {
             let this = self.clone();
             actix::spawn(async move {
-                retry_or_log(async || this.sync(&player_sockets, Cause::Change).await).await
+                retry_or_log(Priority::Presence, async || this.sync(&player_sockets, Cause::Change).await)
+                    .await
             });
         }
     }
 
+    /// For a player whose request failed after a write, which may or may not stand.
+    pub(super) fn recheck(self: &Rc<Self>, id: PlayerId) {
+        let this = self.clone();
+        let attempt = async move || {
+            if let Some(player_sockets) = this.registry.player(id) {
+                this.sync(&player_sockets, Cause::Disturbance).await?;
+            }
+            this.tracker.refresh_elsewhere(id).await
+        };
+        actix::spawn(retry_or_log(Priority::Repair, attempt));
+    }
+
     pub(super) async fn sync(&self, player_sockets: &PlayerSockets, cause: Cause) -> Result<()> {
         let _lock = player_sockets.lock.lock().await;
-        let _permit = self.registry.store_permit().await;
         player_sockets.is_refresh_due.set(false);
         let sockets = player_sockets.list();
         if sockets.is_empty() {

@@ -17,7 +17,7 @@ use crate::{
     matchmaking::{Queue, RematchOffers},
     model::PlayerId,
     recent::Recent,
-    store::{Result, Store, retry_while_unavailable},
+    store::{Priority, Result, Store, retry_while_unavailable},
 };
 
 /// A few sockets need not be spread over the whole time.
@@ -25,8 +25,8 @@ const MAX_BETWEEN_CLOSES: Duration = Duration::from_millis(20);
 const DEPARTURE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// For work on a player that nobody waits for: it outlasts an outage, and logs any other failure.
-pub(super) async fn retry_or_log(attempt: impl AsyncFn() -> Result<()>) {
-    if let Err(error) = retry_while_unavailable(attempt).await {
+pub(super) async fn retry_or_log(priority: Priority, attempt: impl AsyncFn() -> Result<()>) {
+    if let Err(error) = retry_while_unavailable(priority, attempt).await {
         tracing::error!(%error, "cannot bring a player up to date");
     }
 }
@@ -62,9 +62,9 @@ impl Presence {
         self.spectators.remove(socket);
         let (player, presence) = (self.registry.remove(socket)?, self.clone());
         self.departed.borrow_mut().insert(player.id, (), std::time::Instant::now());
-        Some(actix::spawn(
-            async move { retry_or_log(async || presence.store_departure(&player).await).await },
-        ))
+        Some(actix::spawn(async move {
+            retry_or_log(Priority::Presence, async || presence.store_departure(&player).await).await
+        }))
     }
 
     /// Does nothing if the player has a socket here again.
@@ -77,7 +77,6 @@ impl Presence {
         if !is_gone() {
             return Ok(());
         }
-        let _permit = self.registry.store_permit().await;
         let is_away = self.tracker.untrack(id).await?.is_empty() && is_gone();
         let player = if is_away { self.queue.leave(id).await? } else { self.store.player(id).await? };
         match player.as_ref().map(|player| (player, player.seated_in())) {

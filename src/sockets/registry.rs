@@ -7,7 +7,7 @@ use std::{
 };
 
 use foldhash::HashMap;
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
+use tokio::sync::Mutex;
 
 use super::{
     outbox::Outbox,
@@ -24,9 +24,6 @@ use crate::{
 
 /// What a refused client is told to wait.
 const RETRY_WHEN_FULL: Duration = Duration::from_secs(5);
-/// Arrivals, departures and tickets that use the store at a time. In a surge the rest wait on the node,
-/// and not on the store's connection, in front of actions and the lease.
-const STORE_PERMITS: usize = 32;
 
 pub struct SocketRegistry {
     limits: Limits,
@@ -38,7 +35,6 @@ pub struct SocketRegistry {
     players: RefCell<HashMap<PlayerId, Rc<PlayerSockets>>>,
     networks: RefCell<KeyedCount<Network>>,
     open_per_player: RefCell<KeyedCount<PlayerId>>,
-    store_permits: Semaphore,
 }
 
 /// One player's sockets on this node.
@@ -83,13 +79,7 @@ impl SocketRegistry {
             players: RefCell::default(),
             networks: RefCell::default(),
             open_per_player: RefCell::default(),
-            store_permits: Semaphore::new(STORE_PERMITS),
         }
-    }
-
-    /// Lock order: the player's lock first, then this permit. The other way round deadlocks in a surge.
-    pub async fn store_permit(&self) -> Option<SemaphorePermit<'_>> {
-        self.store_permits.acquire().await.ok()
     }
 
     /// Refuses every new socket from now on.

@@ -4,13 +4,17 @@ use std::{rc::Rc, time::Duration};
 
 use tokio::task::yield_now;
 
-use super::{match_client::MatchClient, registry::SocketRegistry, socket::Socket, spectators::Spectators};
+use super::{
+    match_client::MatchClient, player_sync::PlayerSync, registry::SocketRegistry, socket::Socket,
+    spectators::Spectators,
+};
 use crate::{
     cluster::{Clock, ClusterParts, Command},
     matchmaking::{Invitations, MatchmakingParts, Queue, RematchOffers, Rematches},
     metrics::Limit,
     model::{MatchId, PlayerId},
-    protocol::{Act, ClientMessage, Refusal, ServerMessage},
+    protocol::{Act, ClientMessage, Code, Refusal, ServerMessage},
+    store::{Priority, job_has_written},
 };
 
 /// Well above what the message rate lets a client pile up while the store is slow.
@@ -42,6 +46,7 @@ pub struct RequestHandler {
     registry: Rc<SocketRegistry>,
     client: Rc<MatchClient>,
     spectators: Rc<Spectators>,
+    sync: Rc<PlayerSync>,
     max_json_depth: usize,
 }
 
@@ -52,6 +57,7 @@ impl RequestHandler {
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         spectators: Rc<Spectators>,
+        sync: Rc<PlayerSync>,
         max_json_depth: usize,
     ) -> Self {
         Self {
@@ -63,6 +69,7 @@ impl RequestHandler {
             registry,
             client,
             spectators,
+            sync,
             max_json_depth,
         }
     }
@@ -119,7 +126,7 @@ impl RequestHandler {
         actix::spawn(async move {
             let _lock = socket.request_lock.lock().await;
             if socket.is_attached.get()
-                && let Err(refusal) = handler.handle(&socket, &request).await
+                && let Err(refusal) = handler.run(&socket, &request).await
             {
                 let about = match request {
                     SocketRequest::Watch(id)
@@ -131,6 +138,19 @@ impl RequestHandler {
             }
             socket.in_flight.set(socket.in_flight.get() - 1);
         });
+    }
+
+    async fn run(&self, socket: &Rc<Socket>, request: &SocketRequest) -> Result<(), Refusal> {
+        let job = async {
+            let outcome = self.handle(socket, request).await;
+            let has_failed = outcome.as_ref().is_err_and(|refusal| refusal.code == Code::Unavailable);
+            if let Some(player) = socket.player.filter(|_| has_failed && job_has_written()) {
+                self.sync.recheck(player);
+            }
+            outcome
+        };
+        let is_spectator = matches!(request, SocketRequest::Watch(_));
+        if is_spectator { Priority::Read } else { Priority::Request }.run(job).await
     }
 
     async fn handle(&self, socket: &Rc<Socket>, request: &SocketRequest) -> Result<(), Refusal> {
@@ -165,7 +185,6 @@ impl RequestHandler {
     async fn set_queued(&self, socket: &Socket, id: PlayerId, is_wanted: bool) -> Result<(), Refusal> {
         let Some(player_sockets) = self.registry.player(id) else { return Ok(()) };
         let _lock = player_sockets.lock.lock().await;
-        let _permit = self.registry.store_permit().await;
         // A ticket that is taken after the socket has left would outlive it.
         while socket.is_attached.get() {
             let states_received = player_sockets.states_received.get();

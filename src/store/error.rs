@@ -2,6 +2,7 @@
 
 use backon::Retryable;
 
+use super::job::Priority;
 use crate::{protocol::Refusal, retry};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -29,9 +30,16 @@ impl From<StoreError> for Refusal {
     }
 }
 
-/// Repeats `attempt` for as long as the store is unavailable. Any other error is returned.
-pub(crate) async fn retry_while_unavailable<T>(attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
-    (|| attempt()).retry(retry::POLICY).when(|error| matches!(error, StoreError::Unavailable(_))).await
+/// Repeats `attempt`, as a new job each time, for as long as the store is unavailable. Any other error is
+/// returned.
+pub(crate) async fn retry_while_unavailable<T>(
+    priority: Priority,
+    attempt: impl AsyncFn() -> Result<T>,
+) -> Result<T> {
+    (|| priority.run(attempt()))
+        .retry(retry::POLICY)
+        .when(|error| matches!(error, StoreError::Unavailable(_)))
+        .await
 }
 
 #[cfg(test)]
@@ -45,7 +53,10 @@ mod tests {
         let away = || Err(StoreError::Unavailable(String::new()));
         let answers = RefCell::new(vec![Ok(2), Err(StoreError::Damaged("x".into())), Ok(1), away(), away()]);
         let attempt = async || answers.borrow_mut().pop().unwrap();
-        assert_eq!(retry_while_unavailable(attempt).await.unwrap(), 1);
-        assert!(matches!(retry_while_unavailable(attempt).await, Err(StoreError::Damaged(_))));
+        assert_eq!(retry_while_unavailable(Priority::Read, attempt).await.unwrap(), 1);
+        assert!(matches!(
+            retry_while_unavailable(Priority::Read, attempt).await,
+            Err(StoreError::Damaged(_))
+        ));
     }
 }

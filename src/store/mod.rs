@@ -6,19 +6,22 @@
 mod accounts;
 mod backend;
 mod batch_timer;
+mod calls;
 pub mod codec;
+mod driver;
 mod embedded;
 mod error;
 mod format;
 mod invites;
+mod job;
 mod keys;
 mod ladders;
+mod lines;
 mod matches;
 mod nodes;
 mod players;
 mod queue;
 mod redis;
-mod timed;
 
 use std::{rc::Rc, time::Duration};
 
@@ -29,6 +32,7 @@ pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
 pub use format::{FORMAT, Format};
 pub use invites::Invite;
+pub(crate) use job::{Priority, job_has_written};
 pub use ladders::Ladder;
 pub use matches::HistoryCursor;
 pub use nodes::Lease;
@@ -40,7 +44,7 @@ use crate::{model::Millis, settings, supervisor::Supervisor};
 
 #[derive(Clone)]
 pub struct Store {
-    backend: Rc<timed::Timed>,
+    backend: Rc<calls::Calls>,
     bus: Rc<dyn Bus>,
     /// Paces this node's batches of appends and of messages.
     pub beat: BatchTimer,
@@ -69,12 +73,12 @@ impl Store {
         })
     }
 
-    fn new(backend: Rc<dyn Backend>, bus: Rc<dyn Bus>, beat: BatchTimer) -> Self {
-        Self { backend: Rc::new(timed::Timed::new(backend)), bus, beat, tally_locks: Rc::default() }
+    fn new(backend: Rc<dyn driver::Driver>, bus: Rc<dyn Bus>, beat: BatchTimer) -> Self {
+        Self { backend: Rc::new(calls::Calls::new(backend)), bus, beat, tally_locks: Rc::default() }
     }
 
     pub fn backend(&self) -> &dyn Backend {
-        self.backend.inner()
+        self.backend.driver()
     }
 
     pub fn bus(&self) -> &dyn Bus {
@@ -89,6 +93,31 @@ impl Store {
     /// Whether to log failed calls. The lease logs an outage once, and turns this off while it lasts.
     pub(crate) fn log_failures(&self, is_on: bool) {
         self.backend.log_failures(is_on);
+    }
+
+    /// False while calls fail without being sent.
+    pub(crate) fn is_reachable(&self) -> bool {
+        self.backend.driver().check_reachable().is_ok()
+    }
+
+    /// Grows whenever the store may have gone back in time: another primary, or a restart.
+    pub(crate) fn rewinds(&self) -> u64 {
+        self.backend.driver().rewinds()
+    }
+
+    /// False from a failure that may mean a rewind, until [`Store::rewinds`] tells whether it did.
+    pub(crate) fn is_confirmed(&self) -> bool {
+        self.backend.driver().is_confirmed()
+    }
+
+    /// When the whole store was last known to answer, if any answer shows that.
+    pub(crate) fn answered_at(&self) -> Option<tokio::time::Instant> {
+        self.backend.driver().answered_at()
+    }
+
+    /// Whether calls of this priority are waiting for their turn.
+    pub(crate) fn has_backlog(&self, priority: Priority) -> bool {
+        self.backend.has_backlog(priority)
     }
 
     /// The clock that all nodes share.

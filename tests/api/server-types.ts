@@ -466,7 +466,7 @@ export interface components {
     RankedPlayer: components["schemas"]["Player"] & { rank: number };
     Ranks: { rating: number | null; trophies: number | null };
     Reason: "goal" | "resignation" | "abandonment" | "idle";
-    Refusal: { code: components["schemas"]["Code"]; message: string };
+    Refusal: { code: components["schemas"]["Code"]; message: string; retry_in_ms?: number };
     Result: {
       rating_change: number[];
       reason: components["schemas"]["Reason"];

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     protocol::{Code, Refusal},
-    sockets::{Gateway, SocketRegistry},
+    sockets::Gateway,
+    store::Priority,
 };
 
 /// Opens the WebSocket. Without a token it can only watch.
@@ -23,15 +24,13 @@ use crate::{
     responses((status = 101, description = "See the schemas of the socket's messages.")),
 )]
 #[get("/api/v1/ws")]
-pub async fn open(
-    gateway: Service<Gateway>,
-    registry: Service<SocketRegistry>,
-    request: HttpRequest,
-) -> Result<HttpResponse, Refusal> {
+pub async fn open(gateway: Service<Gateway>, request: HttpRequest) -> Result<HttpResponse, Refusal> {
+    Priority::Presence.run(upgrade(gateway, request)).await
+}
+
+async fn upgrade(gateway: Service<Gateway>, request: HttpRequest) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
-    let permit = registry.store_permit().await;
     let credentials = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
-    drop(permit);
     ws::verify_handshake(request.head())
         .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
     let attached = gateway.attach(credentials, caller::network(&request)).await?;

@@ -13,7 +13,7 @@ use futures_util::{
 use tokio::sync::mpsc;
 use writer::{Change, File, Writer, unavailable};
 
-use super::{Backend, Bus, Commit, Key, Result, Span, Splice};
+use super::{Backend, Bus, Commit, Key, Result, Span, Splice, driver::Driver};
 use crate::{
     model::{Millis, NodeId},
     supervisor::Supervisor,
@@ -40,6 +40,8 @@ impl Embedded {
         tokio::task::spawn_blocking(move || file.read(read)).await.map_err(unavailable)?
     }
 }
+
+impl Driver for Embedded {}
 
 #[async_trait(?Send)]
 impl Backend for Embedded {

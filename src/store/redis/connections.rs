@@ -117,9 +117,14 @@ impl Connections {
 
     /// Reads the primary that held the key at the last survey.
     pub fn with_primary_of<T>(&self, key: &str, read: impl FnOnce(&Primary) -> Option<T>) -> Option<T> {
-        let slot = Slot::for_key(key);
-        let holds = |p: &&Primary| p.slots.is_empty() || p.slots.contains(&slot);
-        self.primaries.borrow().iter().find(holds).and_then(read)
+        self.primaries.borrow().get(self.shard_of(key)).and_then(read)
+    }
+
+    /// The place of the key's primary among them all, or their number if none held it.
+    pub fn shard_of(&self, key: &str) -> usize {
+        let (slot, primaries) = (Slot::for_key(key), self.primaries.borrow());
+        let holds = |p: &Primary| p.slots.is_empty() || p.slots.contains(&slot);
+        primaries.iter().position(holds).unwrap_or(primaries.len())
     }
 
     /// Finds the primaries and their replicas again. Fails if these connections should be replaced.

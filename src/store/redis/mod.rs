@@ -23,7 +23,7 @@ use self::{
     scripts::Call,
     target::{Target, Topology},
 };
-use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice};
+use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice, driver::Driver};
 use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
 
 pub(super) struct Redis {
@@ -128,6 +128,17 @@ async fn check_out(pool: &Pool) -> RedisResult<Connection> {
 impl Drop for Redis {
     fn drop(&mut self) {
         self.tasks.iter().for_each(AbortHandle::abort);
+    }
+}
+
+impl Driver for Redis {
+    fn shard_of(&self, key: &Key) -> usize {
+        let connections = self.is_cluster().then(|| self.link.connections().ok()).flatten();
+        connections.map_or(0, |connections| connections.shard_of(&self.name(key)))
+    }
+
+    fn check_reachable(&self) -> Result<()> {
+        self.link.connections().map(drop)
     }
 }
 
