@@ -50,6 +50,11 @@ pub enum NodeMessage {
         id: u64,
         tickets: Box<[Ticket; 2]>,
     },
+    /// What this player's finished matches show has changed: drop them from the cache. Answered by `Reply`.
+    Forget {
+        id: u64,
+        player: PlayerId,
+    },
     Reply {
         id: u64,
         yes: bool,

@@ -20,6 +20,7 @@ use crate::{
     accounts::{Accounts, SignedIn, Source, device_proof},
     cluster::{Answer, Command},
     lifecycle::preview_player,
+    matches::MatchReader,
     matchmaking::Queue,
     model::{MatchId, Player},
     protocol::{Code, PlayerView, Refusal},
@@ -215,6 +216,7 @@ pub async fn delete(
     accounts: Service<Accounts>,
     queue: Service<Queue>,
     client: Service<MatchClient>,
+    reader: Service<MatchReader>,
     request: HttpRequest,
     Caller { player, .. }: Caller,
     Body(given): Body<Confirmation>,
@@ -222,7 +224,10 @@ pub async fn delete(
     accounts.confirm(&player, &given.password, &source(&request)).await?;
     // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
     resign(&queue, &client, &player).await?;
-    accounts.delete(&player).await?;
+    let deleted = accounts.delete(&player).await;
+    // The name may be gone even if a later step failed.
+    reader.forget_everywhere(player.id).await;
+    deleted?;
     resign(&queue, &client, &player).await.ok();
     Ok(signed_out_response(&request))
 }

@@ -12,11 +12,13 @@ use crate::{
 /// Whether both players have the result and are free. It only reads.
 pub async fn is_settled(store: &Store, record: &MatchRecord) -> Result<bool> {
     let [first, second] = record.setup.players().0.map(|id| store.player(id));
-    let is_in_match = |player: Player| {
-        player.seated_in() == Some(record.id) || player.activity == Activity::Settled(record.id)
-    };
     let (first, second) = tokio::try_join!(first, second)?;
-    Ok(!first.into_iter().chain(second).any(is_in_match))
+    Ok(!first.into_iter().chain(second).any(|player| is_in_match(&player, record)))
+}
+
+/// Whether the player has yet to be freed from this match.
+pub(crate) fn is_in_match(player: &Player, record: &MatchRecord) -> bool {
+    player.seated_in() == Some(record.id) || player.activity == Activity::Settled(record.id)
 }
 
 /// Returns how many of its players were still in the match. It does nothing to an unfinished match.

@@ -3,13 +3,14 @@
 mod actor;
 mod audience;
 mod context;
+mod finished;
 mod reader;
 mod registry;
 pub mod retention;
 mod runner;
 pub mod state;
 
-pub(crate) use reader::MatchReader;
+pub(crate) use reader::{Found, MatchReader};
 pub use registry::{Matches, Route};
 
 #[allow(deprecated)]

@@ -1,14 +1,19 @@
-//! Reads any match from the store, wherever it runs. It never writes.
+//! Reads any match from the store, wherever it runs. It never writes. Finished matches are cached.
 
-use std::{rc::Rc, time::Duration};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
+use barricade_engine::BySeat;
+use futures_util::future::join_all;
 use tokio::time::{Instant, sleep};
 
-use super::state::{MatchState, Rules};
+use super::{
+    finished::{FinishedCache, FinishedMatch},
+    state::{MatchState, Rules},
+};
 use crate::{
-    cluster::Clock,
+    cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage},
     lifecycle::settlement,
-    model::{MatchId, MatchRecord},
+    model::{Live, MatchId, MatchRecord, NodeId, PlayerId, Status},
     protocol::MatchView,
     store::{Result, Store, StoreError},
 };
@@ -16,11 +21,25 @@ use crate::{
 /// A settlement takes a few round trips, unless its owner has died or is far behind.
 const SETTLEMENT_TIMEOUT: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(10);
+/// A node that does not reply is dead or cut off, or of a release that has no cache.
+const FORGET_TIMEOUT: Duration = Duration::from_millis(500);
+
+pub enum Found {
+    /// Not yet replayed: see [`MatchReader::load`].
+    Live(MatchRecord, Live),
+    Finished(Rc<FinishedMatch>),
+}
 
 pub struct MatchReader {
     store: Store,
     clock: Rc<Clock>,
+    health: Rc<Health>,
+    membership: Rc<Membership>,
+    messenger: Rc<Messenger>,
     rules: Rules,
+    cache: FinishedCache,
+    /// The count of interruptions since which the cache was filled.
+    interruptions: Cell<u64>,
 }
 
 pub(super) fn damaged(id: MatchId) -> StoreError {
@@ -28,11 +47,82 @@ pub(super) fn damaged(id: MatchId) -> StoreError {
 }
 
 impl MatchReader {
-    pub fn new(store: Store, clock: Rc<Clock>, rules: Rules) -> Self {
-        Self { store, clock, rules }
+    pub fn new(cluster: &ClusterParts, rules: Rules) -> Self {
+        Self {
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            health: cluster.health.clone(),
+            membership: cluster.membership.clone(),
+            messenger: cluster.messenger.clone(),
+            rules,
+            cache: FinishedCache::default(),
+            interruptions: Cell::new(0),
+        }
     }
 
-    /// A live or finished match.
+    /// It is emptied first if the store may have gone back in time, and so lost a result.
+    fn cache(&self) -> &FinishedCache {
+        let interruptions = self.health.interruptions();
+        if self.interruptions.replace(interruptions) != interruptions {
+            self.cache.forget(|_| true);
+        }
+        &self.cache
+    }
+
+    /// A finished match whose result has counted, if that needs no call to the store.
+    pub fn cached(&self, id: MatchId) -> Option<Rc<FinishedMatch>> {
+        self.cache().get(id)
+    }
+
+    /// A match, from the cache if it is there.
+    pub async fn look_up(&self, id: MatchId) -> Result<Option<Found>> {
+        if let Some(finished) = self.cached(id) {
+            return Ok(Some(Found::Finished(finished)));
+        }
+        let generation = self.cache().generation();
+        // Only what follows is shared. A read that began before this request may miss a live match's last action.
+        Ok(match self.store.record(id).await?.map(|record| (record.status, record)) {
+            Some((Status::Live(live), record)) => Some(Found::Live(record, live)),
+            Some((Status::Finished(_), record)) => {
+                let load = async |record| self.load_finished(record).await;
+                Some(Found::Finished(self.cache().get_or_load(record, generation, load).await?))
+            }
+            _ => None,
+        })
+    }
+
+    async fn load_finished(&self, record: MatchRecord) -> Result<FinishedMatch> {
+        let (id, [first, second]) = (record.id, record.setup.players().0.map(|id| self.store.player(id)));
+        let players: [_; 2] = tokio::try_join!(first, second)?.into();
+        let is_settled = !players.iter().flatten().any(|player| settlement::is_in_match(player, &record));
+        let names = BySeat(players.map(|player| player?.name));
+        let state = MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))?;
+        Ok(FinishedMatch::new(state, is_settled))
+    }
+
+    /// Call this after any write that changes what a finished match of this player shows: their name, or a
+    /// result. It returns when every living node has dropped those matches, or has had time to.
+    pub async fn forget_everywhere(&self, player: PlayerId) {
+        self.forget(player);
+        // A node may have joined since the last renewal.
+        self.membership.refresh().await.ok();
+        let nodes = self.membership.leases().into_iter().map(|(node, _)| node);
+        let others = nodes.filter(|&node| node != self.membership.id() && self.membership.is_alive(node));
+        let ask =
+            |node| self.messenger.ask(node, FORGET_TIMEOUT, move |id| NodeMessage::Forget { id, player });
+        join_all(others.map(ask)).await;
+    }
+
+    pub fn on_forget(&self, from: NodeId, id: u64, player: PlayerId) {
+        self.forget(player);
+        self.messenger.send(from, NodeMessage::Reply { id, yes: true });
+    }
+
+    fn forget(&self, player: PlayerId) {
+        self.cache.forget(|players| players.0.contains(&player));
+    }
+
+    /// A live or finished match, as the store holds it now.
     pub async fn find(&self, id: MatchId) -> Result<Option<MatchState>> {
         match self.store.record(id).await?.filter(MatchRecord::has_started) {
             Some(record) => self.load(record).await.map(Some),
@@ -54,7 +144,7 @@ impl MatchReader {
     }
 
     /// Adds the players' names, and replays the actions.
-    pub(super) async fn load(&self, record: MatchRecord) -> Result<MatchState> {
+    pub async fn load(&self, record: MatchRecord) -> Result<MatchState> {
         let (id, names) = (record.id, self.store.names(record.setup.players()).await?);
         MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))
     }
@@ -68,15 +158,15 @@ impl MatchReader {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::testing::{TestStore, first_seat_won, settings};
+    use crate::cluster::testing::{TestNode, first_seat_won, settings};
 
     #[actix_web::test]
     async fn a_reader_waits_for_a_settlement_and_never_starts_one() {
-        let store = TestStore::open();
-        let reader = MatchReader::new(store.clone(), Rc::default(), (&settings(&[])).into());
+        let node = TestNode::join().await;
+        let (store, reader) = (&node.data, MatchReader::new(&node, (&settings(&[])).into()));
         let record = store.add_match(first_seat_won).await;
         assert!(!reader.wait_for_settlement(&record).await.unwrap());
-        assert_eq!(settlement::settle(&store, &record).await.unwrap(), 2);
+        assert_eq!(settlement::settle(store, &record).await.unwrap(), 2);
         assert!(reader.wait_for_settlement(&record).await.unwrap());
     }
 }

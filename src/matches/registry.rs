@@ -10,7 +10,7 @@ use futures_util::{StreamExt, stream};
 use super::{
     actor::MatchActor,
     context::MatchContext,
-    reader::{MatchReader, damaged},
+    reader::{Found, MatchReader, damaged},
     runner::{Exit, Input, MatchRunner},
     state::{MatchState, Rules},
 };
@@ -48,7 +48,7 @@ impl Matches {
         Rc::new(Self {
             rules,
             context: Rc::new(MatchContext::new(cluster)),
-            reader: Rc::new(MatchReader::new(cluster.store.clone(), cluster.clock.clone(), rules)),
+            reader: Rc::new(MatchReader::new(cluster, rules)),
             recovery: Rc::new(Recovery::new(cluster)),
             actors: RefCell::default(),
         })
@@ -126,21 +126,25 @@ impl Matches {
     /// settled before its result is shown.
     pub async fn route(self: &Rc<Self>, request: Request) -> Result<Route> {
         let (context, id) = (&self.context, request.match_id);
-        let Some(record) = context.store.record(id).await?.filter(MatchRecord::has_started) else {
+        let Some(found) = self.reader.look_up(id).await? else {
             // Just after a failover, its owner may be about to write the match back.
             let refusal =
                 if context.health.is_repaired() { Refusal::no_such_match() } else { Refusal::unavailable() };
             return Ok(Route::Answered(refusal.into()));
         };
-        if let Some(live) = record.live() {
-            if !context.membership.is_alive(live.owner) {
-                self.recover(id, live.owner);
+        let finished = match found {
+            Found::Finished(finished) => finished,
+            Found::Live(_, live) => {
+                if !context.membership.is_alive(live.owner) {
+                    self.recover(id, live.owner);
+                }
+                return Ok(Route::Owner(live.owner));
             }
-            return Ok(Route::Owner(live.owner));
+        };
+        if !finished.is_settled {
+            self.recovery.settle_now(finished.state.record()).await?;
         }
-        self.recovery.settle_now(&record).await?;
-        let answer =
-            self.reader.load(record).await?.decide(request.player, request.command, context.clock.now());
+        let answer = finished.state.decide(request.player, request.command, context.clock.now());
         answer.err().map(Route::Answered).ok_or_else(|| damaged(id))
     }
 

@@ -52,6 +52,7 @@ impl MessageRouter {
             NodeMessage::Form { id, tickets } => {
                 drop(actix::spawn(self.ranked.clone().on_form(from, id, *tickets)))
             }
+            NodeMessage::Forget { id, player } => self.matches.reader().on_forget(from, id, player),
             NodeMessage::Reply { id, yes } => self.messenger.on_reply(id, yes),
         }
     }

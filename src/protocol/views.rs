@@ -104,6 +104,10 @@ impl MatchView {
         }
     }
 
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a match has only string keys")
+    }
+
     pub fn seat_of(&self, player: Option<PlayerId>) -> Option<Seat> {
         Seat::BOTH.into_iter().find(|&seat| Some(self.players[seat].id) == player)
     }
