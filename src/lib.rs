@@ -4,6 +4,7 @@ pub mod accounts;
 mod backup;
 pub mod cli;
 pub mod cluster;
+mod cost;
 mod deprecated;
 mod failpoint;
 mod http;

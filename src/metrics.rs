@@ -115,7 +115,7 @@ impl Metrics {
             bus_gaps: counter("bus_gaps_total", "Times that messages from other nodes may have been lost."),
             registry,
         };
-        for limit in Limit::LABELS {
+        for limit in Limit::LABELS.iter().chain(<CostLimit as strum::VariantNames>::VARIANTS) {
             metrics.limits_hit.with_label_values(&[limit]);
         }
         metrics
@@ -154,6 +154,22 @@ impl Limit {
 
     pub fn hit(self) {
         METRICS.limits_hit.with_label_values(&[Self::LABELS[self as usize]]).inc();
+    }
+}
+
+/// More limits. [`Limit`] is released, so it cannot gain a variant.
+#[derive(Clone, Copy, Debug, strum::VariantNames, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+#[allow(clippy::enum_variant_names, reason = "the names are the labels")]
+pub(crate) enum CostLimit {
+    CostPerSocket,
+    CostPerIp,
+    CostPerNode,
+}
+
+impl CostLimit {
+    pub fn hit(self) {
+        METRICS.limits_hit.with_label_values(&[<&str>::from(self)]).inc();
     }
 }
 

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use crate::{metrics::Limit, model::MatchId};
+use crate::{
+    metrics::{CostLimit, Limit},
+    model::MatchId,
+};
 
 /// Why something was refused. More codes may come.
 #[derive(
@@ -111,6 +114,12 @@ impl Refusal {
 
     /// A `rate_limited` refusal. Also counts the hit in the limit's metric.
     pub fn limited(limit: Limit, message: &'static str, retry_after: Duration) -> Self {
+        limit.hit();
+        Self::new(Code::RateLimited, message).retry_after(retry_after)
+    }
+
+    /// As [`Self::limited`], for a limit on cost.
+    pub(crate) fn too_costly(limit: CostLimit, message: &'static str, retry_after: Duration) -> Self {
         limit.hit();
         Self::new(Code::RateLimited, message).retry_after(retry_after)
     }

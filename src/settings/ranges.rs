@@ -44,6 +44,8 @@ pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("limits.hashes_waiting", 0, 100_000),
     ("limits.reads", 1, 10_000),
     ("limits.reads_waiting", 0, 100_000),
+    ("limits.cost_per_sec", 1, MANY),
+    ("limits.cost_per_ip", 1, MANY),
     ("limits.request_secs", 1, 3600),
     ("limits.match_actions", 1, MANY),
 ];

@@ -117,6 +117,8 @@ pub struct Limits {
     pub hashes_waiting: usize,
     pub reads: usize,
     pub reads_waiting: usize,
+    pub cost_per_sec: u32,
+    pub cost_per_ip: u32,
     pub request_secs: u64,
     pub match_actions: u64,
 }

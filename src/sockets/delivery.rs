@@ -57,7 +57,9 @@ pub fn send_event(socket: &Socket, event: &EncodedEvent) -> Result<Progress, Gap
     match (&event.news.event, socket.cursor(match_id)) {
         (Event::Moved, _) => {}
         (_, None) if socket.last_ended.get() == Some(match_id) => {}
-        (Event::State(snapshot), _) => return Ok(send_state_if_new(socket, snapshot, Source::Owner(owner))),
+        (Event::State(snapshot), _) => {
+            return Ok(send_state_if_new(socket, snapshot, Source::Owner(owner), &event.text));
+        }
         (_, None) => return Err(Gap),
         (Event::Acted(acted), Some(cursor)) if acted.version == cursor.version + 1 => {
             socket.set_cursor(Cursor { version: acted.version, owner, ..cursor });
@@ -80,13 +82,19 @@ fn send_ending(socket: &Socket, match_id: MatchId, result: Outcome) -> Progress 
     if let Some(cursor) = socket.cursor(match_id) {
         socket.drop_cursor(match_id);
         socket.last_ended.set(cursor.is_seated.then_some(match_id).or(socket.last_ended.get()));
+        socket.may_queue_free.set(socket.may_queue_free.get() || cursor.is_seated);
         socket.send(&ServerMessage::Ended { match_id, result });
     }
     Progress::Ended
 }
 
 /// For a state that the socket did not ask for.
-pub fn send_state_if_new(socket: &Socket, snapshot: &Snapshot, source: Source) -> Progress {
+pub fn send_state_if_new(
+    socket: &Socket,
+    snapshot: &Snapshot,
+    source: Source,
+    spectator_text: &OnceCell<ByteString>,
+) -> Progress {
     let view = &snapshot.view;
     let is_known = match socket.cursor(view.id) {
         Some(cursor) => {
@@ -96,10 +104,20 @@ pub fn send_state_if_new(socket: &Socket, snapshot: &Snapshot, source: Source) -
         }
         None => socket.last_ended.get() == Some(view.id),
     };
-    if is_known { Progress::Ongoing } else { send_state(socket, snapshot, source) }
+    if is_known { Progress::Ongoing } else { send_shared_state(socket, snapshot, source, spectator_text) }
 }
 
 pub fn send_state(socket: &Socket, snapshot: &Snapshot, source: Source) -> Progress {
+    send_shared_state(socket, snapshot, source, &OnceCell::new())
+}
+
+/// All spectators get the same message, so the first leaves it in `spectator_text` for the rest.
+pub fn send_shared_state(
+    socket: &Socket,
+    snapshot: &Snapshot,
+    source: Source,
+    spectator_text: &OnceCell<ByteString>,
+) -> Progress {
     let (view, epoch) = (&snapshot.view, snapshot.epoch);
     let (match_id, seat) = (view.id, view.seat_of(socket.player));
     let has_ended = socket.last_ended.get() == Some(match_id);
@@ -108,7 +126,9 @@ pub fn send_state(socket: &Socket, snapshot: &Snapshot, source: Source) -> Progr
     if is_old || has_ended && view.result.is_none() {
         return Progress::Ongoing;
     }
-    socket.send(&ServerMessage::state(seat, view));
+    let encode = || ServerMessage::state(seat, view).to_text();
+    let text = if seat.is_some() { encode() } else { spectator_text.get_or_init(encode).clone() };
+    socket.outbox.push(Outgoing::Text(text));
     match (source, view.result) {
         (Source::Store, Some(result)) => return send_ending(socket, match_id, result),
         (Source::Owner(owner), _)
@@ -150,7 +170,7 @@ mod tests {
     fn a_deposed_owners_state_is_dropped_and_a_new_owner_may_go_back() {
         let socket = seated_at(2, 2);
         let times_sent = [snapshot(3, 1), snapshot(2, 2), snapshot(1, 3)].map(|snapshot| {
-            _ = send_state_if_new(&socket, &snapshot, Source::Owner(OWNER));
+            _ = send_state_if_new(&socket, &snapshot, Source::Owner(OWNER), &OnceCell::new());
             sent(&socket).len()
         });
         assert_eq!(times_sent, [0, 0, 1]);

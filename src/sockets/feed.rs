@@ -1,10 +1,11 @@
 //! Passes what comes back from matches, events and answers, to the sockets that it concerns.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use super::{
     delivery::{self, EncodedEvent, Gap},
     match_client::{Completion, Completions, MatchClient, Origin},
+    readers::Readers,
     registry::SocketRegistry,
     socket::Socket,
     spectators::Spectators,
@@ -19,6 +20,7 @@ pub struct MatchFeed {
     registry: Rc<SocketRegistry>,
     client: Rc<MatchClient>,
     spectators: Rc<Spectators>,
+    readers: Rc<Readers>,
 }
 
 impl MatchFeed {
@@ -27,8 +29,9 @@ impl MatchFeed {
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         spectators: Rc<Spectators>,
+        readers: Rc<Readers>,
     ) -> Self {
-        Self { messenger, registry, client, spectators }
+        Self { messenger, registry, client, spectators, readers }
     }
 
     pub fn on_news(&self, from: NodeId, news: News) {
@@ -79,11 +82,12 @@ impl MatchFeed {
                 self.spectators.on_rewatched(match_id, Some((state, source)))
             }
             (Origin::Spectators, _) => self.spectators.on_rewatched(match_id, None),
+            (Origin::Readers, answer) => self.readers.on_answer(match_id, answer, source),
             (Origin::Resync(socket), answer) => {
                 socket.syncing.set(None);
                 match answer {
                     Answer::State(state) => {
-                        then(&socket, delivery::send_state_if_new(&socket, &state, source))
+                        then(&socket, delivery::send_state_if_new(&socket, &state, source, &OnceCell::new()))
                     }
                     _ => socket.drop_cursor(match_id),
                 }

@@ -36,6 +36,8 @@ pub enum Origin {
     Resync(Rc<Socket>),
     /// The node, on behalf of all its spectators of the match.
     Spectators,
+    /// The node, on behalf of the sockets that wait for the match's state.
+    Readers,
     Nobody,
 }
 
@@ -65,7 +67,7 @@ impl Pending {
     /// What the node asks for by itself has no timeout.
     fn may_time_out(&self) -> bool {
         match &self.origin {
-            Origin::Client(_) | Origin::Caller(_) => true,
+            Origin::Client(_) | Origin::Caller(_) | Origin::Readers => true,
             Origin::Resync(socket) => !socket.is_attached.get(),
             Origin::Spectators | Origin::Nobody => false,
         }

@@ -1,6 +1,7 @@
 //! This node's sockets: who holds them, what they ask for, and what each has been told.
 //! The bytes on the wire are handled by `http::socket`.
 
+mod costs;
 mod delivery;
 mod feed;
 mod gateway;
@@ -11,6 +12,7 @@ mod outbox;
 mod parts;
 mod player_sync;
 mod presence;
+mod readers;
 mod registry;
 mod requests;
 mod socket;

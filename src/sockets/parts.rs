@@ -5,8 +5,8 @@ use std::{rc::Rc, time::Duration};
 use tokio::sync::mpsc;
 
 use super::{
-    Gateway, MatchClient, MatchFeed, PlayerSync, Prober, SocketRegistry, heal, liveness, presence::Presence,
-    requests::RequestHandler, spectators::Spectators,
+    Gateway, MatchClient, MatchFeed, PlayerSync, Prober, SocketRegistry, costs::Costs, heal, liveness,
+    presence::Presence, readers::Readers, requests::RequestHandler, spectators::Spectators,
 };
 use crate::{
     accounts::Tokens, cluster::ClusterParts, matches::Matches, matchmaking::MatchmakingParts,
@@ -38,15 +38,23 @@ impl SocketParts {
         let client = Rc::new(MatchClient::new(
             cluster.membership.clone(),
             cluster.messenger.clone(),
-            matches,
+            matches.clone(),
             completed,
         ));
         let spectators = Rc::new(Spectators::new(client.clone()));
+        let costs = Rc::new(Costs::new(registry.clone(), &settings.limits));
+        let readers = Rc::new(Readers::new(
+            matches.reader().clone(),
+            client.clone(),
+            spectators.clone(),
+            costs.clone(),
+        ));
         let feed = Rc::new(MatchFeed::new(
             cluster.messenger.clone(),
             registry.clone(),
             client.clone(),
             spectators.clone(),
+            readers.clone(),
         ));
         let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
         let presence = Presence::new(
@@ -65,15 +73,8 @@ impl SocketParts {
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
         let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));
         let depth = settings.limits.json_depth;
-        let requests = RequestHandler::new(
-            cluster,
-            matchmaking,
-            registry.clone(),
-            client.clone(),
-            spectators.clone(),
-            sync.clone(),
-            depth,
-        );
+        let requests =
+            RequestHandler::new(cluster, matchmaking, registry.clone(), readers, costs, sync.clone(), depth);
         let gateway =
             Gateway::new(registry.clone(), sync.clone(), presence.clone(), Rc::new(requests), prober.clone());
 

@@ -15,6 +15,7 @@ use super::{
 };
 use crate::{
     accounts::Network,
+    cost::Spent,
     keyed_count::KeyedCount,
     metrics::{Limit, METRICS},
     model::PlayerId,
@@ -46,6 +47,7 @@ pub(super) struct PlayerSockets {
     pub is_refresh_due: Cell<bool>,
     /// Counts the match states that arrived, so that a record read before one is known to be old.
     pub states_received: Cell<u32>,
+    pub costly_requests: Spent,
 }
 
 impl PlayerSockets {
@@ -56,6 +58,7 @@ impl PlayerSockets {
             lock: Mutex::new(()),
             is_refresh_due: Cell::new(false),
             states_received: Cell::new(0),
+            costly_requests: Spent::default(),
         })
     }
 

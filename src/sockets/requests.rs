@@ -5,8 +5,11 @@ use std::{rc::Rc, time::Duration};
 use tokio::task::yield_now;
 
 use super::{
-    match_client::MatchClient, player_sync::PlayerSync, registry::SocketRegistry, socket::Socket,
-    spectators::Spectators,
+    costs::{Cost, Costs},
+    player_sync::PlayerSync,
+    readers::Readers,
+    registry::SocketRegistry,
+    socket::Socket,
 };
 use crate::{
     cluster::{Clock, ClusterParts, Command},
@@ -19,6 +22,10 @@ use crate::{
 
 /// Well above what the message rate lets a client pile up while the store is slow.
 const MAX_IN_FLIGHT: u32 = 256;
+/// A ticket, an invitation or an offer is written, and its player is told.
+const CHANGE: Cost = Cost::store_calls(8);
+/// It may start a match.
+const SEATING: Cost = Cost::store_calls(32);
 
 /// A socket's requests of these kinds are handled one at a time, since each depends on the one before.
 enum SocketRequest {
@@ -44,8 +51,8 @@ pub struct RequestHandler {
     rematches: Rc<Rematches>,
     offers: Rc<RematchOffers>,
     registry: Rc<SocketRegistry>,
-    client: Rc<MatchClient>,
-    spectators: Rc<Spectators>,
+    readers: Rc<Readers>,
+    costs: Rc<Costs>,
     sync: Rc<PlayerSync>,
     max_json_depth: usize,
 }
@@ -55,8 +62,8 @@ impl RequestHandler {
         cluster: &ClusterParts,
         matchmaking: &MatchmakingParts,
         registry: Rc<SocketRegistry>,
-        client: Rc<MatchClient>,
-        spectators: Rc<Spectators>,
+        readers: Rc<Readers>,
+        costs: Rc<Costs>,
         sync: Rc<PlayerSync>,
         max_json_depth: usize,
     ) -> Self {
@@ -67,8 +74,8 @@ impl RequestHandler {
             rematches: matchmaking.rematches.clone(),
             offers: matchmaking.offers.clone(),
             registry,
-            client,
-            spectators,
+            readers,
+            costs,
             sync,
             max_json_depth,
         }
@@ -94,14 +101,14 @@ impl RequestHandler {
         }
         let player = || socket.player.ok_or_else(Refusal::sign_in_required);
         let own_match = |id: &str| player().and_then(|_| parse_id(id));
-        let forward = |id, command| self.client.forward(socket, id, command);
+        let forward = |id, command| self.readers.forward(socket, id, command);
         let enqueue = |request| self.enqueue(socket, request);
         match message {
             ClientMessage::Act(Act { match_id, version, action }) => {
-                forward(own_match(&match_id)?, Command::Act { version, action });
+                forward(own_match(&match_id)?, Command::Act { version, action })?;
             }
-            ClientMessage::Resign { match_id } => forward(own_match(&match_id)?, Command::Resign),
-            ClientMessage::Sync { match_id } => forward(parse_id(&match_id)?, Command::Sync),
+            ClientMessage::Resign { match_id } => forward(own_match(&match_id)?, Command::Resign)?,
+            ClientMessage::Sync { match_id } => self.readers.sync(socket, parse_id(&match_id)?)?,
             ClientMessage::Ping => socket.send(&ServerMessage::Pong),
             ClientMessage::Watch { match_id } => enqueue(SocketRequest::Watch(parse_id(&match_id)?)),
             ClientMessage::Unwatch => enqueue(SocketRequest::Unwatch),
@@ -154,13 +161,19 @@ impl RequestHandler {
     }
 
     async fn handle(&self, socket: &Rc<Socket>, request: &SocketRequest) -> Result<(), Refusal> {
+        self.charge(socket, request)?;
         match *request {
-            SocketRequest::Watch(id) => self.watch(socket, id).await,
+            SocketRequest::Watch(id) => self.readers.watch(socket, id).await,
             SocketRequest::Unwatch => {
-                self.spectators.remove(socket);
+                self.readers.unwatch(socket);
                 Ok(())
             }
-            SocketRequest::Queue(player) => self.set_queued(socket, player, true).await,
+            SocketRequest::Queue(player) => {
+                self.set_queued(socket, player, true).await.inspect_err(|refusal| {
+                    // That was our failure, so trying again is no flood.
+                    socket.may_queue_free.set(refusal.code == Code::Unavailable);
+                })
+            }
             SocketRequest::Unqueue(player) => self.set_queued(socket, player, false).await,
             SocketRequest::Invite(player) => self.invitations.create(player).await,
             SocketRequest::Uninvite(player) => self.invitations.withdraw(player).await,
@@ -170,16 +183,15 @@ impl RequestHandler {
         }
     }
 
-    async fn watch(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
-        // A refusal must leave the socket with the match that it is watching.
-        if socket.watching.get().is_some_and(|other| other != id) {
-            self.client.route_spectator(id).await?;
-        }
-        if socket.is_attached.get() {
-            self.spectators.add(socket, id);
-            self.client.forward(socket, id, Command::Watch);
-        }
-        Ok(())
+    fn charge(&self, socket: &Socket, request: &SocketRequest) -> Result<(), Refusal> {
+        let cost = match request {
+            // Its cost depends on the match, which the readers know.
+            SocketRequest::Watch(_) | SocketRequest::Unwatch => return Ok(()),
+            SocketRequest::Queue(_) if socket.may_queue_free.take() => return Ok(()),
+            SocketRequest::Accept(..) | SocketRequest::Rematch(..) => SEATING,
+            _ => CHANGE,
+        };
+        self.costs.admit(socket, cost, true).map(drop)
     }
 
     async fn set_queued(&self, socket: &Socket, id: PlayerId, is_wanted: bool) -> Result<(), Refusal> {

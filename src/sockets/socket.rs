@@ -7,6 +7,7 @@ use tokio::sync::Mutex;
 use super::outbox::{Outbox, Outgoing};
 use crate::{
     accounts::Network,
+    cost::Spent,
     metrics::METRICS,
     model::{MatchId, Millis, NodeId, PlayerId, Ticket},
     protocol::{Refusal, ServerMessage},
@@ -42,6 +43,11 @@ pub struct Socket {
     pub(super) silent_sweeps: Cell<u32>,
     /// Requests that are not answered yet.
     pub(super) in_flight: Cell<u32>,
+    /// Unused if it has a player, whose tabs share theirs.
+    pub(super) costly_requests: Spent,
+    pub(super) kib_sent: Spent,
+    /// Its first `queue`, and the first after each match, are part of play and cost nothing.
+    pub(super) may_queue_free: Cell<bool>,
     /// Keeps its requests about watching, tickets, invitations and rematches in order.
     pub(super) request_lock: Mutex<()>,
     pub(super) cursors: RefCell<Vec<Cursor>>,
@@ -66,6 +72,9 @@ impl Socket {
             is_queued: Cell::new(false),
             silent_sweeps: Cell::new(0),
             in_flight: Cell::new(0),
+            costly_requests: Spent::default(),
+            kib_sent: Spent::default(),
+            may_queue_free: Cell::new(true),
             request_lock: Mutex::new(()),
             cursors: RefCell::default(),
             watching: Cell::new(None),

@@ -2,11 +2,12 @@
 //! so that a large audience never delays a player.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::VecDeque,
     rc::Rc,
 };
 
+use bytestring::ByteString;
 use foldhash::HashMap;
 use tokio::task::yield_now;
 
@@ -40,7 +41,7 @@ struct Group {
 
 enum Update {
     Event(EncodedEvent),
-    State(Snapshot, Source),
+    State(Snapshot, Source, OnceCell<ByteString>),
 }
 
 impl Spectators {
@@ -114,7 +115,7 @@ impl Spectators {
         let Some(group) = self.group(id) else { return };
         group.is_awaiting_state.set(false);
         if let Some((snapshot, source)) = state {
-            self.enqueue(id, group, Update::State(snapshot, source));
+            self.enqueue(id, group, Update::State(snapshot, source, OnceCell::new()));
         }
     }
 
@@ -148,7 +149,9 @@ impl Spectators {
             return;
         }
         let sent = match update {
-            Update::State(snapshot, source) => Ok(delivery::send_state_if_new(socket, snapshot, *source)),
+            Update::State(snapshot, source, text) => {
+                Ok(delivery::send_state_if_new(socket, snapshot, *source, text))
+            }
             Update::Event(event) => delivery::send_event(socket, event),
         };
         match sent {
