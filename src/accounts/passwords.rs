@@ -51,7 +51,7 @@ impl Passwords {
                 // SAFETY: `nice` touches no memory. On Linux it lowers this thread alone, so moves go first.
                 #[cfg(target_os = "linux")]
                 unsafe {
-                    libc::nice(5)
+                    libc::nice(10)
                 };
                 std::iter::from_fn(next).for_each(|job| job());
                 drop(guard);

@@ -14,6 +14,7 @@ use utoipa::ToSchema;
 use super::{
     Body, Service,
     caller::{self, Caller, TOKEN_COOKIE},
+    costs::Costs,
     players::Ranks,
 };
 use crate::{
@@ -88,6 +89,7 @@ pub async fn sign_up(
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
+    Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
     Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in))
 }
@@ -101,6 +103,7 @@ pub async fn sign_in(
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
     caller::check_origin(&request)?;
+    Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
     Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))
 }

@@ -12,7 +12,7 @@ use actix_web::{
 };
 use futures_util::future::LocalBoxFuture;
 
-use super::{Service, settings};
+use super::{Service, costs::Costs, settings};
 use crate::{
     accounts::{Network, Tokens, hash_token},
     model::Player,
@@ -38,6 +38,7 @@ impl Caller {
                 None => return Ok(None),
             },
         };
+        Costs::of(request).admit(network(request))?;
         let player = Service::<Tokens>::of(request)?.authenticate(token).await?;
         Ok(Some(Self { player: player.ok_or_else(Refusal::sign_in_required)?, token }))
     }

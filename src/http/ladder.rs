@@ -49,13 +49,14 @@ pub struct LadderPage {
 pub async fn ladder(
     store: Service<Store>,
     settings: Service<Settings>,
-    _permit: ReadPermit,
+    permit: ReadPermit,
     query: Query<LadderQuery>,
 ) -> Result<Json<LadderPage>, Refusal> {
     let by = query.by.unwrap_or_default();
     let offset: u32 = number("offset", query.offset.as_deref())?.unwrap_or(0);
-    let entries =
-        store.ladder(by, offset as usize, page_size(&settings.limits, query.limit.as_deref())?).await?;
+    let limit = page_size(&settings.limits, query.limit.as_deref())?;
+    let entries = store.ladder(by, offset as usize, limit).await?;
+    let _permit = permit.pay(entries.len() as u64).await?;
     let records: Vec<_> =
         stream::iter(&entries).map(|&(id, _)| store.player(id)).buffered(READ_AHEAD).try_collect().await?;
     let (mut players, mut above) = (Vec::new(), None);

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use actix_web::{HttpRequest, HttpResponse, get};
+use actix_web::{HttpRequest, HttpResponse, get, http::header::ContentType, web::Bytes};
 use futures_util::future::try_join_all;
 use serde::Serialize;
-use tokio::sync::Mutex;
+use tokio::{sync::Mutex, time::sleep};
 use utoipa::ToSchema;
 
-use super::{Service, settings};
+use super::{Service, caller::network, costs::Costs, settings};
 use crate::{
     matches::MatchReader,
     protocol::{MatchView, Refusal},
@@ -18,10 +18,12 @@ use crate::{
 
 const SHOWN: usize = 6;
 const FRESH: Duration = Duration::from_secs(2);
+/// A lobby of ordinary matches is smaller than this, and costs nothing.
+const FREE_KIB: u64 = 16;
 
-/// However many people have the page open, the store is read once.
+/// However many people have the page open, the store is read once, and the answer encoded once.
 #[derive(Default)]
-pub struct Cache(Mutex<Option<(Instant, Lobby)>>);
+pub struct Cache(Mutex<Option<(Instant, Result<Bytes, Refusal>)>>);
 
 #[derive(Serialize, ToSchema)]
 pub struct Lobby {
@@ -48,12 +50,25 @@ pub async fn lobby(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let cache: &Cache = request.app_data().expect("the public listener is given the cache");
-    let mut cached = cache.0.lock().await;
-    let (_, current) = match &*cached {
-        Some(fresh @ (at, _)) if at.elapsed() < FRESH => fresh,
-        _ => cached.insert((Instant::now(), read(&store, &reader, &settings(&request).matchmaking).await?)),
+    let (asked_at, mut cached) = (Instant::now(), cache.0.lock().await);
+    let json = match &*cached {
+        Some((at, Ok(json))) if at.elapsed() < FRESH => json.clone(),
+        // Those who waited for a read share its failure, or each would wait out a timeout in turn.
+        Some((at, Err(refusal))) if *at > asked_at => return Err(refusal.clone()),
+        _ => {
+            let current = read(&store, &reader, &settings(&request).matchmaking).await;
+            let encode = |current| serde_json::to_vec(&current).expect("a lobby has only string keys").into();
+            cached.insert((Instant::now(), current.map(encode))).1.clone()?
+        }
     };
-    Ok(HttpResponse::Ok().json(current))
+    drop(cached);
+    let units = (json.len() as u64 / 1024).saturating_sub(FREE_KIB);
+    if units > 0 {
+        let (costs, from) = (Costs::of(&request), network(&request));
+        costs.admit(from)?;
+        sleep(costs.reserve(from, units)?.unwrap_or_default()).await;
+    }
+    Ok(HttpResponse::Ok().content_type(ContentType::json()).body(json))
 }
 
 async fn read(store: &Store, reader: &MatchReader, matchmaking: &Matchmaking) -> Result<Lobby, Refusal> {

@@ -1,7 +1,8 @@
 //! What a shared link leads to: a match, or an invitation to one.
 
 use actix_web::{
-    get,
+    HttpResponse, get,
+    http::header::ContentType,
     web::{Json, Path},
 };
 use serde::Serialize;
@@ -10,7 +11,8 @@ use utoipa::ToSchema;
 use super::{Service, read_permit::ReadPermit};
 use crate::{
     cluster::Clock,
-    matches::Matches,
+    cost::{ENCODING, kib_of},
+    matches::{Found, Matches},
     matchmaking::Invitations,
     model::InviteId,
     protocol::{MatchView, PlayerView, Refusal},
@@ -29,16 +31,31 @@ pub struct MatchDetail {
 #[get("/api/v1/matches/{id}")]
 pub async fn show(
     matches: Service<Matches>,
-    _permit: ReadPermit,
+    permit: ReadPermit,
     id: Path<String>,
-) -> Result<Json<MatchDetail>, Refusal> {
+) -> Result<HttpResponse, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
-    let state = matches.find(id).await?.ok_or_else(Refusal::no_such_match)?;
-    matches.settle_if_overdue(state.record()).await?;
-    let actions = state.record().live().map(|_| state.position().legal_actions());
-    let mut legal: Vec<_> = actions.iter().flatten().map(ToString::to_string).collect();
-    legal.sort_unstable();
-    Ok(Json(MatchDetail { view: matches.reader().view(&state), legal }))
+    let reader = matches.reader();
+    match reader.look_up(id).await?.ok_or_else(Refusal::no_such_match)? {
+        Found::Live(record, _) => {
+            let _permit = permit.pay(ENCODING * kib_of(record.version())).await?;
+            let state = reader.load(record).await?;
+            let mut legal: Vec<_> =
+                state.position().legal_actions().iter().map(ToString::to_string).collect();
+            legal.sort_unstable();
+            Ok(HttpResponse::Ok().json(MatchDetail { view: reader.view(&state), legal }))
+        }
+        Found::Finished(finished) => {
+            let record = finished.state.record();
+            let _permit = permit.pay(kib_of(record.version())).await?;
+            if !finished.is_settled {
+                matches.settle_if_overdue(record).await?;
+            }
+            // A `MatchDetail`, without encoding the match again.
+            let detail = [r#"{"legal":[],"#, &finished.json()[1..]].concat();
+            Ok(HttpResponse::Ok().content_type(ContentType::json()).body(detail))
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]

@@ -5,6 +5,7 @@ mod assets;
 mod body;
 mod caller;
 mod connections_per_ip;
+mod costs;
 mod failure;
 mod headers;
 mod ladder;
@@ -45,6 +46,7 @@ pub async fn serve(
     let bad_query = |error, _: &HttpRequest| Refusal::new(Code::BadRequest, format!("{error}")).into();
     let app = App::new()
         .app_data(read_permit::ReadPermits::new(&settings.limits))
+        .app_data(costs::Costs::new(&settings.limits))
         .configure(provide)
         .app_data(assets::Assets::load())
         .app_data(lobby::Cache::default())

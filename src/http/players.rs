@@ -1,7 +1,8 @@
 //! Profiles and match histories.
 
 use actix_web::{
-    get,
+    HttpResponse, get,
+    http::header::ContentType,
     web::{Json, Path, Query},
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -15,7 +16,8 @@ use super::{
 };
 use crate::{
     accounts::Accounts,
-    matches::MatchReader,
+    cost::kib_of,
+    matches::{Found, MatchReader},
     model::Player,
     protocol::{Code, MatchView, PlayerView, Refusal},
     settings::Settings,
@@ -24,6 +26,8 @@ use crate::{
 
 /// A page of far longer matches than people play ends early, or one request could cost megabytes.
 const ACTIONS_PER_ENTRY: usize = 250;
+/// Its own, and each player's.
+const RECORDS_PER_MATCH: u64 = 3;
 
 /// Places on the two ladders; null before the first ranked result.
 #[derive(Serialize, ToSchema)]
@@ -73,7 +77,8 @@ pub struct HistoryQuery {
     cursor: Option<String>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it describes a page, which is joined from matches that are already JSON")]
 pub struct History {
     matches: Vec<MatchView>,
     #[schema(required)]
@@ -91,28 +96,40 @@ pub async fn history(
     store: Service<Store>,
     reader: Service<MatchReader>,
     settings: Service<Settings>,
-    _permit: ReadPermit,
+    permit: ReadPermit,
     name: Path<String>,
     query: Query<HistoryQuery>,
-) -> Result<Json<History>, Refusal> {
+) -> Result<HttpResponse, Refusal> {
     let limit = page_size(&settings.limits, query.limit.as_deref())?;
     let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
     let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
     let player = accounts.find(&name).await?;
     let entries = store.history(player.id, after, limit + 1).await?;
+    let cost = |id| if reader.cached(id).is_some() { 1 } else { RECORDS_PER_MATCH };
+    let permit = permit.pay(entries.iter().take(limit).map(|entry| cost(entry.match_id)).sum()).await?;
     let (mut matches, mut actions, mut read) = (Vec::new(), 0, 0);
     let mut found = stream::iter(entries.iter().take(limit))
-        .map(|entry| reader.find(entry.match_id))
+        .map(|entry| reader.look_up(entry.match_id))
         .buffered(READ_AHEAD);
     while actions < limit * ACTIONS_PER_ENTRY
-        && let Some(state) = found.try_next().await?
+        && let Some(entry) = found.try_next().await?
     {
         read += 1;
-        if let Some(state) = state {
-            actions += state.record().actions.len();
-            matches.push(reader.view(&state));
+        match entry {
+            Some(Found::Finished(finished)) => {
+                actions += finished.state.record().actions.len();
+                matches.push(finished.json().to_owned());
+            }
+            // A failover lost its result.
+            Some(Found::Live(record, _)) => {
+                actions += record.actions.len();
+                matches.push(reader.view(&reader.load(record).await?).to_json());
+            }
+            None => {}
         }
     }
     let next = (entries.len() > read).then(|| entries[read - 1].to_string());
-    Ok(Json(History { matches, next }))
+    permit.pay_afterwards(kib_of(actions as u64));
+    let page = format!(r#"{{"matches":[{}],"next":{}}}"#, matches.join(","), serde_json::json!(next));
+    Ok(HttpResponse::Ok().content_type(ContentType::json()).body(page))
 }

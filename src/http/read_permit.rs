@@ -5,9 +5,12 @@ use std::{sync::Arc, time::Duration};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
 use futures_util::future::LocalBoxFuture;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    time::sleep,
+};
 
-use super::caller::network;
+use super::{caller::network, costs::Costs};
 use crate::{
     accounts::{FairLimiter, Slot},
     metrics::Limit,
@@ -33,7 +36,28 @@ impl ReadPermits {
 /// A handler that takes one runs only while it holds it.
 pub struct ReadPermit {
     _slot: Slot,
-    _permit: OwnedSemaphorePermit,
+    running: OwnedSemaphorePermit,
+    request: HttpRequest,
+}
+
+impl ReadPermit {
+    /// Pays for costly work before it is done. If that must wait, cheaper requests run meanwhile.
+    pub async fn pay(mut self, units: u64) -> Result<Self, Refusal> {
+        if units > 0
+            && let Some(wait) = Costs::of(&self.request).reserve(network(&self.request), units)?
+        {
+            let semaphore = self.running.semaphore().clone();
+            drop(self.running);
+            sleep(wait).await;
+            self.running = semaphore.acquire_owned().await.map_err(|_| Refusal::unavailable())?;
+        }
+        Ok(self)
+    }
+
+    /// Pays for work whose cost was not known before.
+    pub fn pay_afterwards(self, units: u64) {
+        Costs::of(&self.request).charge(network(&self.request), units);
+    }
 }
 
 impl FromRequest for ReadPermit {
@@ -43,13 +67,15 @@ impl FromRequest for ReadPermit {
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let request = request.clone();
         Box::pin(async move {
+            Costs::of(&request).admit(network(&request))?;
             let permits: &ReadPermits = request.app_data().expect("the public listener is given the permits");
             let slot = permits.running_or_waiting.try_acquire(Some(network(&request))).ok_or_else(|| {
                 let message = "Too many requests are waiting. Try again in a moment.";
                 Refusal::limited(Limit::Reads, message, Duration::from_secs(1))
             })?;
-            let permit = permits.running.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
-            Ok(Self { _slot: slot, _permit: permit })
+            let running =
+                permits.running.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
+            Ok(Self { _slot: slot, running, request })
         })
     }
 }

@@ -9,6 +9,7 @@ use actix_web::{HttpRequest, HttpResponse, get, http::header::SEC_WEBSOCKET_KEY}
 use super::{
     Service,
     caller::{self, Caller},
+    costs::Costs,
     listener::Connection,
     settings,
 };
@@ -33,7 +34,11 @@ async fn upgrade(gateway: Service<Gateway>, request: HttpRequest) -> Result<Http
     let credentials = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
     ws::verify_handshake(request.head())
         .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
-    let attached = gateway.attach(credentials, caller::network(&request)).await?;
+    let network = caller::network(&request);
+    if let Some((player, _)) = credentials {
+        Costs::of(&request).admit_arrival(network, player).await?;
+    }
+    let attached = gateway.attach(credentials, network).await?;
 
     let key = request.headers().get(SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
     let head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n";
