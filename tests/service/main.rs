@@ -11,6 +11,7 @@ mod bad_input;
 mod bot;
 mod browsers;
 mod command_line;
+mod cost_limits;
 mod documents;
 mod footprint;
 mod full_store;
