@@ -1,14 +1,17 @@
 //! A real redis-server in a folder of its own.
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 use redis::FromRedisValue;
 use tempfile::TempDir;
 
-use crate::{Process, eventually, free_port};
+use crate::wall_clock::WallClock;
+use crate::{Process, eventually, free_port, until};
 
 /// `redis-server` from PATH, or the program in `BARRICADE_REDIS_SERVER` (such as `valkey-server`).
 pub fn redis_program() -> Command {
@@ -21,6 +24,7 @@ pub struct Redis {
     port: u16,
     options: Vec<String>,
     folder: TempDir,
+    clock: Option<WallClock>,
 }
 
 impl Redis {
@@ -36,24 +40,48 @@ impl Redis {
 
     pub async fn on(port: u16, options: &[&str]) -> Self {
         let options = options.iter().map(|&option| option.to_owned()).collect();
-        Self::of(redis_program().get_program().to_owned(), port, options).await
+        Self::of(redis_program().get_program().to_owned(), port, options, None).await
     }
 
-    pub(crate) async fn of(program: OsString, port: u16, options: Vec<String>) -> Self {
+    /// Starts one with a wall clock of its own, for [`Redis::step_clock`].
+    pub async fn with_own_clock(options: &[&str]) -> Self {
+        let options = options.iter().map(|&option| option.to_owned()).collect();
+        Self::of(redis_program().get_program().to_owned(), free_port(), options, Some(WallClock::new())).await
+    }
+
+    pub(crate) async fn of(
+        program: OsString,
+        port: u16,
+        options: Vec<String>,
+        mut clock: Option<WallClock>,
+    ) -> Self {
         let folder = TempDir::new().unwrap();
         Self {
-            process: launch(&program, port, folder.path(), &options).await,
+            process: launch(&program, port, folder.path(), &options, clock.as_mut()).await,
             program,
             port,
             options,
             folder,
+            clock,
         }
     }
 
     /// Kills it, and starts it again on the same port and folder.
     pub async fn restart(&mut self) {
         self.process.kill();
-        self.process = launch(&self.program, self.port, self.folder.path(), &self.options).await;
+        self.process =
+            launch(&self.program, self.port, self.folder.path(), &self.options, self.clock.as_mut()).await;
+    }
+
+    /// Steps its wall clock, back if `secs` is negative, and waits until `TIME` shows it.
+    pub async fn step_clock(&mut self, secs: i64) {
+        let ahead = self.clock.as_mut().expect("this Redis reads the machine's clock").step(secs);
+        until("Redis's clock to step", async || {
+            let (shown, _): (i64, i64) = self.command(&["TIME"]).await;
+            let due = UNIX_EPOCH.elapsed().unwrap().as_secs() as i64 + ahead;
+            (shown - due).abs() <= secs.abs() / 2
+        })
+        .await;
     }
 
     pub fn port(&self) -> u16 {
@@ -88,6 +116,13 @@ impl Redis {
         answer.await.unwrap_or_else(|error| panic!("{words:?}: {error}"))
     }
 
+    /// The ids of the open connections, apart from the one that asks.
+    pub async fn clients(&self) -> BTreeSet<String> {
+        let list: String = self.command(&["CLIENT", "LIST"]).await;
+        let others = list.lines().filter(|client| !client.contains("cmd=client|list"));
+        others.map(|client| client.split(' ').next().unwrap().to_owned()).collect()
+    }
+
     /// One field of `INFO`.
     pub async fn info(&self, field: &str) -> String {
         let info: String = self.command(&["INFO", "everything"]).await;
@@ -106,13 +141,25 @@ pub(crate) async fn connect(url: &str) -> redis::aio::MultiplexedConnection {
     eventually("Redis to accept", attempt).await.unwrap()
 }
 
-async fn launch(program: &OsStr, port: u16, folder: &Path, options: &[String]) -> Process {
+async fn launch(
+    program: &OsStr,
+    port: u16,
+    folder: &Path,
+    options: &[String],
+    clock: Option<&mut WallClock>,
+) -> Process {
     let mut command = Command::new(program);
     command.current_dir(folder);
     command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
     // Behind a slow sync Redis holds writes back or stalls, which would be a fault that no test chose.
     command.args(["--appendfsync", "no"]).args(options);
+    if let Some(clock) = &clock {
+        clock.apply(&mut command);
+    }
     let process = Process::spawn(command);
+    if let Some(clock) = clock {
+        clock.add_reader(process.pid());
+    }
     process.logged("Ready to accept connections").await;
     process
 }

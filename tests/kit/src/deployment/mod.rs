@@ -43,6 +43,13 @@ impl Deployment {
         Self::launch(topology, None).await
     }
 
+    /// A single server whose wall clock can be stepped.
+    pub async fn with_own_clock() -> Self {
+        let server = Redis::with_own_clock(&["--appendonly", "yes"]).await;
+        let (ports, servers) = (vec![server.port()], vec![server]);
+        Self { topology: Topology::Single, servers, ports, sentinels: vec![], certificates: None }
+    }
+
     /// With TLS under a new authority, an ACL user for the nodes, and a password on the Sentinels.
     pub async fn secured(topology: Topology) -> Self {
         Self::launch(topology, Some(Certificates::make())).await
@@ -73,7 +80,7 @@ impl Deployment {
             Topology::Valkey => "valkey-server".into(),
             _ => redis_program().get_program().to_owned(),
         };
-        self.servers.push(Redis::of(program, own_port, options).await);
+        self.servers.push(Redis::of(program, own_port, options, None).await);
         self.ports.push(port);
     }
 
@@ -215,7 +222,7 @@ impl Deployment {
     pub async fn switch_over(&self, primary: usize) {
         match self.topology {
             Topology::Sentinel => self.ask_sentinel_to_fail_over().await,
-            _ => self.servers[self.partner(primary)].command(&["CLUSTER", "FAILOVER"]).await,
+            _ => self.ask_replica_to_fail_over(self.partner(primary)).await,
         }
         self.promoted(primary).await;
     }

@@ -1,6 +1,9 @@
 //! A Redis Cluster, and moving its slots as `redis-cli --cluster reshard` does.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
+
+use tokio::time::timeout;
 
 use super::Deployment;
 use crate::{Redis, until};
@@ -70,6 +73,18 @@ impl Deployment {
                     && owners(table) == owners(&tables.0[0])
             };
             is_ok && tables.0.iter().all(agrees)
+        })
+        .await;
+    }
+
+    /// A replica gives up after five seconds, and does not try again by itself.
+    pub(super) async fn ask_replica_to_fail_over(&self, replica: usize) {
+        let replica = &self.servers[replica];
+        until("the replica to take over", async || {
+            // Refused if it has just been promoted after all.
+            let _ = redis::cmd("CLUSTER").arg("FAILOVER").exec_async(&mut replica.connection().await).await;
+            let promoted = until("a promotion", async || replica.info("role").await == "master");
+            timeout(Duration::from_secs(6), promoted).await.is_ok()
         })
         .await;
     }
