@@ -74,6 +74,25 @@ fn sources() -> BTreeMap<String, Bytes> {
     sources
 }
 
+/// Leaves out the comments that start a line, which are a fifth of the scripts' weight. Every line keeps
+/// its number, for stack traces. `tests/browser/delivery.test.js` checks that no code is lost.
+fn without_comments(script: &str) -> String {
+    let mut kept = String::new();
+    let mut is_in_block = false;
+    for line in script.lines() {
+        let text = line.trim_start();
+        if is_in_block || text.starts_with("/*") {
+            let after_block = text.split_once("*/").map(|(_, code)| code);
+            is_in_block = after_block.is_none();
+            kept.push_str(after_block.unwrap_or_default());
+        } else if !text.starts_with("//") {
+            kept.push_str(line);
+        }
+        kept.push('\n');
+    }
+    kept
+}
+
 impl Assets {
     pub fn load() -> Self {
         let sources = sources();
@@ -91,6 +110,9 @@ impl Assets {
         let urls = serde_json::to_string(&urls).unwrap_or_default();
         let file = |(name, mut plain): (String, Bytes)| {
             let url = url_of(&name);
+            if name.ends_with(".js") {
+                plain = without_comments(&String::from_utf8_lossy(&plain)).into();
+            }
             if url == PAGE || url == WORKER {
                 plain = String::from_utf8_lossy(&plain)
                     .replace("__BUILD__", &build)

@@ -1,11 +1,12 @@
 // How the page reaches a browser: its weight, its policy, and a deploy under an open tab.
 import assert from "node:assert/strict";
-import { appendFileSync, cpSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
+import ts from "typescript";
 import { startBalancer } from "./harness/balancer.js";
 import { NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
 import { newMatch } from "./harness/players.js";
@@ -29,6 +30,23 @@ test("all that a first visit fetches, WebAssembly and offline copy included, is 
   }
   t.diagnostic(`${bytes} bytes in ${urls.length + 1} files`);
   assert.ok(bytes < 150_000, `${bytes} bytes`);
+});
+
+test("a script is served with all of its code, each part on its own line, and without its opening comment", async (t) => {
+  const build = await buildOf(await visit(t, node, "/"));
+  const tokensOf = (part) =>
+    ts.isToken(part)
+      ? [[part.getText(), part.getSourceFile().getLineAndCharacterOfPosition(part.getStart()).line]]
+      : part.getChildren().flatMap((child) => (ts.isJSDoc(child) ? [] : tokensOf(child)));
+  const codeOf = (text) => ts.createSourceFile("a.js", text, ts.ScriptTarget.Latest, true).statements.flatMap(tokensOf);
+  const scripts = readdirSync(join(ROOT, "web"), { recursive: true }).filter((name) => name.endsWith(".js"));
+  assert.ok(scripts.includes("main.js"));
+  // The server fills in the worker's constants, and the tests of offline use run it.
+  for (const name of scripts.filter((name) => name !== "sw.js")) {
+    const served = await (await fetch(`${node.url}/static/${build}/${name}`)).text();
+    assert.deepEqual(codeOf(served), codeOf(readFileSync(join(ROOT, "web", name), "utf8")), name);
+    assert.doesNotMatch(served, /^\/[/*]/, name);
+  }
 });
 
 test("inline script cannot run, and a name that is markup stays text", async (t) => {
