@@ -1,7 +1,8 @@
 // Orders of messages that a real network produces too rarely to wait for.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { backoff } from "../../web/net/socket.js";
+import { backoff } from "../../web/net/retry.js";
+import { Socket } from "../../web/net/socket.js";
 import { LiveMatch } from "../../web/online/live-match.js";
 
 const state = (actions, rest) => ({
@@ -14,18 +15,30 @@ const state = (actions, rest) => ({
   ...rest,
 });
 const acted = (version, action) => ({ type: "acted", match: "m", version, action });
-const refused = (code) => ({ type: "refused", match: "m", code, message: code });
+const refused = (code, rest) => ({ type: "refused", match: "m", code, message: code, ...rest });
 
-function follow(t) {
-  t.mock.timers.enable({ apis: ["setTimeout"] });
+function mockClock(t) {
+  t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
+  t.mock.method(performance, "now", () => Date.now());
+}
+
+function follow(t, seat = 0) {
+  mockClock(t);
   const [sent, complaints] = [[], []];
-  const live = new LiveMatch(state([]), 0, {
+  const live = new LiveMatch(state([]), seat, {
     send: (message) => sent.push(message),
     changed() {},
     refused: (reason) => complaints.push(reason),
   });
   live.handleMessage(state([]));
   return { live, sent, complaints };
+}
+
+/** Runs the mock clock until something is sent, and returns how far it ran. */
+function msUntilSent(t, sent) {
+  const [count, began] = [sent.length, Date.now()];
+  while (sent.length === count && Date.now() - began < 60_000) t.mock.timers.tick(10);
+  return Date.now() - began;
 }
 
 test("an action is sent again after `unavailable`, until it is answered", (t) => {
@@ -96,6 +109,116 @@ test("a resignation made offline is sent after the next hello", (t) => {
     sent.map(({ type }) => type),
     ["sync", "resign"],
   );
+});
+
+test("a refused action waits longer each time, never less than `retry_in_ms` and never more than 2 s", (t) => {
+  const { live, sent } = follow(t);
+  live.act("e2");
+  const waits = Array.from({ length: 30 }, () => {
+    live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+    return msUntilSent(t, sent);
+  });
+  const late = waits.slice(3);
+  assert.ok(Math.min(...waits) >= 500 && waits[0] <= 700, String(waits));
+  assert.ok(Math.min(...late) >= 1000 && Math.max(...late) <= 2000 && new Set(late).size > 1, String(waits));
+
+  live.handleMessage(acted(1, "e2"));
+  live.handleMessage(acted(2, "e8"));
+  live.act("e3");
+  live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+  assert.ok(msUntilSent(t, sent) <= 700, "the next action starts afresh");
+});
+
+test("an older node's refusal, which names no wait, is given a second", (t) => {
+  const { live, sent } = follow(t);
+  live.act("e2");
+  live.handleMessage(refused("rate_limited"));
+  const wait = msUntilSent(t, sent);
+  assert.ok(wait >= 1000 && wait <= 1200, String(wait));
+});
+
+test("nothing hurries a refused request: not a gap, a new socket, a shorter refusal or another request", (t) => {
+  const { live, sent } = follow(t);
+  live.resync();
+  live.handleMessage(refused("rate_limited", { retry_in_ms: 20_000 }));
+  live.handleMessage(acted(5, "e5"));
+  live.handleMessage({ type: "hello" });
+  live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+  live.act("e2");
+  live.handleMessage(acted(1, "e2"));
+  const wait = msUntilSent(t, sent);
+  assert.ok(wait >= 20_000 && wait <= 20_200, String(wait));
+  assert.deepEqual(
+    sent.map(({ type }) => type),
+    ["sync", "act", "sync"],
+  );
+});
+
+test("a later refusal that asks for longer puts the retry off", (t) => {
+  const { live, sent } = follow(t);
+  live.act("e2");
+  live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+  t.mock.timers.tick(400);
+  live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+  const wait = msUntilSent(t, sent);
+  assert.ok(wait >= 500 && wait <= 700, String(wait));
+});
+
+test("a request that meets silence is repeated ever more slowly, until its screen is left", (t) => {
+  const { live, sent } = follow(t);
+  live.resign();
+  const waits = Array.from({ length: 8 }, () => msUntilSent(t, sent));
+  assert.ok(waits[0] >= 3000 && waits[0] <= 3200 && waits[7] >= 4000 && waits[7] <= 8000, String(waits));
+  live.stop();
+  t.mock.timers.tick(60_000);
+  assert.equal(sent.length, 9);
+});
+
+test("a spectator watches again after a late refusal, once its wait is over", (t) => {
+  const { live, sent } = follow(t, null);
+  live.resync();
+  live.handleMessage(state([]));
+  live.handleMessage(refused("unavailable", { retry_in_ms: 500 }));
+  const wait = msUntilSent(t, sent);
+  assert.ok(wait >= 500 && wait <= 700, String(wait));
+  assert.deepEqual(
+    sent.map(({ type }) => type),
+    ["watch", "watch"],
+  );
+});
+
+test("a later `presence` or `idle` moves its countdown, forwards or back", (t) => {
+  const { live } = follow(t);
+  for (const forfeit_in_ms of [5000, 60_000, 2000]) {
+    t.mock.timers.tick(3000);
+    live.handleMessage({ type: "presence", match: "m", seat: 1, forfeit_in_ms });
+    live.handleMessage({ type: "idle", match: "m", seat: 0, forfeit_in_ms });
+    const deadline = performance.now() + forfeit_in_ms;
+    assert.deepEqual([live.awayUntil, live.idleUntil], [[null, deadline], deadline]);
+  }
+});
+
+test("a node that greets and then drops every socket is tried ever more slowly, until one lasts", (t) => {
+  mockClock(t);
+  const made = [];
+  const real = globalThis.WebSocket;
+  t.after(() => (globalThis.WebSocket = real));
+  globalThis.WebSocket = class {
+    constructor() {
+      made.push(this);
+    }
+    send() {}
+    close() {}
+  };
+  new Socket("ws://node", { message() {}, stateChanged() {}, checkSignIn() {} }).open();
+  function waitAfterLasting(ms) {
+    made.at(-1).onmessage({ data: '{"type":"hello"}' });
+    t.mock.timers.tick(ms);
+    made.at(-1).onclose({ code: 1006 });
+    return msUntilSent(t, made);
+  }
+  const waits = [100, 100, 100, 100, 100, 100, 6000].map(waitAfterLasting);
+  assert.ok(waits[0] <= 400 && waits[5] >= 4000 && waits[6] <= 400, String(waits));
 });
 
 test("retries slow down to a limit, and are spread out", () => {

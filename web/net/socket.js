@@ -1,4 +1,5 @@
 // A WebSocket that detects a dead connection and reconnects.
+import { backoff } from "./retry.js";
 
 /** @import { ClientMessage, ServerMessage } from "./protocol.js" */
 /** @typedef {"closed" | "connecting" | "open" | "lost"} ConnectionState */
@@ -7,13 +8,10 @@
 const PING_AFTER_MS = 4000;
 const PONG_TIMEOUT_MS = 4500;
 const HELLO_TIMEOUT_MS = 8000;
-const FIRST_RETRY_MS = 400;
-const MAX_RETRY_MS = 8000;
+/** A connection that ends sooner counts as one more failure, or a node that keeps dropping us would get no rest. */
+const STABLE_MS = 5000;
 const RESTARTING = 1012;
 const TOKEN_ENDED = 4001;
-
-/** Doubles, with jitter so that a dead node's players do not all return together. @param {number} failures */
-export const backoff = (failures) => Math.min(MAX_RETRY_MS, FIRST_RETRY_MS * 2 ** failures) * (0.5 + Math.random() / 2);
 
 export class Socket {
   /** @type {ConnectionState} */
@@ -22,6 +20,7 @@ export class Socket {
   #ws = null;
   #timer = 0;
   #failures = 0;
+  #openedAt = 0;
   #awaitingPong = false;
   #url;
   #handlers;
@@ -72,7 +71,7 @@ export class Socket {
     this.#awaitingPong = false;
     this.#setTimer(PING_AFTER_MS, () => this.#ping());
     if (message.type === "hello") {
-      this.#failures = 0;
+      this.#openedAt = performance.now();
       this.#setState("open");
     }
     this.#handlers.message(message);
@@ -87,6 +86,7 @@ export class Socket {
   /** @param {number} [code] */
   #onDisconnect(code) {
     const wasOpen = this.#state === "open";
+    if (wasOpen && performance.now() - this.#openedAt >= STABLE_MS) this.#failures = 0;
     this.#teardown();
     this.#setTimer(wasOpen && code === RESTARTING ? 0 : backoff(this.#failures++), () => this.#connect());
     this.#setState("lost");

@@ -1,10 +1,11 @@
 // One online match as this tab knows it: the server's record, and my action while the server has yet to answer.
+import { isBusy } from "../net/retry.js";
+import { Resender } from "./resender.js";
 
 /** @import { ClientMessage, Code, Match, Seat, ServerMessage } from "../net/protocol.js" */
 
-const RETRY_MS = 3000;
-/** After these the action stays pending: either `state` shows that it was stored, or it is resent. @type {Code[]} */
-const RETRYABLE = ["stale_version", "match_over", "unavailable", "rate_limited"];
+/** `state` follows these, and shows whether the action was stored. @type {Code[]} */
+const FOLLOWED_BY_STATE = ["stale_version", "match_over"];
 
 export class LiveMatch {
   /** @type {{version: number, action: string} | null} */
@@ -15,7 +16,12 @@ export class LiveMatch {
   /** When the seat to move forfeits for not moving. @type {number | null} */
   idleUntil = null;
   #synced = false;
-  #timer = 0;
+  /** Each request has its own wait, so that a new one does not hurry another that was refused. */
+  #resenders = [
+    this.#resender((match) => (this.#synced ? null : { type: this.seat === null ? "watch" : "sync", match })),
+    this.#resender((match) => this.pending && { type: "act", match, ...this.pending }),
+    this.#resender((match) => (this.resigning ? { type: "resign", match } : null)),
+  ];
   #handlers;
 
   /**
@@ -47,19 +53,25 @@ export class LiveMatch {
     this.#sendUnanswered();
   }
 
-  /** Asks for the current position, and resends whatever is unanswered. */
+  /** Asks for the current position. */
   resync() {
     this.#synced = false;
     this.#sendUnanswered();
   }
 
   stop() {
-    clearTimeout(this.#timer);
+    for (const resender of this.#resenders) resender.stop();
   }
 
   /** @param {ServerMessage} message */
   handleMessage(message) {
-    if (message.type === "hello") return this.resync();
+    this.#apply(message);
+    for (const resender of this.#resenders) resender.handleMessage(message);
+  }
+
+  /** @param {ServerMessage} message */
+  #apply(message) {
+    if (message.type === "hello") this.#synced = false;
     if (!("match" in message) || message.match !== this.match.match) return;
     switch (message.type) {
       case "state":
@@ -85,7 +97,9 @@ export class LiveMatch {
       case "refused":
         // This code answers a search or an invitation, never an action.
         if (message.code === "already_playing") return;
-        if (RETRYABLE.includes(message.code) || this.match.result) return;
+        // A refused `watch` can end the watching, even if an earlier copy of it was answered.
+        if (isBusy(message) && this.seat === null) this.#synced = false;
+        if (isBusy(message) || FOLLOWED_BY_STATE.includes(message.code) || this.match.result) return;
         this.pending = null;
         this.resigning = false;
         this.#handlers.refused(message.message);
@@ -113,17 +127,16 @@ export class LiveMatch {
     this.#handlers.refused(`${pending.action} was taken back: ${cause}`);
   }
 
+  /** @param {(match: string) => ClientMessage | null} unanswered */
+  #resender(unanswered) {
+    return new Resender({
+      unanswered: () => (this.match.result ? null : unanswered(this.match.match)),
+      send: (message) => this.#handlers.send(message),
+    });
+  }
+
   #sendUnanswered() {
-    this.stop();
-    const { match, result } = this.match;
-    if (result) return;
-    /** @type {ClientMessage[]} */
-    const unanswered = [];
-    if (!this.#synced) unanswered.push({ type: this.seat === null ? "watch" : "sync", match });
-    if (this.pending) unanswered.push({ type: "act", match, ...this.pending });
-    if (this.resigning) unanswered.push({ type: "resign", match });
-    for (const message of unanswered) this.#handlers.send(message);
-    if (unanswered.length) this.#timer = setTimeout(() => this.#sendUnanswered(), RETRY_MS);
+    for (const resender of this.#resenders) resender.update();
   }
 }
 

@@ -1,4 +1,5 @@
 // How an online match ended, what it changed, and what to do next.
+import { isBusy } from "../net/retry.js";
 import { delta, nameOf, sentence } from "../shell/format.js";
 import { play } from "../shell/sound.js";
 import { button, h, linkButton, keyedFill, setText } from "../ui/dom.js";
@@ -53,10 +54,9 @@ export function resultCard(match, result, seat, signal) {
   const problem = h("p", { class: "error", role: "alert" });
   // Before a rematch is requested, a refusal is about a late action, and the board shows it.
   let requested = false;
-  messages.on(
-    (message) => requested && message.type === "refused" && setText(problem, sentence(message.message)),
-    signal,
-  );
+  messages.on((message) => {
+    if (requested && message.type === "refused" && !isBusy(message)) setText(problem, sentence(message.message));
+  }, signal);
 
   function request() {
     requested = true;

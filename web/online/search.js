@@ -2,9 +2,8 @@
 import { Emitter } from "../shell/emitter.js";
 import { toast } from "../shell/page.js";
 import { tabStorage } from "../shell/storage.js";
+import { Resender } from "./resender.js";
 import { messages, session, sessionChanged, socket } from "./session.js";
-
-const RETRY_MS = 2000;
 
 export const search = {
   wanted: tabStorage.get("searching") === true,
@@ -17,17 +16,13 @@ export const searchChanged = new Emitter();
 
 // Set until the server confirms that the ticket is gone, so that a late `queued` does not restart the search.
 let cancelling = false;
-let timer = 0;
 
 export const waited = () => performance.now() - search.since;
 
-function sendUntilAnswered() {
-  clearTimeout(timer);
-  if (cancelling) socket.send({ type: "unqueue" });
-  else if (search.wanted && !search.queued) socket.send({ type: "queue" });
-  else return;
-  timer = setTimeout(sendUntilAnswered, RETRY_MS);
-}
+const resender = new Resender({
+  unanswered: () => (cancelling ? { type: "unqueue" } : search.wanted && !search.queued ? { type: "queue" } : null),
+  send: (message) => socket.send(message),
+});
 
 /** @param {boolean} wanted */
 function setWanted(wanted) {
@@ -40,13 +35,13 @@ export function startSearch() {
   if (search.wanted) return;
   search.since = performance.now();
   setWanted(true);
-  sendUntilAnswered();
+  resender.update();
 }
 
 export function cancelSearch() {
   cancelling = true;
   setWanted(false);
-  sendUntilAnswered();
+  resender.update();
 }
 
 /** @param {number} waitedMs */
@@ -65,15 +60,15 @@ messages.on((message) => {
       search.queued = cancelling = false;
       search.since = performance.now();
     }
-    sendUntilAnswered();
   } else if (message.type === "unqueued") {
     const endedByServer = search.queued && search.wanted && !cancelling;
     search.queued = cancelling = false;
     if (endedByServer) {
       setWanted(false);
       toast("Your search has ended.");
-    } else sendUntilAnswered();
+    }
   }
+  resender.handleMessage(message);
 });
 
 sessionChanged.on(() => {
@@ -81,4 +76,5 @@ sessionChanged.on(() => {
   if (!over) return;
   search.queued = cancelling = false;
   if (search.wanted) setWanted(false);
+  resender.update();
 });

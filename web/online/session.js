@@ -1,6 +1,7 @@
 // Who is signed in, which match they are in, and the tab's one socket.
 import { api, SOCKET_PATH } from "../net/api.js";
-import { backoff, Socket } from "../net/socket.js";
+import { backoff, sleep } from "../net/retry.js";
+import { Socket } from "../net/socket.js";
 import { Emitter } from "../shell/emitter.js";
 
 /** @import { Match, Player, ServerMessage } from "../net/protocol.js" */
@@ -126,7 +127,8 @@ export async function restore() {
   document.addEventListener("visibilitychange", () => document.hidden || check());
   document.addEventListener("resume", check);
   for (let failures = 0; !loaded; failures++) {
-    if (navigator.onLine || failures === 0) await refresh().catch(() => {});
-    if (!loaded) await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
+    let retryInMs = 0;
+    if (navigator.onLine || failures === 0) await refresh().catch((error) => (retryInMs = error.retryInMs));
+    if (!loaded) await sleep(backoff(failures, retryInMs));
   }
 }

@@ -3,7 +3,7 @@ import { api, ApiError } from "../net/api.js";
 import { endSession, currentPlayer, session } from "../online/session.js";
 import { showDialog } from "../shell/dialog.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
-import { nameText, sentence } from "../shell/format.js";
+import { failureText, nameText } from "../shell/format.js";
 import { setTitle, toast } from "../shell/page.js";
 import { redirect, signInFirst } from "../shell/router.js";
 import { button, h } from "../ui/dom.js";
@@ -51,7 +51,7 @@ async function signOut(signal) {
     redirect("/");
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    toast(sentence(error.message));
+    toast(failureText(error));
   }
 }
 

@@ -1,5 +1,7 @@
 // Play a friend: makes an invitation, shows its link, and waits.
 import { waitingPawns } from "../board/pieces.js";
+import { isBusy } from "../net/retry.js";
+import { Resender } from "../online/resender.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
@@ -9,7 +11,7 @@ import { preload, redirect, signInFirst } from "../shell/router.js";
 import { button, h, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
-const RETRY_MS = 3000;
+const TICK_MS = 3000;
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function friend({ signal }) {
@@ -22,6 +24,11 @@ export default async function friend({ signal }) {
 
   /** What the server has yet to answer. @type {"invite" | "uninvite" | null} */
   let pending = "invite";
+  const resender = new Resender({
+    unanswered: () => pending && { type: pending },
+    send: (message) => socket.send(message),
+  });
+  signal.addEventListener("abort", () => resender.stop());
   let expires = 0;
   /** @type {HTMLInputElement} */
   const link = h("input", { readonly: true, "aria-label": "Invitation link", onfocus: () => link.select() });
@@ -31,7 +38,7 @@ export default async function friend({ signal }) {
   copyButton.disabled = shareButton.disabled = true;
 
   function tick() {
-    if (pending) return socket.send({ type: pending });
+    if (pending) return;
     const minutes = Math.ceil((expires - Date.now()) / 60_000);
     if (minutes > 0) return setText(validity, `It works once, for the next ${plural(minutes, "minute")}.`);
     toast("Your invitation has expired.");
@@ -40,12 +47,11 @@ export default async function friend({ signal }) {
 
   function withdraw() {
     pending = "uninvite";
-    tick();
+    resender.update();
   }
 
   messages.on((message) => {
-    if (message.type === "hello" && pending) tick();
-    else if (message.type === "invited" && pending !== "uninvite") {
+    if (message.type === "invited" && pending !== "uninvite") {
       pending = null;
       expires = Date.now() + message.expires_in_ms;
       link.value = `${location.origin}/invite/${message.invite}`;
@@ -55,11 +61,13 @@ export default async function friend({ signal }) {
       toast("The invitation is withdrawn.");
       redirect("/");
     } else if (message.type === "refused" && (!message.match || message.code === "already_playing")) {
-      setText(validity, sentence(message.message));
+      if (!isBusy(message)) setText(validity, sentence(message.message));
     }
   }, signal);
-  tick();
-  every(RETRY_MS, tick, signal);
+  // A listener of its own, which does not run if the one above has left the screen.
+  messages.on((message) => resender.handleMessage(message), signal);
+  resender.update();
+  every(TICK_MS, tick, signal);
 
   return cardPage(
     waitingPawns(),

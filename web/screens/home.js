@@ -1,9 +1,9 @@
 // Home: the ways to start a game, how many are playing, and the best matches to watch.
 import { Board, piecesAfter } from "../board/board.js";
 import { api } from "../net/api.js";
+import { backoff, isBusy, sleep } from "../net/retry.js";
 import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
-import { every } from "../shell/emitter.js";
 import { plural, nameText, profileUrl } from "../shell/format.js";
 import { redirect } from "../shell/router.js";
 import { h, linkButton, keyedFill, setText } from "../ui/dom.js";
@@ -80,18 +80,32 @@ export default function home({ signal, navigation }) {
     ]);
   }
 
+  let failures = 0;
+  let retryInMs = 0;
+
   async function refreshLobby() {
     if (document.hidden) return;
-    const lobby = await api.lobby().catch(() => null);
-    if (!lobby) return setText(activity, "");
+    const lobby = await api.lobby().catch((error) => {
+      failures++;
+      retryInMs = error.retryInMs;
+      setText(activity, isBusy(error) ? "The server is busy." : "");
+    });
+    if (!lobby) return;
+    failures = 0;
     const searching = lobby.searching ? ` · ${lobby.searching.toLocaleString("en")} searching` : "";
     setText(activity, `${plural(lobby.playing, "player")} in a match${searching}`);
     live.update(lobby.matches);
   }
 
+  async function pollLobby() {
+    while (!signal.aborted) {
+      await refreshLobby();
+      await sleep(failures ? backoff(failures, Math.max(LOBBY_POLL_MS, retryInMs)) : LOBBY_POLL_MS);
+    }
+  }
+
   render();
-  refreshLobby();
-  every(LOBBY_POLL_MS, refreshLobby, signal);
+  pollLobby();
   document.addEventListener("visibilitychange", refreshLobby, { signal });
   sessionChanged.on(() => (resumes() && !session.hellos ? redirect(`/match/${session.match}`) : render()), signal);
 

@@ -1,7 +1,8 @@
 // An invitation's link: signs the invitee in and seats them, or says why not.
 import { api, ApiError } from "../net/api.js";
+import { isBusy } from "../net/retry.js";
+import { Resender } from "../online/resender.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
-import { every } from "../shell/emitter.js";
 import { sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
 import { redirect } from "../shell/router.js";
@@ -9,9 +10,8 @@ import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
 
-const RETRY_MS = 3000;
-/** Temporary refusals, after which the invitation is tried again. @type {ErrorCode[]} */
-const RETRYABLE = ["opponent_away", "opponent_busy", "unavailable", "rate_limited"];
+/** Why the inviter cannot play yet. After these the invitation is tried again. @type {Partial<Record<ErrorCode, string>>} */
+const ABSENCES = { opponent_away: "not here", opponent_busy: "in another match" };
 
 /** @type {Partial<Record<ErrorCode, [string, string]>>} */
 const FINAL_REFUSALS = {
@@ -54,21 +54,21 @@ export default async function invitation({ param: invite, signal }) {
   const root = h("div", { "aria-live": "polite" }, messagePage(title, "Taking your seat…"));
   let retrying = true;
   let lastCode = "";
-  const accept = () => retrying && !session.match && socket.send({ type: "accept", invite });
+  const resender = new Resender({
+    unanswered: () => (retrying && !session.match ? { type: "accept", invite } : null),
+    send: (message) => socket.send(message),
+  });
+  signal.addEventListener("abort", () => resender.stop());
   messages.on((message) => {
-    if (message.type === "hello") accept();
-    if (message.type !== "refused" || message.code === lastCode) return;
+    if (message.type !== "refused" || isBusy(message) || message.code === lastCode) return;
     if (message.match && message.code !== "already_playing") return;
     lastCode = message.code;
-    retrying = RETRYABLE.includes(message.code);
-    const why =
-      message.code === "opponent_away" || message.code === "opponent_busy"
-        ? `${from.name} is ${message.code === "opponent_away" ? "not here" : "in another match"} just now.`
-        : sentence(message.message);
-    const waiting = `${why} Keep this page open, and the match starts as soon as it can.`;
+    const absence = ABSENCES[message.code];
+    retrying = Boolean(absence);
+    const waiting = `${from.name} is ${absence} just now. Keep this page open, and the match starts as soon as it can.`;
     fill(root, retrying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
   }, signal);
-  accept();
-  every(RETRY_MS, accept, signal);
+  messages.on((message) => resender.handleMessage(message), signal);
+  resender.update();
   return root;
 }

@@ -1,6 +1,6 @@
 // An online match: played, watched, or replayed once it is over.
 import { other, seatAt } from "../board/geometry.js";
-import { api } from "../net/api.js";
+import { api, keepTrying } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
 import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
 import { resultCard, resultText } from "../online/result-card.js";
@@ -76,7 +76,7 @@ function matchScreen(match, signal) {
     play(seat === other(result.winner) ? "lost" : "won");
     card.focus();
     // The next search is centred on the new rating.
-    if (seat !== null) refresh().catch(() => {});
+    if (seat !== null) keepTrying(refresh).catch(() => {});
   }
 
   /** @type {(Warning | null)[]} */
@@ -130,10 +130,21 @@ function matchScreen(match, signal) {
   return table.root;
 }
 
+/** @param {string} id */
+async function loadMatch(id) {
+  if (session.snapshot?.match === id) return session.snapshot;
+  try {
+    return await api.match(id);
+  } catch (error) {
+    // A busy node refuses reads before play. The answer to this is the snapshot for the next try.
+    if (session.match === id) socket.send({ type: "sync", match: id });
+    throw error;
+  }
+}
+
 /** @type {import("../shell/router.js").Screen} */
 export default async function matchPage({ param, signal }) {
-  const fresh = session.snapshot?.match === param ? session.snapshot : null;
-  const [match] = await Promise.all([fresh ?? api.match(param), currentPlayer()]);
+  const [match] = await Promise.all([loadMatch(param), currentPlayer()]);
   if (signal.aborted) return null;
   return match ? matchScreen(match, signal) : unknownMatch();
 }

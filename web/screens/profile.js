@@ -3,7 +3,7 @@ import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
 import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
-import { plural, delta, nameText } from "../shell/format.js";
+import { delta, failureText, nameText, plural } from "../shell/format.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
 
@@ -83,7 +83,10 @@ export default async function profile({ param, signal }) {
   let cursor = null;
   const chart = h("section", { class: "card stack" });
   const list = h("ol", { class: "history card flush" });
-  const more = button("Show older matches", () => more.ariaDisabled || load().catch((error) => toast(error.message)));
+  const more = button(
+    "Show older matches",
+    () => more.ariaDisabled || load().catch((error) => toast(failureText(error))),
+  );
 
   async function load() {
     more.ariaDisabled = "true";

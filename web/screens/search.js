@@ -1,6 +1,6 @@
 // Searching: the time waited, the Elo window as it widens, and practice for a long wait.
 import { waitingPawns } from "../board/pieces.js";
-import { api } from "../net/api.js";
+import { api, keepTrying } from "../net/api.js";
 import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
 import { session, currentPlayer } from "../online/session.js";
 import { every } from "../shell/emitter.js";
@@ -54,10 +54,7 @@ export default async function searching({ signal, navigation }) {
   bar.style.width = "0";
   tick();
   every(250, tick, signal);
-  api.lobby().then(
-    (lobby) => (ratingWindow = lobby.window),
-    () => {},
-  );
+  keepTrying(async () => (ratingWindow = (await api.lobby()).window), signal).catch(() => {});
 
   return cardPage(
     waitingPawns(),

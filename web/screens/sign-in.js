@@ -1,5 +1,5 @@
 // Signing in and signing up, which then lead to wherever the player was going.
-import { api } from "../net/api.js";
+import { api, ApiError, isTemporary } from "../net/api.js";
 import { setPlayer, currentPlayer } from "../online/session.js";
 import { field, form, newPasswordField, passwordField } from "../shell/form.js";
 import { setTitle } from "../shell/page.js";
@@ -15,6 +15,20 @@ function purpose(next, expired) {
     return `Your sign-in has ended. Sign in again to ${next.startsWith("/match/") ? "return to your match" : "go on"}.`;
   if (next.startsWith("/invite/")) return "A friend has invited you. Your match starts as soon as you are in.";
   return "Playing people takes a name and a password. It is free, and there is no email.";
+}
+
+/** Names whose sign-up was cut short, so that the account may exist. @type {Set<string>} */
+const maybeMade = new Set();
+
+/** Signs in instead if the name was taken by this player's own earlier try. @param {string} name @param {string} password */
+async function signUp(name, password) {
+  try {
+    return await api.signUp(name, password);
+  } catch (error) {
+    if (isTemporary(error)) maybeMade.add(name);
+    if (!(error instanceof ApiError) || error.code !== "name_taken" || !maybeMade.has(name)) throw error;
+    return api.signIn(name, password).catch((failure) => Promise.reject(isTemporary(failure) ? failure : error));
+  }
 }
 
 /** @type {import("../shell/router.js").Screen} */
@@ -33,7 +47,7 @@ export default async function signIn({ path, query, signal }) {
   const password = signingUp ? newPasswordField("Password", "password") : passwordField("Password");
 
   async function send() {
-    const { player } = await (signingUp ? api.signUp : api.signIn)(name.input.value, password.input.value);
+    const { player } = await (signingUp ? signUp : api.signIn)(name.input.value, password.input.value);
     setPlayer(player);
     if (!signal.aborted) redirect(next);
   }

@@ -1,7 +1,8 @@
 // Forms with labelled fields, whose errors appear beside the field that they are about.
 import { ApiError } from "../net/api.js";
+import { backoff, isBusy } from "../net/retry.js";
 import { h } from "../ui/dom.js";
-import { sentence } from "./format.js";
+import { failureText, sentence } from "./format.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
 /** @import { Attributes } from "../ui/dom.js" */
@@ -47,6 +48,24 @@ export const passwordField = (label) =>
 export function form(fields, label, send, kind = "primary") {
   const problem = h("p", { class: "error", role: "alert" });
   const submit = h("button", { class: `button ${kind}` }, label);
+  let refusals = 0;
+  /** Runs while the button is held after a refusal. */
+  let holdTimer = 0;
+
+  function release() {
+    clearTimeout(holdTimer);
+    holdTimer = 0;
+    submit.ariaDisabled = null;
+  }
+
+  /** A form is never sent again by itself, since it may have been stored. @param {ApiError} error */
+  function showFailure(error) {
+    const invalid = fields.find(({ codes }) => codes.includes(error.code));
+    if (invalid) return invalid.setError(sentence(error.message));
+    problem.classList.toggle("calm", isBusy(error));
+    problem.textContent = failureText(error);
+    if (isBusy(error)) holdTimer = setTimeout(release, backoff(refusals++, error.retryInMs));
+  }
 
   /** @param {SubmitEvent} event */
   async function onsubmit(event) {
@@ -59,15 +78,16 @@ export function form(fields, label, send, kind = "primary") {
     submit.ariaDisabled = "true";
     try {
       await send();
+      refusals = 0;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const invalid = fields.find(({ codes }) => codes.includes(error.code));
-      if (invalid) invalid.setError(sentence(error.message));
-      else problem.textContent = sentence(error.message);
+      showFailure(error);
     } finally {
-      submit.ariaDisabled = null;
+      if (!holdTimer) release();
     }
   }
+  // The wait may concern only the name that was typed.
+  const oninput = () => holdTimer && release();
   const rows = fields.map(({ root }) => root);
-  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit }, rows, problem, submit);
+  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit, oninput }, rows, problem, submit);
 }

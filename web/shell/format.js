@@ -30,3 +30,7 @@ export const profileUrl = (name) => `/player/${encodeURIComponent(name)}`;
 
 /** Isolated, so that a right-to-left name cannot reorder the text around it. @param {{name: string | null}} player */
 export const nameText = (player) => h("bdi", {}, nameOf(player));
+
+/** What to tell a player whose request failed, and is theirs to repeat. @param {{code: string, message: string}} error */
+export const failureText = ({ code, message }) =>
+  code === "unavailable" ? "The server is busy. Try again in a moment." : sentence(message);

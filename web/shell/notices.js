@@ -1,5 +1,6 @@
-// Notices shown on any screen: a lost connection, a search, a live match, a rematch on offer.
+// Notices shown on any screen: a lost connection, a busy server, a search, a live match, a rematch on offer.
 import { rematch, rematchChanged } from "../online/rematch.js";
+import { delayed, delayedChanged } from "../online/resender.js";
 import { cancelSearch, search, searchChanged, waited } from "../online/search.js";
 import { session, sessionChanged } from "../online/session.js";
 import { button, byId, h, linkButton, keyedFill, setText } from "../ui/dom.js";
@@ -18,7 +19,9 @@ export function mountNotices() {
   const tick = () => setText(timer, clock(waited()));
 
   function update() {
-    setText(connection, session.connection === "lost" ? "Connection lost. Reconnecting…" : "");
+    const lost = session.connection === "lost";
+    connection.classList.toggle("calm", !lost);
+    setText(connection, lost ? "Connection lost. Reconnecting…" : delayed.size ? "Server busy. Still trying…" : "");
     if (elsewhere(session.match) && location.pathname !== "/") {
       const url = `/match/${session.match}`;
       showStrip(url, () => ["Your match is under way.", linkButton("Return to it", url, "small")]);
@@ -30,6 +33,7 @@ export function mountNotices() {
       showStrip([url], () => ["Your opponent offers a rematch.", linkButton("See the offer", url, "small")]);
     } else showStrip(null, () => []);
   }
-  for (const emitter of [sessionChanged, searchChanged, rematchChanged, screenChanged]) emitter.on(update);
+  for (const emitter of [sessionChanged, searchChanged, rematchChanged, delayedChanged, screenChanged])
+    emitter.on(update);
   setInterval(() => search.wanted && tick(), 500);
 }

@@ -1,5 +1,6 @@
 // Gives each screen a URL, loads its code when first needed, and aborts it when the player leaves.
-import { ApiError } from "../net/api.js";
+import { ApiError, isTemporary, keepTrying } from "../net/api.js";
+import { isBusy } from "../net/retry.js";
 import { button, byId, linkButton } from "../ui/dom.js";
 import { Emitter } from "./emitter.js";
 import { messagePage, setTitle } from "./page.js";
@@ -67,41 +68,51 @@ async function render(navigation, signal) {
   const path = location.pathname.replace(/(.)\/$/, "$1");
   const route = routeOf(path);
   if (!route) return notFound();
-  try {
-    const screen = await route.load().catch((error) => {
-      // A deploy has replaced this build's files: a real page load gets the new ones.
-      if (navigation !== "load" && navigator.onLine && !signal.aborted) location.reload();
-      throw error;
-    });
-    if (signal.aborted) return null;
-    return await screen.default({
-      path,
-      param: route.param,
-      query: new URLSearchParams(location.search),
-      signal,
-      navigation,
-    });
-  } catch (error) {
-    if (signal.aborted) return null;
-    if (!(error instanceof ApiError)) console.error(error);
-    return messagePage(
-      "This page did not load",
-      error instanceof ApiError ? error.message : "Check your connection, then try again.",
-      button("Try again", () => location.reload(), "primary"),
-      linkButton("Practice", "/practice"),
-    );
-  }
+  const screen = await route.load().catch((error) => {
+    // A deploy has replaced this build's files: a real page load gets the new ones.
+    if (navigation !== "load" && navigator.onLine && !signal.aborted) location.reload();
+    throw error;
+  });
+  if (signal.aborted) return null;
+  return screen.default({ path, param: route.param, query: new URLSearchParams(location.search), signal, navigation });
+}
+
+/** @param {unknown} error @param {ScreenContext["navigation"]} navigation */
+function failurePage(error, navigation) {
+  let text = error instanceof ApiError ? error.message : "Check your connection, then try again.";
+  if (isTemporary(error) && isBusy(error)) text = "The server is busy. This page keeps trying.";
+  // A reload would close the socket, and with it a search.
+  const again = isTemporary(error) ? () => show(navigation) : () => location.reload();
+  const buttons = [button("Try again", again, "primary"), linkButton("Practice", "/practice")];
+  return messagePage("This page did not load", text, ...buttons);
 }
 
 /** @param {ScreenContext["navigation"]} navigation */
 async function show(navigation) {
   current.abort();
   const { signal } = (current = new AbortController());
-  const main = byId("main");
-  main.setAttribute("aria-busy", "true");
+  byId("main").setAttribute("aria-busy", "true");
   setTitle("");
-  const node = await render(navigation, signal);
-  if (signal.aborted || !node) return;
+  /** @type {unknown} */
+  let shownFailure;
+
+  /** The same failure again leaves the page alone, so that it keeps the focus. @param {unknown} error */
+  function showFailure(error) {
+    if (signal.aborted || String(error) === shownFailure) return;
+    shownFailure = String(error);
+    if (!(error instanceof ApiError)) console.error(error);
+    mount(failurePage(error, navigation), navigation);
+  }
+  async function showScreen() {
+    const node = await render(navigation, signal);
+    if (node && !signal.aborted) mount(node, navigation);
+  }
+  await keepTrying(showScreen, signal, showFailure).catch(showFailure);
+}
+
+/** @param {Node} node @param {ScreenContext["navigation"]} navigation */
+function mount(node, navigation) {
+  const main = byId("main");
   main.replaceChildren(node);
   main.removeAttribute("aria-busy");
   screenChanged.emit();

@@ -13,6 +13,7 @@ const OPS_TOKEN = "browser-tests-operations-token";
 
 const scratch = mkdtempSync(join(tmpdir(), "barricade-browser-"));
 const children = new Set();
+const redisByUrl = new Map();
 
 export async function stopProcesses() {
   await Promise.all([...children].map((child) => end(child, "SIGKILL")));
@@ -64,8 +65,20 @@ export async function startRedis() {
   await once(probe, "listening");
   const { port } = probe.address();
   await new Promise((closed) => probe.close(closed));
-  await launch("redis-server", ["--port", port, "--bind", "127.0.0.1", "--save", ""], {}, /Ready to accept/);
-  return `redis://127.0.0.1:${port}`;
+  const args = ["--port", port, "--bind", "127.0.0.1", "--save", ""];
+  const url = `redis://127.0.0.1:${port}`;
+  redisByUrl.set(url, (await launch("redis-server", args, {}, /Ready to accept/)).child);
+  return url;
+}
+
+/** Stops a Redis of `startRedis` for as long as `task` runs. */
+export async function whileStalled(redis, task) {
+  redisByUrl.get(redis).kill("SIGSTOP");
+  try {
+    await task();
+  } finally {
+    redisByUrl.get(redis).kill("SIGCONT");
+  }
 }
 
 /** `settings` are like `{"match.abandon_secs": 3}`. Without `redis`, the node has an embedded store of its own. */
