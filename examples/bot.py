@@ -1,5 +1,6 @@
 """A Barricade bot. Usage: BOT_PASSWORD=... python bot.py URL NAME MATCHES"""
 
+import itertools
 import json
 import os
 import random
@@ -17,14 +18,22 @@ if len(sys.argv) != 4 or "BOT_PASSWORD" not in os.environ:
 API, NAME, MATCHES = sys.argv[1].rstrip("/") + "/api/v1/", sys.argv[2], int(sys.argv[3])
 
 
+def back_off(failures: int, at_least: float) -> None:
+    half = min(4, 0.2 * 2 ** min(failures, 5))
+    time.sleep(max(at_least, half) + random.uniform(0, half))
+
+
 def call(path: str, body: object = None) -> Any:
     data = None if body is None else json.dumps(body).encode()
-    try:
-        return json.load(urlopen(Request(API + path, data, {"Content-Type": "application/json"}), timeout=10))
-    except HTTPError as error:
-        if error.code >= 500:
-            raise
-        return json.load(error)
+    request = Request(API + path, data, {"Content-Type": "application/json"})
+    for failures in itertools.count():
+        try:
+            return json.load(urlopen(request, timeout=10))
+        except HTTPError as error:
+            if error.code < 500 and error.code != 429:
+                return json.load(error)
+            print("waiting:", error, file=sys.stderr)
+            back_off(failures, float(error.headers.get("Retry-After", 1)))
 
 
 def choose(legal: list[str], seat: int) -> str:
@@ -34,12 +43,16 @@ def choose(legal: list[str], seat: int) -> str:
 
 
 account = {"name": NAME, "password": os.environ["BOT_PASSWORD"]}
-session = call("sign-in", account)
-if "token" not in session and "token" not in (session := call("sign-up", account)):
-    sys.exit(f"Cannot sign in with that password, nor sign up: {session['message']}")
+refusals = []
+for route in ("sign-in", "sign-up", "sign-in"):
+    if "token" in (session := call(route, account)):
+        break
+    refusals.append(session["message"])
+else:
+    sys.exit(f"Cannot sign in with that password, nor sign up: {refusals[1]}")
 bearer = {"Authorization": f"Bearer {session['token']}"}
 
-match, seat, answered, finished = None, 0, None, set[str]()
+match, seat, answered, failures, finished = None, 0, None, 0, set[str]()
 while len(finished) < MATCHES:
     try:
         with connect("ws" + API.removeprefix("http") + "ws", additional_headers=bearer) as socket:
@@ -48,7 +61,10 @@ while len(finished) < MATCHES:
                 if message["type"] == "state" and message["match"] not in finished:
                     match, seat = message["match"], message["seat"]
                 if message["type"] == "refused":
-                    time.sleep(0.5)
+                    back_off(failures, message.get("retry_in_ms", 1000) / 1000)
+                    failures += 1
+                elif message["type"] in ("queued", "acted"):
+                    failures = 0
                 if message["type"] in ("hello", "refused"):
                     answered = None
                 game = call(f"matches/{match}") if match else None
@@ -63,7 +79,9 @@ while len(finished) < MATCHES:
                 if not match and len(finished) < MATCHES and message["type"] != "queued":
                     socket.send(json.dumps({"type": "queue"}))
     except (OSError, WebSocketException) as error:
-        if isinstance(error, InvalidStatus) and error.response.status_code == 401:
+        response = error.response if isinstance(error, InvalidStatus) else None
+        if response and response.status_code == 401:
             sys.exit("The token has ended. Start the bot again.")
         print("reconnecting:", error, file=sys.stderr)
-        time.sleep(random.uniform(0.5, 1.5))
+        back_off(failures, float(response.headers.get("Retry-After", 1)) if response else 0)
+        failures += 1

@@ -90,6 +90,25 @@ async fn the_bot_learns_of_a_result_that_it_missed() {
 }
 
 #[tokio::test]
+#[ignore = "needs redis-server, and Python with examples/requirements.txt"]
+async fn the_bot_waits_out_a_stall_of_redis() {
+    let mut cluster = Cluster::start(1).await;
+    let mut socket = socket_of(&cluster, 0, "ada").await;
+    sign_up(cluster.node(0), "robot").await;
+    cluster.redis().signal(barricade_testkit::Signal::Stop);
+    let mut robot = bot(cluster.node(0), "robot", PASSWORD, 1);
+    robot.logged("waiting: HTTP Error 503").await;
+    cluster.redis().signal(barricade_testkit::Signal::Cont);
+
+    cluster.metric_reaches("barricade_queue_depth", 1).await;
+    socket.queue().await;
+    let id = play_to(cluster.node(0), &mut socket, 2).await;
+    socket.about("resign", &id);
+    assert!(robot.exited().await.success());
+    assert!(robot.log().contains("won by resignation"));
+}
+
+#[tokio::test]
 #[ignore = "needs Python with examples/requirements.txt"]
 async fn the_bot_stops_on_a_wrong_password() {
     let node = Node::start(Setup::default()).await;
