@@ -8,6 +8,7 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::retry_hint::{Hinted, retry_in};
 use crate::{NodeUrl, Seated};
 
 #[derive(Clone, Debug)]
@@ -62,6 +63,11 @@ impl Registrar {
     }
 
     pub async fn create(&self, name: &str, rating: i32) -> Result<Account, EnrolError> {
+        self.create_hinted(name, rating).await.map_err(|hinted| hinted.error)
+    }
+
+    #[doc(hidden)]
+    pub async fn create_hinted(&self, name: &str, rating: i32) -> Result<Account, Hinted<EnrolError>> {
         #[derive(Deserialize)]
         struct Created {
             token: String,
@@ -84,13 +90,15 @@ impl Registrar {
         let url = self.url.clone();
         let response = match request.send().await {
             Ok(response) => response,
-            Err(error) => return Err(EnrolError::Unreachable { url, cause: root_cause(&error) }),
+            Err(error) => return Err(EnrolError::Unreachable { url, cause: root_cause(&error) }.into()),
         };
         let status = response.status();
         if !status.is_success() {
-            let failure = response.json::<Failure>().await;
+            let body = response.bytes().await.unwrap_or_default();
+            let failure = serde_json::from_slice::<Failure>(&body);
             let detail = failure.map(|f| format!(" ({}: {})", f.code, f.message)).unwrap_or_default();
-            return Err(EnrolError::Refused { url, status, detail });
+            let error = EnrolError::Refused { url, status, detail };
+            return Err(Hinted { error, retry_in: retry_in(&body).unwrap_or_default() });
         }
         let created: Created = response.json().await.map_err(|_| EnrolError::Foreign { url })?;
         Ok(Account { id: created.player.id, name: name.into(), token: created.token })

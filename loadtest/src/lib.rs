@@ -19,6 +19,9 @@ mod event;
 mod messages;
 mod nodes;
 mod player;
+// Hidden items are for the `barricade-load` command, and may change.
+#[doc(hidden)]
+pub mod retry_hint;
 pub mod socket;
 pub mod strategy;
 

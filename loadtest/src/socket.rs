@@ -9,6 +9,8 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, http};
 use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream};
 
+use crate::retry_hint::{Hinted, retry_in};
+
 pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
 /// The path of Barricade's WebSocket.
@@ -52,7 +54,16 @@ impl From<tungstenite::Error> for OpenError {
 }
 
 pub async fn open(url: &str, token: Option<&str>, within: Duration) -> Result<Socket, OpenError> {
-    let mut request = url.into_client_request()?;
+    open_hinted(url, token, within).await.map_err(|hinted| hinted.error)
+}
+
+#[doc(hidden)]
+pub async fn open_hinted(
+    url: &str,
+    token: Option<&str>,
+    within: Duration,
+) -> Result<Socket, Hinted<OpenError>> {
+    let mut request = url.into_client_request().map_err(OpenError::from)?;
     if let Some(token) = token {
         let bearer =
             format!("Bearer {token}").parse().map_err(|_| OpenError::Failed("a bad token".into()))?;
@@ -63,7 +74,12 @@ pub async fn open(url: &str, token: Option<&str>, within: Duration) -> Result<So
     // Boxed, or every player would carry the handshake's large future for life.
     let handshake =
         Box::pin(tokio_tungstenite::connect_async_tls_with_config(request, Some(config), true, tls));
-    let (socket, _) =
-        tokio::time::timeout(within, handshake).await.map_err(|_| OpenError::Timeout(within))??;
-    Ok(socket)
+    match tokio::time::timeout(within, handshake).await.map_err(|_| OpenError::Timeout(within))? {
+        Ok((socket, _)) => Ok(socket),
+        Err(tungstenite::Error::Http(response)) => Err(Hinted {
+            error: OpenError::Refused(response.status()),
+            retry_in: response.body().as_deref().and_then(retry_in).unwrap_or_default(),
+        }),
+        Err(error) => Err(OpenError::from(error).into()),
+    }
 }

@@ -18,6 +18,11 @@ impl Backoff {
         Self::new(Duration::from_millis(100), Duration::from_millis(200), seed)
     }
 
+    /// Grows longer than `resend`, because seating yields to live play on a busy node.
+    pub fn requeue(seed: u64) -> Self {
+        Self::new(Duration::from_millis(100), Duration::from_millis(800), seed)
+    }
+
     fn new(first: Duration, longest: Duration, seed: u64) -> Self {
         let policy = ExponentialBuilder::new().with_min_delay(first).with_max_delay(longest);
         Self(policy.with_jitter().with_jitter_seed(seed).without_max_times().build())

@@ -22,6 +22,7 @@ use tokio_tungstenite::tungstenite::Message;
 use self::backoff::Backoff;
 pub use self::plan::{Habits, Pace, Phase, Plan};
 use self::state::{Command, PlayerState};
+use crate::retry_hint::{Hinted, retry_in};
 use crate::socket::{self, OpenError, Socket};
 use crate::{Account, ClientMessage, Event, NodeUrl, Nodes, Observer, Parting, ServerMessage, Violation};
 
@@ -44,6 +45,14 @@ pub struct TokenRejected {
     pub name: String,
 }
 
+/// How one connection went.
+enum Attempt {
+    /// The node did not take the player, and asked for this wait.
+    Failed { retry_in: Duration },
+    /// The node said hello, and the socket has ended since.
+    Played(Parting),
+}
+
 impl Player {
     /// Plays until the plan or the phase ends it, reconnecting for as long as that takes.
     pub async fn run(mut self) -> Result<(), TokenRejected> {
@@ -53,32 +62,35 @@ impl Player {
         let mut rng = SmallRng::seed_from_u64(!self.plan.seed);
         let (mut node_index, mut backoff) = (self.plan.first_node, Backoff::reconnect(rng.random()));
         while !state.done() {
-            let parting = match self.nodes.pick(node_index) {
+            let attempt = match self.nodes.pick(node_index) {
                 Some(node) => self.connect_and_play(&node, &mut state).await?,
-                None => None,
+                None => Attempt::Failed { retry_in: Duration::ZERO },
             };
-            if parting.is_some() {
+            if matches!(attempt, Attempt::Played(_)) {
                 backoff = Backoff::reconnect(rng.random());
             }
-            let pause = match parting {
-                Some(Parting::Done) => break,
-                Some(Parting::Dropped(away) | Parting::Abandoned(away)) => away,
-                _ => backoff.next_delay(),
+            let pause = match attempt {
+                Attempt::Played(Parting::Done) => break,
+                Attempt::Played(Parting::Dropped(away) | Parting::Abandoned(away)) => away,
+                Attempt::Played(_) => backoff.next_delay(),
+                Attempt::Failed { retry_in } => retry_in + backoff.next_delay(),
             };
             node_index = usize::from(rng.random::<u16>());
-            self.wait_offline(pause, &mut state).await;
+            let by_choice = matches!(attempt, Attempt::Played(Parting::Dropped(_) | Parting::Abandoned(_)));
+            self.wait_offline(pause, by_choice, &mut state).await;
         }
         Ok(())
     }
 
-    async fn wait_offline(&mut self, pause: Duration, state: &mut PlayerState) {
+    /// The end of a run cuts short an absence that was `by_choice`, and never a backoff.
+    async fn wait_offline(&mut self, pause: Duration, by_choice: bool, state: &mut PlayerState) {
         let mut timer = pin!(sleep(pause));
         while !state.done() {
             tokio::select! {
                 () = &mut timer => return,
                 phase = next_phase(&mut self.phase) => {
                     state.set_phase(phase, Instant::now());
-                    if phase == Phase::Resign {
+                    if phase == Phase::Resign && by_choice {
                         return;
                     }
                 }
@@ -86,31 +98,37 @@ impl Player {
         }
     }
 
-    /// One connection from start to end. `None` if it could not be made.
+    /// One connection from start to end.
     async fn connect_and_play(
         &mut self,
         node: &NodeUrl,
         state: &mut PlayerState,
-    ) -> Result<Option<Parting>, TokenRejected> {
-        match socket::open(&node.socket(socket::PATH), Some(&self.account.token), self.plan.patience).await {
+    ) -> Result<Attempt, TokenRejected> {
+        let url = node.socket(socket::PATH);
+        match socket::open_hinted(&url, Some(&self.account.token), self.plan.patience).await {
             Ok(mut socket) => {
                 self.emit(Instant::now(), Event::Connected { node });
                 let parting = self.run_socket(&mut socket, state).await;
+                let greeted = state.ready;
                 state.disconnected();
                 self.emit(Instant::now(), Event::Disconnected { node, parting: &parting });
                 if matches!(parting, Parting::Done | Parting::Closed(_)) {
                     // Best effort: the socket is dropped whether or not the close frame is sent.
                     let _ = timeout(self.plan.patience, SinkExt::close(&mut socket)).await;
                 }
-                Ok(Some(parting))
+                Ok(if greeted {
+                    Attempt::Played(parting)
+                } else {
+                    Attempt::Failed { retry_in: Duration::ZERO }
+                })
             }
-            Err(error) => {
+            Err(Hinted { error, retry_in }) => {
                 self.emit(Instant::now(), Event::ConnectFailed { node, cause: &error.to_string() });
                 match error {
                     OpenError::Refused(StatusCode::UNAUTHORIZED) => {
                         Err(TokenRejected { node: node.clone(), name: self.account.name.clone() })
                     }
-                    _ => Ok(None),
+                    _ => Ok(Attempt::Failed { retry_in }),
                 }
             }
         }
@@ -179,6 +197,11 @@ impl Player {
         });
         self.emit(now, Event::Heard { text, message: &message });
         state.handle_message(&message, now, &mut |event| self.emit(now, event));
+        if let ServerMessage::Refused { .. } = message
+            && let Some(wait) = retry_in(text.as_bytes())
+        {
+            state.hold_off(now, wait);
+        }
     }
 
     fn emit(&self, at: Instant, event: Event<'_>) {

@@ -32,9 +32,11 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(Event<'_>);
 pub(super) struct PlayerState {
     plan: Plan,
     rng: SmallRng,
+    /// Separate from `rng`, so that refusals do not change the games.
+    jitter: SmallRng,
     phase: Phase,
     /// The current socket has received `hello`.
-    ready: bool,
+    pub ready: bool,
     ticket: Ticket,
     searching_since: Option<Instant>,
     game: Option<Game>,
@@ -45,12 +47,15 @@ pub(super) struct PlayerState {
     awaiting: bool,
     /// Set while the same request keeps being refused.
     backoff: Option<Backoff>,
+    /// A refusal asked for a wait until then. It outlasts the socket, and ends early only with progress.
+    not_before: Option<Instant>,
 }
 
 impl PlayerState {
     pub fn new(plan: Plan) -> Self {
         Self {
             rng: SmallRng::seed_from_u64(plan.seed),
+            jitter: SmallRng::seed_from_u64(plan.seed.rotate_left(1) ^ 1),
             plan,
             phase: Phase::Wait,
             ready: false,
@@ -61,6 +66,7 @@ impl PlayerState {
             due: None,
             awaiting: false,
             backoff: None,
+            not_before: None,
         }
     }
 
@@ -114,6 +120,7 @@ impl PlayerState {
                     emit(Event::Violation(&violation));
                     game.stale = true;
                 }
+                self.not_before = None;
                 self.schedule(now);
             }
             // A stale copy lacks the last actions, and waits for the `state` that it has asked for.
@@ -143,7 +150,9 @@ impl PlayerState {
         let game = self
             .game
             .get_or_insert_with(|| Game::new(state.id.clone(), seat, self.plan.habits.draw(&mut self.rng)));
-        let repeat = known && !game.stale && game.actions == state.actions;
+        let unchanged = known && game.actions == state.actions;
+        let repeat = unchanged && !game.stale;
+        self.not_before = self.not_before.filter(|_| unchanged);
         game.stale = false;
         if let Err(violation) = game.apply_state(&state.actions) {
             emit(Event::Violation(&violation));
@@ -219,18 +228,37 @@ impl PlayerState {
     }
 
     fn await_answer(&mut self, now: Instant) {
-        (self.due, self.awaiting) = (Some(now + self.plan.patience), true);
+        let timeout = self.plan.patience.mul_f64(self.jitter.random_range(1.0..1.25));
+        (self.due, self.awaiting) = (Some(now + timeout), true);
+    }
+
+    fn next_pause(&mut self) -> Duration {
+        let policy = if self.game.is_some() { Backoff::resend } else { Backoff::requeue };
+        self.backoff.get_or_insert_with(|| policy(self.jitter.random())).next_delay()
     }
 
     fn back_off(&mut self, now: Instant) {
-        let backoff = self.backoff.get_or_insert_with(|| Backoff::resend(self.rng.random()));
-        (self.due, self.awaiting) = (Some(now + backoff.next_delay()), false);
+        (self.due, self.awaiting) = (Some(now + self.next_pause()), false);
+    }
+
+    /// Obeys the `retry_in_ms` of the refusal that was just handled. The backoff comes on top, or all who were
+    /// refused together would return together.
+    pub fn hold_off(&mut self, now: Instant, retry_in: Duration) {
+        if let Some(due) = self.due.as_mut().filter(|_| self.backoff.is_some() && !self.awaiting) {
+            *due = (*due).max(now) + retry_in;
+            self.not_before = Some(*due);
+        }
     }
 
     /// The next command, once `due` has passed.
     pub fn on_timer(&mut self, now: Instant, emit: Emit) -> Option<Command> {
         let due = self.due.take()?;
-        if std::mem::take(&mut self.awaiting) {
+        if let Some(later) = self.not_before.filter(|&later| later > now && !self.done()) {
+            self.due = Some(later);
+            return None;
+        }
+        let unanswered = std::mem::take(&mut self.awaiting);
+        if unanswered {
             emit(Event::Unanswered);
         }
         let command = match self.game {
@@ -242,7 +270,8 @@ impl PlayerState {
                 Command::Send(ClientMessage::Queue)
             }
         };
-        self.await_answer(now);
+        let pause = if unanswered { self.next_pause() } else { Duration::ZERO };
+        self.await_answer(now + pause);
         Some(command)
     }
 

@@ -57,6 +57,13 @@ impl Script {
         self.receive(json!({"type": "acted", "match": "m", "version": version, "seat": 0, "action": action}));
     }
 
+    /// Refuses the request in flight, and returns the pause before the next.
+    fn refuse(&mut self, retry_in: Duration) -> Duration {
+        self.receive(json!({"type": "refused", "code": "unavailable", "message": ""}));
+        self.player.hold_off(self.now, retry_in);
+        self.player.due.unwrap() - self.now
+    }
+
     fn next(&mut self) -> Command {
         self.now = self.now.max(self.player.due.expect("the player has something to do"));
         let command = self.player.on_timer(self.now, &mut |event| {
@@ -184,4 +191,57 @@ fn a_player_seated_while_leaving_resigns() {
     assert_eq!(script.next(), Command::Send(ClientMessage::Unqueue));
     script.state(&[], Value::Null);
     assert_eq!(script.next(), Command::Send(ClientMessage::Resign { id: "m".into() }));
+}
+
+#[test]
+fn a_retry_waits_for_retry_in_ms_with_jitter_even_across_a_reconnection() {
+    let hint = Duration::from_millis(500);
+    let mut pauses = BTreeSet::new();
+    for seed in 0..100 {
+        let mut script = Script::seated(Plan { seed, ..Plan::default() });
+        let act = script.next();
+        for _ in 0..5 {
+            let pause = script.refuse(hint);
+            assert!(hint < pause && pause < Duration::from_secs(1), "{pause:?}");
+            pauses.insert(pause.as_millis());
+            assert_eq!(script.next(), act);
+        }
+        let pause = script.refuse(hint);
+        script.hello(Some("m"));
+        script.state(&[], Value::Null);
+        assert_eq!(script.player.on_timer(script.now, &mut |_| {}), None);
+        assert_eq!(script.player.due, Some(script.now + pause));
+    }
+    assert!(pauses.len() > 100, "{pauses:?}");
+}
+
+#[test]
+fn an_action_that_was_stored_despite_its_refusal_ends_the_wait() {
+    let mut script = Script::seated(Plan::default());
+    script.next();
+    script.refuse(Duration::from_secs(60));
+    script.acted(1, "e2");
+    script.acted(2, "e8");
+    assert!(matches!(script.next(), Command::Send(ClientMessage::Act { version: 2, .. })));
+}
+
+#[test]
+fn a_refused_queue_is_sent_again_ever_later() {
+    let (mut script, hint) = (Script::new(Plan::default()), Duration::from_millis(500));
+    for least in [100, 200, 400, 800, 800] {
+        assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
+        let backoff = (script.refuse(hint) - hint).as_millis();
+        assert!((least - 1..=2 * least).contains(&backoff), "{backoff}");
+    }
+}
+
+#[test]
+fn unanswered_players_resend_out_of_step() {
+    let timeout = |seed| {
+        let mut script = Script::seated(Plan { seed, ..Plan::default() });
+        script.next();
+        script.player.due.unwrap() - script.now
+    };
+    let timeouts: BTreeSet<_> = (0..100).map(timeout).collect();
+    assert!(timeouts.len() > 90 && timeouts.iter().all(|&timeout| timeout >= Plan::default().patience));
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use backon::Retryable;
+use barricade_load::retry_hint::Hinted;
 use barricade_load::{Account, EnrolError, Registrar};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
@@ -39,14 +40,14 @@ async fn create(registrar: &Registrar, run: &str, index: usize, rating: i32) -> 
     let mut first_tag = Some(run.to_owned());
     let attempt = || {
         let name = format!("load-{}-{index}", first_tag.take().unwrap_or_else(random_tag));
-        async move { registrar.create(&name, rating).await }
+        async move { registrar.create_hinted(&name, rating).await }
     };
-    let can_retry = |error: &EnrolError| {
+    let can_retry = |Hinted { error, retry_in }: &Hinted<EnrolError>| {
         matches!(error, EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. })
-            && Instant::now() < deadline
+            && Instant::now() + *retry_in < deadline
     };
-    let created = attempt.retry(retry::POLICY).when(can_retry).await;
-    created.map_err(|error| anyhow!("cannot make accounts: {error}. {}", hint(&error)))
+    let created = attempt.retry(retry::POLICY).when(can_retry).adjust(retry::after_hint).await;
+    created.map_err(|Hinted { error, .. }| anyhow!("cannot make accounts: {error}. {}", hint(&error)))
 }
 
 fn random_tag() -> String {
@@ -77,13 +78,13 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn an_unavailable_node_is_asked_again_under_a_new_name() {
+    async fn an_unavailable_node_is_asked_again_after_its_hint_under_a_new_name() {
         static NAMES: Mutex<Vec<String>> = Mutex::new(Vec::new());
         let sign_up = async |body: web::Json<Value>| {
             let mut names = NAMES.lock().unwrap();
             names.push(body["name"].as_str().unwrap().into());
             match names.len() {
-                ..3 => HttpResponse::ServiceUnavailable().finish(),
+                ..3 => HttpResponse::ServiceUnavailable().json(json!({"retry_in_ms": 400})),
                 _ => {
                     HttpResponse::Created().json(json!({"token": "t", "player": {"id": "p", "rating": 1200}}))
                 }
@@ -95,7 +96,9 @@ mod tests {
             Registrar::sign_up(&format!("http://{}", server.addrs()[0]).parse().unwrap()).unwrap();
         tokio::spawn(server.run());
 
+        let began = Instant::now();
         let account = create(&registrar, "run", 7, 1200).await.unwrap();
+        assert!(began.elapsed() >= Duration::from_millis(800), "it retried sooner than it was asked to");
         let [first, second, third] = &NAMES.lock().unwrap().clone()[..] else { panic!("{NAMES:?}") };
         assert_eq!((first.as_str(), third), ("load-run-7", &account.name));
         assert!(first != second && second != third, "{NAMES:?}");

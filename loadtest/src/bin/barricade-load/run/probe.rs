@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::bail;
+use anyhow::anyhow;
 use backon::Retryable;
+use barricade_load::retry_hint::Hinted;
 use barricade_load::socket::{self, OpenError};
 use barricade_load::{NodeUrl, ServerMessage};
 use futures_util::StreamExt;
@@ -16,13 +17,14 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub async fn probe(node: &NodeUrl, wait: Duration) -> anyhow::Result<()> {
     let deadline = Instant::now() + wait;
-    (|| try_once(node)).retry(retry::POLICY).when(|_| Instant::now() < deadline).await
+    let tries = (|| try_once(node)).retry(retry::POLICY).adjust(retry::after_hint);
+    tries.when(|failure| Instant::now() + failure.retry_in < deadline).await.map_err(|failure| failure.error)
 }
 
-async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
-    let mut socket = match socket::open(&node.socket(socket::PATH), None, TIMEOUT).await {
+async fn try_once(node: &NodeUrl) -> Result<(), Hinted<anyhow::Error>> {
+    let mut socket = match socket::open_hinted(&node.socket(socket::PATH), None, TIMEOUT).await {
         Ok(socket) => socket,
-        Err(error) => {
+        Err(Hinted { error, retry_in }) => {
             let hint = match error {
                 OpenError::Refused(StatusCode::SERVICE_UNAVAILABLE) => {
                     "The node is unready, draining or full: see its /readyz and its log"
@@ -33,7 +35,7 @@ async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
                 OpenError::Refused(_) => "Is --url a Barricade node's public listener?",
                 _ => "Check --url, and that the node is up",
             };
-            bail!("cannot play on {node}: {error}. {hint}");
+            return Err(Hinted { error: anyhow!("cannot play on {node}: {error}. {hint}"), retry_in });
         }
     };
     match tokio::time::timeout(TIMEOUT, socket.next()).await {
@@ -43,7 +45,8 @@ async fn try_once(node: &NodeUrl) -> anyhow::Result<()> {
             Ok(())
         }
         _ => {
-            bail!("cannot play on {node}: its WebSocket did not say hello, as a working Barricade node does")
+            let problem = "its WebSocket did not say hello, as a working Barricade node does";
+            Err(anyhow!("cannot play on {node}: {problem}").into())
         }
     }
 }

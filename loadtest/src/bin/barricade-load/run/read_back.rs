@@ -1,6 +1,10 @@
 //! Reads a sample of finished matches back over HTTP, to check that the store has what the players saw.
 
+use std::cell::Cell;
+
+use backon::Retryable;
 use barricade_engine::Action;
+use barricade_load::retry_hint::{Hinted, retry_in};
 use barricade_load::{MatchResult, NodeUrl};
 use futures_util::{StreamExt, stream};
 use reqwest::StatusCode;
@@ -8,6 +12,10 @@ use serde::Deserialize;
 
 use super::match_tracker::History;
 use crate::report::ReadBack;
+use crate::retry;
+
+/// How often each node is asked for one match.
+const ROUNDS: usize = 3;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -23,7 +31,10 @@ pub async fn check(
     counts: &mut ReadBack,
 ) {
     counts.asked = sample.len();
-    let reads = stream::iter(sample).map(|(id, seen)| async move { (id, seen, read(http, nodes, id).await) });
+    // The node that answered last is asked first, so that a dead one does not cost every read a pause.
+    let first = &Cell::new(0);
+    let reads =
+        stream::iter(sample).map(|(id, seen)| async move { (id, seen, read(http, nodes, first, id).await) });
     let mut reads = reads.buffer_unordered(8);
     while let Some((id, seen, answer)) = reads.next().await {
         let Some(stored) = answer else { continue };
@@ -36,16 +47,28 @@ pub async fn check(
     }
 }
 
-/// Asks each node in turn. `None` if none answers, and `Some(None)` if the match is not stored.
-async fn read(http: &reqwest::Client, nodes: &[NodeUrl], id: &str) -> Option<Option<Stored>> {
-    for node in nodes {
-        let Ok(response) = http.get(format!("{node}/api/v1/matches/{id}")).send().await else { continue };
-        if response.status() == StatusCode::NOT_FOUND {
-            return Some(None);
-        }
-        if let Ok(stored) = response.json().await {
-            return Some(Some(stored));
-        }
+/// Asks the nodes in turn. `None` if none answers, and `Some(None)` if the match is not stored.
+async fn read(
+    http: &reqwest::Client,
+    nodes: &[NodeUrl],
+    first: &Cell<usize>,
+    id: &str,
+) -> Option<Option<Stored>> {
+    let mut turn = first.get();
+    let attempt = || {
+        let index = turn % nodes.len();
+        turn += 1;
+        async move { read_once(http, &nodes[index], id).await.inspect(|_| first.set(index)) }
+    };
+    attempt.retry(retry::POLICY.with_max_times(ROUNDS * nodes.len())).adjust(retry::after_hint).await.ok()
+}
+
+async fn read_once(http: &reqwest::Client, node: &NodeUrl, id: &str) -> Result<Option<Stored>, Hinted<()>> {
+    let response = http.get(format!("{node}/api/v1/matches/{id}")).send().await.map_err(drop)?;
+    if response.status() == StatusCode::NOT_FOUND {
+        return Ok(None);
     }
-    None
+    let body = response.bytes().await.map_err(drop)?;
+    let stored = serde_json::from_slice(&body);
+    stored.map(Some).map_err(|_| Hinted { error: (), retry_in: retry_in(&body).unwrap_or_default() })
 }
