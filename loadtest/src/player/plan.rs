@@ -74,6 +74,13 @@ impl Pace {
             }
         }
     }
+
+    /// What stands for the last action of a seat whose opponent is to move when a schedule begins. With it, the
+    /// seat's first action is due one period after the opponent's, however late that one arrives.
+    pub(super) fn before_first(self, id: &str, now: Instant, rng: &mut impl Rng) -> Option<Instant> {
+        let Self::Beat { period, .. } = self else { return None };
+        self.next(id, None, now, rng).checked_sub(period)
+    }
 }
 
 /// The chances, for each seat of each match, of doing one of these things part-way through. They sum to 1 at most.

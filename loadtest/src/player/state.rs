@@ -157,6 +157,9 @@ impl PlayerState {
         if let Err(violation) = game.apply_state(&state.actions) {
             emit(Event::Violation(&violation));
         }
+        if !known && !game.my_turn() {
+            game.intended = self.plan.pace.before_first(&game.id, now, &mut self.rng);
+        }
         match &state.result {
             Some(result) => self.finish(result, now, emit),
             // An unchanged `state` may mean that the `act` in flight was not stored, so retry it.

@@ -11,6 +11,7 @@ use crate::{ClientMessage, Event, Habits, Pace, Parting, Phase, Plan, Violation}
 struct Script {
     player: PlayerState,
     now: Instant,
+    seat: usize,
     violations: Vec<Violation>,
     intended: Vec<Instant>,
 }
@@ -20,6 +21,7 @@ impl Script {
         let mut script = Self {
             player: PlayerState::new(plan),
             now: Instant::now(),
+            seat: 0,
             violations: vec![],
             intended: vec![],
         };
@@ -49,7 +51,7 @@ impl Script {
 
     fn state(&mut self, actions: &[&str], result: Value) {
         let player = json!({"id": "p", "rating": 1200});
-        self.receive(json!({"type": "state", "match": "m", "seat": 0, "players": [player, player],
+        self.receive(json!({"type": "state", "match": "m", "seat": self.seat, "players": [player, player],
             "actions": actions, "result": result}));
     }
 
@@ -181,6 +183,21 @@ fn a_stalled_server_does_not_move_the_intended_time() {
     assert_eq!(script.player.due, Some(script.now));
     script.next();
     assert_eq!(script.intended[1] - script.intended[0], 2 * period);
+}
+
+#[test]
+fn both_seats_keep_one_schedule_when_the_first_action_is_held_up() {
+    let period = Duration::from_secs(1);
+    let plan = Plan { pace: Pace::Beat { period, epoch: Instant::now() }, ..Plan::default() };
+    let (mut first, mut second) = (Script::new(plan.clone()), Script::new(plan));
+    (second.now, second.seat) = (first.now, 1);
+    first.state(&[], Value::Null);
+    second.state(&[], Value::Null);
+    first.next();
+    second.now += 5 * period;
+    second.acted(1, "e2");
+    second.next();
+    assert_eq!(second.intended[0], first.intended[0] + period);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Tracks each match across its two seats, to time each action and to compare their histories.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use barricade_engine::{Action, Seat};
 use barricade_load::{MatchResult, MatchState};
@@ -15,16 +15,20 @@ pub struct History {
     pub result: MatchResult,
 }
 
-struct Sent {
+/// An action on its way to the opponent.
+pub struct Sent {
     by: usize,
     version: usize,
-    intended: Instant,
+    pub due: Instant,
+    pub at: Instant,
 }
 
 struct Entry {
     /// False if a seat belongs to someone else, such as a second generator.
     both_ours: bool,
     in_flight: Option<Sent>,
+    /// When the match's schedule has its next action.
+    next_due: Option<Instant>,
     first_view: Option<History>,
 }
 
@@ -32,6 +36,8 @@ struct Entry {
 pub struct MatchTracker {
     ours: HashSet<String>,
     open: HashMap<String, Entry>,
+    /// The time between the actions of a match, if they follow a schedule.
+    period: Option<Duration>,
     pub started: u64,
     pub against_strangers: u64,
     pub compared: u64,
@@ -59,24 +65,34 @@ impl MatchTracker {
             return false;
         }
         let both_ours = Seat::BOTH.iter().all(|&seat| self.ours.contains(&state.players[seat].id));
-        self.open.insert(state.id.clone(), Entry { both_ours, in_flight: None, first_view: None });
+        self.open
+            .insert(state.id.clone(), Entry { both_ours, in_flight: None, next_due: None, first_view: None });
         self.started += 1;
         self.against_strangers += u64::from(!both_ours);
         true
     }
 
-    pub fn sent(&mut self, id: &str, by: usize, version: usize, intended: Instant) {
-        if let Some(entry) = self.open.get_mut(id) {
-            entry.in_flight = Some(Sent { by, version, intended });
-        }
+    /// Starts a new schedule in every match.
+    pub fn set_period(&mut self, period: Duration) {
+        self.period = Some(period);
+        self.open.values_mut().for_each(|entry| entry.next_due = None);
     }
 
-    /// If `player` has just learnt of its opponent's action, when that action was meant to be sent.
+    /// A seat that was told of its match late starts its schedule late. Its opponent would then seem to wait that
+    /// long on every turn, so the later schedule counts. The wait itself is in the time to be seated.
+    pub fn sent(&mut self, id: &str, by: usize, version: usize, intended: Instant, at: Instant) {
+        let Some(entry) = self.open.get_mut(id) else { return };
+        let scheduled = entry.next_due.map_or(intended, |due| due.max(intended));
+        entry.next_due = self.period.map(|period| scheduled + period);
+        entry.in_flight = Some(Sent { by, version, due: scheduled.min(at), at });
+    }
+
+    /// If `player` has just learnt of its opponent's action, that action.
     /// If the opponent is not ours, the server's answer to the sender is timed instead.
-    pub fn received(&mut self, id: &str, player: usize, version: usize) -> Option<Instant> {
+    pub fn received(&mut self, id: &str, player: usize, version: usize) -> Option<Sent> {
         let Entry { both_ours, in_flight, .. } = self.open.get_mut(id)?;
         let arrived = |sent: &mut Sent| (sent.by != player || !*both_ours) && sent.version <= version;
-        in_flight.take_if(arrived).map(|sent| sent.intended)
+        in_flight.take_if(arrived)
     }
 
     /// Records one seat's view of the end. Fails if the other seat saw something else.

@@ -55,12 +55,17 @@ impl<'a> PlayerPool<'a> {
         interrupts: &'a Interrupts,
     ) -> Self {
         let began = Instant::now();
+        let plan = plan(options, target, began);
+        let mut recorder = Recorder::new(accounts.iter().map(|account| account.id.clone()));
+        if let Pace::Beat { period, .. } = plan.pace {
+            recorder.matches.set_period(period);
+        }
         Self {
-            recorder: Arc::new(Mutex::new(Recorder::new(accounts.iter().map(|account| account.id.clone())))),
+            recorder: Arc::new(Mutex::new(recorder)),
             accounts,
             bystanders: options.bystanders(),
             nodes: Nodes::new(target.urls.clone()),
-            plan: plan(options, target, began),
+            plan,
             connect_gap: Duration::from_secs(1) / options.connect_rate,
             players: JoinSet::new(),
             phase_senders: Vec::new(),

@@ -5,7 +5,7 @@ use std::time::Instant;
 use barricade_engine::Seat;
 use barricade_load::{Event, Parting, ServerMessage};
 
-use super::match_tracker::{History, MatchTracker};
+use super::match_tracker::{History, MatchTracker, Sent};
 use crate::distribution::Distribution;
 use crate::report::{Causes, Failures};
 
@@ -101,7 +101,7 @@ impl Recorder {
                 }
             }
             Event::Acting { id, version, intended, lag } => {
-                self.matches.sent(id, player, version, intended);
+                self.matches.sent(id, player, version, intended, at);
                 self.measured.lag.record_time(lag);
             }
             Event::Unanswered => self.errors.add("a request went unanswered".into()),
@@ -120,7 +120,7 @@ impl Recorder {
     }
 
     fn record_message(&mut self, player: usize, at: Instant, message: &ServerMessage) {
-        let intended = match message {
+        let arrived = match message {
             ServerMessage::Acted { id, version, .. } => self.matches.received(id, player, *version),
             ServerMessage::State(state) => {
                 let returning = std::mem::take(&mut self.flags[player].away_on_purpose);
@@ -134,7 +134,7 @@ impl Recorder {
             }
             _ => None,
         };
-        if let Some(intended) = intended {
+        if let Some(Sent { due: intended, .. }) = arrived {
             for stats in [&mut self.measured, &mut self.recent] {
                 stats.actions += 1;
                 stats.to_opponent.record_time(at - intended);
@@ -202,7 +202,7 @@ mod tests {
         for (version, due, heard) in [(1, 50, 250), (2, 300, 310)] {
             recorder.record(
                 0,
-                start,
+                start + ms(due),
                 Event::Acting { id: "m", version, intended: start + ms(due), lag: ms(0) },
             );
             let (seat, action) = (Seat::First, "e2".parse().unwrap());
@@ -211,6 +211,34 @@ mod tests {
         }
         let times = recorder.surge.unwrap().1.percentiles().unwrap();
         assert_eq!((times.count, times.max.round()), (1, 200.0));
+    }
+
+    /// The longest time among actions that were each due, sent and heard at these milliseconds, a second apart.
+    fn longest_on_a_schedule(actions: &[[u64; 3]]) -> f64 {
+        let (mut recorder, start) = (seated(), Instant::now());
+        recorder.matches.set_period(Duration::from_secs(1));
+        for (index, times) in actions.iter().enumerate() {
+            let [intended, sent, heard] = times.map(|ms| start + Duration::from_millis(ms));
+            let version = index + 1;
+            recorder.record(
+                index % 2,
+                sent,
+                Event::Acting { id: "m", version, intended, lag: Duration::ZERO },
+            );
+            let (seat, action) = (Seat::First, "e2".parse().unwrap());
+            let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
+            recorder.record(version % 2, heard, Event::Heard { text: "", message });
+        }
+        recorder.measured.to_opponent.at(1.0).unwrap().floor()
+    }
+
+    #[test]
+    fn waiting_for_an_opponent_on_a_later_schedule_is_not_latency_but_a_backlog_is() {
+        let apart =
+            [[0, 0, 10], [5000, 5000, 5010], [2000, 5010, 5020], [7000, 7000, 7010], [4000, 7010, 7020]];
+        assert_eq!(longest_on_a_schedule(&apart), 10.0);
+        let behind = [[0, 0, 1100], [1000, 1100, 2200], [2000, 2200, 3300]];
+        assert_eq!(longest_on_a_schedule(&behind), 1300.0);
     }
 
     #[test]
