@@ -14,6 +14,8 @@ pub(super) struct Game {
     pub actions: Vec<Action>,
     /// When this seat's latest action is, or was, meant to be sent.
     pub intended: Option<Instant>,
+    /// The version of the turn that `intended` was set for.
+    pub intended_for: Option<usize>,
     /// Sent and not yet seen in the match. Only this action is ever sent for this version.
     pub pending: Option<Action>,
     pub disruption: Option<(usize, Disruption)>,
@@ -31,6 +33,7 @@ impl Game {
             position: Position::default(),
             actions: Vec::new(),
             intended: None,
+            intended_for: None,
             pending: None,
             disruption,
             stale: false,

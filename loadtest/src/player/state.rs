@@ -215,7 +215,12 @@ impl PlayerState {
             Some(game) if game.stale || game.resigning || game.pending.is_some() => self.due = Some(now),
             Some(_) if self.phase == Phase::Resign => self.schedule_resignation(now),
             Some(game) if game.my_turn() => {
-                game.intended = Some(self.plan.pace.next(&game.id, game.intended, now, &mut self.rng));
+                // A turn is scheduled once. A reconnection that moved it would put the seats out of step.
+                let turn = Some(game.actions.len());
+                if game.intended.is_none() || game.intended_for != turn {
+                    game.intended = Some(self.plan.pace.next(&game.id, game.intended, now, &mut self.rng));
+                    game.intended_for = turn;
+                }
                 self.due = game.intended.max(Some(now));
             }
             Some(game) => self.due = game.disruption_is_due().then_some(now),

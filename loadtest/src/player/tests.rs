@@ -186,6 +186,17 @@ fn a_stalled_server_does_not_move_the_intended_time() {
 }
 
 #[test]
+fn a_reconnection_does_not_move_the_intended_time() {
+    let pace = Pace::Beat { period: Duration::from_secs(3), epoch: Instant::now() };
+    let mut script = Script::seated(Plan { pace, ..Plan::default() });
+    let due = script.player.due.unwrap();
+    script.hello(Some("m"));
+    script.state(&[], Value::Null);
+    script.next();
+    assert_eq!(script.intended, [due]);
+}
+
+#[test]
 fn both_seats_keep_one_schedule_when_the_first_action_is_held_up() {
     let period = Duration::from_secs(1);
     let plan = Plan { pace: Pace::Beat { period, epoch: Instant::now() }, ..Plan::default() };
