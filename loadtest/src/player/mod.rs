@@ -29,6 +29,8 @@ use crate::{Account, ClientMessage, Event, NodeUrl, Nodes, Observer, Parting, Se
 /// The close code of a frame that carries none.
 const NO_STATUS: u16 = 1005;
 
+type PaceChanges = Option<watch::Receiver<Pace>>;
+
 pub struct Player {
     pub account: Account,
     pub nodes: Nodes,
@@ -55,7 +57,13 @@ enum Attempt {
 
 impl Player {
     /// Plays until the plan or the phase ends it, reconnecting for as long as that takes.
-    pub async fn run(mut self) -> Result<(), TokenRejected> {
+    pub async fn run(self) -> Result<(), TokenRejected> {
+        self.run_paced(None).await
+    }
+
+    /// Like `run`, and starts a new schedule at each change of `pace`.
+    #[doc(hidden)]
+    pub async fn run_paced(mut self, mut pace: PaceChanges) -> Result<(), TokenRejected> {
         let mut state = PlayerState::new(self.plan.clone());
         state.set_phase(*self.phase.borrow_and_update(), Instant::now());
         // Separate from the generator that picks actions, so that network faults do not change the games.
@@ -63,7 +71,7 @@ impl Player {
         let (mut node_index, mut backoff) = (self.plan.first_node, Backoff::reconnect(rng.random()));
         while !state.done() {
             let attempt = match self.nodes.pick(node_index) {
-                Some(node) => self.connect_and_play(&node, &mut state).await?,
+                Some(node) => self.connect_and_play(&node, &mut state, &mut pace).await?,
                 None => Attempt::Failed { retry_in: Duration::ZERO },
             };
             if matches!(attempt, Attempt::Played(_)) {
@@ -103,12 +111,13 @@ impl Player {
         &mut self,
         node: &NodeUrl,
         state: &mut PlayerState,
+        pace: &mut PaceChanges,
     ) -> Result<Attempt, TokenRejected> {
         let url = node.socket(socket::PATH);
         match socket::open_hinted(&url, Some(&self.account.token), self.plan.patience).await {
             Ok(mut socket) => {
                 self.emit(Instant::now(), Event::Connected { node });
-                let parting = self.run_socket(&mut socket, state).await;
+                let parting = self.run_socket(&mut socket, state, pace).await;
                 let greeted = state.ready;
                 state.disconnected();
                 self.emit(Instant::now(), Event::Disconnected { node, parting: &parting });
@@ -134,7 +143,12 @@ impl Player {
         }
     }
 
-    async fn run_socket(&mut self, socket: &mut Socket, state: &mut PlayerState) -> Parting {
+    async fn run_socket(
+        &mut self,
+        socket: &mut Socket,
+        state: &mut PlayerState,
+        pace: &mut PaceChanges,
+    ) -> Parting {
         let mut idle_deadline = Instant::now() + self.plan.silence;
         let mut pinged = false;
         let mut timer = pin!(sleep_until(idle_deadline.into()));
@@ -179,6 +193,7 @@ impl Player {
                     }
                 }
                 () = &mut timer => {}
+                Some(pace) = next_pace(pace) => state.set_pace(pace, Instant::now()),
                 phase = next_phase(&mut self.phase) => {
                     state.set_phase(phase, Instant::now());
                     if phase == Phase::Stop {
@@ -214,4 +229,10 @@ async fn next_phase(phase: &mut watch::Receiver<Phase>) -> Phase {
         Ok(()) => *phase.borrow_and_update(),
         Err(_) => Phase::Stop,
     }
+}
+
+async fn next_pace(changes: &mut PaceChanges) -> Option<Pace> {
+    let changes = changes.as_mut()?;
+    changes.changed().await.ok()?;
+    Some(*changes.borrow_and_update())
 }

@@ -7,7 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::backoff::Backoff;
 use super::game::Game;
-use super::plan::{Disruption, Phase, Plan};
+use super::plan::{Disruption, Pace, Phase, Plan};
 use crate::{ClientMessage, Event, MatchResult, MatchState, Parting, ServerMessage, Violation, strategy};
 
 /// Spreads the resignations at the end of a run, which would otherwise be a surge of their own.
@@ -85,6 +85,22 @@ impl PlayerState {
             self.schedule(now);
         } else if phase == Phase::Resign && !self.awaiting {
             self.schedule_resignation(now);
+        }
+    }
+
+    /// Starts a new schedule, which owes nothing to the old one.
+    pub fn set_pace(&mut self, pace: Pace, now: Instant) {
+        self.plan.pace = pace;
+        let Some(game) = &mut self.game else { return };
+        if game.pending.is_some() {
+            game.intended = Some(pace.next(&game.id, None, now, &mut self.rng));
+        } else if !game.my_turn() {
+            game.intended = pace.before_first(&game.id, now, &mut self.rng);
+        } else {
+            game.intended = None;
+            if !self.awaiting && self.backoff.is_none() {
+                self.schedule(now);
+            }
         }
     }
 

@@ -273,3 +273,19 @@ fn unanswered_players_resend_out_of_step() {
     let timeouts: BTreeSet<_> = (0..100).map(timeout).collect();
     assert!(timeouts.len() > 90 && timeouts.iter().all(|&timeout| timeout >= Plan::default().patience));
 }
+
+#[test]
+fn a_new_pace_applies_to_the_turn_in_hand_and_forgets_the_backlog() {
+    let beat = |ms| Pace::Beat { period: Duration::from_millis(ms), epoch: Instant::now() };
+    let mut script = Script::seated(Plan { pace: beat(3_600_000), ..Plan::default() });
+    script.now += Duration::from_secs(1);
+    let changed = script.now;
+    script.player.set_pace(beat(10), changed);
+    script.next();
+    assert!(script.intended[0] <= changed + Duration::from_millis(10));
+    script.now += Duration::from_secs(3);
+    script.player.set_pace(beat(100), script.now);
+    script.acted(1, "e2");
+    script.acted(2, "e8");
+    assert!(script.player.due.unwrap() > script.now);
+}

@@ -5,6 +5,7 @@ mod compare;
 mod descriptors;
 mod distribution;
 mod duration;
+mod fault;
 mod interrupt;
 mod local;
 mod outcome;
@@ -76,14 +77,14 @@ fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
     let threads = threads.get();
     match command {
         Command::Run { options, target } => drive(threads, async |interrupts| {
-            options.prepare()?;
-            run::run(&options, &target.resolve()?, &interrupts).await
+            options.prepare(None)?;
+            run::run(&options, &target.resolve()?, None, &interrupts).await
         }),
         Command::Local { options, cluster } => drive(threads, async |interrupts| {
-            options.prepare()?;
+            options.prepare(Some(cluster.nodes.into()))?;
             let starting = cluster.start(options.scenario, options.abandon_secs, &options.out);
-            let cluster = interrupts.cancellable(starting).await?;
-            run::run(&options, &cluster.target(), &interrupts).await
+            let mut cluster = interrupts.cancellable(starting).await?;
+            run::run(&options, &cluster.target(), Some(&mut cluster), &interrupts).await
         }),
         Command::Compare(options) => {
             drive(threads, async |interrupts| compare::run(&options, &interrupts).await)

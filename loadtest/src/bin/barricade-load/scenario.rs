@@ -14,4 +14,6 @@ pub enum Scenario {
     Surge,
     /// Like steady, but players also drop and return, resign and abandon
     Churn,
+    /// Redis is throttled, and is offered more actions than it carries (local only)
+    Overload,
 }

@@ -1,6 +1,7 @@
 //! What the kernel says a process has used, and what machine this is. Linux only: elsewhere the readings are `None`.
 
 use std::fs::read_to_string;
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
@@ -24,6 +25,12 @@ impl Usage {
             Some(Self { cpu_secs: sum.cpu_secs + cpu_secs, resident_kib: sum.resident_kib + resident_kib })
         })
     }
+}
+
+/// The CPU time of a process's main thread, which is far finer than the ticks of [`Usage`].
+pub fn cpu_time(pid: u32) -> Option<Duration> {
+    let stats = read_to_string(format!("/proc/{pid}/schedstat")).ok()?;
+    stats.split(' ').next()?.parse().ok().map(Duration::from_nanos)
 }
 
 /// Sums utime, stime, cutime and cstime. The command's name may hold anything, so fields count from its end.

@@ -1,16 +1,18 @@
 //! A throwaway Barricade cluster on loopback: Redis and some nodes, all ended when it is dropped.
 
+mod brake;
+pub mod metrics;
+mod node;
 mod redis;
 mod server;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::Context;
-use barricade_load::{NodeUrl, Registrar};
 use clap::{Args, value_parser};
 use rand::distr::{Alphanumeric, SampleString};
 
+pub use self::brake::Brake;
+pub use self::node::{Launcher, Node};
 pub use self::redis::{Persistence, Redis};
 pub use self::server::Server;
 use crate::scenario::Scenario;
@@ -25,7 +27,7 @@ const ABANDON_SECS: u64 = 5;
 pub struct Options {
     /// Nodes to start. They take further settings from this command's BARRICADE_* variables
     #[arg(short, long, default_value = "2", value_parser = value_parser!(u8).range(1..=64))]
-    nodes: u8,
+    pub nodes: u8,
     /// Redis primaries. More than one makes a Redis Cluster
     #[arg(long, default_value = "1", value_parser = value_parser!(u8).range(1..=16))]
     shards: u8,
@@ -55,13 +57,10 @@ impl Options {
     }
 }
 
-pub struct Node {
-    pub server: Server,
-    pub url: NodeUrl,
-    pub registrar: Registrar,
-}
-
 pub struct Cluster {
+    /// Acts on every primary. Declared before Redis, so that it is dropped first.
+    pub brake: Brake,
+    pub launcher: Launcher,
     pub nodes: Vec<Node>,
     pub redis: Redis,
 }
@@ -79,26 +78,20 @@ impl Cluster {
             .map(|own| own.with_file_name("barricade"))
             .filter(|path| path.is_file());
         let program = programs.barricade.clone().or(beside).unwrap_or("barricade".into());
-        let (http, token) =
-            (barricade_load::http_client()?, Alphanumeric.sample_string(&mut rand::rng(), 32));
-        let mut cluster =
-            Self { nodes: Vec::new(), redis: Redis::start(shards, programs.persistence, logs).await? };
-        for number in 1..=nodes {
-            let mut command = Command::new(&program);
-            command.args(["serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]);
-            command.args(["--redis-url", &cluster.redis.url()]);
-            command.env("BARRICADE_OPS__TOKEN", &token).env("BARRICADE_LIMITS__PER_IP", "false");
-            command.envs(abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
-            let mut server = Server::spawn(&format!("node-{number}"), &mut command, logs)
-                .context("build the node (cargo build --release --workspace), or name it with --barricade")?;
-            let url = server.wait_for_log("Barricade is at ").await?.parse()?;
-            let ops: NodeUrl = server.wait_for_log("Operations are at ").await?.parse()?;
-            server
-                .wait_for(async || {
-                    http.get(format!("{ops}/readyz")).send().await.ok()?.error_for_status().ok()
-                })
-                .await?;
-            cluster.nodes.push(Node { server, url, registrar: Registrar::admin(&ops, &token)? });
+        let redis = Redis::start(shards, programs.persistence, logs).await?;
+        let launcher = Launcher {
+            program,
+            redis_url: redis.url(),
+            admin_token: Alphanumeric.sample_string(&mut rand::rng(), 32),
+            abandon_secs,
+            logs: logs.into(),
+            http: barricade_load::http_client()?,
+            started: 0,
+        };
+        let brake = Brake::new(redis.primaries.iter().map(|primary| primary.server.pid()))?;
+        let mut cluster = Self { brake, launcher, nodes: Vec::new(), redis };
+        for _ in 0..nodes {
+            cluster.nodes.push(cluster.launcher.launch().await?);
         }
         Ok(cluster)
     }

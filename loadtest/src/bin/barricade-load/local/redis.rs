@@ -67,6 +67,10 @@ impl Redis {
         format!("redis{}://{}", if hosts.len() > 1 { "+cluster" } else { "" }, hosts.join(","))
     }
 
+    pub fn readers(&self) -> Vec<RedisInfo> {
+        self.primaries.iter().map(Primary::info).collect()
+    }
+
     /// One of the numbers in `INFO`, from each primary.
     pub async fn info(&self, name: &str) -> anyhow::Result<Vec<f64>> {
         let mut values = Vec::new();

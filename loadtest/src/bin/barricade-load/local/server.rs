@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+const POLL: Duration = Duration::from_millis(20);
 
 pub struct Server {
     pub name: String,
@@ -39,6 +40,18 @@ impl Server {
         self.child.id()
     }
 
+    /// Sends SIGTERM, and waits for the exit.
+    pub async fn terminate(&mut self) -> std::io::Result<()> {
+        if self.child.try_wait()?.is_none() {
+            // SAFETY: the child has not been waited for, so the id is still its own.
+            unsafe { libc::kill(self.pid() as i32, libc::SIGTERM) };
+        }
+        while self.child.try_wait()?.is_none() {
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
     /// Waits for a line of the log that holds `marker`, and returns the rest of that line.
     pub async fn wait_for_log(&mut self, marker: &str) -> anyhow::Result<String> {
         let log = self.log.clone();
@@ -56,7 +69,7 @@ impl Server {
             match self.child.try_wait()? {
                 Some(status) => break format!("stopped ({status})"),
                 None if Instant::now() > deadline => break format!("was not ready in {START_TIMEOUT:?}"),
-                None => tokio::time::sleep(Duration::from_millis(20)).await,
+                None => tokio::time::sleep(POLL).await,
             }
         };
         let log = read(&self.log);

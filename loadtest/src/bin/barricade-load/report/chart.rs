@@ -15,8 +15,8 @@ pub struct Series {
 }
 
 pub enum XAxis {
-    /// Seconds since the run began, with the measured window shaded.
-    Time { measured: (f64, f64) },
+    /// Seconds since the run began, with the measured window shaded and the faults marked.
+    Time { measured: (f64, f64), faults: Vec<(f64, f64)> },
     /// Nines of a percentile: 1 is p90, and 2 is p99.
     Nines,
 }
@@ -31,11 +31,15 @@ pub fn chart(title: &str, x_axis: &XAxis, series: &[Series]) -> String {
 
     let mut svg = String::new();
     let x_ticks: Vec<(f64, String)> = match *x_axis {
-        XAxis::Time { measured: (from, to) } => {
-            let (left, width, height) = (x(from), x(to) - x(from), BOTTOM - TOP);
-            svg += &format!(
-                r#"<rect class="measured" x="{left:.1}" y="{TOP}" width="{width:.1}" height="{height}"/>"#
-            );
+        XAxis::Time { measured, ref faults } => {
+            for (class, &(from, to)) in
+                [("measured", &measured)].into_iter().chain(faults.iter().map(|span| ("fault", span)))
+            {
+                let (left, width, height) = (x(from), (x(to) - x(from)).max(1.5), BOTTOM - TOP);
+                svg += &format!(
+                    r#"<rect class="{class}" x="{left:.1}" y="{TOP}" width="{width:.1}" height="{height}"/>"#
+                );
+            }
             ticks(last).into_iter().map(|secs| (secs, format!("{} s", label(secs)))).collect()
         }
         XAxis::Nines => [0.301, 1.0, 2.0, 3.0, 4.0, 5.0]

@@ -9,6 +9,7 @@ use super::{Failures, Measurements, Process, figure, whole};
 use crate::distribution::Percentiles;
 use crate::duration;
 use crate::outcome::Outcome;
+use crate::scenario::Scenario;
 
 /// Timers tick by the millisecond, so a little lateness is normal.
 const NORMAL_LAG_MS: f64 = 5.0;
@@ -29,6 +30,12 @@ pub struct Thresholds {
     /// The least share of --rate to reach, in percent
     #[arg(long, default_value = "95", value_parser = value_parser!(u32).range(0..=100))]
     pub min_rate_percent: u32,
+    /// The longest recovery from a fault. For this long after its end, a fault also explains refusals
+    #[arg(long, default_value = "10s", value_parser = duration::parse)]
+    pub max_recovery: Duration,
+    /// The least share of capacity, or of a lower offer, to go through, in percent (overload)
+    #[arg(long, default_value = "80", value_parser = value_parser!(u32).range(0..=100))]
+    pub min_capacity_percent: u32,
 }
 
 #[derive(Serialize)]
@@ -61,8 +68,12 @@ impl Report {
 
 fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Check> {
     let during_surge = run.surge.as_ref().and_then(|surge| surge.action_to_opponent_ms.as_ref());
+    let (name, actions) = match run.faults[..] {
+        [] => ("action to opponent", &run.action_to_opponent_ms),
+        _ => ("actions outside faults", &run.outside_faults_ms),
+    };
     let timed = [
-        ("action to opponent", run.action_to_opponent_ms.as_ref(), limits.max_p99),
+        (name, actions.as_ref().filter(|_| run.scenario != Scenario::Overload), limits.max_p99),
         ("actions during the surge", during_surge, limits.max_p99),
         ("time to be seated", run.time_to_be_seated_ms.as_ref(), limits.max_seat_p99),
     ];
@@ -78,6 +89,28 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
             let (percent, least) = (100.0 * run.actions_per_sec / asked, limits.min_rate_percent);
             let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
             check("action rate", percent >= least.into(), detail);
+        }
+        for fault in &run.faults {
+            let (limit, in_time) = (limits.max_recovery, |secs| secs <= limits.max_recovery.as_secs_f64());
+            let detail = format!(
+                "{}: {} (at most {})",
+                fault.fault,
+                fault.recovery(),
+                humantime::format_duration(limit)
+            );
+            check("recovery", fault.recovery_secs.is_some_and(in_time), detail);
+        }
+        if let Some(overload) = &run.overload {
+            let (most, least) =
+                (overload.capacity_per_sec.min(overload.offered_per_sec), limits.min_capacity_percent);
+            let percent = 100.0 * overload.through_per_sec / most;
+            let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(most));
+            check("throughput held", percent >= least.into(), detail);
+            let adopted = overload.matches_adopted;
+            check("no lease was lost", adopted == 0, format!("{} matches adopted", whole(adopted)));
+            let (all, bare) =
+                (overload.action_refusals + overload.other_refusals, overload.refusals_without_retry_in_ms);
+            check("refusals had retry_in_ms", bare == 0, format!("{} of {}", whole(all - bare), whole(all)));
         }
         let ended = whole(run.matches.started - run.matches.unfinished as u64);
         check(
@@ -120,6 +153,13 @@ fn warnings(run: &Measurements) -> Vec<String> {
         let hint = "Raise --players or --playing, or lower --think.";
         warnings
             .push(format!("No action was due during the surge, so its effect on play is not known. {hint}"));
+    }
+    if let Some(overload) = &run.overload
+        && overload.offered_per_sec > overload.capacity_per_sec
+        && overload.action_refusals == 0
+    {
+        let cause = "A match has one action in flight, and the nodes held them all. Raise --players";
+        warnings.push(format!("No action was refused. {cause} to see them shed load."));
     }
     if run.matches.against_strangers > 0 {
         warnings.push(format!(

@@ -24,6 +24,10 @@ pub fn page(report: &Report) -> String {
     });
     let facts =
         each(report.facts(), |(name, fact)| format!("<tr><th>{name}</th><td>{}</td></tr>", escape(&fact)));
+    let sections = each(report.sections(), |(heading, facts)| {
+        let rows = each(facts, |(name, fact)| format!("<tr><th>{name}</th><td>{}</td></tr>", escape(&fact)));
+        format!("<section><h2>{}</h2><table>{rows}</table></section>", escape(&heading))
+    });
     let columns = each(COLUMNS, |column| format!("<th>{column}</th>"));
     let percentiles = each(report.percentile_rows(), |(name, cells)| {
         format!("<tr><th>{name}</th>{}</tr>", each(cells, |cell| format!("<td>{cell}</td>")))
@@ -47,10 +51,11 @@ pub fn page(report: &Report) -> String {
 <div class="columns">
 <section><h2>Checks</h2><table>{checks}</table></section>
 <section><h2>Totals</h2><table>{facts}</table></section>
+{sections}
 </div>
 <div class="columns">{charts}</div>
 <section><h2>Percentiles</h2><table class="numbers"><tr><td></td>{columns}</tr>{percentiles}</table></section>
-<p>Times run from when an action was due, so they include any wait to send it. The shaded stretch was measured.</p>
+<p>Times run from when an action was due, so they include any wait to send it. The shaded stretch was measured, and red marks any fault.</p>
 </main>
 </html>
 "#
@@ -74,7 +79,9 @@ fn tiles(run: &Measurements) -> [(String, &'static str); 5] {
 }
 
 fn charts(run: &Measurements) -> String {
-    let time = XAxis::Time { measured: (run.measured_from_secs, run.measured_from_secs + run.measured_secs) };
+    let end = run.measured_from_secs + run.measured_secs;
+    let faults = run.faults.iter().map(|fault| (fault.began_secs, fault.ended_secs.unwrap_or(end))).collect();
+    let time = XAxis::Time { measured: (run.measured_from_secs, end), faults };
     let line = |name, value: fn(&Point) -> Option<f64>| Series {
         name,
         points: run.timeline.iter().filter_map(|point| Some((point.secs, value(point)?))).collect(),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::faults::{FaultCost, Overload};
 use super::problems::{Causes, Failures};
 use crate::distribution::Percentiles;
 use crate::scenario::Scenario;
@@ -28,6 +29,10 @@ pub struct Measurements {
     pub rating_gap: Option<Percentiles>,
     pub send_lag_ms: Option<Percentiles>,
     pub surge: Option<Surge>,
+    pub faults: Vec<FaultCost>,
+    /// The part of `action_to_opponent_ms` that met no fault and no recovery, if faults were dealt.
+    pub outside_faults_ms: Option<Percentiles>,
+    pub overload: Option<Overload>,
     pub matches: Matches,
     pub read_back: ReadBack,
     pub errors: Causes,

@@ -2,6 +2,7 @@
 
 mod chart;
 mod checks;
+mod faults;
 mod html;
 mod measurements;
 mod numbers;
@@ -14,6 +15,7 @@ use std::path::Path;
 use anyhow::Context;
 
 pub use self::checks::{Report, Thresholds};
+pub use self::faults::{FaultCost, Overload, Step};
 pub use self::measurements::{Matches, Measurements, Point, Process, ReadBack, RedisUse, Surge};
 pub use self::numbers::{figure, whole};
 pub use self::problems::{Causes, Failures};

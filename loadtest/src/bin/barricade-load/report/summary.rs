@@ -1,5 +1,6 @@
 //! A report in words, for the terminal. The HTML page uses the same pieces.
 
+use super::faults::{FaultCost, Overload, Section};
 use super::{Report, figure, whole};
 use crate::distribution::Percentiles;
 use crate::outcome::Outcome;
@@ -33,6 +34,7 @@ impl Report {
                 "  during the surge, ms",
                 run.surge.as_ref().and_then(|surge| surge.action_to_opponent_ms.as_ref()),
             ),
+            ("  outside faults, ms", run.outside_faults_ms.as_ref()),
             ("Time to be seated, ms", run.time_to_be_seated_ms.as_ref()),
             ("Rating gap, Elo", run.rating_gap.as_ref()),
             ("Generator's send lag, ms", run.send_lag_ms.as_ref()),
@@ -78,6 +80,11 @@ impl Report {
         facts
     }
 
+    pub(super) fn sections(&self) -> Vec<Section> {
+        let run = &self.run;
+        run.overload.iter().map(Overload::section).chain(run.faults.iter().map(FaultCost::section)).collect()
+    }
+
     /// Errors by cause, and examples of failed checks.
     pub(super) fn problems(&self) -> Vec<String> {
         let run = &self.run;
@@ -95,6 +102,10 @@ pub fn text(report: &Report) -> String {
     lines.extend(report.percentile_rows().into_iter().map(|(name, cells)| row(name, cells)));
     lines.push(String::new());
     lines.extend(report.facts().iter().map(|(name, fact)| format!("{name:<18}{fact}")));
+    for (heading, facts) in report.sections() {
+        lines.extend([String::new(), heading]);
+        lines.extend(facts.iter().map(|(name, fact)| format!("  {name:<16}{fact}")));
+    }
     lines.push(String::new());
     lines.extend(report.checks.iter().map(|check| {
         format!("{:<6}{:<27}{}", if check.passed { "ok" } else { "FAIL" }, check.name, check.detail)

@@ -72,6 +72,10 @@ impl MatchTracker {
         true
     }
 
+    pub fn in_flight(&self) -> impl Iterator<Item = &Sent> {
+        self.open.values().filter_map(|entry| entry.in_flight.as_ref())
+    }
+
     /// Starts a new schedule in every match.
     pub fn set_period(&mut self, period: Duration) {
         self.period = Some(period);

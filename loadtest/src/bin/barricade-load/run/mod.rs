@@ -1,35 +1,48 @@
 //! One run of a scenario, from the first probe to the report.
 
+mod command_counter;
+mod dealer;
 mod match_tracker;
 mod options;
+mod overload;
 mod pool;
 mod probe;
 mod progress;
 mod read_back;
 mod recorder;
+mod recovery;
+mod trace;
 mod window;
 
 use std::time::{Instant, SystemTime};
 
 use anyhow::bail;
-use barricade_load::Phase;
+use barricade_load::{NodeUrl, Phase};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
+use self::command_counter::CommandCounter;
 pub use self::options::Options;
 use self::pool::PlayerPool;
 use self::progress::Progress;
-use self::window::Window;
+use self::window::{Measured, Window};
 use crate::accounts::create_accounts;
 use crate::distribution::Distribution;
 use crate::interrupt::Interrupts;
+use crate::local::Cluster;
 use crate::outcome::Outcome;
 use crate::report::{self, Matches, Measurements, ReadBack, Report, Surge};
 use crate::scenario::Scenario;
 use crate::target::Target;
 use crate::usage;
 
-pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) -> anyhow::Result<Outcome> {
+/// `cluster` holds the servers of `target`, if this command started them.
+pub async fn run(
+    options: &Options,
+    target: &Target,
+    cluster: Option<&mut Cluster>,
+    interrupts: &Interrupts,
+) -> anyhow::Result<Outcome> {
     let mut progress = Progress::new();
     let accounts = interrupts.cancellable(async {
         futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, target.wait)))
@@ -45,21 +58,48 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
 
     let mut window = Window::open(&pool, target).await;
     warm_up(&mut pool, options).await?;
+    let mut cluster = cluster.filter(|_| options.is_traced() && !pool.interrupted());
+    let counter = match &cluster {
+        Some(cluster) => Some(CommandCounter::start(pool.recorder.clone(), cluster.redis.readers()).await),
+        None => None,
+    };
     // A run that is interrupted while warming up reports on the warm-up.
     if !pool.interrupted() {
         window = Window::open(&pool, target).await;
     }
-    let surge = measure(&mut pool, options, window.opened).await?;
-    let interrupted = pool.interrupted();
-    let (measured, never_seated) = {
-        let recorder = pool.recorder();
-        (recorder.measured.clone(), options.sockets() - recorder.seated_once)
+    let (mut surge, mut overload) = (None, None);
+    let Measured { opened, secs, stats: measured, processes } = match cluster.as_deref_mut() {
+        Some(cluster) if options.scenario == Scenario::Overload => {
+            let measured;
+            (measured, overload) = overload::measure(&mut pool, options, cluster).await?;
+            measured
+        }
+        Some(cluster) => {
+            let dealer = pool.dealer(window.opened);
+            surge = dealer
+                .deal_during(&options.faults, cluster, measure(&mut pool, options, window.opened))
+                .await?;
+            window.close(&pool).await
+        }
+        None => {
+            surge = measure(&mut pool, options, window.opened).await?;
+            window.close(&pool).await
+        }
     };
-    let (secs, processes) = window.close().await;
-    let read_back = wind_down(&mut pool, options, target, interrupts).await?;
+    let interrupted = pool.interrupted();
+    let never_seated = options.sockets() - pool.recorder().seated_once;
+    if let Some(counter) = counter {
+        counter.finish().await;
+    }
+    let living = cluster.map_or_else(|| target.urls.clone(), |cluster| cluster.target().urls);
+    let read_back = wind_down(&mut pool, options, &living, interrupts).await?;
 
     let recorder = std::mem::take(&mut *pool.recorder());
-    if measured.actions == 0 && recorder.violations.count == 0 && !interrupted {
+    let (faults, from) = (recorder.fault_costs(), (opened - pool.began).as_secs_f64());
+    let trace = recorder.trace.as_ref().filter(|_| !faults.is_empty());
+    let outside_faults_ms =
+        trace.and_then(|trace| recovery::outside_faults(trace, &(from..from + secs), &faults));
+    if measured.actions == 0 && overload.is_none() && recorder.violations.count == 0 && !interrupted {
         match recorder.errors.most_common() {
             Some(cause) => bail!("no action reached an opponent. The commonest error was: {cause}"),
             None => bail!("no action reached an opponent: is --duration longer than a player thinks?"),
@@ -74,7 +114,7 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
         seed: options.seed,
         players: options.sockets(),
         never_seated,
-        measured_from_secs: (window.opened - pool.began).as_secs_f64(),
+        measured_from_secs: from,
         measured_secs: secs,
         actions: measured.actions,
         actions_per_sec: measured.actions as f64 / secs,
@@ -84,6 +124,9 @@ pub async fn run(options: &Options, target: &Target, interrupts: &Interrupts) ->
         rating_gap: recorder.rating_gap.percentiles(),
         send_lag_ms: measured.lag.percentiles(),
         surge,
+        faults,
+        outside_faults_ms,
+        overload,
         matches: Matches {
             started: matches.started,
             ended: matches.ended.clone(),
@@ -170,7 +213,7 @@ async fn measure(
 async fn wind_down(
     pool: &mut PlayerPool<'_>,
     options: &Options,
-    target: &Target,
+    nodes: &[NodeUrl],
     interrupts: &Interrupts,
 ) -> anyhow::Result<ReadBack> {
     // Only a second interrupt ends the waits below.
@@ -184,11 +227,8 @@ async fn wind_down(
         let (http, sample) =
             (barricade_load::http_client()?, std::mem::take(&mut pool.recorder().matches.sample));
         // What is not read in time shows in the report as unanswered.
-        let _ = tokio::time::timeout(
-            options.grace,
-            read_back::check(&http, &target.urls, &sample, &mut read_back),
-        )
-        .await;
+        let _ = tokio::time::timeout(options.grace, read_back::check(&http, nodes, &sample, &mut read_back))
+            .await;
     }
     Ok(read_back)
 }

@@ -6,21 +6,25 @@ use std::time::Duration;
 use anyhow::{bail, ensure};
 use clap::{Args, value_parser};
 
+use crate::fault::{self, Fault, Kind};
 use crate::report::{self, Thresholds};
 use crate::scenario::Scenario;
-use crate::{descriptors, duration};
+use crate::{descriptors, duration, usage};
+
+/// A traced run keeps every action in memory.
+const LONGEST_TRACE: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Args, Debug)]
 #[group(id = "run")]
 pub struct Options {
     pub scenario: Scenario,
-    /// Simulated players, one socket each: an even number
-    #[arg(short, long, default_value = "100", value_parser = even)]
+    /// Simulated players, one socket each: an even number (overload: 6000 by default)
+    #[arg(short, long, default_value = "100", default_value_if("scenario", "overload", "6000"), value_parser = even)]
     pub players: usize,
-    /// How long to measure, once the players are seated
-    #[arg(short, long, default_value = "30s", value_parser = duration::parse)]
+    /// How long to measure, once the players are seated (overload: 20s by default)
+    #[arg(short, long, default_value = "30s", default_value_if("scenario", "overload", "20s"), value_parser = duration::parse)]
     pub duration: Duration,
-    /// Mean time that a player thinks (all scenarios but rate)
+    /// Mean time that a player thinks (steady, surge and churn)
     #[arg(long, default_value = "500ms", value_parser = duration::parse)]
     pub think: Duration,
     /// Actions a second over all matches (rate) [default: one for each match]
@@ -35,6 +39,16 @@ pub struct Options {
     /// The nodes' match.abandon_secs, which an abandoning player stays away longer than (churn) [default: 90; local: 5]
     #[arg(long, value_parser = value_parser!(u64).range(1..=86_400))]
     pub abandon_secs: Option<u64>,
+    /// The share of a core that Redis is held to (overload) [default: 10%]
+    #[arg(long, value_name = "PERCENT", value_parser = fault::percent)]
+    throttle: Option<u8>,
+    /// What to offer, in percent of what the throttled Redis carries (overload) [default: 300]
+    #[arg(long, value_name = "PERCENT", value_parser = value_parser!(u16).range(1..=1000))]
+    offer: Option<u16>,
+    /// A fault to deal this long into the measuring, which may be repeated (local only): stall:2s@20s and
+    /// throttle:10%:5s@20s for Redis; kill:1@20s, drain:1@20s and add@20s for nodes
+    #[arg(long = "fault", value_name = "FAULT@TIME")]
+    pub faults: Vec<Fault>,
     /// New connections a second while the run starts
     #[arg(long, default_value = "1000", value_parser = value_parser!(u32).range(1..))]
     pub connect_rate: u32,
@@ -69,14 +83,59 @@ impl Options {
         (self.scenario == Scenario::Rate).then(|| self.rate.map_or(self.players as f64 / 2.0, f64::from))
     }
 
-    /// Checks the options, the descriptor limit and the report folder before anything is started.
-    pub fn prepare(&self) -> anyhow::Result<()> {
+    /// The rate of actions that the players start with, if they follow a schedule.
+    pub fn first_rate(&self) -> Option<f64> {
+        // Two actions a second in each match, so that the first matches soon end.
+        self.asked_rate().or((self.scenario == Scenario::Overload).then_some(self.players as f64))
+    }
+
+    pub fn throttle(&self) -> u8 {
+        self.throttle.unwrap_or(10)
+    }
+
+    pub fn offer(&self) -> u16 {
+        self.offer.unwrap_or(300)
+    }
+
+    /// Whether the run acts on its servers, and so needs a trace and a local cluster.
+    pub fn is_traced(&self) -> bool {
+        self.scenario == Scenario::Overload || !self.faults.is_empty()
+    }
+
+    fn check_faults(&self, local_nodes: Option<usize>) -> anyhow::Result<()> {
+        let overload = self.scenario == Scenario::Overload;
+        ensure!(
+            overload || (self.throttle.is_none() && self.offer.is_none()),
+            "--throttle and --offer are for the overload scenario"
+        );
+        if !self.is_traced() {
+            return Ok(());
+        }
+        let what = if self.faults.is_empty() { "this scenario" } else { "--fault" };
+        let Some(nodes) = local_nodes else {
+            bail!("{what} needs servers that this command started: use `barricade-load local`")
+        };
+        ensure!(self.duration <= LONGEST_TRACE, "with {what}, --duration is at most 30m");
+        ensure!(
+            !overload || self.faults.iter().all(|fault| matches!(fault.kind, Kind::Stall(_))),
+            "the overload scenario takes only stalls: it throttles Redis itself, and checks that no match moves"
+        );
+        let throttles =
+            overload || self.faults.iter().any(|fault| matches!(fault.kind, Kind::Throttle { .. }));
+        ensure!(!throttles || usage::cpu_time(std::process::id()).is_some(), "throttling Redis needs Linux");
+        fault::check(&self.faults, nodes, self.duration)
+    }
+
+    /// Checks the options, the descriptor limit and the report folder before anything is started. `local_nodes` is
+    /// how many nodes this command will start, if it starts any.
+    pub fn prepare(&self, local_nodes: Option<usize>) -> anyhow::Result<()> {
         ensure!(self.players > 0, "--players must be at least 2");
         ensure!(self.rate.is_none() || self.scenario == Scenario::Rate, "--rate is for the rate scenario");
         ensure!(
             self.playing.is_none() || self.scenario == Scenario::Surge,
             "--playing is for the surge scenario"
         );
+        self.check_faults(local_nodes)?;
         descriptors::raise_limit_for(self.sockets())?;
         report::prepare_folder(&self.out, report::FILES)
     }

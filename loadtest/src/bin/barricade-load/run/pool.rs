@@ -1,7 +1,7 @@
 //! The players of a run: starts them, sets their phase, and records the timeline while it waits for them.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, MutexGuard};
 use std::time::{Duration, Instant};
 
 use barricade_load::{Account, Event, Habits, Nodes, Pace, Phase, Plan, Player, TokenRejected};
@@ -9,9 +9,11 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::dealer::Dealer;
 use super::options::Options;
 use super::progress::Progress;
-use super::recorder::Recorder;
+use super::recorder::{Recorder, SharedRecorder};
+use super::trace::Trace;
 use crate::interrupt::Interrupts;
 use crate::report::Point;
 use crate::scenario::Scenario;
@@ -33,7 +35,9 @@ pub struct PlayerPool<'a> {
     nodes: Nodes,
     plan: Plan,
     connect_gap: Duration,
-    recorder: Arc<Mutex<Recorder>>,
+    /// Only if the rate changes during the run.
+    pace: Option<watch::Sender<Pace>>,
+    pub recorder: SharedRecorder,
     players: JoinSet<Result<(), TokenRejected>>,
     phase_senders: Vec<watch::Sender<Phase>>,
     interrupts: &'a Interrupts,
@@ -60,8 +64,10 @@ impl<'a> PlayerPool<'a> {
         if let Pace::Beat { period, .. } = plan.pace {
             recorder.matches.set_period(period);
         }
+        recorder.trace = options.is_traced().then(|| Trace::new(began, options.thresholds.max_recovery));
         Self {
-            recorder: Arc::new(Mutex::new(recorder)),
+            recorder: SharedRecorder::new(recorder),
+            pace: (options.scenario == Scenario::Overload).then(|| watch::Sender::new(plan.pace)),
             accounts,
             bystanders: options.bystanders(),
             nodes: Nodes::new(target.urls.clone()),
@@ -80,7 +86,19 @@ impl<'a> PlayerPool<'a> {
     }
 
     pub fn recorder(&self) -> MutexGuard<'_, Recorder> {
-        self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+        self.recorder.lock()
+    }
+
+    pub fn dealer(&self, opened: Instant) -> Dealer {
+        Dealer { recorder: self.recorder.clone(), balancer: self.nodes.clone(), opened }
+    }
+
+    /// Puts every match on a new schedule, with this many actions a second in all.
+    pub fn set_rate(&self, rate: f64) {
+        let period = period(self.accounts.len(), rate);
+        self.recorder().matches.set_period(period);
+        let pace = self.pace.as_ref().expect("the scenario changes its rate");
+        pace.send_replace(Pace::Beat { period, epoch: self.began });
     }
 
     /// Starts these players at the connect rate. Returns how long that will take.
@@ -90,7 +108,7 @@ impl<'a> PlayerPool<'a> {
         for index in players {
             let recorder = self.recorder.clone();
             let observer = move |_: &Account, at, event: Event<'_>| {
-                recorder.lock().unwrap_or_else(PoisonError::into_inner).record(index, at, event);
+                recorder.lock().record(index, at, event);
             };
             let seed = self.plan.seed.rotate_left(32) ^ index as u64;
             let mut player = Player {
@@ -101,13 +119,14 @@ impl<'a> PlayerPool<'a> {
                 phase: phase_sender.subscribe(),
             };
             let recorder = self.recorder.clone();
+            let pace = self.pace.as_ref().map(watch::Sender::subscribe);
             let task = async move {
                 let cancelled = player.phase.wait_for(|&phase| phase > Phase::Play);
                 if tokio::time::timeout(delay, cancelled).await.is_ok() {
                     return Ok(());
                 }
-                let Err(rejected) = player.run().await else { return Ok(()) };
-                let mut recorder = recorder.lock().unwrap_or_else(PoisonError::into_inner);
+                let Err(rejected) = player.run_paced(pace).await else { return Ok(()) };
+                let mut recorder = recorder.lock();
                 if !recorder.has_connected(index) {
                     return Err(rejected);
                 }
@@ -165,6 +184,12 @@ impl<'a> PlayerPool<'a> {
         }
     }
 
+    /// Lets the players play for a time, unless an interrupt comes.
+    pub async fn pause(&mut self, stage: &'static str, length: Duration) -> Result<(), TokenRejected> {
+        let (began, secs) = (Instant::now(), length.as_secs() as usize + 1);
+        self.wait(stage, secs, began + length, |_| began.elapsed().as_secs() as usize).await.map(drop)
+    }
+
     fn take_point(&mut self, now: Instant) {
         let span = now - std::mem::replace(&mut self.last_point, now);
         let mut recorder = self.recorder();
@@ -185,11 +210,13 @@ impl<'a> PlayerPool<'a> {
     }
 }
 
+fn period(players: usize, rate: f64) -> Duration {
+    Duration::from_secs_f64(players as f64 / 2.0 / rate)
+}
+
 fn plan(options: &Options, target: &Target, epoch: Instant) -> Plan {
-    let pace = match options.asked_rate() {
-        Some(rate) => {
-            Pace::Beat { period: Duration::from_secs_f64(options.players as f64 / 2.0 / rate), epoch }
-        }
+    let pace = match options.first_rate() {
+        Some(rate) => Pace::Beat { period: period(options.players, rate), epoch },
         None => Pace::Think(options.think),
     };
     let [drop, resign, abandon] = if options.scenario == Scenario::Churn { options.churn } else { [0.0; 3] };

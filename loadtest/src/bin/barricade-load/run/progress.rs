@@ -23,11 +23,14 @@ impl Progress {
     }
 
     pub fn begin(&mut self, stage: &'static str, length: u64) {
+        let is_new = self.bar.prefix() != stage;
         self.bar.reset();
         self.bar.set_length(length);
         self.bar.set_prefix(stage);
         self.bar.set_message("");
-        self.log(stage);
+        if is_new {
+            self.log(stage);
+        }
     }
 
     pub fn show(&mut self, point: &Point) {

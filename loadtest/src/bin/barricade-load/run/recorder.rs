@@ -1,13 +1,17 @@
 //! Turns the players' events into the figures of a run.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use barricade_engine::Seat;
-use barricade_load::{Event, Parting, ServerMessage};
+use barricade_load::retry_hint::retry_in;
+use barricade_load::{ClientMessage, Event, NodeUrl, Parting, ServerMessage};
 
 use super::match_tracker::{History, MatchTracker, Sent};
+use super::recovery;
+use super::trace::{Refusal, Timed, Trace};
 use crate::distribution::Distribution;
-use crate::report::{Causes, Failures};
+use crate::report::{Causes, Failures, FaultCost};
 
 /// The close code of a node that is shutting down in good order.
 const RESTART: u16 = 1012;
@@ -26,6 +30,21 @@ struct PlayerFlags {
     seated_once: bool,
     /// An action that waited for this player's return says nothing about the server's speed.
     away_on_purpose: bool,
+    /// When its last request was sent, and whether that was an action.
+    asked: Option<(Instant, bool)>,
+}
+
+#[derive(Clone)]
+pub struct SharedRecorder(Arc<Mutex<Recorder>>);
+
+impl SharedRecorder {
+    pub fn new(recorder: Recorder) -> Self {
+        Self(Arc::new(Mutex::new(recorder)))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, Recorder> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[derive(Default)]
@@ -48,6 +67,9 @@ pub struct Recorder {
     pub violations: Failures,
     pub disagreements: Failures,
     pub forfeits: Failures,
+    /// `act` messages, repeats included.
+    pub acts_sent: usize,
+    pub trace: Option<Trace>,
 }
 
 impl Recorder {
@@ -63,35 +85,72 @@ impl Recorder {
         self.surge = Some((at, self.measured.to_opponent.clone()));
     }
 
+    pub fn trace(&mut self) -> &mut Trace {
+        self.trace.as_mut().expect("a run that acts on its servers is traced")
+    }
+
+    pub fn fault_costs(&self) -> Vec<FaultCost> {
+        let Some(trace) = &self.trace else { return Vec::new() };
+        let now = Instant::now();
+        let in_flight: Vec<_> = self.matches.in_flight().map(|sent| timed(trace, sent, now)).collect();
+        trace.faults.iter().map(|fault| recovery::cost(trace, &in_flight, fault)).collect()
+    }
+
+    fn is_gone(&self, node: &NodeUrl) -> bool {
+        self.trace.as_ref().is_some_and(|trace| trace.gone.contains(node))
+    }
+
+    /// Counts a sign that the service was unavailable, which is an error unless a dealt fault explains it.
+    fn unavailable(&mut self, at: Instant, cause: String) {
+        let explained = self.trace.as_ref().is_some_and(|trace| trace.explains(at));
+        (if explained { &mut self.expected } else { &mut self.errors }).add(cause);
+    }
+
     pub fn has_connected(&self, player: usize) -> bool {
         self.flags[player].connected_once
     }
 
     pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
-        let flags = &mut self.flags[player];
         match event {
             Event::Connected { .. } => {
                 self.sockets += 1;
-                self.connected_once += usize::from(!std::mem::replace(&mut flags.connected_once, true));
+                self.connected_once +=
+                    usize::from(!std::mem::replace(&mut self.flags[player].connected_once, true));
+            }
+            Event::ConnectFailed { node, .. } if self.is_gone(node) => {
+                self.expected.add("turned away by a node that was killed or drained".into());
+            }
+            Event::ConnectFailed { node, cause } if cause.contains("503 Service") => {
+                self.unavailable(at, format!("cannot connect to {node}: {cause}"));
             }
             Event::ConnectFailed { node, cause } => {
                 self.errors.add(format!("cannot connect to {node}: {cause}"))
             }
             Event::Disconnected { node, parting } => {
                 self.sockets -= 1;
-                flags.away_on_purpose |= matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
+                self.flags[player].away_on_purpose |=
+                    matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
                 match parting {
                     Parting::Done => {}
                     Parting::Dropped(_) => self.expected.add("dropped on purpose".into()),
                     Parting::Abandoned(_) => self.expected.add("abandoned on purpose".into()),
                     Parting::Closed(RESTART) => self.expected.add("sent away by a restarting node".into()),
+                    _ if self.is_gone(node) => {
+                        self.expected.add("cut off by a node that was killed or drained".into())
+                    }
                     _ => self.errors.add(format!("lost a socket to {node}: {parting}")),
                 }
             }
-            Event::Sent { .. } => {}
-            Event::Heard { message, .. } => self.record_message(player, at, message),
+            Event::Sent { message: ClientMessage::Ping } => {}
+            Event::Sent { message } => {
+                let is_action = matches!(message, ClientMessage::Act { .. });
+                self.acts_sent += usize::from(is_action);
+                self.flags[player].asked = Some((at, is_action));
+            }
+            Event::Heard { text, message } => self.record_message(player, at, text, message),
             Event::Seated { state, waited } => {
-                self.seated_once += usize::from(!std::mem::replace(&mut flags.seated_once, true));
+                self.seated_once +=
+                    usize::from(!std::mem::replace(&mut self.flags[player].seated_once, true));
                 if let Some(waited) = waited {
                     self.to_be_seated.record_time(waited);
                 }
@@ -104,7 +163,7 @@ impl Recorder {
                 self.matches.sent(id, player, version, intended, at);
                 self.measured.lag.record_time(lag);
             }
-            Event::Unanswered => self.errors.add("a request went unanswered".into()),
+            Event::Unanswered => self.unavailable(at, "a request went unanswered".into()),
             Event::Finished { id, seat, actions, result, abandoned } => {
                 let forfeit = matches!(result.reason.as_str(), "abandonment" | "idle");
                 if forfeit && result.winner != seat && !abandoned {
@@ -119,12 +178,20 @@ impl Recorder {
         }
     }
 
-    fn record_message(&mut self, player: usize, at: Instant, message: &ServerMessage) {
+    fn record_message(&mut self, player: usize, at: Instant, text: &str, message: &ServerMessage) {
         let arrived = match message {
             ServerMessage::Acted { id, version, .. } => self.matches.received(id, player, *version),
             ServerMessage::State(state) => {
                 let returning = std::mem::take(&mut self.flags[player].away_on_purpose);
                 self.matches.received(&state.id, player, state.actions.len()).filter(|_| !returning)
+            }
+            ServerMessage::Refused { code, .. } if code == "unavailable" => {
+                self.unavailable(at, format!("refused: {code}"));
+                if let (Some(trace), Some((sent, of_action))) = (&mut self.trace, self.flags[player].asked) {
+                    let hinted = retry_in(text.as_bytes()).is_some();
+                    trace.refusals.push(Refusal { at: trace.secs(at), took: at - sent, of_action, hinted });
+                }
+                None
             }
             ServerMessage::Refused { code, .. } => {
                 // These answer a repeated request, or one that raced with the start or the end of a match.
@@ -134,7 +201,10 @@ impl Recorder {
             }
             _ => None,
         };
-        if let Some(Sent { due: intended, .. }) = arrived {
+        if let Some(sent @ Sent { due: intended, .. }) = arrived {
+            if let Some(trace) = &mut self.trace {
+                trace.add_action(timed(trace, &sent, at));
+            }
             for stats in [&mut self.measured, &mut self.recent] {
                 stats.actions += 1;
                 stats.to_opponent.record_time(at - intended);
@@ -146,119 +216,9 @@ impl Recorder {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use barricade_engine::BySeat;
-    use barricade_load::{MatchResult, MatchState, Seated};
-
-    use super::*;
-
-    fn seated() -> Recorder {
-        let mut recorder = Recorder::new(["a".to_owned(), "b".to_owned()].into_iter());
-        let players = BySeat([("a", 1200), ("b", 1230)].map(|(id, rating)| Seated { id: id.into(), rating }));
-        let state = MatchState { id: "m".into(), seat: None, players, actions: vec![], result: None };
-        for player in 0..2 {
-            recorder.record(player, Instant::now(), Event::Seated { state: &state, waited: None });
-        }
-        recorder
-    }
-
-    fn finish(recorder: &mut Recorder, seat: Seat, action: &str, reason: &str, abandoned: bool) {
-        let (rating_change, trophy_change) = Default::default();
-        let result =
-            &MatchResult { winner: Seat::First, reason: reason.into(), rating_change, trophy_change };
-        let actions = &[action.parse().unwrap()];
-        recorder.record(
-            seat.index(),
-            Instant::now(),
-            Event::Finished { id: "m", seat, actions, result, abandoned },
-        );
-    }
-
-    #[test]
-    fn an_action_is_timed_from_when_it_was_due_until_the_opponent_receives_it() {
-        let (mut recorder, intended, ms) = (seated(), Instant::now(), Duration::from_millis);
-        recorder.record(0, intended + ms(40), Event::Acting { id: "m", version: 1, intended, lag: ms(40) });
-        let message = &ServerMessage::Acted {
-            id: "m".into(),
-            version: 1,
-            seat: Seat::First,
-            action: "e2".parse().unwrap(),
-        };
-        recorder.record(0, intended + ms(50), Event::Heard { text: "", message });
-        recorder.record(1, intended + ms(70), Event::Heard { text: "", message });
-        let times = recorder.measured.to_opponent.percentiles().unwrap();
-        assert_eq!((times.count, times.max.round()), (1, 70.0));
-        let gaps = recorder.rating_gap.percentiles().unwrap();
-        assert_eq!((gaps.count, gaps.max.round()), (1, 30.0));
-    }
-
-    #[test]
-    fn an_action_that_a_surge_held_up_until_its_end_counts_against_it() {
-        let (mut recorder, start, ms) = (seated(), Instant::now(), Duration::from_millis);
-        recorder.end_surge(start + ms(100));
-        for (version, due, heard) in [(1, 50, 250), (2, 300, 310)] {
-            recorder.record(
-                0,
-                start + ms(due),
-                Event::Acting { id: "m", version, intended: start + ms(due), lag: ms(0) },
-            );
-            let (seat, action) = (Seat::First, "e2".parse().unwrap());
-            let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
-            recorder.record(1, start + ms(heard), Event::Heard { text: "", message });
-        }
-        let times = recorder.surge.unwrap().1.percentiles().unwrap();
-        assert_eq!((times.count, times.max.round()), (1, 200.0));
-    }
-
-    /// The longest time among actions that were each due, sent and heard at these milliseconds, a second apart.
-    fn longest_on_a_schedule(actions: &[[u64; 3]]) -> f64 {
-        let (mut recorder, start) = (seated(), Instant::now());
-        recorder.matches.set_period(Duration::from_secs(1));
-        for (index, times) in actions.iter().enumerate() {
-            let [intended, sent, heard] = times.map(|ms| start + Duration::from_millis(ms));
-            let version = index + 1;
-            recorder.record(
-                index % 2,
-                sent,
-                Event::Acting { id: "m", version, intended, lag: Duration::ZERO },
-            );
-            let (seat, action) = (Seat::First, "e2".parse().unwrap());
-            let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
-            recorder.record(version % 2, heard, Event::Heard { text: "", message });
-        }
-        recorder.measured.to_opponent.at(1.0).unwrap().floor()
-    }
-
-    #[test]
-    fn waiting_for_an_opponent_on_a_later_schedule_is_not_latency_but_a_backlog_is() {
-        let apart =
-            [[0, 0, 10], [5000, 5000, 5010], [2000, 5010, 5020], [7000, 7000, 7010], [4000, 7010, 7020]];
-        assert_eq!(longest_on_a_schedule(&apart), 10.0);
-        let behind = [[0, 0, 1100], [1000, 1100, 2200], [2000, 2200, 3300]];
-        assert_eq!(longest_on_a_schedule(&behind), 1300.0);
-    }
-
-    #[test]
-    fn seats_that_saw_different_matches_are_caught() {
-        for (second, disagreements) in [("e2", 0), ("d1", 1)] {
-            let mut recorder = seated();
-            finish(&mut recorder, Seat::First, "e2", "resignation", false);
-            assert_eq!(recorder.matches.open(), 1);
-            finish(&mut recorder, Seat::Second, second, "resignation", false);
-            assert_eq!((recorder.disagreements.count, recorder.matches.open()), (disagreements, 0));
-        }
-    }
-
-    #[test]
-    fn a_forfeit_counts_unless_the_loser_walked_away() {
-        for (abandoned, forfeits) in [(true, 0), (false, 1)] {
-            let mut recorder = seated();
-            finish(&mut recorder, Seat::First, "e2", "abandonment", false);
-            finish(&mut recorder, Seat::Second, "e2", "abandonment", abandoned);
-            assert_eq!(recorder.forfeits.count, forfeits);
-        }
-    }
+fn timed(trace: &Trace, sent: &Sent, arrived: Instant) -> Timed {
+    Timed { due: trace.secs(sent.due), sent: trace.secs(sent.at), arrived: trace.secs(arrived) }
 }
+
+#[cfg(test)]
+mod tests;

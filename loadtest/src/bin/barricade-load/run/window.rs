@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::pool::PlayerPool;
+use super::recorder::ActionStats;
 use crate::report::{Process, RedisUse};
 use crate::target::{MonitoredProcess, Target};
 use crate::usage::Usage;
@@ -37,6 +38,14 @@ impl MonitoredProcess {
     }
 }
 
+/// What a window held.
+pub struct Measured {
+    pub opened: Instant,
+    pub secs: f64,
+    pub stats: ActionStats,
+    pub processes: Vec<Process>,
+}
+
 pub struct Window {
     pub opened: Instant,
     before: Vec<(MonitoredProcess, Reading)>,
@@ -53,13 +62,13 @@ impl Window {
         Self { opened: Instant::now(), before }
     }
 
-    /// Its length in seconds, and what was used.
-    pub async fn close(&self) -> (f64, Vec<Process>) {
+    pub async fn close(&self, pool: &PlayerPool<'_>) -> Measured {
+        let stats = pool.recorder().measured.clone();
         let secs = self.opened.elapsed().as_secs_f64();
         let mut processes = Vec::new();
         for (process, before) in &self.before {
             processes.extend(process.since(before, secs).await);
         }
-        (secs, processes)
+        Measured { opened: self.opened, secs, stats, processes }
     }
 }

@@ -1,0 +1,50 @@
+//! Reads the nodes' Prometheus counters.
+
+use std::collections::BTreeMap;
+
+use anyhow::Context;
+
+use super::node::Node;
+
+/// Counters summed over the nodes, by the value of their one label, or by "" if they have none.
+pub type Counts = BTreeMap<String, u64>;
+
+pub async fn counter(nodes: &[Node], name: &str) -> anyhow::Result<Counts> {
+    let (http, mut counts) = (barricade_load::http_client()?, Counts::new());
+    for Node { ops, server, .. } in nodes {
+        let page =
+            async { http.get(format!("{ops}/metrics")).send().await?.error_for_status()?.text().await };
+        let page = page.await.with_context(|| format!("cannot read the metrics of {}", server.name))?;
+        for (label, count) in page.lines().filter_map(|line| sample(line, name)) {
+            *counts.entry(label.into()).or_default() += count;
+        }
+    }
+    Ok(counts)
+}
+
+/// The counters that rose, and by how much.
+pub fn rise(before: &Counts, mut after: Counts) -> Counts {
+    after.retain(|label, count| {
+        *count = count.saturating_sub(before.get(label).copied().unwrap_or_default());
+        *count > 0
+    });
+    after
+}
+
+fn sample<'a>(line: &'a str, name: &str) -> Option<(&'a str, u64)> {
+    let (labels, value) = line.strip_prefix(name)?.rsplit_once(' ')?;
+    let label = if labels.is_empty() { "" } else { labels.strip_prefix('{')?.split('"').nth(1)? };
+    Some((label, value.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sample;
+
+    #[test]
+    fn a_sample_is_found_by_its_whole_name() {
+        assert_eq!(sample("hits 3", "hits"), Some(("", 3)));
+        assert_eq!(sample(r#"hits{limit="reads"} 12"#, "hits"), Some(("reads", 12)));
+        assert_eq!(sample(r#"hits_more{limit="reads"} 12"#, "hits"), None);
+    }
+}

@@ -1,0 +1,48 @@
+//! A throwaway node on loopback, and how to start one more.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Context;
+use barricade_load::{NodeUrl, Registrar};
+
+use super::server::Server;
+
+pub struct Node {
+    pub number: usize,
+    pub server: Server,
+    pub url: NodeUrl,
+    pub ops: NodeUrl,
+    pub registrar: Registrar,
+}
+
+pub struct Launcher {
+    pub program: PathBuf,
+    pub redis_url: String,
+    pub admin_token: String,
+    pub abandon_secs: Option<u64>,
+    pub logs: PathBuf,
+    pub http: reqwest::Client,
+    pub started: usize,
+}
+
+impl Launcher {
+    /// Starts the next node, and waits until it is ready.
+    pub async fn launch(&mut self) -> anyhow::Result<Node> {
+        self.started += 1;
+        let number = self.started;
+        let mut command = Command::new(&self.program);
+        command.args(["serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]);
+        command.args(["--redis-url", &self.redis_url]);
+        command.env("BARRICADE_OPS__TOKEN", &self.admin_token).env("BARRICADE_LIMITS__PER_IP", "false");
+        command.envs(self.abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
+        let mut server = Server::spawn(&format!("node-{number}"), &mut command, &self.logs)
+            .context("build the node (cargo build --release --workspace), or name it with --barricade")?;
+        let url = server.wait_for_log("Barricade is at ").await?.parse()?;
+        let ops: NodeUrl = server.wait_for_log("Operations are at ").await?.parse()?;
+        let ready =
+            async || self.http.get(format!("{ops}/readyz")).send().await.ok()?.error_for_status().ok();
+        server.wait_for(ready).await?;
+        Ok(Node { number, server, url, registrar: Registrar::admin(&ops, &self.admin_token)?, ops })
+    }
+}

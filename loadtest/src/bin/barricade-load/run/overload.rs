@@ -1,0 +1,192 @@
+//! The `overload` scenario: finds what a throttled Redis carries, offers a multiple of it, and lets go.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+
+use super::options::Options;
+use super::pool::PlayerPool;
+use super::trace::{Secs, per_sec, times};
+use super::window::{Measured, Window};
+use crate::distribution::Distribution;
+use crate::fault::NORMAL_SECS;
+use crate::local::{Cluster, metrics};
+use crate::report::{Overload, Step};
+
+const ADOPTED: &str = "barricade_matches_adopted_total";
+/// Each step of the search asks for this much more than the last.
+const GROWTH: f64 = 1.2;
+const MAX_STEPS: usize = 40;
+const LONGEST_STEP: Duration = Duration::from_secs(2);
+/// The share of capacity that is played before the overload and after it.
+const CALM: f64 = 0.5;
+
+/// Stops early, with no `Overload`, if the run is interrupted before the offer.
+pub async fn measure(
+    pool: &mut PlayerPool<'_>,
+    options: &Options,
+    cluster: &mut Cluster,
+) -> anyhow::Result<(Measured, Option<Overload>)> {
+    let early = Window::open(pool, &cluster.target()).await;
+    // Matches that all began together end together. Capacity must include the cost of ending and seating them.
+    let ended = |pool: &PlayerPool<'_>| pool.recorder().matches.ended.values().sum::<u64>() as usize;
+    pool.wait("ageing matches", options.players.div_ceil(4), Instant::now() + options.grace, ended).await?;
+
+    let adopted = metrics::counter(&cluster.nodes, ADOPTED).await?;
+    pool.recorder().trace().overloading = true;
+    let steps = search(pool, options, cluster).await?;
+    if pool.interrupted() {
+        return Ok((early.close(pool).await, None));
+    }
+    let capacity = capacity(&steps);
+    ensure!(capacity > 0.0, "the throttled Redis carried no rate without refusals: raise --throttle");
+    let offered = capacity * f64::from(options.offer()) / 100.0;
+    let calm = offered.min(capacity * CALM);
+    settle(pool, options, calm).await?;
+    let steady = Instant::now();
+    pool.pause("playing calmly", step_length(options) * 2).await?;
+
+    let window = Window::open(pool, &cluster.target()).await;
+    let throttle = cluster.brake.throttle(options.throttle());
+    let fault = pool.recorder().trace().begin_fault("overload".into(), steady);
+    let sent = pool.recorder().acts_sent;
+    pool.set_rate(offered);
+    let dealer = pool.dealer(window.opened);
+    let span =
+        dealer.deal_during(&options.faults, cluster, play(pool, "measuring", options.duration)).await?;
+    let sent = pool.recorder().acts_sent - sent;
+    drop(throttle);
+    pool.set_rate(calm);
+    pool.recorder().trace().end_fault(fault);
+    let measured = window.close(pool).await;
+    watch_recovery(pool, options, fault).await?;
+
+    let adopted = metrics::rise(&adopted, metrics::counter(&cluster.nodes, ADOPTED).await?);
+    let mut recorder = pool.recorder();
+    let trace = recorder.trace();
+    let through = per_sec(trace.arrived(&span).len(), &span);
+    let mut refusal_times = Distribution::default();
+    trace.refused(&span).for_each(|refusal| refusal_times.record_time(refusal.took));
+    let overload = Overload {
+        throttle_percent: options.throttle(),
+        steps,
+        capacity_per_sec: capacity,
+        offered_per_sec: offered,
+        sent_per_sec: per_sec(sent, &span),
+        through_per_sec: through,
+        percent_of_capacity: 100.0 * through / capacity,
+        action_refusals: trace.refused(&span).filter(|refusal| refusal.of_action).count(),
+        other_refusals: trace.refused(&span).filter(|refusal| !refusal.of_action).count(),
+        refusals_without_retry_in_ms: trace.refused(&span).filter(|refusal| !refusal.hinted).count(),
+        time_to_refusal_ms: refusal_times.percentiles(),
+        matches_adopted: adopted.values().sum(),
+    };
+    Ok((measured, Some(overload)))
+}
+
+fn step_length(options: &Options) -> Duration {
+    (options.duration / 8).min(LONGEST_STEP)
+}
+
+/// Raises the rate until the throttled Redis falls behind. Small steps keep it from being pushed far past that.
+async fn search(
+    pool: &mut PlayerPool<'_>,
+    options: &Options,
+    cluster: &Cluster,
+) -> anyhow::Result<Vec<Step>> {
+    let (mut steps, mut rate, mut throttle) = (Vec::new(), options.players as f64 / 10.0, None);
+    while steps.len() < MAX_STEPS && !pool.interrupted() {
+        if throttle.is_none() {
+            settle(pool, options, rate).await?;
+            throttle = Some(cluster.brake.throttle(options.throttle()));
+        }
+        pool.set_rate(rate);
+        let span = play(pool, "finding capacity", step_length(options)).await?;
+        let step = {
+            let mut recorder = pool.recorder();
+            let (trace, length) = (recorder.trace(), span.end - span.start);
+            Step {
+                secs: length,
+                asked_per_sec: rate,
+                through_per_sec: per_sec(trace.arrived(&span).len(), &span),
+                p99_ms: times(trace.arrived(&span)).at(0.99),
+                refusals: trace.refused(&span).count(),
+            }
+        };
+        let kept_up = kept_up(&step);
+        steps.push(step);
+        if kept_up {
+            rate *= GROWTH;
+        } else if capacity(&steps) > 0.0 {
+            break;
+        } else {
+            // Even the first step was refused, so start again from lower down.
+            (rate, throttle) = ((rate / 2.0).max(1.0), None);
+        }
+    }
+    Ok(steps)
+}
+
+fn kept_up(step: &Step) -> bool {
+    let due = step.asked_per_sec * step.secs;
+    // The root allows for chance, which is large in a small run.
+    step.refusals == 0 && step.through_per_sec * step.secs >= 0.9 * due - 2.0 * due.sqrt()
+}
+
+/// The most that went through in a step with no refusal. A node that refuses other work carries more actions than
+/// it could keep up.
+fn capacity(steps: &[Step]) -> f64 {
+    steps.iter().filter(|step| step.refusals == 0).map(|step| step.through_per_sec).fold(0.0, f64::max)
+}
+
+/// Sets a rate, and waits until what an earlier one held up has gone through.
+async fn settle(pool: &mut PlayerPool<'_>, options: &Options, rate: f64) -> anyhow::Result<()> {
+    pool.set_rate(rate);
+    let since = Instant::now();
+    let clear =
+        |pool: &PlayerPool<'_>| usize::from(pool.recorder().matches.in_flight().all(|sent| sent.at >= since));
+    pool.wait("settling", 1, since + options.grace, clear).await?;
+    pool.pause("settling", step_length(options) / 2).await?;
+    Ok(())
+}
+
+async fn play(
+    pool: &mut PlayerPool<'_>,
+    stage: &'static str,
+    length: Duration,
+) -> anyhow::Result<Range<Secs>> {
+    let from = pool.recorder().trace().now();
+    pool.pause(stage, length).await?;
+    Ok(from..pool.recorder().trace().now())
+}
+
+async fn watch_recovery(pool: &mut PlayerPool<'_>, options: &Options, fault: usize) -> anyhow::Result<()> {
+    let normal = Duration::from_secs(NORMAL_SECS.into());
+    let deadline = Instant::now() + options.grace + normal;
+    pool.pause("recovering", normal).await?;
+    while Instant::now() < deadline
+        && !pool.interrupted()
+        && pool.recorder().fault_costs()[fault].recovery_secs.is_none()
+    {
+        pool.pause("recovering", Duration::from_secs(1)).await?;
+    }
+    pool.recorder().trace().stop_watching(fault);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn step(asked_per_sec: f64, through_per_sec: f64, refusals: usize) -> Step {
+        Step { secs: 2.0, asked_per_sec, through_per_sec, p99_ms: None, refusals }
+    }
+
+    #[test]
+    fn capacity_is_the_most_that_went_through_without_a_refusal() {
+        let steps = [step(1000.0, 980.0, 0), step(1400.0, 1100.0, 0), step(1400.0, 1390.0, 1)];
+        assert_eq!(steps.each_ref().map(kept_up), [true, false, false]);
+        assert_eq!(capacity(&steps), 1100.0);
+    }
+}
