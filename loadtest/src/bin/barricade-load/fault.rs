@@ -14,6 +14,8 @@ use crate::duration;
 const LEAD_IN: Duration = Duration::from_secs(1);
 /// How long play must be normal to count as recovered.
 pub const NORMAL_SECS: u32 = 3;
+/// What a node may add to a countdown, and to each pause of it.
+const COUNTDOWN_MARGIN: Duration = Duration::from_secs(2);
 const MAX_FAULTS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,6 +84,10 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
+    pub fn is_stall(&self) -> bool {
+        matches!(self.kind, Kind::Stall(_))
+    }
+
     /// How long a fault of Redis lasts. A node's fault takes as long as the node does.
     pub fn lasts(&self) -> Option<Duration> {
         match self.kind {
@@ -96,6 +102,18 @@ pub fn in_order(faults: &[Fault]) -> Vec<Fault> {
     let mut faults = faults.to_vec();
     faults.sort_by_key(|fault| fault.at);
     faults
+}
+
+/// How long an absence must be to outlast `countdown`, wherever it falls among the stalls that pause it.
+pub fn outlasting(countdown: Duration, faults: &[Fault]) -> Duration {
+    let stalls: Vec<_> = in_order(faults).into_iter().filter(Fault::is_stall).collect();
+    let from = |first: usize| {
+        stalls[first..].iter().fold(countdown + COUNTDOWN_MARGIN, |away, stall| {
+            let is_met = stall.at - stalls[first].at < away;
+            if is_met { away + stall.lasts().unwrap_or_default() + COUNTDOWN_MARGIN } else { away }
+        })
+    };
+    (0..=stalls.len()).map(from).max().unwrap_or_default()
 }
 
 /// Checks that each fault can be dealt and measured, in a run of this length that starts with `nodes`.
@@ -149,6 +167,13 @@ mod tests {
         for text in ["stall:2s@20s", "throttle:10%:1m30s@500ms", "kill:1@1m", "drain:2@5s", "add@5s"] {
             assert_eq!(text.parse::<Fault>().unwrap().to_string(), text);
         }
+    }
+
+    #[test]
+    fn a_leaver_stays_away_for_the_stalls_that_one_absence_can_meet() {
+        let faults = ["stall:2s@10s", "stall:2s@30s", "stall:2s@50s", "add@5s"].map(|text| text.parse().unwrap());
+        let secs = |countdown, faults| outlasting(Duration::from_secs(countdown), faults).as_secs();
+        assert_eq!([secs(5, &[]), secs(5, &faults), secs(25, &faults)], [7, 11, 35]);
     }
 
     #[test]

@@ -90,7 +90,7 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
             let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
             check("action rate", percent >= least.into(), detail);
         }
-        for fault in &run.faults {
+        for fault in run.faults.iter().filter(|_| run.acts_sent > 0) {
             let (limit, in_time) = (limits.max_recovery, |secs| secs <= limits.max_recovery.as_secs_f64());
             let detail = format!(
                 "{}: {} (at most {})",
@@ -99,6 +99,9 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
                 humantime::format_duration(limit)
             );
             check("recovery", fault.recovery_secs.is_some_and(in_time), detail);
+        }
+        if let Some(spared) = run.leavers_spared {
+            check("every leaver forfeited", spared == 0, format!("{} came back to a live match", whole(spared)));
         }
         if let Some(overload) = &run.overload {
             let (most, least) =

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::numbers::{figure, whole};
+use super::section::Section;
 use crate::distribution::Percentiles;
 
 /// Times are seconds since the run began, as in the timeline.
@@ -20,8 +21,11 @@ pub struct FaultCost {
     pub actions_waiting: usize,
     pub action_refusals: usize,
     pub other_refusals: usize,
-    pub redis_commands_per_sec_before: Option<f64>,
+    /// From the fault's beginning, for the refusals and the commands.
+    pub counted_secs: f64,
+    pub normal_redis_commands_per_sec: Option<f64>,
     pub extra_redis_commands: Option<f64>,
+    pub extra_redis_commands_per_player: Option<f64>,
     pub extra_redis_commands_per_waiting_action: Option<f64>,
 }
 
@@ -54,9 +58,6 @@ pub struct Step {
     pub refusals: usize,
 }
 
-/// A heading, and its facts by name.
-pub type Section = (String, Vec<(&'static str, String)>);
-
 impl FaultCost {
     pub(super) fn recovery(&self) -> String {
         match (self.recovery_secs, self.late_after_ms) {
@@ -64,6 +65,20 @@ impl FaultCost {
             (None, None) => "not known, since no action arrived before it".into(),
             (None, _) => "never recovered".into(),
         }
+    }
+
+    fn extra_commands(&self) -> Option<String> {
+        let mut text = format!(
+            "{} in {:.1} s, over Redis's {} a second; {} a player",
+            whole(self.extra_redis_commands?.round() as i64),
+            self.counted_secs,
+            figure(self.normal_redis_commands_per_sec?),
+            figure(self.extra_redis_commands_per_player?)
+        );
+        if let Some(each) = self.extra_redis_commands_per_waiting_action {
+            text += &format!(", {} a waiting action", figure(each));
+        }
+        Some(text)
     }
 
     pub(super) fn section(&self) -> Section {
@@ -74,18 +89,7 @@ impl FaultCost {
             ("Waited", format!("{late} actions took over {} ms; {waiting} waited at once", figure(ms)))
         }));
         facts.push(("Refused", refusals(self.action_refusals, self.other_refusals)));
-        facts.extend(self.extra_redis_commands.zip(self.redis_commands_per_sec_before).map(
-            |(extra, rate)| {
-                let each = self.extra_redis_commands_per_waiting_action;
-                let each = each
-                    .map(|each| format!("; {} for each waiting action", figure(each)))
-                    .unwrap_or_default();
-                (
-                    "Extra commands",
-                    format!("{} over Redis's {} a second{each}", whole(extra.round() as i64), figure(rate)),
-                )
-            },
-        ));
+        facts.extend(self.extra_commands().map(|extra| ("Extra commands", extra)));
         (format!("Fault {}, from {:.1} s to {ended}", self.fault, self.began_secs), facts)
     }
 }

@@ -22,12 +22,17 @@ pub struct Measurements {
     pub measured_from_secs: f64,
     pub measured_secs: f64,
     pub actions: u64,
+    /// `act` messages of the whole run, repeats included.
+    pub acts_sent: usize,
     pub actions_per_sec: f64,
     pub asked_rate: Option<f64>,
     pub action_to_opponent_ms: Option<Percentiles>,
     pub time_to_be_seated_ms: Option<Percentiles>,
     pub rating_gap: Option<Percentiles>,
     pub send_lag_ms: Option<Percentiles>,
+    pub time_to_forfeit_ms: Option<Percentiles>,
+    /// Leavers who came back to a live match, in a run whose faults may only pause their countdowns.
+    pub leavers_spared: Option<u64>,
     pub surge: Option<Surge>,
     pub faults: Vec<FaultCost>,
     /// The part of `action_to_opponent_ms` that met no fault and no recovery, if faults were dealt.

@@ -7,6 +7,7 @@ mod html;
 mod measurements;
 mod numbers;
 mod problems;
+mod section;
 mod summary;
 
 use std::io::Write;

@@ -1,6 +1,7 @@
 //! A report in words, for the terminal. The HTML page uses the same pieces.
 
-use super::faults::{FaultCost, Overload, Section};
+use super::faults::{FaultCost, Overload};
+use super::section::Section;
 use super::{Report, figure, whole};
 use crate::distribution::Percentiles;
 use crate::outcome::Outcome;
@@ -36,6 +37,7 @@ impl Report {
             ),
             ("  outside faults, ms", run.outside_faults_ms.as_ref()),
             ("Time to be seated, ms", run.time_to_be_seated_ms.as_ref()),
+            ("Leaving to forfeit, ms", run.time_to_forfeit_ms.as_ref()),
             ("Rating gap, Elo", run.rating_gap.as_ref()),
             ("Generator's send lag, ms", run.send_lag_ms.as_ref()),
         ];

@@ -73,7 +73,7 @@ impl Dealer {
                     nodes.iter().position(|node| node.number == number).expect("the faults were checked");
                 let leaving = nodes[place].url.clone();
                 self.balancer.replace(urls(nodes).filter(|url| *url != leaving));
-                self.recorder.lock().trace().gone.push(leaving);
+                self.recorder.lock().trace().remove_node(index, leaving);
                 if fault.kind == Kind::Drain(number) {
                     nodes[place].server.terminate().await?;
                 }

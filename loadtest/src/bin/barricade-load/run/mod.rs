@@ -2,6 +2,7 @@
 
 mod command_counter;
 mod dealer;
+mod leavers;
 mod match_tracker;
 mod options;
 mod overload;
@@ -99,7 +100,9 @@ pub async fn run(
     let trace = recorder.trace.as_ref().filter(|_| !faults.is_empty());
     let outside_faults_ms =
         trace.and_then(|trace| recovery::outside_faults(trace, &(from..from + secs), &faults));
-    if measured.actions == 0 && overload.is_none() && recorder.violations.count == 0 && !interrupted {
+    // Players who only think show a fault's commands without the noise of play.
+    let has_figures = measured.actions > 0 || !faults.is_empty();
+    if !has_figures && recorder.violations.count == 0 && !interrupted {
         match recorder.errors.most_common() {
             Some(cause) => bail!("no action reached an opponent. The commonest error was: {cause}"),
             None => bail!("no action reached an opponent: is --duration longer than a player thinks?"),
@@ -117,12 +120,15 @@ pub async fn run(
         measured_from_secs: from,
         measured_secs: secs,
         actions: measured.actions,
+        acts_sent: recorder.acts_sent,
         actions_per_sec: measured.actions as f64 / secs,
         asked_rate: options.asked_rate(),
         action_to_opponent_ms: measured.to_opponent.percentiles(),
         time_to_be_seated_ms: recorder.to_be_seated.percentiles(),
         rating_gap: recorder.rating_gap.percentiles(),
         send_lag_ms: measured.lag.percentiles(),
+        time_to_forfeit_ms: recorder.leavers.to_forfeit.percentiles(),
+        leavers_spared: options.leavers_must_forfeit().then_some(recorder.leavers.spared),
         surge,
         faults,
         outside_faults_ms,

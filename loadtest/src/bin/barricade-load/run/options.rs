@@ -97,6 +97,11 @@ impl Options {
         self.offer.unwrap_or(300)
     }
 
+    /// A stall only pauses a countdown. Other faults may start one again.
+    pub fn leavers_must_forfeit(&self) -> bool {
+        self.scenario == Scenario::Churn && !self.faults.is_empty() && self.faults.iter().all(Fault::is_stall)
+    }
+
     /// Whether the run acts on its servers, and so needs a trace and a local cluster.
     pub fn is_traced(&self) -> bool {
         self.scenario == Scenario::Overload || !self.faults.is_empty()
@@ -117,7 +122,7 @@ impl Options {
         };
         ensure!(self.duration <= LONGEST_TRACE, "with {what}, --duration is at most 30m");
         ensure!(
-            !overload || self.faults.iter().all(|fault| matches!(fault.kind, Kind::Stall(_))),
+            !overload || self.faults.iter().all(Fault::is_stall),
             "the overload scenario takes only stalls: it throttles Redis itself, and checks that no match moves"
         );
         let throttles =

@@ -14,6 +14,7 @@ use super::options::Options;
 use super::progress::Progress;
 use super::recorder::{Recorder, SharedRecorder};
 use super::trace::Trace;
+use crate::fault;
 use crate::interrupt::Interrupts;
 use crate::report::Point;
 use crate::scenario::Scenario;
@@ -226,7 +227,7 @@ fn plan(options: &Options, target: &Target, epoch: Instant) -> Plan {
         resign,
         abandon,
         drop_for: Duration::from_millis(50)..=(countdown / 4).min(Duration::from_secs(5)),
-        abandon_for: countdown + Duration::from_secs(2),
+        abandon_for: fault::outlasting(countdown, &options.faults),
     };
     Plan { seed: options.seed, pace, habits, patience: Duration::from_secs(10), ..Plan::default() }
 }

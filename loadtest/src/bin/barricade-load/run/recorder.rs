@@ -7,6 +7,7 @@ use barricade_engine::Seat;
 use barricade_load::retry_hint::retry_in;
 use barricade_load::{ClientMessage, Event, NodeUrl, Parting, ServerMessage};
 
+use super::leavers::Leavers;
 use super::match_tracker::{History, MatchTracker, Sent};
 use super::recovery;
 use super::trace::{Refusal, Timed, Trace};
@@ -51,6 +52,7 @@ impl SharedRecorder {
 pub struct Recorder {
     flags: Vec<PlayerFlags>,
     pub matches: MatchTracker,
+    pub leavers: Leavers,
     pub sockets: u64,
     pub connected_once: usize,
     pub seated_once: usize,
@@ -76,6 +78,7 @@ impl Recorder {
     pub fn new(player_ids: impl ExactSizeIterator<Item = String>) -> Self {
         Self {
             flags: vec![PlayerFlags::default(); player_ids.len()],
+            leavers: Leavers::new(player_ids.len()),
             matches: MatchTracker::new(player_ids),
             ..Self::default()
         }
@@ -91,9 +94,14 @@ impl Recorder {
 
     pub fn fault_costs(&self) -> Vec<FaultCost> {
         let Some(trace) = &self.trace else { return Vec::new() };
-        let now = Instant::now();
-        let in_flight: Vec<_> = self.matches.in_flight().map(|sent| timed(trace, sent, now)).collect();
-        trace.faults.iter().map(|fault| recovery::cost(trace, &in_flight, fault)).collect()
+        let in_flight = self.in_flight();
+        trace.faults.iter().map(|fault| recovery::cost(trace, &in_flight, fault, self.flags.len())).collect()
+    }
+
+    /// The actions of a traced run that have not arrived, as if they arrived now.
+    pub fn in_flight(&self) -> Vec<Timed> {
+        let (Some(trace), now) = (&self.trace, Instant::now()) else { return Vec::new() };
+        self.matches.in_flight().map(|sent| timed(trace, sent, now)).collect()
     }
 
     fn is_gone(&self, node: &NodeUrl) -> bool {
@@ -111,6 +119,7 @@ impl Recorder {
     }
 
     pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
+        self.leavers.record(player, at, event);
         match event {
             Event::Connected { .. } => {
                 self.sockets += 1;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::trace::{Dealt, Secs, Timed, Trace, per_sec, times};
+use super::trace::{BASELINE_SECS, Dealt, Secs, Timed, Trace, per_sec, times};
 use crate::distribution::Percentiles;
 use crate::fault::NORMAL_SECS;
 use crate::report::FaultCost;
@@ -76,18 +76,34 @@ fn most_at_once(actions: &[Timed]) -> usize {
     sent.iter().enumerate().map(|(index, &at)| index + 1 - count_before(&arrived, at)).max().unwrap_or(0)
 }
 
+/// The time in which a fault's cost is counted, and the commands a second that would have been normal in it.
+fn counted(trace: &Trace, fault: &Dealt, normal_from: Option<Secs>) -> (Range<Secs>, Option<f64>) {
+    let (began, watched) = (fault.before.end, fault.watched_until.unwrap_or_else(|| trace.now()));
+    // Work that a node puts off until play is normal is a cost too, so the normal seconds count.
+    let until = normal_from.map_or(watched, |at| watched.min(at + f64::from(NORMAL_SECS)));
+    let before = trace.commands_per_sec(&fault.before);
+    if !fault.removed_node {
+        return (began..until, before);
+    }
+    let next = trace.faults.iter().map(|other| other.before.end).find(|&at| at > began);
+    let undisturbed = next.map_or(watched, |next| next.min(watched));
+    let until = until.max(undisturbed.min(began + trace.aftermath.as_secs_f64()));
+    // The node's own commands have stopped, and that saving would hide as much of the cost.
+    let after = Some(until..undisturbed.min(until + BASELINE_SECS))
+        .filter(|after| after.end - after.start >= f64::from(NORMAL_SECS))
+        .and_then(|after| trace.commands_per_sec(&after));
+    (began..until, before.map(|before| after.map_or(before, |after| after.min(before))))
+}
+
 /// `in_flight` holds the actions that have not arrived, as if they arrived now.
-pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt) -> FaultCost {
+pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt, players: usize) -> FaultCost {
     let play = Play::new(trace, in_flight, fault);
     let recovered = play.as_ref().and_then(|play| play.recovered_at(fault));
-    // Work that a node puts off until play is normal is a cost too, so the normal seconds count.
-    let until = recovered.map(|at| at + f64::from(NORMAL_SECS)).or(fault.watched_until);
-    let span = fault.before.end..until.unwrap_or_else(|| trace.now());
+    let nobody_acted = trace.actions.is_empty() && in_flight.is_empty();
+    let (span, command_rate) = counted(trace, fault, if nobody_acted { fault.ended } else { recovered });
     let late = play.iter().flat_map(|play| &play.late);
     let late: Vec<_> = late.filter(|action| action.due < recovered.unwrap_or(span.end)).copied().collect();
     let waiting = most_at_once(&late);
-    let command_rate =
-        trace.commands_in(&fault.before).map(|count| count / (fault.before.end - fault.before.start));
     let extra = trace
         .commands_in(&span)
         .zip(command_rate)
@@ -103,8 +119,10 @@ pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt) -> FaultCost {
         actions_waiting: waiting,
         action_refusals: trace.refused(&span).filter(|refusal| refusal.of_action).count(),
         other_refusals: trace.refused(&span).filter(|refusal| !refusal.of_action).count(),
-        redis_commands_per_sec_before: command_rate,
+        counted_secs: span.end - span.start,
+        normal_redis_commands_per_sec: command_rate,
         extra_redis_commands: extra,
+        extra_redis_commands_per_player: extra.map(|extra| extra / players as f64),
         extra_redis_commands_per_waiting_action: extra
             .filter(|_| waiting > 0)
             .map(|extra| extra / waiting as f64),
@@ -142,11 +160,11 @@ mod tests {
         trace.actions.sort_by(|a, b| a.arrived.total_cmp(&b.arrived));
         let total = |secs: f64| 2000.0 * secs + if secs > 12.0 { 3000.0 } else { 0.0 };
         trace.commands = (0..=31).map(f64::from).map(|secs| (secs, total(secs))).collect();
-        cost(&trace, &in_flight, &fault())
+        cost(&trace, &in_flight, &fault(), 1000)
     }
 
     fn fault() -> Dealt {
-        Dealt { name: "x".into(), before: 5.0..10.0, ended: Some(12.0), watched_until: Some(30.0) }
+        Dealt { name: "x".into(), before: 5.0..10.0, ended: Some(12.0), removed_node: false, watched_until: Some(30.0) }
     }
 
     fn tenths(cost: &FaultCost) -> Option<f64> {
@@ -182,6 +200,15 @@ mod tests {
     }
 
     #[test]
+    fn a_death_that_is_noticed_late_is_counted_and_is_not_offset_by_the_nodes_own_commands() {
+        let mut trace = Trace::new(Instant::now(), Duration::from_secs(10));
+        let total = |secs: f64| 10.0 * (secs + secs.min(10.0)) + if secs > 17.0 { 80.0 } else { 0.0 };
+        trace.commands = (0..=31).map(f64::from).map(|secs| (secs, total(secs))).collect();
+        let cost = cost(&trace, &[], &Dealt { ended: Some(10.0), removed_node: true, ..fault() }, 1000);
+        assert_eq!((cost.counted_secs, cost.extra_redis_commands_per_player), (10.0, Some(0.08)));
+    }
+
+    #[test]
     fn a_short_calm_is_no_recovery() {
         let cost = cost_of(|_, due| Some(if (14.0..15.0).contains(&due) { 15.18 } else { due }));
         assert_eq!(tenths(&cost), Some(32.0));
@@ -194,6 +221,6 @@ mod tests {
             .filter(|index| *index < 10_000 || index % 2 == 0)
             .map(|index| f64::from(index) / 1000.0);
         trace.actions = dues.map(|due| Timed { due, sent: due, arrived: due }).collect();
-        assert_eq!(tenths(&cost(&trace, &[], &fault())), None);
+        assert_eq!(tenths(&cost(&trace, &[], &fault(), 1000)), None);
     }
 }

@@ -38,6 +38,8 @@ pub struct Dealt {
     /// The play that shows what was normal. The fault began at its end.
     pub before: Range<Secs>,
     pub ended: Option<Secs>,
+    /// A node was killed or drained, which the others may notice only when its lease ends.
+    pub removed_node: bool,
     /// When the load changed or stopped, after which a recovery cannot be seen.
     pub watched_until: Option<Secs>,
 }
@@ -45,7 +47,7 @@ pub struct Dealt {
 pub struct Trace {
     origin: Instant,
     /// How long after its end a fault still explains an error.
-    aftermath: Duration,
+    pub aftermath: Duration,
     /// In the order of arrival.
     pub actions: Vec<Timed>,
     pub refusals: Vec<Refusal>,
@@ -59,7 +61,7 @@ pub struct Trace {
 }
 
 /// The most play before a fault that is taken for normal.
-const BASELINE_SECS: Secs = 5.0;
+pub const BASELINE_SECS: Secs = 5.0;
 
 impl Trace {
     pub fn new(origin: Instant, aftermath: Duration) -> Self {
@@ -85,8 +87,13 @@ impl Trace {
     pub fn begin_fault(&mut self, name: String, steady: Instant) -> usize {
         let now = self.now();
         let before = self.secs(steady).max(now - BASELINE_SECS)..now;
-        self.faults.push(Dealt { name, before, ended: None, watched_until: None });
+        self.faults.push(Dealt { name, before, ended: None, removed_node: false, watched_until: None });
         self.faults.len() - 1
+    }
+
+    pub fn remove_node(&mut self, index: usize, node: NodeUrl) {
+        self.faults[index].removed_node = true;
+        self.gone.push(node);
     }
 
     pub fn end_fault(&mut self, index: usize) {
@@ -115,6 +122,10 @@ impl Trace {
 
     pub fn refused(&self, span: &Range<Secs>) -> impl Iterator<Item = &Refusal> {
         self.refusals.iter().filter(|refusal| span.contains(&refusal.at))
+    }
+
+    pub fn commands_per_sec(&self, span: &Range<Secs>) -> Option<f64> {
+        Some(self.commands_in(span)? / (span.end - span.start))
     }
 
     /// The commands that Redis ran in `span`. `None` unless there are readings on both sides of it.

@@ -125,7 +125,7 @@ fn a_fault_explains_only_unavailability_in_its_time_and_the_loss_of_its_own_node
     assert_eq!(refuse(&mut recorder, "unavailable", 11), (1, 3));
 
     let [killed, other]: [NodeUrl; 2] = ["http://a", "http://b"].map(|url| url.parse().unwrap());
-    recorder.trace().gone.push(killed.clone());
+    recorder.trace().remove_node(fault, killed.clone());
     for (node, counts) in [(&killed, (2, 3)), (&other, (2, 4))] {
         recorder.record(0, start, Event::Connected { node });
         recorder.record(0, start, Event::Disconnected { node, parting: &Parting::Broken("reset".into()) });
