@@ -171,7 +171,8 @@ mod tests {
 
     #[test]
     fn a_leaver_stays_away_for_the_stalls_that_one_absence_can_meet() {
-        let faults = ["stall:2s@10s", "stall:2s@30s", "stall:2s@50s", "add@5s"].map(|text| text.parse().unwrap());
+        let faults =
+            ["stall:2s@10s", "stall:2s@30s", "stall:2s@50s", "add@5s"].map(|text| text.parse().unwrap());
         let secs = |countdown, faults| outlasting(Duration::from_secs(countdown), faults).as_secs();
         assert_eq!([secs(5, &[]), secs(5, &faults), secs(25, &faults)], [7, 11, 35]);
     }

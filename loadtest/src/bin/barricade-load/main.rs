@@ -5,6 +5,7 @@ mod compare;
 mod descriptors;
 mod distribution;
 mod duration;
+mod exchange;
 mod fault;
 mod interrupt;
 mod local;

@@ -16,4 +16,6 @@ pub enum Scenario {
     Churn,
     /// Redis is throttled, and is offered more actions than it carries (local only)
     Overload,
+    /// Like rate, while anonymous sockets send ping, and sync and watch a long match (local only)
+    Flood,
 }

@@ -2,18 +2,15 @@
 
 use std::process::Command;
 
-use anyhow::Context;
-use barricade_engine::Seat;
-use barricade_load::socket::{self, Socket};
-use barricade_load::{Account, ClientMessage, NodeUrl, ServerMessage};
-use futures_util::{SinkExt, StreamExt};
+use barricade_load::{Account, NodeUrl, socket};
 use indicatif::ProgressBar;
 
-use super::options::{Options, Peer, STEP_TIMEOUT};
-use super::scripted_match::{self, Protocol, ScriptedMatch};
+use super::options::{Options, Peer};
+use super::scripted_match::{Protocol, ScriptedMatch};
 use super::setup::Setup;
 use super::{colyseus, relay};
 use crate::accounts::create_accounts;
+use crate::exchange::{connect, seat_by_invitation};
 use crate::local::{Cluster, Redis, Server};
 
 pub enum RunningPeer {
@@ -79,7 +76,8 @@ impl RunningPeer {
                     let node = &cluster.nodes[(index + side) % cluster.nodes.len()];
                     connect(&node.url.socket(socket::PATH), Some(&accounts[2 * index + side].token)).await
                 };
-                seat_by_invitation(open(0).await?, open(1).await?).await
+                let (id, sockets) = seat_by_invitation(open(0).await?, open(1).await?).await?;
+                Ok(ScriptedMatch { sockets, protocol: Protocol::Json { id } })
             }
             Self::Colyseus(_, url, http) => {
                 let (first, room) = colyseus::join(http, url, None).await?;
@@ -92,33 +90,6 @@ impl RunningPeer {
                 let sockets = [connect(&url, None).await?, connect(&url, None).await?];
                 Ok(ScriptedMatch { sockets, protocol: Protocol::Json { id } })
             }
-        }
-    }
-}
-
-/// Unlike the queue, an invitation decides who meets whom, and so which nodes a match spans.
-async fn seat_by_invitation(mut host: Socket, mut guest: Socket) -> anyhow::Result<ScriptedMatch> {
-    host.send(scripted_match::json(&ClientMessage::Invite)?).await?;
-    let invited = |message| if let ServerMessage::Invited { invite } = message { Some(invite) } else { None };
-    let invite = expect(&mut host, invited).await?;
-    guest.send(scripted_match::json(&ClientMessage::Accept { invite })?).await?;
-    let state = |message| if let ServerMessage::State(state) = message { Some(state) } else { None };
-    let (state, _) = tokio::try_join!(expect(&mut host, state), expect(&mut guest, state))?;
-    let sockets = if state.seat == Some(Seat::First) { [host, guest] } else { [guest, host] };
-    Ok(ScriptedMatch { sockets, protocol: Protocol::Json { id: state.id } })
-}
-
-async fn connect(url: &str, token: Option<&str>) -> anyhow::Result<Socket> {
-    let mut socket = socket::open(url, token, STEP_TIMEOUT).await?;
-    expect(&mut socket, |message| matches!(message, ServerMessage::Hello { .. }).then_some(())).await?;
-    Ok(socket)
-}
-
-async fn expect<T>(socket: &mut Socket, wanted: impl Fn(ServerMessage) -> Option<T>) -> anyhow::Result<T> {
-    loop {
-        if let Some(found) = wanted(scripted_match::message(socket.next().await.context("a socket ended")??)?)
-        {
-            return Ok(found);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use barricade_engine::{Action, Position};
 use barricade_load::socket::Socket;
 use barricade_load::{ClientMessage, ServerMessage, strategy};
@@ -15,6 +15,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::colyseus;
 use crate::distribution::Distribution;
+use crate::exchange::{json, message};
 
 pub enum Protocol {
     Json { id: String },
@@ -126,23 +127,6 @@ impl Protocol {
             Self::Json { id } => json(&ClientMessage::Act { id: id.clone(), version, action }),
             Self::Colyseus => colyseus::act(version, action),
         }
-    }
-}
-
-pub fn json(message: &ClientMessage) -> anyhow::Result<Message> {
-    Ok(Message::text(serde_json::to_string(message)?))
-}
-
-/// The message in a JSON frame. A refusal or a close is an error, since a comparison should cause neither.
-pub fn message(frame: Message) -> anyhow::Result<ServerMessage> {
-    match frame {
-        Message::Text(text) => match serde_json::from_str(&text)? {
-            ServerMessage::Refused { code, message, .. } => bail!("refused: {code}: {message}"),
-            ServerMessage::Ended { result, .. } => bail!("a match ended by {}", result.reason),
-            message => Ok(message),
-        },
-        Message::Close(frame) => bail!("the server closed a socket: {frame:?}"),
-        _ => Ok(ServerMessage::Other),
     }
 }
 

@@ -6,6 +6,10 @@ use anyhow::Context;
 
 use super::node::Node;
 
+/// While no node leaves, a match is adopted only if its node has lost its lease.
+pub const ADOPTED: &str = "barricade_matches_adopted_total";
+pub const LIMITS_HIT: &str = "barricade_limits_hit_total";
+
 /// Counters summed over the nodes, by the value of their one label, or by "" if they have none.
 pub type Counts = BTreeMap<String, u64>;
 

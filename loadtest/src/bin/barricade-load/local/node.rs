@@ -29,6 +29,10 @@ pub struct Launcher {
 impl Launcher {
     /// Starts the next node, and waits until it is ready.
     pub async fn launch(&mut self) -> anyhow::Result<Node> {
+        self.launch_with(&[]).await
+    }
+
+    pub async fn launch_with(&mut self, variables: &[(&str, &str)]) -> anyhow::Result<Node> {
         self.started += 1;
         let number = self.started;
         let mut command = Command::new(&self.program);
@@ -36,6 +40,7 @@ impl Launcher {
         command.args(["--redis-url", &self.redis_url]);
         command.env("BARRICADE_OPS__TOKEN", &self.admin_token).env("BARRICADE_LIMITS__PER_IP", "false");
         command.envs(self.abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
+        command.envs(variables.iter().copied());
         let mut server = Server::spawn(&format!("node-{number}"), &mut command, &self.logs)
             .context("build the node (cargo build --release --workspace), or name it with --barricade")?;
         let url = server.wait_for_log("Barricade is at ").await?.parse()?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::{Failures, Measurements, Process, figure, whole};
+use super::{Failures, Flood, Measurements, Process, figure, whole};
 use crate::distribution::Percentiles;
 use crate::duration;
 use crate::outcome::Outcome;
@@ -36,6 +36,9 @@ pub struct Thresholds {
     /// The least share of capacity, or of a lower offer, to go through, in percent (overload)
     #[arg(long, default_value = "80", value_parser = value_parser!(u32).range(0..=100))]
     pub min_capacity_percent: u32,
+    /// The players' highest p99 beside sync or watch, as a multiple of that beside ping (flood)
+    #[arg(long, default_value = "3", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pub max_flood_ratio: u32,
 }
 
 #[derive(Serialize)]
@@ -90,31 +93,7 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
             let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
             check("action rate", percent >= least.into(), detail);
         }
-        for fault in run.faults.iter().filter(|_| run.acts_sent > 0) {
-            let (limit, in_time) = (limits.max_recovery, |secs| secs <= limits.max_recovery.as_secs_f64());
-            let detail = format!(
-                "{}: {} (at most {})",
-                fault.fault,
-                fault.recovery(),
-                humantime::format_duration(limit)
-            );
-            check("recovery", fault.recovery_secs.is_some_and(in_time), detail);
-        }
-        if let Some(spared) = run.leavers_spared {
-            check("every leaver forfeited", spared == 0, format!("{} came back to a live match", whole(spared)));
-        }
-        if let Some(overload) = &run.overload {
-            let (most, least) =
-                (overload.capacity_per_sec.min(overload.offered_per_sec), limits.min_capacity_percent);
-            let percent = 100.0 * overload.through_per_sec / most;
-            let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(most));
-            check("throughput held", percent >= least.into(), detail);
-            let adopted = overload.matches_adopted;
-            check("no lease was lost", adopted == 0, format!("{} matches adopted", whole(adopted)));
-            let (all, bare) =
-                (overload.action_refusals + overload.other_refusals, overload.refusals_without_retry_in_ms);
-            check("refusals had retry_in_ms", bare == 0, format!("{} of {}", whole(all - bare), whole(all)));
-        }
+        fault_checks(run, limits, &mut check);
         let ended = whole(run.matches.started - run.matches.unfinished as u64);
         check(
             "every match ended",
@@ -141,6 +120,38 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
     checks
 }
 
+/// The checks of a run that acts on its servers.
+fn fault_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(&'static str, bool, String)) {
+    for fault in run.faults.iter().filter(|_| run.acts_sent > 0) {
+        let (limit, in_time) = (limits.max_recovery, |secs| secs <= limits.max_recovery.as_secs_f64());
+        let detail =
+            format!("{}: {} (at most {})", fault.fault, fault.recovery(), humantime::format_duration(limit));
+        check("recovery", fault.recovery_secs.is_some_and(in_time), detail);
+    }
+    if let Some(spared) = run.leavers_spared {
+        check("every leaver forfeited", spared == 0, format!("{} came back to a live match", whole(spared)));
+    }
+    if let Some(overload) = &run.overload {
+        let (most, least) =
+            (overload.capacity_per_sec.min(overload.offered_per_sec), limits.min_capacity_percent);
+        let percent = 100.0 * overload.through_per_sec / most;
+        let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(most));
+        check("throughput held", percent >= least.into(), detail);
+        let (all, bare) =
+            (overload.action_refusals + overload.other_refusals, overload.refusals_without_retry_in_ms);
+        check("refusals had retry_in_ms", bare == 0, format!("{} of {}", whole(all - bare), whole(all)));
+    }
+    for figures in run.flood.iter().flat_map(Flood::reads) {
+        let passed = figures.p99_over_ping.is_some_and(|ratio| ratio <= limits.max_flood_ratio.into());
+        let detail = format!("{}: {} (at most {}×)", figures.message, figures.p99(), limits.max_flood_ratio);
+        check("play beside a flood", passed, detail);
+    }
+    let adopted = run.overload.as_ref().map(|overload| overload.matches_adopted);
+    if let Some(adopted) = adopted.or(run.flood.as_ref().map(|flood| flood.matches_adopted)) {
+        check("no lease was lost", adopted == 0, format!("{} matches adopted", whole(adopted)));
+    }
+}
+
 fn p99(name: &'static str, times: &Percentiles, limit: Duration) -> Check {
     let detail = format!("p99 {} ms (at most {})", figure(times.p99), humantime::format_duration(limit));
     Check { name, passed: times.p99 <= limit.as_secs_f64() * 1000.0, detail }
@@ -163,6 +174,16 @@ fn warnings(run: &Measurements) -> Vec<String> {
     {
         let cause = "A match has one action in flight, and the nodes held them all. Raise --players";
         warnings.push(format!("No action was refused. {cause} to see them shed load."));
+    }
+    if let Some(flood) = &run.flood {
+        let asked = f64::from(flood.strangers * flood.messages_per_sec_each);
+        for figures in
+            flood.reads().filter(|figures| (figures.traffic.sent as f64) < 0.8 * asked * figures.secs)
+        {
+            let cause = "Either the nodes stopped reading, or the generator needs cores of its own";
+            warnings
+                .push(format!("The strangers sent {} at under 80% of their rate. {cause}.", figures.message));
+        }
     }
     if run.matches.against_strangers > 0 {
         warnings.push(format!(

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::faults::{FaultCost, Overload};
+use super::flood::Flood;
 use super::problems::{Causes, Failures};
 use crate::distribution::Percentiles;
 use crate::scenario::Scenario;
@@ -38,6 +39,7 @@ pub struct Measurements {
     /// The part of `action_to_opponent_ms` that met no fault and no recovery, if faults were dealt.
     pub outside_faults_ms: Option<Percentiles>,
     pub overload: Option<Overload>,
+    pub flood: Option<Flood>,
     pub matches: Matches,
     pub read_back: ReadBack,
     pub errors: Causes,

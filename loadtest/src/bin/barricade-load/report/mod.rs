@@ -3,6 +3,7 @@
 mod chart;
 mod checks;
 mod faults;
+mod flood;
 mod html;
 mod measurements;
 mod numbers;
@@ -17,6 +18,7 @@ use anyhow::Context;
 
 pub use self::checks::{Report, Thresholds};
 pub use self::faults::{FaultCost, Overload, Step};
+pub use self::flood::{Flood, FloodFigures, Traffic};
 pub use self::measurements::{Matches, Measurements, Point, Process, ReadBack, RedisUse, Surge};
 pub use self::numbers::{figure, whole};
 pub use self::problems::{Causes, Failures};

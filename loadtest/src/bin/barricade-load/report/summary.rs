@@ -1,6 +1,7 @@
 //! A report in words, for the terminal. The HTML page uses the same pieces.
 
 use super::faults::{FaultCost, Overload};
+use super::flood::Flood;
 use super::section::Section;
 use super::{Report, figure, whole};
 use crate::distribution::Percentiles;
@@ -84,7 +85,9 @@ impl Report {
 
     pub(super) fn sections(&self) -> Vec<Section> {
         let run = &self.run;
-        run.overload.iter().map(Overload::section).chain(run.faults.iter().map(FaultCost::section)).collect()
+        let (overload, flood) =
+            (run.overload.iter().map(Overload::section), run.flood.iter().flat_map(Flood::sections));
+        overload.chain(flood).chain(run.faults.iter().map(FaultCost::section)).collect()
     }
 
     /// Errors by cause, and examples of failed checks.

@@ -2,6 +2,7 @@
 
 mod command_counter;
 mod dealer;
+mod flood;
 mod leavers;
 mod match_tracker;
 mod options;
@@ -41,7 +42,7 @@ use crate::usage;
 pub async fn run(
     options: &Options,
     target: &Target,
-    cluster: Option<&mut Cluster>,
+    mut cluster: Option<&mut Cluster>,
     interrupts: &Interrupts,
 ) -> anyhow::Result<Outcome> {
     let mut progress = Progress::new();
@@ -55,6 +56,13 @@ pub async fn run(
         create_accounts(&target.registrars, ratings, &progress.bar).await
     });
     let accounts = accounts.await?;
+    let mut long_match = String::new();
+    if let Some(cluster) = cluster.as_deref_mut().filter(|_| options.scenario == Scenario::Flood) {
+        let actions = options.flood.match_actions();
+        progress.begin("making a match", actions as u64);
+        let making = flood::long_match::make(&mut cluster.launcher, actions, &progress.bar);
+        long_match = interrupts.cancellable(making).await?;
+    }
     let mut pool = PlayerPool::new(options, target, accounts, progress, interrupts);
 
     let mut window = Window::open(&pool, target).await;
@@ -68,11 +76,16 @@ pub async fn run(
     if !pool.interrupted() {
         window = Window::open(&pool, target).await;
     }
-    let (mut surge, mut overload) = (None, None);
+    let (mut surge, mut overload, mut flood) = (None, None, None);
     let Measured { opened, secs, stats: measured, processes } = match cluster.as_deref_mut() {
         Some(cluster) if options.scenario == Scenario::Overload => {
             let measured;
             (measured, overload) = overload::measure(&mut pool, options, cluster).await?;
+            measured
+        }
+        Some(cluster) if options.scenario == Scenario::Flood => {
+            let measured;
+            (measured, flood) = flood::measure(&mut pool, options, cluster, &long_match).await?;
             measured
         }
         Some(cluster) => {
@@ -133,6 +146,7 @@ pub async fn run(
         faults,
         outside_faults_ms,
         overload,
+        flood,
         matches: Matches {
             started: matches.started,
             ended: matches.ended.clone(),

@@ -21,13 +21,13 @@ pub struct Options {
     /// Simulated players, one socket each: an even number (overload: 6000 by default)
     #[arg(short, long, default_value = "100", default_value_if("scenario", "overload", "6000"), value_parser = even)]
     pub players: usize,
-    /// How long to measure, once the players are seated (overload: 20s by default)
-    #[arg(short, long, default_value = "30s", default_value_if("scenario", "overload", "20s"), value_parser = duration::parse)]
+    /// How long to measure, once the players are seated (overload: 20s by default; flood: 80s)
+    #[arg(short, long, default_value = "30s", default_value_ifs([("scenario", "overload", "20s"), ("scenario", "flood", "80s")]), value_parser = duration::parse)]
     pub duration: Duration,
     /// Mean time that a player thinks (steady, surge and churn)
     #[arg(long, default_value = "500ms", value_parser = duration::parse)]
     pub think: Duration,
-    /// Actions a second over all matches (rate) [default: one for each match]
+    /// Actions a second over all matches (rate and flood) [default: one for each match]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
     pub rate: Option<u32>,
     /// Further players who are in live matches when the surge comes (surge) [default: a tenth of --players]
@@ -65,7 +65,36 @@ pub struct Options {
     #[arg(short, long, default_value = "load-report")]
     pub out: PathBuf,
     #[command(flatten)]
+    pub flood: FloodOptions,
+    #[command(flatten)]
     pub thresholds: Thresholds,
+}
+
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct FloodOptions {
+    /// Anonymous sockets (flood) [default: 1000]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=20_000))]
+    strangers: Option<u32>,
+    /// Messages a second from each of them (flood) [default: 18, under the nodes' limit of 20]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=100))]
+    stranger_rate: Option<u32>,
+    /// The length of the finished match that they ask for (flood) [default: 2000]
+    #[arg(long, value_parser = value_parser!(u16).range(0..=10_000))]
+    match_actions: Option<u16>,
+}
+
+impl FloodOptions {
+    pub fn strangers(&self) -> u32 {
+        self.strangers.unwrap_or(1000)
+    }
+
+    pub fn stranger_rate(&self) -> u32 {
+        self.stranger_rate.unwrap_or(18)
+    }
+
+    pub fn match_actions(&self) -> usize {
+        self.match_actions.unwrap_or(2000).into()
+    }
 }
 
 impl Options {
@@ -80,7 +109,8 @@ impl Options {
     }
 
     pub fn asked_rate(&self) -> Option<f64> {
-        (self.scenario == Scenario::Rate).then(|| self.rate.map_or(self.players as f64 / 2.0, f64::from))
+        matches!(self.scenario, Scenario::Rate | Scenario::Flood)
+            .then(|| self.rate.map_or(self.players as f64 / 2.0, f64::from))
     }
 
     /// The rate of actions that the players start with, if they follow a schedule.
@@ -104,7 +134,7 @@ impl Options {
 
     /// Whether the run acts on its servers, and so needs a trace and a local cluster.
     pub fn is_traced(&self) -> bool {
-        self.scenario == Scenario::Overload || !self.faults.is_empty()
+        matches!(self.scenario, Scenario::Overload | Scenario::Flood) || !self.faults.is_empty()
     }
 
     fn check_faults(&self, local_nodes: Option<usize>) -> anyhow::Result<()> {
@@ -135,13 +165,23 @@ impl Options {
     /// how many nodes this command will start, if it starts any.
     pub fn prepare(&self, local_nodes: Option<usize>) -> anyhow::Result<()> {
         ensure!(self.players > 0, "--players must be at least 2");
-        ensure!(self.rate.is_none() || self.scenario == Scenario::Rate, "--rate is for the rate scenario");
+        ensure!(
+            self.rate.is_none() || self.asked_rate().is_some(),
+            "--rate is for the rate scenario, and for flood"
+        );
         ensure!(
             self.playing.is_none() || self.scenario == Scenario::Surge,
             "--playing is for the surge scenario"
         );
         self.check_faults(local_nodes)?;
-        descriptors::raise_limit_for(self.sockets())?;
+        let is_flood = self.scenario == Scenario::Flood;
+        ensure!(
+            is_flood || self.flood == FloodOptions::default(),
+            "--strangers, --stranger-rate and --match-actions are for the flood scenario"
+        );
+        ensure!(!is_flood || self.faults.is_empty(), "the flood scenario takes no --fault");
+        let strangers = if is_flood { self.flood.strangers() as usize } else { 0 };
+        descriptors::raise_limit_for(self.sockets() + strangers)?;
         report::prepare_folder(&self.out, report::FILES)
     }
 }

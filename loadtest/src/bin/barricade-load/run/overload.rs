@@ -1,20 +1,18 @@
 //! The `overload` scenario: finds what a throttled Redis carries, offers a multiple of it, and lets go.
 
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
 use super::options::Options;
 use super::pool::PlayerPool;
-use super::trace::{Secs, per_sec, times};
+use super::trace::{per_sec, times};
 use super::window::{Measured, Window};
 use crate::distribution::Distribution;
 use crate::fault::NORMAL_SECS;
 use crate::local::{Cluster, metrics};
 use crate::report::{Overload, Step};
 
-const ADOPTED: &str = "barricade_matches_adopted_total";
 /// Each step of the search asks for this much more than the last.
 const GROWTH: f64 = 1.2;
 const MAX_STEPS: usize = 40;
@@ -33,7 +31,7 @@ pub async fn measure(
     let ended = |pool: &PlayerPool<'_>| pool.recorder().matches.ended.values().sum::<u64>() as usize;
     pool.wait("ageing matches", options.players.div_ceil(4), Instant::now() + options.grace, ended).await?;
 
-    let adopted = metrics::counter(&cluster.nodes, ADOPTED).await?;
+    let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
     pool.recorder().trace().overloading = true;
     let steps = search(pool, options, cluster).await?;
     if pool.interrupted() {
@@ -53,8 +51,9 @@ pub async fn measure(
     let sent = pool.recorder().acts_sent;
     pool.set_rate(offered);
     let dealer = pool.dealer(window.opened);
-    let span =
-        dealer.deal_during(&options.faults, cluster, play(pool, "measuring", options.duration)).await?;
+    let span = dealer
+        .deal_during(&options.faults, cluster, async { Ok(pool.play("measuring", options.duration).await?) })
+        .await?;
     let sent = pool.recorder().acts_sent - sent;
     drop(throttle);
     pool.set_rate(calm);
@@ -62,7 +61,7 @@ pub async fn measure(
     let measured = window.close(pool).await;
     watch_recovery(pool, options, fault).await?;
 
-    let adopted = metrics::rise(&adopted, metrics::counter(&cluster.nodes, ADOPTED).await?);
+    let adopted = metrics::rise(&adopted, metrics::counter(&cluster.nodes, metrics::ADOPTED).await?);
     let mut recorder = pool.recorder();
     let trace = recorder.trace();
     let through = per_sec(trace.arrived(&span).len(), &span);
@@ -102,7 +101,7 @@ async fn search(
             throttle = Some(cluster.brake.throttle(options.throttle()));
         }
         pool.set_rate(rate);
-        let span = play(pool, "finding capacity", step_length(options)).await?;
+        let span = pool.play("finding capacity", step_length(options)).await?;
         let step = {
             let mut recorder = pool.recorder();
             let (trace, length) = (recorder.trace(), span.end - span.start);
@@ -143,22 +142,9 @@ fn capacity(steps: &[Step]) -> f64 {
 /// Sets a rate, and waits until what an earlier one held up has gone through.
 async fn settle(pool: &mut PlayerPool<'_>, options: &Options, rate: f64) -> anyhow::Result<()> {
     pool.set_rate(rate);
-    let since = Instant::now();
-    let clear =
-        |pool: &PlayerPool<'_>| usize::from(pool.recorder().matches.in_flight().all(|sent| sent.at >= since));
-    pool.wait("settling", 1, since + options.grace, clear).await?;
+    pool.clear_backlog(options.grace).await?;
     pool.pause("settling", step_length(options) / 2).await?;
     Ok(())
-}
-
-async fn play(
-    pool: &mut PlayerPool<'_>,
-    stage: &'static str,
-    length: Duration,
-) -> anyhow::Result<Range<Secs>> {
-    let from = pool.recorder().trace().now();
-    pool.pause(stage, length).await?;
-    Ok(from..pool.recorder().trace().now())
 }
 
 async fn watch_recovery(pool: &mut PlayerPool<'_>, options: &Options, fault: usize) -> anyhow::Result<()> {

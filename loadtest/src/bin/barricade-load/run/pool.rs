@@ -13,7 +13,7 @@ use super::dealer::Dealer;
 use super::options::Options;
 use super::progress::Progress;
 use super::recorder::{Recorder, SharedRecorder};
-use super::trace::Trace;
+use super::trace::{Secs, Trace};
 use crate::fault;
 use crate::interrupt::Interrupts;
 use crate::report::Point;
@@ -189,6 +189,25 @@ impl<'a> PlayerPool<'a> {
     pub async fn pause(&mut self, stage: &'static str, length: Duration) -> Result<(), TokenRejected> {
         let (began, secs) = (Instant::now(), length.as_secs() as usize + 1);
         self.wait(stage, secs, began + length, |_| began.elapsed().as_secs() as usize).await.map(drop)
+    }
+
+    /// Like `pause`, and returns the time that it took, in the trace's seconds.
+    pub async fn play(
+        &mut self,
+        stage: &'static str,
+        length: Duration,
+    ) -> Result<Range<Secs>, TokenRejected> {
+        let from = self.began.elapsed().as_secs_f64();
+        self.pause(stage, length).await?;
+        Ok(from..self.began.elapsed().as_secs_f64())
+    }
+
+    /// Waits until the actions that are in flight now have arrived, and the matches have caught up with now.
+    pub async fn clear_backlog(&mut self, within: Duration) -> Result<(), TokenRejected> {
+        let since = Instant::now();
+        let clear =
+            |pool: &Self| usize::from(pool.recorder().matches.in_flight().all(|sent| sent.due >= since));
+        self.wait("settling", 1, since + within, clear).await.map(drop)
     }
 
     fn take_point(&mut self, now: Instant) {

@@ -164,7 +164,13 @@ mod tests {
     }
 
     fn fault() -> Dealt {
-        Dealt { name: "x".into(), before: 5.0..10.0, ended: Some(12.0), removed_node: false, watched_until: Some(30.0) }
+        Dealt {
+            name: "x".into(),
+            before: 5.0..10.0,
+            ended: Some(12.0),
+            removed_node: false,
+            watched_until: Some(30.0),
+        }
     }
 
     fn tenths(cost: &FaultCost) -> Option<f64> {
