@@ -3,6 +3,7 @@
 //! The node comes from `cargo build --workspace`, or from `BARRICADE_BIN`.
 
 mod compare;
+mod faults;
 mod generator;
 mod k6;
 mod local;

@@ -33,11 +33,33 @@ async fn bad_options_are_named() {
         ("steady -d 0", "above zero"),
         ("steady -d 25h", "at most 24h"),
         ("steady --rate 5", "for the rate scenario"),
+        ("steady --fault kill:1@5s", "use `barricade-load local`"),
+        ("overload", "use `barricade-load local`"),
+        ("flood", "use `barricade-load local`"),
         ("churn --churn 90,10,10", "sum to 100"),
         ("steady --out /dev/null/reports", "cannot write reports in"),
         (&format!("steady --ops-url http://{address}"), "needs the admin token"),
     ] {
         assert_refused(Generator::start(&format!("run {arguments} --url http://{address}")), cause).await;
+    }
+}
+
+#[tokio::test]
+async fn a_fault_that_cannot_be_dealt_is_named_before_anything_starts() {
+    for (arguments, cause) in [
+        ("steady --fault stall@5s", "expected stall:2s@20s"),
+        ("steady --fault throttle:100%:1s@5s", "from 1% to 99%"),
+        ("steady --fault add@100ms", "too early"),
+        ("steady --fault stall:2s@29s", "raise --duration above 34s"),
+        ("steady --fault kill:3@5s", "names no running node"),
+        ("steady --fault kill:1@5s --fault drain:2@6s", "would leave no node"),
+        ("steady --fault add@5s -d 1h", "at most 30m"),
+        ("steady --offer 200", "for the overload scenario"),
+        ("steady --strangers 5", "for the flood scenario"),
+        ("overload --fault add@5s", "takes only stalls"),
+        ("flood --fault add@5s", "takes no --fault"),
+    ] {
+        assert_refused(Generator::start(&format!("local {arguments}")), cause).await;
     }
 }
 
