@@ -52,6 +52,7 @@ test("on a small phone, an action made while Redis stalls stays on the board, an
   await whileStalled(redis, async () => {
     await tap(page, "e2");
     await sees(page, NOTE);
+    await sees(page, "Sending e2…");
     await pawnAt(page, 0, "e2");
     const [note, bar] = await Promise.all(
       [".connection", ".player.top"].map((part) => page.locator(part).boundingBox()),
@@ -61,6 +62,7 @@ test("on a small phone, an action made while Redis stalls stays on the board, an
   await until("the rival to see it", () => rival.match.version === 1);
   await noteGoes(page);
   await listed(page, ["e2"]);
+  await sees(page, `Waiting for ${rival.name}`);
   const stored = await until("the node to read again", () => stalling.api(`matches/${id}`).catch(() => null));
   assert.deepEqual(stored.actions, ["e2"]);
   const heard = (await announcements(page)).filter((text) => /moved to e2|taken back|right now/.test(text));

@@ -3,6 +3,7 @@ import { other, seatAt } from "../board/geometry.js";
 import { api, keepTrying } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
 import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
+import { delayed, delayedChanged } from "../online/resender.js";
 import { resultCard, resultText } from "../online/result-card.js";
 import { keepSocketOpen, messages, refresh, session, socket, currentPlayer } from "../online/session.js";
 import { showDialog, copy } from "../shell/dialog.js";
@@ -103,7 +104,7 @@ function matchScreen(match, signal) {
     table.update({
       actions,
       players: playerLabels(live.match),
-      status,
+      status: pending && delayed.size ? `Sending ${pending.action}…` : status,
       seats: seat === null || result ? [] : [seat],
       busy: pending !== null,
       winner: result?.winner,
@@ -119,6 +120,7 @@ function matchScreen(match, signal) {
   if (!match.result) {
     keepSocketOpen(signal);
     live.resync();
+    delayedChanged.on(render, signal);
     every(250, () => warnings(live).some(Boolean) && render(), signal);
     signal.addEventListener("abort", () => {
       live.stop();
