@@ -64,6 +64,16 @@ async fn players_who_only_think_show_the_commands_of_an_empty_nodes_death() {
 
 #[tokio::test]
 #[ignore = "needs the node and redis-server"]
+async fn churn_under_a_stall_times_the_leavers_countdowns() {
+    let churn = "churn -n 1 -p 40 --think 20ms --churn 0,0,30 --abandon-secs 2";
+    let generator = local(&format!("{churn} -d 12 --max-recovery 1h --fault stall:1s@2s"));
+    let report = finish(generator, &["Leaving to forfeit", "every leaver forfeited"]).await;
+    let timed = number(&report["time_to_forfeit_ms"]["count"]);
+    assert!((1.0..=number(&report["matches"]["ended"]["abandonment"])).contains(&timed), "{timed}");
+}
+
+#[tokio::test]
+#[ignore = "needs the node and redis-server"]
 async fn a_flood_sends_each_message_and_compares_it_with_ping() {
     let generator =
         local("flood -n 1 -p 10 --rate 40 -d 8 --strangers 4 --stranger-rate 5 --match-actions 90");

@@ -134,9 +134,11 @@ fn fault_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(
     if let Some(overload) = &run.overload {
         let (most, least) =
             (overload.capacity_per_sec.min(overload.offered_per_sec), limits.min_capacity_percent);
-        let percent = 100.0 * overload.through_per_sec / most;
-        let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(most));
-        check("throughput held", percent >= least.into(), detail);
+        let [all, end] =
+            [overload.through_per_sec, overload.through_at_end_per_sec].map(|rate| 100.0 * rate / most);
+        let detail =
+            format!("{all:.1}% of {} a second, {end:.1}% at the end (at least {least}%)", figure(most));
+        check("throughput held", all.min(end) >= least.into(), detail);
         let (all, bare) =
             (overload.action_refusals + overload.other_refusals, overload.refusals_without_retry_in_ms);
         check("refusals had retry_in_ms", bare == 0, format!("{} of {}", whole(all - bare), whole(all)));

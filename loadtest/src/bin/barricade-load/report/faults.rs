@@ -39,6 +39,8 @@ pub struct Overload {
     /// `act` messages, repeats included. A match has one action in flight, so this may be less than was offered.
     pub sent_per_sec: f64,
     pub through_per_sec: f64,
+    /// In the last third. A mean can hide a collapse behind a good start.
+    pub through_at_end_per_sec: f64,
     pub percent_of_capacity: f64,
     pub action_refusals: usize,
     pub other_refusals: usize,
@@ -107,9 +109,10 @@ impl Overload {
             figure(self.sent_per_sec)
         );
         let through = format!(
-            "{} a second, or {:.1}% of capacity",
+            "{} a second, or {:.1}% of capacity; {} in the last third",
             figure(self.through_per_sec),
-            self.percent_of_capacity
+            self.percent_of_capacity,
+            figure(self.through_at_end_per_sec)
         );
         let mut refused = refusals(self.action_refusals, self.other_refusals);
         if let Some(times) = &self.time_to_refusal_ms {

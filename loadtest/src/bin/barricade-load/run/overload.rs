@@ -6,7 +6,7 @@ use anyhow::ensure;
 
 use super::options::Options;
 use super::pool::PlayerPool;
-use super::trace::{per_sec, times};
+use super::trace::{OVERLOAD, per_sec, times};
 use super::window::{Measured, Window};
 use crate::distribution::Distribution;
 use crate::fault::NORMAL_SECS;
@@ -27,12 +27,12 @@ pub async fn measure(
     cluster: &mut Cluster,
 ) -> anyhow::Result<(Measured, Option<Overload>)> {
     let early = Window::open(pool, &cluster.target()).await;
-    // Matches that all began together end together. Capacity must include the cost of ending and seating them.
+    // Matches that began together end together, and capacity must include a steady share of endings and seatings.
+    // Two matches for each player mix their ages.
     let ended = |pool: &PlayerPool<'_>| pool.recorder().matches.ended.values().sum::<u64>() as usize;
-    pool.wait("ageing matches", options.players.div_ceil(4), Instant::now() + options.grace, ended).await?;
+    pool.wait("ageing matches", options.players, Instant::now() + options.grace, ended).await?;
 
     let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
-    pool.recorder().trace().overloading = true;
     let steps = search(pool, options, cluster).await?;
     if pool.interrupted() {
         return Ok((early.close(pool).await, None));
@@ -47,7 +47,7 @@ pub async fn measure(
 
     let window = Window::open(pool, &cluster.target()).await;
     let throttle = cluster.brake.throttle(options.throttle());
-    let fault = pool.recorder().trace().begin_fault("overload".into(), steady);
+    let fault = pool.recorder().trace().begin_fault(OVERLOAD.into(), steady);
     let sent = pool.recorder().acts_sent;
     pool.set_rate(offered);
     let dealer = pool.dealer(window.opened);
@@ -65,6 +65,7 @@ pub async fn measure(
     let mut recorder = pool.recorder();
     let trace = recorder.trace();
     let through = per_sec(trace.arrived(&span).len(), &span);
+    let last_third = span.end - (span.end - span.start) / 3.0..span.end;
     let mut refusal_times = Distribution::default();
     trace.refused(&span).for_each(|refusal| refusal_times.record_time(refusal.took));
     let overload = Overload {
@@ -74,6 +75,7 @@ pub async fn measure(
         offered_per_sec: offered,
         sent_per_sec: per_sec(sent, &span),
         through_per_sec: through,
+        through_at_end_per_sec: per_sec(trace.arrived(&last_third).len(), &last_third),
         percent_of_capacity: 100.0 * through / capacity,
         action_refusals: trace.refused(&span).filter(|refusal| refusal.of_action).count(),
         other_refusals: trace.refused(&span).filter(|refusal| !refusal.of_action).count(),

@@ -65,7 +65,10 @@ impl<'a> PlayerPool<'a> {
         if let Pace::Beat { period, .. } = plan.pace {
             recorder.matches.set_period(period);
         }
-        recorder.trace = options.is_traced().then(|| Trace::new(began, options.thresholds.max_recovery));
+        if options.is_traced() {
+            let trace = recorder.trace.insert(Trace::new(began, options.thresholds.max_recovery));
+            trace.overloading = options.scenario == Scenario::Overload;
+        }
         Self {
             recorder: SharedRecorder::new(recorder),
             pace: (options.scenario == Scenario::Overload).then(|| watch::Sender::new(plan.pace)),

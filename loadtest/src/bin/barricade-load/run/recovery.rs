@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::trace::{BASELINE_SECS, Dealt, Secs, Timed, Trace, per_sec, times};
+use super::trace::{BASELINE_SECS, Dealt, OVERLOAD, Secs, Timed, Trace, per_sec, times};
 use crate::distribution::Percentiles;
 use crate::fault::NORMAL_SECS;
 use crate::report::FaultCost;
@@ -30,7 +30,7 @@ impl<'a> Play<'a> {
         let before = trace.arrived(&fault.before);
         let p99 = times(before).at(0.99)?;
         let limit_ms = (2.0 * p99).max(p99 + MARGIN_MS);
-        let since = trace.arrived(&(fault.before.end..Secs::INFINITY)).iter().chain(in_flight);
+        let since = trace.arrived(&(fault.began..Secs::INFINITY)).iter().chain(in_flight);
         let late: Vec<_> = since.filter(|action| action.ms() > limit_ms).copied().collect();
         Some(Self {
             trace,
@@ -78,14 +78,14 @@ fn most_at_once(actions: &[Timed]) -> usize {
 
 /// The time in which a fault's cost is counted, and the commands a second that would have been normal in it.
 fn counted(trace: &Trace, fault: &Dealt, normal_from: Option<Secs>) -> (Range<Secs>, Option<f64>) {
-    let (began, watched) = (fault.before.end, fault.watched_until.unwrap_or_else(|| trace.now()));
+    let (began, watched) = (fault.began, fault.watched_until.unwrap_or_else(|| trace.now()));
     // Work that a node puts off until play is normal is a cost too, so the normal seconds count.
     let until = normal_from.map_or(watched, |at| watched.min(at + f64::from(NORMAL_SECS)));
     let before = trace.commands_per_sec(&fault.before);
     if !fault.removed_node {
         return (began..until, before);
     }
-    let next = trace.faults.iter().map(|other| other.before.end).find(|&at| at > began);
+    let next = trace.faults.iter().map(|other| other.began).find(|&at| at > began);
     let undisturbed = next.map_or(watched, |next| next.min(watched));
     let until = until.max(undisturbed.min(began + trace.aftermath.as_secs_f64()));
     // The node's own commands have stopped, and that saving would hide as much of the cost.
@@ -104,6 +104,8 @@ pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt, players: usize) -
     let late = play.iter().flat_map(|play| &play.late);
     let late: Vec<_> = late.filter(|action| action.due < recovered.unwrap_or(span.end)).copied().collect();
     let waiting = most_at_once(&late);
+    // An overload changes the load, so it has no normal rate to exceed.
+    let command_rate = command_rate.filter(|_| fault.name != OVERLOAD);
     let extra = trace
         .commands_in(&span)
         .zip(command_rate)
@@ -167,6 +169,7 @@ mod tests {
         Dealt {
             name: "x".into(),
             before: 5.0..10.0,
+            began: 10.0,
             ended: Some(12.0),
             removed_node: false,
             watched_until: Some(30.0),

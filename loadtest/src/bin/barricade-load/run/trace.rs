@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use barricade_load::NodeUrl;
 
 use crate::distribution::Distribution;
+use crate::fault::NORMAL_SECS;
 
 /// Seconds since the run began.
 pub type Secs = f64;
@@ -32,11 +33,15 @@ pub struct Refusal {
     pub hinted: bool,
 }
 
+/// The name under which an overload is traced, so that its recovery is measured like a fault's.
+pub const OVERLOAD: &str = "overload";
+
 #[derive(Clone)]
 pub struct Dealt {
     pub name: String,
-    /// The play that shows what was normal. The fault began at its end.
+    /// The play that shows what was normal.
     pub before: Range<Secs>,
+    pub began: Secs,
     pub ended: Option<Secs>,
     /// A node was killed or drained, which the others may notice only when its lease ends.
     pub removed_node: bool,
@@ -56,7 +61,7 @@ pub struct Trace {
     pub commands: Vec<(Secs, f64)>,
     /// Nodes that were killed or drained.
     pub gone: Vec<NodeUrl>,
-    /// The run overloads Redis on purpose from here on.
+    /// The whole run asks too much on purpose.
     pub overloading: bool,
 }
 
@@ -85,10 +90,27 @@ impl Trace {
 
     /// Notes that a fault begins, under a load that has been steady since `steady`. Returns its index.
     pub fn begin_fault(&mut self, name: String, steady: Instant) -> usize {
-        let now = self.now();
-        let before = self.secs(steady).max(now - BASELINE_SECS)..now;
-        self.faults.push(Dealt { name, before, ended: None, removed_node: false, watched_until: None });
+        let began = self.now();
+        let before = self.normal_play(self.secs(steady), began);
+        self.faults.push(Dealt {
+            name,
+            before,
+            began,
+            ended: None,
+            removed_node: false,
+            watched_until: None,
+        });
         self.faults.len() - 1
+    }
+
+    /// The seconds before `began`. If the last fault may still have been felt in them, the seconds before that one.
+    fn normal_play(&self, steady: Secs, began: Secs) -> Range<Secs> {
+        let own = steady.max(began - BASELINE_SECS)..began;
+        let is_felt = |last: &&Dealt| {
+            let settling = if last.removed_node { self.aftermath.as_secs_f64() } else { NORMAL_SECS.into() };
+            last.before.start >= steady && last.ended.is_none_or(|ended| ended + settling > own.start)
+        };
+        self.faults.last().filter(is_felt).map_or(own.clone(), |last| last.before.clone())
     }
 
     pub fn remove_node(&mut self, index: usize, node: NodeUrl) {
@@ -148,4 +170,27 @@ pub fn times<'a>(actions: impl IntoIterator<Item = &'a Timed>) -> Distribution {
 
 pub fn per_sec(count: usize, span: &Range<Secs>) -> f64 {
     count as f64 / (span.end - span.start)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_aftermath_of_one_fault_is_not_taken_for_normal_play_before_the_next() {
+        let mut trace = Trace::new(Instant::now(), Duration::from_secs(10));
+        assert_eq!(trace.normal_play(0.0, 10.0), 5.0..10.0);
+        let (name, ended) = ("stall".into(), Some(12.0));
+        trace.faults.push(Dealt {
+            name,
+            before: 5.0..10.0,
+            began: 10.0,
+            ended,
+            removed_node: false,
+            watched_until: None,
+        });
+        assert_eq!(trace.normal_play(0.0, 18.0), 5.0..10.0);
+        assert_eq!(trace.normal_play(0.0, 30.0), 25.0..30.0);
+        assert_eq!(trace.normal_play(15.0, 18.0), 15.0..18.0, "the load has changed since");
+    }
 }
