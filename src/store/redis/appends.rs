@@ -9,13 +9,17 @@ use tokio::{
     time::Instant,
 };
 
-use super::{link::Link, scripts::Call, target::Topology};
+use super::{link::Link, scripts::Call};
 use crate::store::{BatchTimer, Result, Splice};
 
 /// Keeps one script short enough not to delay Redis's other clients.
 const MAX_BATCH: usize = 256;
 
-type Append = (Splice, oneshot::Sender<Result<bool>>);
+struct Append {
+    splice: Splice,
+    answer: oneshot::Sender<Result<bool>>,
+    since: Instant,
+}
 
 #[derive(Default)]
 pub struct Appends {
@@ -26,7 +30,7 @@ pub struct Appends {
 impl Appends {
     pub fn push(&self, splice: Splice) -> oneshot::Receiver<Result<bool>> {
         let (answer, answered) = oneshot::channel();
-        self.waiting.borrow_mut().push((splice, answer));
+        self.waiting.borrow_mut().push(Append { splice, answer, since: Instant::now() });
         self.ready.notify_one();
         answered
     }
@@ -39,7 +43,7 @@ impl Appends {
             }
             let (began, carried) = (Instant::now(), self.waiting.borrow().len().min(MAX_BATCH));
             let batch: Vec<_> = self.waiting.borrow_mut().drain(..carried).collect();
-            if link.target.topology == Topology::Cluster {
+            if link.is_cluster() {
                 // A script may touch only one slot, and a shard that hangs must not hold up the others.
                 for append in batch {
                     actix::spawn(send(link.clone(), prefix.clone(), vec![append]));
@@ -55,7 +59,17 @@ impl Appends {
 }
 
 async fn send(link: Rc<Link>, prefix: Rc<str>, batch: Vec<Append>) {
-    let (splices, answers): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
+    // What waited behind a call that timed out has no time left for its own.
+    let (batch, late): (Vec<_>, Vec<_>) =
+        batch.into_iter().partition(|append| append.since.elapsed() < link.timeout);
+    for append in late {
+        append.answer.send(Err(link.unavailable(&"it is too slow"))).ok();
+    }
+    if batch.is_empty() {
+        return;
+    }
+    let (splices, answers): (Vec<_>, Vec<_>) =
+        batch.into_iter().map(|append| (append.splice, append.answer)).unzip();
     let outcome: Result<Vec<bool>> = link
         .run(Duration::ZERO, async |connections| {
             let send = async |command| connections.call(&command).await;

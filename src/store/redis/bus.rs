@@ -51,7 +51,7 @@ impl Redis {
 #[async_trait(?Send)]
 impl Bus for Redis {
     async fn publish(&self, to: NodeId, batch: Vec<u8>) -> Result<()> {
-        let verb = if self.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
+        let verb = if self.link.is_cluster() { "SPUBLISH" } else { "PUBLISH" };
         self.call(cmd(verb).arg(self.inbox(to)).arg(batch)).await
     }
 
@@ -59,7 +59,7 @@ impl Bus for Redis {
         let (channel, target) = (self.inbox(node), &self.link.target);
         let primaries = self.link.connections()?.primaries();
         let subscribing = async {
-            let Some(primary) = primaries.first().filter(|_| !self.is_cluster()) else {
+            let Some(primary) = primaries.first().filter(|_| !self.link.is_cluster()) else {
                 return self.subscribe_sharded(channel).await;
             };
             let mut pubsub = target.client(&primary.address, &target.login)?.get_async_pubsub().await?;

@@ -1,7 +1,12 @@
 //! One generation of connections to Redis: a shared, multiplexed one for nearly everything, and a
 //! pool for each primary, for calls that would hold the shared one up.
 
-use std::{cell::RefCell, ops::RangeInclusive, rc::Rc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    ops::RangeInclusive,
+    rc::Rc,
+    time::Duration,
+};
 
 use deadpool_redis::{Manager, Pool};
 use foldhash::HashSet;
@@ -14,9 +19,11 @@ use redis::{
     cluster_routing::{Route, RoutingInfo, SingleNodeRoutingInfo, Slot, SlotAddr},
     cmd, from_redis_value,
 };
+use tokio::time::Instant;
 
 use super::{
     errors::failure,
+    rewinds::Sighting,
     sentinel,
     target::{Address, Target, Topology},
 };
@@ -36,6 +43,7 @@ pub struct Primary {
     pub address: Address,
     pub pool: Pool,
     pub has_replica: bool,
+    replication_id: Option<String>,
     /// It did not answer the last survey.
     is_silent: bool,
     /// Empty outside Redis Cluster.
@@ -46,6 +54,7 @@ pub struct Connections {
     shared: Shared,
     primaries: RefCell<Vec<Primary>>,
     pool_size: usize,
+    answered_at: Cell<Option<Instant>>,
 }
 
 /// Deadlines are set by the caller, around whole calls.
@@ -58,7 +67,8 @@ pub fn cluster_client(target: &Target, timeout: Duration) -> RedisResult<Cluster
     let builder = ClusterClientBuilder::new(seeds.collect::<RedisResult<Vec<_>>>()?)
         .tcp_settings(Target::tcp())
         .connection_timeout(CONNECT_TIMEOUT / 2)
-        .response_timeout(timeout)
+        // After the caller's own deadline, since the client drops a connection on which a call timed out.
+        .response_timeout(timeout + CONNECT_TIMEOUT / 2)
         .min_retry_wait(10)
         .max_retry_wait(100)
         .retries(8);
@@ -69,6 +79,10 @@ pub fn cluster_client(target: &Target, timeout: Duration) -> RedisResult<Cluster
 }
 
 impl Connections {
+    fn new(shared: Shared, pool_size: usize) -> Self {
+        Self { shared, primaries: RefCell::default(), pool_size, answered_at: Cell::new(None) }
+    }
+
     pub async fn connect(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
         let address = match &target.topology {
             Topology::Single => target.addresses[0].clone(),
@@ -76,23 +90,44 @@ impl Connections {
             Topology::Cluster => {
                 let shared =
                     Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
-                let connections = Self { shared, primaries: RefCell::default(), pool_size };
+                let connections = Self::new(shared, pool_size);
                 return connections.survey(target).await.map(|()| connections);
             }
         };
         let client = target.client(&address, &target.login)?;
         let shared = Shared::Single(client.get_multiplexed_async_connection_with_config(&config()).await?);
-        let connections = Self { shared, primaries: RefCell::default(), pool_size };
+        let connections = Self::new(shared, pool_size);
         connections.primaries.replace(vec![connections.primary_at(target, address)?]);
         connections.survey(target).await.map(|()| connections)
     }
 
     pub async fn call(&self, command: &Cmd) -> RedisResult<Value> {
         match &self.shared {
-            Shared::Single(connection) => connection.clone().req_packed_command(command).await,
-            Shared::Cluster(connection) => connection.clone().req_packed_command(command).await,
-        }?
+            Shared::Single(connection) => {
+                let answer = connection.clone().req_packed_command(command).await?;
+                self.answered_at.set(Some(Instant::now()));
+                answer
+            }
+            Shared::Cluster(connection) => connection.clone().req_packed_command(command).await?,
+        }
         .extract_error()
+    }
+
+    /// When the shared connection last answered. `None` for a cluster, where one shard speaks for no other.
+    pub fn answered_at(&self) -> Option<Instant> {
+        self.answered_at.get()
+    }
+
+    /// Waits, without a deadline, for a single server to answer all that it has been sent.
+    pub async fn ping(&self) -> RedisResult<()> {
+        if let Shared::Single(_) = self.shared {
+            // A proxy that lost part of the stream would hand us the answer to another call.
+            let token = rand::random::<u64>().to_string();
+            if self.call(cmd("PING").arg(&token)).await? != Value::BulkString(token.into_bytes()) {
+                return Err(failure("the connection is out of step", "PING got another's answer".into()));
+            }
+        }
+        Ok(())
     }
 
     /// Seconds and microseconds on the server that holds `key`.
@@ -109,6 +144,17 @@ impl Connections {
 
     pub fn primaries(&self) -> Vec<Primary> {
         self.primaries.borrow().clone()
+    }
+
+    /// In the order of their addresses.
+    pub fn sightings(&self) -> Vec<Sighting> {
+        let sight = |primary: &Primary| Sighting {
+            address: primary.address.to_string(),
+            replication_id: primary.replication_id.clone(),
+        };
+        let mut sightings: Vec<_> = self.primaries.borrow().iter().map(sight).collect();
+        sightings.sort_by(|a, b| a.address.cmp(&b.address));
+        sightings
     }
 
     pub fn is_whole(&self) -> bool {
@@ -144,6 +190,9 @@ impl Connections {
         let answers = join_all(primaries.iter().map(ask)).await;
         for (primary, info) in primaries.iter_mut().zip(answers) {
             primary.is_silent = info.as_ref().is_err_and(|error| error.code().is_none());
+            if let Ok(info) = &info {
+                primary.replication_id = info.get("master_replid");
+            }
             primary.has_replica = match info {
                 Ok(info) if info.get::<String>("role").as_deref() == Some("slave") => {
                     return Err(failure("the server is a replica", primary.address.to_string()));
@@ -200,7 +249,8 @@ impl Connections {
             .max_size(self.pool_size)
             .build();
         let pool = pool.map_err(|error| failure("cannot make a pool", error.to_string()))?;
-        Ok(Primary { address, pool, has_replica: false, is_silent: false, slots: Rc::default() })
+        let slots = Rc::default();
+        Ok(Primary { address, pool, has_replica: false, replication_id: None, is_silent: false, slots })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Stays connected to Redis: gives every call a deadline, fails fast while Redis is away, and finds the
-//! primary again after any failure that may mean it has moved.
+//! primary again after any failure that may mean it has moved. A Redis that only stalled keeps its
+//! connections, so that it does not wake to a crowd of new ones.
 
 use std::{
     cell::{Cell, RefCell},
@@ -10,13 +11,14 @@ use std::{
 use redis::{ErrorKind, RedisError, RedisResult, ServerErrorKind};
 use tokio::{
     sync::Notify,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{
     advice,
     connections::{CONNECT_TIMEOUT, Connections},
-    errors::within,
+    errors::{failure, within},
+    rewinds::Rewinds,
     target::{Target, Topology},
 };
 use crate::{
@@ -26,8 +28,10 @@ use crate::{
 };
 
 const SURVEY_EVERY: Duration = Duration::from_secs(1);
-/// One missed survey may be this node's own stall, which is no reason to restart every countdown.
-const MAX_MISSED_SURVEYS: u32 = 2;
+/// How long silent connections are waited for before new ones are tried beside them.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// A Redis that wakes answers old and new connections at about the same time, and the old should win.
+const HEAD_START: Duration = Duration::from_millis(200);
 
 pub struct Link {
     pub target: Target,
@@ -36,7 +40,9 @@ pub struct Link {
     /// The connections, or why there are none.
     current: RefCell<Result<Rc<Connections>, String>>,
     interruptions: Cell<u64>,
-    must_reconnect: Cell<bool>,
+    pub rewinds: Rewinds,
+    /// A call's failure that puts the connections in question.
+    trouble: Cell<Option<RedisError>>,
     wake: Notify,
     attempted: Notify,
 }
@@ -49,7 +55,8 @@ impl Link {
             pool_size: settings.pool_size,
             current: RefCell::new(Err("not connected yet".into())),
             interruptions: Cell::new(0),
-            must_reconnect: Cell::new(false),
+            rewinds: Rewinds::default(),
+            trouble: Cell::new(None),
             wake: Notify::new(),
             attempted: Notify::new(),
         }
@@ -74,6 +81,10 @@ impl Link {
         StoreError::Unavailable(format!("cannot use Redis at {}: {cause}", self.target))
     }
 
+    pub fn is_cluster(&self) -> bool {
+        self.target.topology == Topology::Cluster
+    }
+
     /// Runs `call` on the connections, within the timeout and `longer`.
     pub async fn run<T>(
         &self,
@@ -82,83 +93,144 @@ impl Link {
     ) -> Result<T> {
         let connections = self.connections()?;
         within(self.timeout + longer, call(&connections)).await.map_err(|error| {
-            self.interruptions.set(self.interruptions.get() + 1);
+            self.interruptions.update(|count| count + 1);
+            // A cluster's client reconnects, and follows a failover, without saying so.
+            if self.is_cluster() {
+                self.rewinds.doubt();
+            }
+            let is_only_slow = |at: Instant| error.is_timeout() && at.elapsed() < self.timeout / 2;
+            let unavailable = self.unavailable(&error);
             if needs_reconnect(&error)
+                && !connections.answered_at().is_some_and(is_only_slow)
                 && self.connections().is_ok_and(|current| Rc::ptr_eq(&current, &connections))
             {
-                self.reconnect(&error);
+                self.suspend(&error);
+                self.trouble.set(Some(error));
+                self.wake.notify_one();
             }
-            self.unavailable(&error)
+            unavailable
         })
     }
 
-    fn reconnect(&self, error: &RedisError) {
+    fn suspend(&self, error: &RedisError) {
+        self.rewinds.doubt();
         // A cluster's other shards go on serving through the old connections.
-        if self.target.topology != Topology::Cluster {
+        if !self.is_cluster() {
             *self.current.borrow_mut() = Err(error.to_string());
         }
-        self.must_reconnect.set(true);
-        self.wake.notify_one();
     }
 
     /// Runs for as long as the store is open.
     pub async fn maintain(self: Rc<Self>) {
-        let (mut advised, mut backoff) = (false, Backoff::default());
+        let (mut connections, mut advised) = (self.connect().await, false);
         loop {
-            let connecting = Connections::connect(&self.target, self.pool_size, self.timeout);
-            let outcome = within(2 * CONNECT_TIMEOUT, connecting).await.map(Rc::new);
-            if let (Ok(connections), false) = (&outcome, advised) {
-                advised = timeout(self.timeout, advice::warn_of_risks(connections)).await.is_ok();
+            if !advised {
+                advised = timeout(self.timeout, advice::warn_of_risks(&connections)).await.is_ok();
             }
-            if outcome.is_ok() || self.current.borrow().is_err() {
-                *self.current.borrow_mut() = outcome.as_ref().cloned().map_err(RedisError::to_string);
-            }
+            *self.current.borrow_mut() = Ok(connections.clone());
             self.attempted.notify_waiters();
-            match outcome {
-                Ok(connections) => {
-                    backoff = Backoff::default();
-                    self.watch(&connections).await;
-                    // The old connections still serve a cluster, and one bad shard must not make this spin.
-                    if self.target.topology == Topology::Cluster {
-                        backoff.wait().await;
-                    }
-                }
-                Err(_) => backoff.wait().await,
+            let error = self.watch(&connections).await;
+            self.interruptions.update(|count| count + 1);
+            self.suspend(&error);
+            // The old connections still serve a cluster, and one bad shard must not make this spin.
+            if self.is_cluster() {
+                Backoff::default().wait().await;
             }
+            connections = match error.is_timeout() {
+                true => self.outlast_silence(connections).await,
+                false => self.connect().await,
+            };
         }
     }
 
-    /// Returns when the connections should be replaced.
-    async fn watch(&self, connections: &Connections) {
-        self.must_reconnect.set(false);
-        let holders =
-            || connections.primaries().into_iter().map(|primary| primary.address).collect::<Vec<_>>();
-        let surveys = async {
-            let mut silences = 0;
+    async fn connect(&self) -> Rc<Connections> {
+        let mut backoff = Backoff::default();
+        loop {
+            let doubts = self.rewinds.doubts();
+            let connecting = Connections::connect(&self.target, self.pool_size, self.timeout);
+            match within(2 * CONNECT_TIMEOUT, connecting).await {
+                Ok(connections) => {
+                    self.rewinds.compare(connections.sightings(), connections.is_whole().then_some(doubts));
+                    return Rc::new(connections);
+                }
+                Err(error) if self.current.borrow().is_err() => {
+                    *self.current.borrow_mut() = Err(error.to_string());
+                }
+                Err(_) => {}
+            }
+            self.attempted.notify_waiters();
+            backoff.wait().await;
+        }
+    }
+
+    /// The silent connections if they answer again, or new ones if those answer first.
+    async fn outlast_silence(&self, silent: Rc<Connections>) -> Rc<Connections> {
+        let old = async {
+            silent.ping().await?;
+            let mut backoff = Backoff::default();
             loop {
-                silences = if connections.is_whole() { 0 } else { silences + 1 };
+                self.survey(&silent).await?;
+                if silent.is_whole() {
+                    return RedisResult::Ok(());
+                }
+                backoff.wait().await;
+            }
+        };
+        let new = async {
+            // Sentinel may have named another primary by now.
+            if !matches!(self.target.topology, Topology::Sentinel { .. }) {
+                sleep(PATIENCE).await;
+            }
+            let connections = self.connect().await;
+            sleep(HEAD_START).await;
+            connections
+        };
+        tokio::select! {
+            biased;
+            answer = old => if answer.is_ok() { silent.clone() } else { self.connect().await },
+            connections = new => connections,
+        }
+    }
+
+    /// Fails if the connections should be replaced, or are silent.
+    async fn survey(&self, connections: &Connections) -> RedisResult<()> {
+        let holders = || connections.sightings().into_iter().map(|found| found.address).collect::<Vec<_>>();
+        let (before, doubts) = (holders(), self.rewinds.doubts());
+        within(self.timeout + 2 * CONNECT_TIMEOUT, connections.survey(&self.target)).await?;
+        self.rewinds.compare(connections.sightings(), connections.is_whole().then_some(doubts));
+        // The client may go on calling a primary that hangs, long after another has taken its slots.
+        match holders() {
+            after if after == before => Ok(()),
+            after => Err(failure("the cluster has other primaries", after.join(", "))),
+        }
+    }
+
+    /// Returns the first failure that puts the connections in question.
+    async fn watch(&self, connections: &Connections) -> RedisError {
+        self.trouble.set(None);
+        let surveys = async {
+            loop {
                 sleep(SURVEY_EVERY).await;
-                let before = holders();
-                let survey = within(self.timeout + 2 * CONNECT_TIMEOUT, connections.survey(&self.target));
-                if let Err(error) = survey.await {
-                    return self.reconnect(&error);
+                let rewinds = self.rewinds.count();
+                if let Err(error) = self.survey(connections).await {
+                    return error;
                 }
-                // A shard may have failed over, or been away, while this node had no call to make on it.
-                if holders() != before || silences >= MAX_MISSED_SURVEYS && connections.is_whole() {
-                    self.interruptions.set(self.interruptions.get() + 1);
-                }
+                self.interruptions.update(|count| count + self.rewinds.count() - rewinds);
             }
         };
         let failures = async {
-            while !self.must_reconnect.get() {
-                self.wake.notified().await;
+            loop {
+                match self.trouble.take() {
+                    Some(error) => return error,
+                    None => self.wake.notified().await,
+                }
             }
         };
         tokio::select! {
-            () = surveys => {}
-            () = failures => {}
+            biased;
+            error = failures => error,
+            error = surveys => error,
         }
-        self.interruptions.set(self.interruptions.get() + 1);
     }
 }
 

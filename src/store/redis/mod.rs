@@ -6,6 +6,7 @@ mod bus;
 mod connections;
 mod errors;
 mod link;
+mod rewinds;
 mod scripts;
 mod sentinel;
 mod target;
@@ -15,13 +16,13 @@ use std::{rc::Rc, time::Duration};
 use async_trait::async_trait;
 use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
-use tokio::task::AbortHandle;
+use tokio::{task::AbortHandle, time::Instant};
 
 use self::{
     appends::Appends,
     link::Link,
     scripts::Call,
-    target::{Target, Topology},
+    target::Target,
 };
 use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice, driver::Driver};
 use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
@@ -62,10 +63,6 @@ impl Redis {
             replica_wait: Duration::from_millis(settings.replica_wait_ms),
             tasks,
         })
-    }
-
-    fn is_cluster(&self) -> bool {
-        self.link.target.topology == Topology::Cluster
     }
 
     fn name(&self, key: &Key) -> String {
@@ -133,12 +130,24 @@ impl Drop for Redis {
 
 impl Driver for Redis {
     fn shard_of(&self, key: &Key) -> usize {
-        let connections = self.is_cluster().then(|| self.link.connections().ok()).flatten();
+        let connections = self.link.is_cluster().then(|| self.link.connections().ok()).flatten();
         connections.map_or(0, |connections| connections.shard_of(&self.name(key)))
     }
 
     fn check_reachable(&self) -> Result<()> {
         self.link.connections().map(drop)
+    }
+
+    fn rewinds(&self) -> u64 {
+        self.link.rewinds.count()
+    }
+
+    fn is_confirmed(&self) -> bool {
+        self.link.rewinds.is_confirmed()
+    }
+
+    fn answered_at(&self) -> Option<Instant> {
+        self.link.connections().ok()?.answered_at()
     }
 }
 
@@ -196,7 +205,7 @@ impl Backend for Redis {
         command.arg(span.descending.then_some("REV")).arg("WITHSCORES");
         let read = async |connections: &connections::Connections| {
             // Descending ranges are pages for HTTP, which must not queue in front of appends.
-            let is_page = span.descending && !self.is_cluster();
+            let is_page = span.descending && !self.link.is_cluster();
             match connections.with_primary_of(&name, |primary| is_page.then(|| primary.pool.clone())) {
                 Some(pool) => command.query_async(&mut check_out(&pool).await?).await,
                 None => Ok(from_redis_value(connections.call(&command).await?)?),
