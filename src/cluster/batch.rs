@@ -1,62 +1,38 @@
 //! Messages as they travel on the bus. A batch is JSON Lines: a header, then the messages that were
-//! ready together. The bus may drop any batch, so batches are numbered for each pair of nodes.
+//! ready together. The bus may drop any batch, so the header says what came before it.
 
 use serde::{Deserialize, Serialize};
 
 use super::NodeMessage;
 use crate::model::NodeId;
 
-/// Past this, what waits for a node is dropped, and that node sees a gap.
-const MAX_WAITING_BYTES: usize = 4 << 20;
-
 #[derive(Serialize, Deserialize)]
 pub struct Header {
     pub from: NodeId,
-    /// From 1.
+    /// Counts the batches for each pair of nodes, from 1.
     pub number: u64,
+    /// The first release sends none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Receipt>,
 }
 
-/// The messages that wait for one node.
-#[derive(Default)]
-pub struct BatchBuilder {
-    last_number: u64,
-    lines: Vec<u8>,
-    messages: usize,
+/// Counts messages and not batches, so that losing an empty batch is no gap.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    /// How many messages the sender has for the receiver before this batch, and with it.
+    pub before: u64,
+    pub after: u64,
+    /// The last `after` that the sender has had from the receiver, and how many gaps it found up to there.
+    pub heard: u64,
+    pub gaps: u64,
+    /// The sender waits to be told that `after` was heard.
+    pub asks: bool,
 }
 
-fn write_line(bytes: &mut Vec<u8>, value: &impl Serialize) {
+pub fn write_line(bytes: &mut Vec<u8>, value: &impl Serialize) {
     serde_json::to_writer(&mut *bytes, value).expect("messages have only string keys");
     bytes.push(b'\n');
-}
-
-impl BatchBuilder {
-    pub fn push(&mut self, message: &NodeMessage) {
-        if self.lines.len() > MAX_WAITING_BYTES {
-            self.lines.clear();
-            self.messages = 0;
-            self.skip_number();
-        }
-        write_line(&mut self.lines, message);
-        self.messages += 1;
-    }
-
-    /// Makes the receiver see a gap, and so read the store again.
-    pub fn skip_number(&mut self) {
-        self.last_number += 1;
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.messages == 0
-    }
-
-    /// The next batch, and how many messages it holds.
-    pub fn take(&mut self, from: NodeId) -> (Vec<u8>, usize) {
-        self.last_number += 1;
-        let mut batch = Vec::with_capacity(64 + self.lines.len());
-        write_line(&mut batch, &Header { from, number: self.last_number });
-        batch.append(&mut self.lines);
-        (batch, std::mem::take(&mut self.messages))
-    }
 }
 
 /// `None` if this is no batch. Messages of a later release are passed over.
@@ -71,28 +47,4 @@ pub fn decode(batch: &[u8]) -> Option<(Header, impl Iterator<Item = NodeMessage>
         serde_json::from_str(line).inspect_err(unknown).ok()
     });
     Some((header, messages))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn number_and_count(builder: &mut BatchBuilder) -> (u64, usize) {
-        let (batch, count) = builder.take(NodeId(1));
-        let (header, messages) = decode(&batch).unwrap();
-        assert_eq!(messages.count(), count);
-        (header.number, count)
-    }
-
-    #[test]
-    fn a_backlog_that_grows_too_big_is_dropped_and_shows_as_a_gap() {
-        let mut builder = BatchBuilder::default();
-        builder.push(&NodeMessage::Queued);
-        assert_eq!(number_and_count(&mut builder), (1, 1));
-        while builder.lines.len() <= MAX_WAITING_BYTES {
-            builder.push(&NodeMessage::Queued);
-        }
-        builder.push(&NodeMessage::Queued);
-        assert_eq!(number_and_count(&mut builder), (3, 1));
-    }
 }

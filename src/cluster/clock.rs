@@ -7,8 +7,14 @@ use crate::{
     store::{Result, Store},
 };
 
-/// A time on the store's clock, and when it was that time.
-pub struct Clock(Cell<(Millis, Instant)>);
+/// A smaller correction is drift, or the delay of an answer.
+const LEAST_STEP_MS: u64 = 250;
+
+pub struct Clock {
+    /// A time on the store's clock, and when it was that time.
+    reading: Cell<(Millis, Instant)>,
+    stepped: Cell<i64>,
+}
 
 impl Default for Clock {
     fn default() -> Self {
@@ -18,7 +24,13 @@ impl Default for Clock {
 
 impl Clock {
     fn new(start: Instant) -> Self {
-        Self(Cell::new((0, start)))
+        Self { reading: Cell::new((0, start)), stepped: Cell::new(0) }
+    }
+
+    /// The sum of the steps that the store's clock has made, in milliseconds. Whoever keeps a time for long
+    /// moves it by the steps made since.
+    pub fn stepped(&self) -> i64 {
+        self.stepped.get()
     }
 
     pub fn now(&self) -> Millis {
@@ -33,7 +45,7 @@ impl Clock {
     }
 
     fn at(&self, instant: Instant) -> Millis {
-        let (then, since) = self.0.get();
+        let (then, since) = self.reading.get();
         then + (instant - since).as_millis() as Millis
     }
 
@@ -43,7 +55,11 @@ impl Clock {
         let latest = reading + (answered - asked).as_millis() as Millis + 1;
         let ours = self.at(answered);
         if !(reading..=latest).contains(&ours) {
-            self.0.set((ours.clamp(reading, latest), answered));
+            let now = ours.clamp(reading, latest);
+            let (before, _) = self.reading.replace((now, answered));
+            if before != 0 && now.abs_diff(ours) >= LEAST_STEP_MS {
+                self.stepped.update(|stepped| stepped + now as i64 - ours as i64);
+            }
         }
     }
 }
@@ -80,5 +96,16 @@ mod tests {
     fn it_follows_a_new_primary_whose_clock_differs() {
         assert_eq!(after(&[(50_000, 0, 0), (54_000, 1000, 1000)]), 63_000);
         assert_eq!(after(&[(50_000, 0, 0), (48_000, 1000, 1000)]), 57_001);
+    }
+
+    #[test]
+    fn only_a_large_correction_after_the_first_is_a_step() {
+        let start = Instant::now();
+        let clock = Clock::new(start);
+        let steps = [900_000, 900_100, 600_100, 1_000_000].map(|reading| {
+            clock.correct(reading, start, start);
+            clock.stepped()
+        });
+        assert_eq!(steps, [0, 0, -299_999, 99_900]);
     }
 }

@@ -2,16 +2,14 @@
 
 use std::{rc::Rc, time::Duration};
 
-use foldhash::HashMap;
 use futures_util::{StreamExt, stream::LocalBoxStream};
 use tokio::{
     sync::mpsc,
-    time::{MissedTickBehavior, interval},
+    time::{MissedTickBehavior, interval, sleep},
 };
 
 use super::{
-    Health, Membership, NodeMessage,
-    batch::{self, Header},
+    Disturbance, Health, Messenger, NodeMessage, batch,
 };
 use crate::{
     failpoint,
@@ -21,10 +19,12 @@ use crate::{
     store::{Result, Store},
 };
 
-/// Every node sends every node a batch this often, so that even the loss of the last message shows.
+/// How often a node sends itself a batch, and another node one if a receipt is due between them.
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// The subscription is checked twice a heartbeat, and made again after this many silent checks.
 const MAX_SILENT_CHECKS: u32 = 4;
+/// After a stall the old subscription speaks at about the time that a new one is made, and has missed nothing.
+const HEAD_START: Duration = Duration::from_millis(200);
 
 /// Each message with its sender, which may be this node, in the order of arrival.
 pub type Inbox = mpsc::UnboundedReceiver<(NodeId, NodeMessage)>;
@@ -33,91 +33,101 @@ pub type InboxSender = mpsc::UnboundedSender<(NodeId, NodeMessage)>;
 type Batches = LocalBoxStream<'static, Vec<u8>>;
 
 pub struct Listener {
-    store: Store,
-    health: Rc<Health>,
-    membership: Rc<Membership>,
-    inbox: InboxSender,
-    last_numbers: HashMap<NodeId, u64>,
+    pub node: NodeId,
+    pub store: Store,
+    pub health: Rc<Health>,
+    pub messenger: Rc<Messenger>,
+    pub inbox: InboxSender,
 }
 
 impl Listener {
-    pub fn new(store: Store, health: Rc<Health>, membership: Rc<Membership>, inbox: InboxSender) -> Self {
-        Self { store, health, membership, inbox, last_numbers: HashMap::default() }
-    }
-
     pub async fn subscribe(&self) -> Result<Batches> {
-        self.store.bus().subscribe(self.membership.id()).await
+        self.store.bus().subscribe(self.node).await
     }
 
-    pub async fn run(mut self, mut batches: Batches) {
+    /// What a change of subscription loses shows as a gap in each sender's next batch.
+    pub async fn run(self, mut batches: Batches) {
         loop {
-            self.read_until_silent(batches).await;
-            tracing::warn!("the inbox went silent; subscribing again");
-            let mut backoff = Backoff::default();
-            batches = loop {
-                backoff.wait().await;
-                if let Ok(batches) = self.subscribe().await {
-                    break batches;
-                }
+            let is_open = self.read_until_silent(&mut batches).await;
+            let replacing = async {
+                let batches = self.resubscribe().await;
+                sleep(if is_open { HEAD_START } else { Duration::ZERO }).await;
+                batches
             };
-            self.report_gap();
+            tokio::select! {
+                biased;
+                Some(batch) = batches.next(), if is_open => self.receive(&batch),
+                replacement = replacing => {
+                    tracing::warn!("the inbox went silent; subscribed again");
+                    METRICS.bus_gaps.inc();
+                    batches = replacement;
+                }
+            }
         }
     }
 
-    async fn read_until_silent(&mut self, mut batches: Batches) {
+    async fn resubscribe(&self) -> Batches {
+        let mut backoff = Backoff::default();
+        loop {
+            backoff.wait().await;
+            if let Ok(batches) = self.subscribe().await {
+                return batches;
+            }
+        }
+    }
+
+    /// False if the subscription has ended.
+    async fn read_until_silent(&self, batches: &mut Batches) -> bool {
         let (mut checks, mut silent) = (interval(HEARTBEAT / 2), 0);
         checks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         while silent <= MAX_SILENT_CHECKS {
             tokio::select! {
                 biased;
                 batch = batches.next() => {
-                    let Some(batch) = batch else { return };
+                    let Some(batch) = batch else { return false };
                     silent = 0;
                     self.receive(&batch);
                 }
                 _ = checks.tick() => silent += 1,
             }
         }
+        true
     }
 
-    fn receive(&mut self, batch: &[u8]) {
-        let Some((Header { from, number }, messages)) = batch::decode(batch) else {
+    fn receive(&self, batch: &[u8]) {
+        let Some((header, messages)) = batch::decode(batch) else {
             failpoint::reach("inbox.unreadable");
             return tracing::debug!("ignored a batch without a header");
         };
-        let before = self.last_numbers.insert(from, number);
-        if before.is_none() {
-            self.last_numbers.retain(|&node, _| node == from || self.membership.is_listed(node));
-        }
-        if number.wrapping_sub(before.unwrap_or(0)) != 1 {
-            self.report_gap();
+        if self.messenger.on_batch(&header) {
+            METRICS.bus_gaps.inc();
+            self.health.report(Disturbance::Gap(header.from));
+            if header.receipt.is_none() {
+                self.health.report(Disturbance::Anything);
+            }
         }
         for message in messages {
-            self.inbox.send((from, message)).ok();
+            self.inbox.send((header.from, message)).ok();
         }
-    }
-
-    fn report_gap(&self) {
-        METRICS.bus_gaps.inc();
-        self.health.report_disturbance();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::{batch::BatchBuilder, testing::TestNode};
+    use crate::cluster::{exchange::Exchange, testing::TestNode};
 
     #[actix_web::test]
-    async fn a_lost_batch_is_a_disturbance_and_the_next_is_still_delivered() {
-        let (mut node, mut builder) = (TestNode::join().await, BatchBuilder::default());
-        let disturbances = node.health.disturbances();
-        for is_after_loss in [false, true] {
-            builder.push(&NodeMessage::Queued);
-            node.store.bus().publish(node.membership.id(), builder.take(NodeId(1)).0).await.unwrap();
+    async fn a_lost_message_is_a_gap_from_its_sender_and_the_next_is_still_delivered() {
+        let (mut node, mut sender) = (TestNode::join().await, Exchange::default());
+        let mut disturbances = node.health.subscribe();
+        for expected in [None, Some(Disturbance::Gap(NodeId(1)))] {
+            sender.push(&NodeMessage::Queued);
+            node.store.bus().publish(node.membership.id(), sender.take(NodeId(1)).0).await.unwrap();
             assert!(matches!(node.next_message().await, (NodeId(1), NodeMessage::Queued)));
-            assert_eq!(disturbances.has_changed().unwrap(), is_after_loss);
-            builder.take(NodeId(1));
+            assert_eq!(disturbances.take(), expected.into_iter().collect());
+            sender.push(&NodeMessage::Queued);
+            sender.take(NodeId(1));
         }
     }
 }

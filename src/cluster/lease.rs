@@ -1,20 +1,27 @@
 //! Keeps this node's lease: its claim to be alive, and what it tells the others about itself.
 
-use std::{cell::RefCell, rc::Rc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
 
-use tokio::{sync::Mutex, time::sleep};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep},
+};
 
-use super::{Clock, Health, Membership, health::renewal_period};
+use super::{Clock, Disturbance, Health, Membership, health::renewal_period, membership::RECEIPTS};
 use crate::{
     metrics::METRICS,
     model::Millis,
     retry::Backoff,
-    store::{Lease, Result, Store},
+    store::{Lease, Priority, Result, Store, StoredLease},
 };
 
 /// What this release can do that an earlier one cannot. Add a name here for a feature that needs every
 /// node, and use that feature only while [`Membership::shared_abilities`] has the name.
-const ABILITIES: &[&str] = &[];
+const ABILITIES: &[&str] = &[RECEIPTS];
 /// A dead node's lease is kept this long, for operators to see.
 const FORGET_AFTER_MS: u64 = 600_000;
 
@@ -32,6 +39,8 @@ pub struct LeaseKeeper {
     membership: Rc<Membership>,
     length: Duration,
     own: RefCell<Lease>,
+    /// The `renewed_at` that the store must hold. `None` while a write's outcome is unknown.
+    written: Cell<Option<Millis>>,
     /// Locked while the lease is being written, so that no renewal lands after it was given up.
     is_given_up: Mutex<bool>,
 }
@@ -48,7 +57,7 @@ impl LeaseKeeper {
     ) -> Self {
         about.abilities = ABILITIES.iter().map(ToString::to_string).collect();
         let (own, is_given_up) = (RefCell::new(about), Mutex::new(false));
-        Self { store, clock, health, membership, length, own, is_given_up }
+        Self { store, clock, health, membership, length, own, written: Cell::new(None), is_given_up }
     }
 
     pub(super) async fn take(&self) -> Result<()> {
@@ -60,6 +69,7 @@ impl LeaseKeeper {
         let now = self.clock.sync(&self.store).await?;
         self.own.borrow_mut().started_at = now;
         self.health.start();
+        self.store.put_lease(self.membership.id(), &self.lease_at(now)).await?;
         self.renew().await
     }
 
@@ -91,30 +101,60 @@ impl LeaseKeeper {
         if *is_given_up {
             return Ok(());
         }
-        let renewal = self.health.begin_renewal();
-        let outcome = self.write().await;
+        let began = Instant::now();
+        let outcome = Priority::Lease.run(self.write()).await;
         METRICS.store_up.set(outcome.is_ok().into());
         self.store.log_failures(outcome.is_ok());
-        self.health.end_renewal(renewal, outcome.is_ok());
+        match outcome {
+            Ok(()) => self.health.on_renewed(began),
+            Err(_) => self.health.on_renewal_failed(),
+        }
         outcome
     }
 
-    async fn write(&self) -> Result<()> {
-        let (membership, now) = (&self.membership, self.clock.sync(&self.store).await?);
-        let lease = Lease {
+    fn lease_at(&self, now: Millis) -> Lease {
+        Lease {
             renewed_at: now,
             expires_at: now + self.length.as_millis() as Millis,
-            draining: membership.is_draining(),
+            draining: self.membership.is_draining(),
             ..self.own.borrow().clone()
+        }
+    }
+
+    /// The write is conditional, so this node cannot miss that another has revoked its lease.
+    async fn write(&self) -> Result<()> {
+        let (membership, own) = (&self.membership, self.membership.id());
+        let (now, before) = tokio::try_join!(self.sync_clock(), membership.read_leases())?;
+        let (lease, written) = (StoredLease::from(self.lease_at(now)), self.written.take());
+        let is_ours = |before: &StoredLease| {
+            !before.is_revoked() && written.is_none_or(|at| at == before.lease.renewed_at)
         };
-        self.store.put_lease(membership.id(), &lease).await?;
-        membership.refresh().await?;
+        let is_kept = match before.filter(is_ours) {
+            Some(before) => self.store.replace_lease(own, &before, &lease).await?,
+            None => false,
+        };
+        if !is_kept {
+            tracing::warn!("this node had lost its lease; checking everything that it holds");
+            self.health.on_lease_lost();
+            self.store.put_lease(own, &lease.lease).await?;
+        }
+        self.written.set(Some(now));
+        membership.on_own_lease(lease);
         for (node, lease) in membership.leases() {
             if !membership.is_alive(node) && lease.expires_at + FORGET_AFTER_MS < now {
                 self.store.drop_lease(node).await?;
             }
         }
         Ok(())
+    }
+
+    async fn sync_clock(&self) -> Result<Millis> {
+        let (before, now) = (self.clock.stepped(), self.clock.sync(&self.store).await?);
+        if self.clock.stepped() != before {
+            tracing::warn!(by_ms = self.clock.stepped() - before, "the store's clock stepped");
+            self.health.report(Disturbance::Shift);
+        }
+        Ok(now)
     }
 
     /// Tells the others to send no more work here.
@@ -146,5 +186,18 @@ mod tests {
         node.leave().await.unwrap();
         node.lease.renew().await.unwrap();
         assert_eq!(node.store.leases().await.unwrap(), []);
+    }
+
+    #[actix_web::test]
+    async fn a_node_whose_lease_was_revoked_takes_it_again_and_knows_it() {
+        let node = TestNode::join().await;
+        node.lease.renew().await.unwrap();
+        assert_eq!(node.health.faults(), 0);
+
+        let (own, lease) = node.store.stored_leases().await.unwrap().remove(0);
+        node.store.revoke_lease(own, &lease).await.unwrap();
+        node.lease.renew().await.unwrap();
+        assert_eq!(node.health.faults(), 1);
+        assert!(!node.store.stored_leases().await.unwrap()[0].1.is_revoked());
     }
 }

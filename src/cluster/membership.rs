@@ -2,19 +2,24 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     rc::Rc,
     time::Duration,
 };
 
-use super::{Clock, Health, health::overdue_after};
+use tokio::{sync::Mutex, time::Instant};
+
+use super::{Clock, Disturbance, Health, roster::Roster};
 use crate::{
-    model::{Millis, NodeId},
-    store::{Lease, Result, Store},
+    model::NodeId,
+    store::{Lease, Priority, Result, Store, StoreError, StoredLease},
 };
 
-/// A roster this fresh is good enough to say that an expired lease is still expired.
-const FRESH_MS: u64 = 200;
+/// A roster this fresh is good enough to say that a dead node is still dead. So this long after a node has
+/// taken its lease again, no other passes it over.
+pub const ROSTER_FRESH_FOR: Duration = Duration::from_millis(200);
+/// The ability to acknowledge messages, and to leave word of what a death may keep from being announced.
+pub(super) const RECEIPTS: &str = "receipts";
 
 pub struct Membership {
     id: NodeId,
@@ -23,18 +28,10 @@ pub struct Membership {
     health: Rc<Health>,
     is_draining: Cell<bool>,
     roster: RefCell<Roster>,
+    /// Locked during a refresh. It holds the last one's failure, for those who waited for it.
+    refreshing: Mutex<Option<(Instant, StoreError)>>,
     /// Nodes that were looked for and had no lease. Players' presence may name them for long after.
     missing: RefCell<BTreeSet<NodeId>>,
-}
-
-/// The leases as they were last read.
-#[derive(Default)]
-struct Roster {
-    read_at: Millis,
-    leases: BTreeMap<NodeId, Lease>,
-    alive: BTreeSet<NodeId>,
-    /// How often each listed node has come back after we took it for dead.
-    rejoins: BTreeMap<NodeId, u64>,
 }
 
 impl Membership {
@@ -46,6 +43,7 @@ impl Membership {
             health,
             is_draining: Cell::new(false),
             roster: RefCell::default(),
+            refreshing: Mutex::default(),
             missing: RefCell::default(),
         }
     }
@@ -65,7 +63,7 @@ impl Membership {
 
     /// As of the last renewal.
     pub fn is_alive(&self, node: NodeId) -> bool {
-        node == self.id || self.roster.borrow().alive.contains(&node)
+        node == self.id || self.roster.borrow().entries.get(&node).is_some_and(|entry| entry.is_alive())
     }
 
     /// Whether the node's work may be taken from it.
@@ -76,7 +74,7 @@ impl Membership {
 
     /// Whether the node has a lease, even an expired one.
     pub fn is_listed(&self, node: NodeId) -> bool {
-        self.roster.borrow().leases.contains_key(&node)
+        self.roster.borrow().entries.contains_key(&node)
     }
 
     /// Whether the node is dead, and even its expired lease is gone.
@@ -86,19 +84,21 @@ impl Membership {
 
     /// Every lease in the store, expired ones too.
     pub fn leases(&self) -> Vec<(NodeId, Lease)> {
-        self.roster.borrow().leases.iter().map(|(&node, lease)| (node, lease.clone())).collect()
+        self.roster.borrow().entries.iter().map(|(&node, entry)| (node, entry.stored.lease.clone())).collect()
     }
 
-    pub(super) fn living(&self) -> Vec<NodeId> {
-        self.roster.borrow().alive.iter().copied().collect()
+    pub(crate) fn living(&self) -> Vec<NodeId> {
+        self.with_living(|living| living.map(|(&node, _)| node).collect())
     }
 
     pub(super) fn rejoins(&self, node: NodeId) -> u64 {
-        self.roster.borrow().rejoins.get(&node).copied().unwrap_or(0)
+        self.roster.borrow().entries.get(&node).map_or(0, |entry| entry.rejoins)
     }
 
     fn with_living<T>(&self, read: impl FnOnce(&mut dyn Iterator<Item = (&NodeId, &Lease)>) -> T) -> T {
-        read(&mut self.roster.borrow().leases.iter().filter(|&(&node, _)| self.is_alive(node)))
+        let roster = self.roster.borrow();
+        let living = roster.entries.iter().filter(|&(&node, _)| self.is_alive(node));
+        read(&mut living.map(|(node, entry)| (node, &entry.stored.lease)))
     }
 
     /// The living nodes that are not draining, oldest first.
@@ -133,53 +133,84 @@ impl Membership {
     /// Whether nothing hints at a fault: the store is steady, every shard answers, and no living node
     /// is late with its lease.
     pub fn all_look_healthy(&self) -> bool {
-        let read_at = self.roster.borrow().read_at;
-        let is_late = |lease: &Lease| {
-            let length = Duration::from_millis(lease.expires_at.saturating_sub(lease.renewed_at));
-            Duration::from_millis(read_at.saturating_sub(lease.renewed_at)) >= overdue_after(length)
-        };
+        let roster = self.roster.borrow();
         self.health.is_steady()
             && self.store.backend().is_whole()
-            && self.with_living(|living| living.filter(|(_, lease)| is_late(lease)).count() == 0)
+            && !roster.entries.iter().any(|(&node, entry)| node != self.id && roster.is_late(entry))
     }
 
     /// A node that seems dead may have joined, or woken, since the last renewal.
     pub(super) async fn refresh_unless_alive(&self, nodes: &[NodeId]) -> Result<()> {
-        let is_fresh = self.clock.now().saturating_sub(self.roster.borrow().read_at) < FRESH_MS;
+        let is_fresh = || self.roster.borrow().read_at.is_some_and(|at| at.elapsed() < ROSTER_FRESH_FOR);
         let is_known = |node| self.is_listed(node) || self.missing.borrow().contains(&node);
-        if nodes.iter().any(|&node| !(self.is_alive(node) || is_fresh && is_known(node))) {
-            self.refresh().await?;
+        if nodes.iter().any(|&node| !(self.is_alive(node) || is_fresh() && is_known(node))) {
+            // Boxed, so that this rare path does not enlarge the future of every read of presence.
+            Box::pin(self.refresh()).await?;
             self.missing.borrow_mut().extend(nodes.iter().filter(|&&node| self.is_forgotten(node)));
         }
         Ok(())
     }
 
-    /// Reads the leases again, and reports to [`Health`] any node that died, left or came back.
+    /// Reads the leases again. Callers who come together share one read.
     pub async fn refresh(&self) -> Result<()> {
-        let read_at = self.clock.now();
-        let leases: BTreeMap<_, _> = self.store.leases().await?.into_iter().collect();
-        let mut next = Roster { read_at, ..Roster::default() };
-        let (mut died, mut came_back) = (false, false);
-        for (&node, lease) in &leases {
-            let was_alive = self.is_alive(node);
-            let is_alive = lease.expires_at > read_at || was_alive && !self.health.can_judge();
-            let is_back = is_alive && !was_alive && self.is_listed(node);
-            next.alive.extend(is_alive.then_some(node));
-            next.rejoins.insert(node, self.rejoins(node) + u64::from(is_back));
-            came_back |= is_back;
-            if was_alive && !is_alive && node != self.id {
-                tracing::warn!(%node, host = lease.host, "a node's lease ran out");
-                died = true;
+        let (asked, mut failure) = (Instant::now(), self.refreshing.lock().await);
+        if self.roster.borrow().read_at.is_some_and(|at| at > asked) {
+            return Ok(());
+        }
+        if let Some((_, error)) = failure.as_ref().filter(|(at, _)| *at > asked) {
+            return Err(error.clone());
+        }
+        let outcome = Priority::Lease.run(self.read_leases()).await;
+        *failure = outcome.as_ref().err().map(|error| (Instant::now(), error.clone()));
+        outcome.map(drop)
+    }
+
+    /// Reads the leases, revokes those that have run out, and returns this node's own. A node is dead only
+    /// once its lease is revoked, so all agree on who is, and a node that wakes finds out.
+    pub(super) async fn read_leases(&self) -> Result<Option<StoredLease>> {
+        loop {
+            let (read_at, leases) = (Instant::now(), self.store.stored_leases().await?);
+            let own = leases.iter().find(|(node, _)| *node == self.id).map(|(_, own)| own.clone());
+            if self.roster.borrow().read_at.is_none_or(|at| at <= read_at) {
+                let next = self.roster.borrow().next(leases, read_at, self.clock.now());
+                self.report_changes(&self.roster.replace(next));
+            }
+            let run_out = self.run_out();
+            if run_out.is_empty() {
+                return Ok(own);
+            }
+            for (node, lease) in &run_out {
+                self.store.revoke_lease(*node, lease).await?;
             }
         }
-        let is_anybody_gone = !self.roster.borrow().alive.is_subset(&next.alive);
-        self.roster.replace(Roster { leases, ..next });
-        if died {
-            self.health.report_fault();
-        } else if came_back || is_anybody_gone {
-            self.health.report_disturbance();
+    }
+
+    fn run_out(&self) -> Vec<(NodeId, StoredLease)> {
+        let roster = self.roster.borrow();
+        let others = roster.entries.iter().filter(|&(&node, _)| node != self.id && self.health.can_judge());
+        let run_out = others.filter(|(_, entry)| roster.has_run_out(entry));
+        run_out.map(|(&node, entry)| (node, entry.stored.clone())).collect()
+    }
+
+    fn report_changes(&self, before: &Roster) {
+        for (&node, entry) in before.entries.iter().filter(|&(&node, _)| node != self.id) {
+            let lease = &entry.stored.lease;
+            match (entry.is_alive(), self.is_alive(node)) {
+                (true, false) => self.health.report(Disturbance::Gone(node)),
+                (false, true) => self.health.report(Disturbance::Back(node)),
+                _ => continue,
+            }
+            if entry.is_alive() && self.is_listed(node) {
+                tracing::warn!(%node, host = lease.host, "a node's lease ran out");
+                if !lease.abilities.iter().any(|ability| ability == RECEIPTS) {
+                    self.health.report(Disturbance::Anything);
+                }
+            }
         }
-        Ok(())
+    }
+
+    pub(super) fn on_own_lease(&self, lease: StoredLease) {
+        self.roster.borrow_mut().set(self.id, lease);
     }
 }
 
@@ -206,39 +237,58 @@ mod tests {
     }
 
     #[actix_web::test]
-    async fn a_death_is_a_fault_and_leaving_is_only_a_disturbance() {
+    async fn a_node_that_leaves_dies_or_comes_back_disturbs_only_what_involves_it() {
         let node = TestNode::join().await;
-        let mut disturbances = node.health.disturbances();
+        let mut disturbances = node.health.subscribe();
         node.put_lease(OLDER, node.good_lease()).await;
         node.put_lease(OLDEST, node.good_lease()).await;
-        assert!(!disturbances.has_changed().unwrap(), "a node that joins has missed nothing");
+        assert!(disturbances.take().is_empty(), "a node that joins has missed nothing");
 
         node.store.drop_lease(OLDER).await.unwrap();
-        node.membership.refresh().await.unwrap();
-        assert_eq!((disturbances.borrow_and_update().has_changed(), node.health.faults()), (true, 0));
         node.put_lease(OLDEST, Lease::default()).await;
-        assert_eq!((disturbances.has_changed().unwrap(), node.health.faults()), (true, 1));
+        assert_eq!(disturbances.take(), [OLDER, OLDEST].map(Disturbance::Gone).into());
         assert!(node.membership.is_dead(OLDEST).await.unwrap());
+        node.put_lease(OLDEST, node.good_lease()).await;
+        assert_eq!((disturbances.take(), node.health.faults()), ([Disturbance::Back(OLDEST)].into(), 0));
     }
 
     #[actix_web::test]
-    async fn a_new_node_is_looked_for_at_once_and_a_missing_one_only_now_and_then() {
+    async fn the_death_of_a_node_of_the_first_release_may_have_lost_anything() {
+        let node = TestNode::join().await;
+        let mut disturbances = node.health.subscribe();
+        node.put_lease(OLDER, Lease { abilities: Vec::new(), ..node.good_lease() }).await;
+        node.put_lease(OLDER, Lease::default()).await;
+        assert_eq!(disturbances.take(), [Disturbance::Anything, Disturbance::Gone(OLDER)].into());
+    }
+
+    #[actix_web::test]
+    async fn a_missing_node_is_looked_for_only_now_and_then() {
         let node = TestNode::join().await;
         assert!(node.membership.is_dead(OLDEST).await.unwrap());
         node.store.put_lease(OLDER, &node.good_lease()).await.unwrap();
         // Keeps the roster fresh, however slowly this test runs.
-        node.membership.roster.borrow_mut().read_at = Millis::MAX;
+        node.membership.roster.borrow_mut().read_at = Some(Instant::now() + Duration::from_secs(3600));
         assert!(node.membership.is_dead(OLDEST).await.unwrap() && !node.membership.is_listed(OLDER));
+        node.membership.roster.borrow_mut().read_at = None;
         assert!(!node.membership.is_dead(OLDER).await.unwrap());
     }
 
     #[actix_web::test]
-    async fn a_living_node_that_is_late_with_its_lease_does_not_look_healthy() {
+    async fn a_lease_that_stays_unchanged_is_first_late_and_then_revoked() {
         let node = TestNode::join().await;
-        node.put_lease(OLDER, node.good_lease()).await;
-        assert!(node.membership.all_look_healthy());
-        node.put_lease(OLDER, Lease { renewed_at: 0, ..node.good_lease() }).await;
-        assert!(node.membership.is_alive(OLDER) && !node.membership.all_look_healthy());
+        let lease = node.good_lease();
+        node.put_lease(OLDER, Lease { expires_at: lease.renewed_at + 5000, ..lease }).await;
+        let mut seen = Vec::new();
+        for seconds in [0, 3, 2] {
+            tokio::time::pause();
+            tokio::time::advance(Duration::from_secs(seconds)).await;
+            tokio::time::resume();
+            node.membership.refresh().await.unwrap();
+            seen.push((node.membership.is_alive(OLDER), node.membership.all_look_healthy()));
+        }
+        assert_eq!(seen, [(true, true), (true, false), (false, true)]);
+        let stored = node.store.stored_leases().await.unwrap();
+        assert!(stored.iter().all(|(node, lease)| lease.is_revoked() == (*node == OLDER)));
     }
 
     #[actix_web::test]

@@ -14,10 +14,16 @@ use tokio::{
 
 use super::{
     Membership, NodeMessage,
-    batch::BatchBuilder,
+    batch::Header,
+    exchange::Exchange,
     inbox::{HEARTBEAT, InboxSender},
 };
-use crate::{metrics::METRICS, model::NodeId, store::Store, supervisor::Supervisor};
+use crate::{metrics::METRICS, model::NodeId, retry::Backoff, store::Store, supervisor::Supervisor};
+
+/// A node may be heard from before its lease is read, so one without a lease is kept this many heartbeats.
+const MAX_UNLISTED_HEARTBEATS: u32 = 10;
+/// A batch that has been under way for this long is held up by the store.
+const HELD_UP_AFTER: Duration = Duration::from_millis(250);
 
 pub struct Messenger {
     store: Store,
@@ -32,8 +38,10 @@ pub struct Messenger {
 
 #[derive(Default)]
 struct Outbox {
-    waiting: BatchBuilder,
-    is_sending: bool,
+    exchange: Exchange,
+    /// When the batch that is under way, or waits for the store, was begun.
+    sending_since: Option<Instant>,
+    unlisted_heartbeats: u32,
     /// The receiver's count of rejoins when we last forced a gap on it.
     rejoins: u64,
 }
@@ -88,14 +96,38 @@ impl Messenger {
         }
     }
 
+    /// Whether a message to this node would only wait behind others.
+    pub fn is_held_up(&self, to: NodeId) -> bool {
+        let sending_since = || self.outboxes.borrow().get(&to)?.sending_since;
+        to != self.membership.id()
+            && (!self.store.is_reachable() || sending_since().is_some_and(|at| at.elapsed() > HELD_UP_AFTER))
+    }
+
+    /// Returns whether messages were lost before this batch.
+    pub(super) fn on_batch(self: &Rc<Self>, header: &Header) -> bool {
+        if header.from == self.membership.id() {
+            return false;
+        }
+        let (is_gap, has_messages) = {
+            let mut outboxes = self.outboxes.borrow_mut();
+            let exchange = &mut outboxes.entry(header.from).or_default().exchange;
+            (exchange.receive(header), !exchange.is_empty())
+        };
+        if has_messages || is_gap && header.receipt.is_some() {
+            self.enqueue(header.from, None);
+        }
+        is_gap
+    }
+
     /// With no message, this is a heartbeat.
     fn enqueue(self: &Rc<Self>, to: NodeId, message: Option<&NodeMessage>) {
         let mut outboxes = self.outboxes.borrow_mut();
         let outbox = outboxes.entry(to).or_default();
         if let Some(message) = message {
-            outbox.waiting.push(message);
+            outbox.exchange.push(message);
         }
-        if !std::mem::replace(&mut outbox.is_sending, true) {
+        if outbox.sending_since.is_none() {
+            outbox.sending_since = Some(Instant::now());
             self.supervisor.spawn_finite("outbox", self.clone().empty_outbox(to));
         }
     }
@@ -103,7 +135,15 @@ impl Messenger {
     /// One batch is under way at a time, which keeps them in order.
     async fn empty_outbox(self: Rc<Self>, to: NodeId) {
         let mut is_first = true;
-        while let Some((batch, messages)) = self.next_batch(to, std::mem::take(&mut is_first)) {
+        loop {
+            // A batch sent now would be lost for certain, and its gap would cost a repair.
+            if !self.store.is_reachable() {
+                let mut backoff = Backoff::default();
+                while self.store.reach().await.is_err() {
+                    backoff.wait().await;
+                }
+            }
+            let Some((batch, messages)) = self.next_batch(to, std::mem::take(&mut is_first)) else { break };
             let began = Instant::now();
             if self.store.bus().publish(to, batch).await.is_err() {
                 METRICS.store_errors.with_label_values(&["publish"]).inc();
@@ -116,34 +156,49 @@ impl Messenger {
     fn next_batch(&self, to: NodeId, even_if_empty: bool) -> Option<(Vec<u8>, usize)> {
         let mut outboxes = self.outboxes.borrow_mut();
         let outbox = outboxes.get_mut(&to)?;
-        // A node was sent nothing while we took it for dead, and may not know that we did.
-        let rejoins = self.membership.rejoins(to);
-        if std::mem::replace(&mut outbox.rejoins, rejoins) < rejoins {
-            outbox.waiting.skip_number();
-        }
-        outbox.is_sending = even_if_empty || !outbox.waiting.is_empty();
-        outbox.is_sending.then(|| outbox.waiting.take(self.membership.id()))
+        outbox.sending_since = (even_if_empty || !outbox.exchange.is_empty()).then(Instant::now);
+        outbox.sending_since.map(|_| outbox.exchange.take(self.membership.id()))
     }
 
-    /// Waits until nothing is left to send.
+    /// Waits until nothing is left to send, or the store is away.
     pub(super) async fn flushed(&self) {
-        while self.outboxes.borrow().values().any(|outbox| outbox.is_sending) {
-            self.emptied.notified().await;
+        while self.store.is_reachable()
+            && self.outboxes.borrow().values().any(|outbox| outbox.sending_since.is_some())
+        {
+            timeout(HELD_UP_AFTER, self.emptied.notified()).await.ok();
         }
     }
 
-    /// This node gets one too, over the bus, which proves that its subscription works.
     pub(super) async fn send_heartbeats(self: Rc<Self>) {
-        let (membership, own) = (&self.membership, self.membership.id());
         loop {
-            self.outboxes
-                .borrow_mut()
-                .retain(|&node, outbox| outbox.is_sending || membership.is_listed(node));
-            for node in membership.living().into_iter().filter(|&node| node != own).chain([own]) {
-                self.enqueue(node, None);
-            }
+            self.send_heartbeat();
             sleep(HEARTBEAT).await;
         }
+    }
+
+    /// To each node with which a receipt is due, and to this one, which proves that its subscription works.
+    fn send_heartbeat(self: &Rc<Self>) {
+        let (membership, own) = (&self.membership, self.membership.id());
+        self.outboxes.borrow_mut().retain(|&node, outbox| {
+            outbox.exchange.forget_heard();
+            outbox.unlisted_heartbeats =
+                if membership.is_listed(node) { 0 } else { outbox.unlisted_heartbeats + 1 };
+            outbox.sending_since.is_some() || outbox.unlisted_heartbeats <= MAX_UNLISTED_HEARTBEATS
+        });
+        for node in membership.living().into_iter().filter(|&node| node != own && self.is_due(node)) {
+            self.enqueue(node, None);
+        }
+        self.enqueue(own, None);
+    }
+
+    fn is_due(&self, node: NodeId) -> bool {
+        let (mut outboxes, rejoins) = (self.outboxes.borrow_mut(), self.membership.rejoins(node));
+        let outbox = outboxes.entry(node).or_default();
+        // It was sent nothing while it was taken for dead, and if it is of the first release, may not know.
+        if std::mem::replace(&mut outbox.rejoins, rejoins) < rejoins {
+            outbox.exchange.force_gap();
+        }
+        outbox.exchange.is_open()
     }
 }
 
@@ -180,13 +235,10 @@ mod tests {
     async fn a_node_that_was_taken_for_dead_is_shown_a_gap() {
         let node = TestNode::join().await;
         let mut batches = node.store.bus().subscribe(OTHER).await.unwrap();
-        let mut send_and_read_number = async || {
-            node.messenger.send(OTHER, NodeMessage::Queued);
-            batch::decode(&batches.next().await.unwrap()).unwrap().0.number
-        };
         node.put_lease(OTHER, Lease::default()).await;
-        assert_eq!(send_and_read_number().await, 1);
         node.put_lease(OTHER, node.good_lease()).await;
-        assert_eq!(send_and_read_number().await, 3);
+        node.messenger.send_heartbeat();
+        let header = batch::decode(&batches.next().await.unwrap()).unwrap().0;
+        assert_eq!((header.number, Exchange::default().receive(&header)), (2, true));
     }
 }

@@ -3,6 +3,8 @@
 
 mod batch;
 mod clock;
+mod disturbance;
+mod exchange;
 mod health;
 mod inbox;
 mod lease;
@@ -10,15 +12,17 @@ mod membership;
 mod message;
 mod messenger;
 mod parts;
+mod roster;
 #[cfg(test)]
 pub(crate) mod testing;
 mod tracker;
 
 pub(crate) use clock::Clock;
+pub(crate) use disturbance::{Disturbance, Disturbances};
 pub(crate) use health::Health;
 pub(crate) use inbox::Inbox;
 pub(crate) use lease::Load;
-pub(crate) use membership::Membership;
+pub(crate) use membership::{Membership, ROSTER_FRESH_FOR};
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
 pub(crate) use messenger::Messenger;
 pub(crate) use parts::ClusterParts;

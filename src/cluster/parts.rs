@@ -47,17 +47,19 @@ impl ClusterParts {
     /// Subscribes, and only then takes a lease, so that no message to this node is missed. Each renewal
     /// of the lease publishes what `measure` returns.
     pub async fn join(&self, measure: impl Fn() -> Load + 'static) -> Result<()> {
-        let listener = Listener::new(
-            self.store.clone(),
-            self.health.clone(),
-            self.membership.clone(),
-            self.inbox.clone(),
-        );
+        let listener = Listener {
+            node: self.membership.id(),
+            store: self.store.clone(),
+            health: self.health.clone(),
+            messenger: self.messenger.clone(),
+            inbox: self.inbox.clone(),
+        };
         let batches = listener.subscribe().await?;
         self.lease.take().await?;
         self.supervisor.spawn("lease", self.lease.clone().keep_renewing(measure));
         self.supervisor.spawn("inbox", listener.run(batches));
         self.supervisor.spawn("heartbeats", self.messenger.clone().send_heartbeats());
+        self.supervisor.spawn("late refreshes", self.tracker.clone().keep_refreshing());
         Ok(())
     }
 

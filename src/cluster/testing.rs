@@ -6,7 +6,7 @@ use barricade_engine::{BySeat, Seat};
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
 
-use super::{ClusterParts, Inbox, Load, NodeMessage};
+use super::{ClusterParts, Inbox, Load, NodeMessage, membership::RECEIPTS};
 use crate::{
     model::{
         Activity, Entrant, Finished, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Reason, Seating,
@@ -118,7 +118,8 @@ impl TestNode {
 
     pub fn good_lease(&self) -> Lease {
         let now = self.clock.now();
-        Lease { renewed_at: now, expires_at: now + LEASE.as_millis() as u64, ..Lease::default() }
+        let (expires_at, abilities) = (now + LEASE.as_millis() as u64, vec![RECEIPTS.into()]);
+        Lease { renewed_at: now, expires_at, abilities, ..Lease::default() }
     }
 
     /// Stores a lease as another node would, and has this one see it.

@@ -1,23 +1,32 @@
 //! On which nodes each player has a socket, and getting a message to a player wherever they are.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
+
+use foldhash::HashSet;
+use futures_util::{StreamExt, stream};
+use tokio::sync::Notify;
 
 use super::{Membership, Messenger, NodeMessage};
 use crate::{
     model::{NodeId, PlayerId},
     protocol::ServerMessage,
-    store::{Result, Store},
+    store::{Priority, Result, Store, job_has_written, retry_while_unavailable},
 };
+
+const MAX_CONCURRENT_REFRESHES: usize = 16;
 
 pub struct Tracker {
     store: Store,
     membership: Rc<Membership>,
     messenger: Rc<Messenger>,
+    /// Players whose sockets could not be told of a change, since the store was away.
+    unrefreshed: RefCell<HashSet<PlayerId>>,
+    refresh_failed: Notify,
 }
 
 impl Tracker {
     pub(super) fn new(store: Store, membership: Rc<Membership>, messenger: Rc<Messenger>) -> Self {
-        Self { store, membership, messenger }
+        Self { store, membership, messenger, unrefreshed: RefCell::default(), refresh_failed: Notify::new() }
     }
 
     /// Records that the player has a socket on this node.
@@ -45,7 +54,8 @@ impl Tracker {
         Ok(!self.nodes_of(player).await?.is_empty())
     }
 
-    async fn living_and_dead(&self, player: PlayerId) -> Result<(Vec<NodeId>, Vec<NodeId>)> {
+    /// The nodes that the player's presence names: those that live, and those that died with a socket.
+    pub async fn living_and_dead(&self, player: PlayerId) -> Result<(Vec<NodeId>, Vec<NodeId>)> {
         let nodes = self.store.presence(player).await?;
         self.membership.refresh_unless_alive(&nodes).await?;
         Ok(nodes.into_iter().partition(|&node| self.membership.is_alive(node)))
@@ -64,9 +74,36 @@ impl Tracker {
         self.send(player, NodeMessage::Tell { player, message: Box::new(message) }).await
     }
 
-    /// Has the player's sockets catch up with the store.
+    /// Has the player's sockets catch up with the store. If that fails now, it is done when the store is back.
     pub async fn refresh(&self, player: PlayerId) -> Result<()> {
-        self.send(player, NodeMessage::Refresh { player }).await
+        self.send(player, NodeMessage::Refresh { player }).await.inspect_err(|_| self.refresh_later(player))
+    }
+
+    /// Makes a change to the player, and refreshes their sockets even if its outcome is unknown.
+    pub async fn refresh_after<T>(&self, player: PlayerId, change: impl Future<Output = Result<T>>) -> Result<T> {
+        let outcome = change.await;
+        if outcome.is_ok() {
+            self.refresh(player).await?;
+        } else if job_has_written() {
+            self.refresh_later(player);
+        }
+        outcome
+    }
+
+    fn refresh_later(&self, player: PlayerId) {
+        self.unrefreshed.borrow_mut().insert(player);
+        self.refresh_failed.notify_one();
+    }
+
+    pub(super) async fn keep_refreshing(self: Rc<Self>) {
+        let refresh = async |player| {
+            let attempt = async || self.send(player, NodeMessage::Refresh { player }).await;
+            retry_while_unavailable(Priority::Repair, attempt).await.ok();
+        };
+        loop {
+            self.refresh_failed.notified().await;
+            stream::iter(self.unrefreshed.take()).for_each_concurrent(MAX_CONCURRENT_REFRESHES, refresh).await;
+        }
     }
 
     /// As [`Tracker::refresh`], for a caller that tells this node's sockets itself.

@@ -1,7 +1,5 @@
 //! What the node knows of its backend beyond the primitives: how it is split, and how it is doing.
 
-use tokio::time::Instant;
-
 use super::{Backend, Key, Result};
 
 /// The defaults describe a store inside this process.
@@ -24,10 +22,5 @@ pub(super) trait Driver: Backend {
     /// False from a failure that may mean a rewind, until [`Driver::rewinds`] tells whether it did.
     fn is_confirmed(&self) -> bool {
         true
-    }
-
-    /// When the whole store was last known to answer, if any answer shows that.
-    fn answered_at(&self) -> Option<Instant> {
-        Some(Instant::now())
     }
 }

@@ -36,6 +36,7 @@ pub(crate) use job::{Priority, job_has_written};
 pub use ladders::Ladder;
 pub use matches::HistoryCursor;
 pub use nodes::Lease;
+pub(crate) use nodes::StoredLease;
 pub use queue::{BRACKETS, bracket_of};
 
 #[allow(deprecated)]
@@ -108,11 +109,6 @@ impl Store {
     /// False from a failure that may mean a rewind, until [`Store::rewinds`] tells whether it did.
     pub(crate) fn is_confirmed(&self) -> bool {
         self.backend.driver().is_confirmed()
-    }
-
-    /// When the whole store was last known to answer, if any answer shows that.
-    pub(crate) fn answered_at(&self) -> Option<tokio::time::Instant> {
-        self.backend.driver().answered_at()
     }
 
     /// Whether calls of this priority are waiting for their turn.

@@ -22,6 +22,26 @@ pub struct Lease {
     pub abilities: Vec<String>,
 }
 
+/// A lease as it was read. Its bytes may hold fields of a later release.
+#[derive(Clone, Debug)]
+pub(crate) struct StoredLease {
+    pub lease: Lease,
+    bytes: Vec<u8>,
+}
+
+impl StoredLease {
+    /// Whether another node has declared its holder dead.
+    pub fn is_revoked(&self) -> bool {
+        self.lease.expires_at <= self.lease.renewed_at
+    }
+}
+
+impl From<Lease> for StoredLease {
+    fn from(lease: Lease) -> Self {
+        Self { bytes: codec::to_json(&lease), lease }
+    }
+}
+
 fn node_in(field: &[u8]) -> Option<NodeId> {
     std::str::from_utf8(field).ok()?.parse().ok()
 }
@@ -39,10 +59,29 @@ impl Store {
 
     /// Expired leases too.
     pub async fn leases(&self) -> Result<Vec<(NodeId, Lease)>> {
-        let fields = self.backend.fields(&keys::nodes()).await?;
-        let read =
-            |(node, lease): &(Vec<u8>, Vec<u8>)| Some((node_in(node)?, serde_json::from_slice(lease).ok()?));
-        Ok(fields.iter().filter_map(read).collect())
+        Ok(self.stored_leases().await?.into_iter().map(|(node, stored)| (node, stored.lease)).collect())
+    }
+
+    pub(crate) async fn stored_leases(&self) -> Result<Vec<(NodeId, StoredLease)>> {
+        let read = |(node, bytes): (Vec<u8>, Vec<u8>)| {
+            Some((node_in(&node)?, StoredLease { lease: serde_json::from_slice(&bytes).ok()?, bytes }))
+        };
+        Ok(self.backend.fields(&keys::nodes()).await?.into_iter().filter_map(read).collect())
+    }
+
+    /// False if the store no longer holds `before`.
+    pub(crate) async fn replace_lease(&self, node: NodeId, before: &StoredLease, after: &StoredLease) -> Result<bool> {
+        let (key, field) = (keys::nodes(), node.to_string());
+        let commit = Commit::default().expect_field(&key, field.clone(), Some(before.bytes.clone()));
+        self.backend.commit(commit.set_field(&key, field, after.bytes.clone())).await
+    }
+
+    /// Ends the lease at its last renewal, unless it has changed since it was read.
+    pub(crate) async fn revoke_lease(&self, node: NodeId, before: &StoredLease) -> Result<()> {
+        let mut fields: serde_json::Map<_, _> = codec::from_json(&before.bytes, &keys::nodes())?;
+        fields.insert("expires_at".into(), before.lease.renewed_at.into());
+        let after = StoredLease { bytes: codec::to_json(&fields), ..before.clone() };
+        self.replace_lease(node, before, &after).await.map(drop)
     }
 
     pub async fn set_presence(&self, player: PlayerId, node: NodeId, present: bool) -> Result<()> {

@@ -16,7 +16,7 @@ use std::{rc::Rc, time::Duration};
 use async_trait::async_trait;
 use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
-use tokio::{task::AbortHandle, time::Instant};
+use tokio::task::AbortHandle;
 
 use self::{
     appends::Appends,
@@ -144,10 +144,6 @@ impl Driver for Redis {
 
     fn is_confirmed(&self) -> bool {
         self.link.rewinds.is_confirmed()
-    }
-
-    fn answered_at(&self) -> Option<Instant> {
-        self.link.connections().ok()?.answered_at()
     }
 }
 
