@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use prometheus::{
-    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
+    Counter, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
     TextEncoder, core::Collector,
 };
 
@@ -52,6 +52,8 @@ pub struct Metrics {
     pub(crate) store_refused: IntCounterVec,
     pub replica_timeouts: IntCounter,
     pub bus_gaps: IntCounter,
+    pub(crate) full_repairs: IntCounter,
+    pub(crate) paused_seconds: Counter,
 }
 
 fn add<C: Collector + Clone + 'static>(registry: &Registry, made: prometheus::Result<C>) -> C {

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     cluster::Clock,
-    model::Player,
+    model::{Player, PlayerId},
     store::{Result, Session, Store, TokenHash},
 };
 
@@ -60,6 +60,16 @@ impl Tokens {
             }
         }
         Ok(())
+    }
+
+    /// Leaves word, before any of the player's tokens is ended, for the nodes that may outlive this one.
+    pub(super) async fn announce_revocation(&self, player: PlayerId) {
+        // A store that is full must not keep anybody from signing out.
+        self.store.add_revocation(player, self.clock.now()).await.ok();
+    }
+
+    pub(crate) async fn lately_revoked(&self) -> Result<Vec<PlayerId>> {
+        self.store.revocations(self.clock.now()).await
     }
 
     /// The token's player, unless it has ended. Using a token also extends its life.

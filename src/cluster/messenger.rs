@@ -96,6 +96,11 @@ impl Messenger {
         }
     }
 
+    /// False while messages to other nodes wait for the store to come back.
+    pub fn is_reachable(&self) -> bool {
+        self.store.is_reachable()
+    }
+
     /// Whether a message to this node would only wait behind others.
     pub fn is_held_up(&self, to: NodeId) -> bool {
         let sending_since = || self.outboxes.borrow().get(&to)?.sending_since;

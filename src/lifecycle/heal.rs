@@ -1,4 +1,4 @@
-//! After a disturbance, compares the matches that this node runs, or lately ran, with the store.
+//! After a disturbance, has the matches that it may have touched compare themselves with the store.
 
 use std::rc::Rc;
 
@@ -8,10 +8,10 @@ use futures_util::{StreamExt, stream};
 
 use super::{MAX_CONCURRENT, MatchHost, Recovery, repair::restore_seat};
 use crate::{
-    cluster::{Health, Tracker},
+    cluster::{Disturbance, Health, Tracker},
     model::{MatchId, MatchRecord, NodeId},
     retry::{self, Backoff},
-    store::{Result, Store},
+    store::{Priority, Result, Store},
 };
 
 pub struct Healer<'a> {
@@ -25,25 +25,30 @@ pub struct Healer<'a> {
 
 impl Healer<'_> {
     pub async fn run(&self) {
-        tokio::join!(self.recheck_after_disturbances(), self.repair_after_interruptions());
+        tokio::join!(self.recheck_after_disturbances(), self.repair_after_faults());
     }
 
     async fn recheck_after_disturbances(&self) {
-        let mut disturbances = self.health.disturbances();
-        while disturbances.changed().await.is_ok() {
-            for id in self.own_duties().await.into_iter().filter(|&id| !self.host.is_running(id)) {
-                self.recover(id);
+        let mut disturbances = self.health.subscribe();
+        loop {
+            let disturbances = disturbances.next().await;
+            // The word to adopt a match may have been lost.
+            if disturbances.iter().any(|&disturbance| disturbance != Disturbance::Shift) {
+                let duties = self.own_duties().await.into_iter();
+                duties.filter(|&id| !self.host.is_running(id)).for_each(|id| self.recover(id));
             }
-            self.host.recheck_all().await;
+            for disturbance in disturbances {
+                self.host.disturb(disturbance).await;
+            }
         }
     }
 
     /// The store may have lost entries of the live index, seats and results, as well as actions.
-    async fn repair_after_interruptions(&self) {
-        let (mut disturbances, mut repaired) = (self.health.disturbances(), self.health.interruptions());
-        while disturbances.changed().await.is_ok() {
-            let interruptions = self.health.interruptions();
-            if std::mem::replace(&mut repaired, interruptions) == interruptions {
+    async fn repair_after_faults(&self) {
+        let (mut disturbances, mut repaired) = (self.health.subscribe(), self.health.faults());
+        loop {
+            disturbances.anything().await;
+            if std::mem::replace(&mut repaired, self.health.faults()) == self.health.faults() {
                 continue;
             }
             let held = [self.host.running(), self.recovery.claimed()].concat();
@@ -57,7 +62,7 @@ impl Healer<'_> {
     async fn repair(&self, id: MatchId, is_indexed: bool) {
         let mut backoff = Backoff::default();
         while self.host.is_running(id) || self.recovery.is_claimed(id) {
-            if matches!(self.try_repair(id, is_indexed).await, Ok(true)) && self.host.is_running(id) {
+            if matches!(Priority::Repair.run(self.try_repair(id, is_indexed)).await, Ok(true)) && self.host.is_running(id) {
                 return;
             }
             backoff.wait().await;
@@ -84,6 +89,7 @@ impl Healer<'_> {
 
     /// Waits for the store if need be.
     async fn own_duties(&self) -> Vec<MatchId> {
-        (|| self.store.duties(self.node)).retry(retry::POLICY).await.expect("the policy never gives up")
+        let read = || Priority::Settlement.run(self.store.duties(self.node));
+        read.retry(retry::POLICY).await.expect("the policy never gives up")
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use async_trait::async_trait;
 
 use crate::{
+    cluster::Disturbance,
     model::{MatchId, MatchRecord},
     store::Result,
 };
@@ -21,6 +22,6 @@ pub trait MatchHost {
     /// Becomes the owner of a live match, and runs it. False if the store no longer holds `record`.
     async fn take_over(self: Rc<Self>, record: MatchRecord) -> Result<bool>;
 
-    /// Returns when every running match has compared itself with the store.
-    async fn recheck_all(&self);
+    /// Returns when every running match that the disturbance concerns has dealt with it.
+    async fn disturb(&self, disturbance: Disturbance);
 }

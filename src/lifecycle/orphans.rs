@@ -8,7 +8,7 @@ use super::host_for;
 use crate::{
     cluster::{Health, Membership, Messenger, NodeMessage},
     metrics::METRICS,
-    store::{Result, Store},
+    store::{Priority, Result, Store},
 };
 
 const SWEEP_EVERY: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ pub async fn share_out_orphans(
     loop {
         if !membership.is_leader() {
             METRICS.matches_ownerless.set(0);
-        } else if let Ok(orphans) = sweep(store, membership, messenger).await {
+        } else if let Ok(orphans) = Priority::Settlement.run(sweep(store, membership, messenger)).await {
             METRICS.matches_ownerless.set(orphans as i64);
         }
         timeout(SWEEP_EVERY, disturbances.changed()).await.ok();

@@ -12,10 +12,10 @@ use crate::{
     model::{MatchId, MatchRecord, NodeId, Status},
     recent::Recent,
     retry::Backoff,
-    store::{Result, Store, StoreError},
+    store::{Priority, Result, Store, StoreError},
 };
 
-/// Enough to adopt thousands of matches a second, and few enough not to queue in front of actions.
+/// Enough to adopt thousands of matches a second, and few enough to leave room for settlements.
 pub const MAX_CONCURRENT: usize = 64;
 
 pub struct Recovery {
@@ -111,7 +111,8 @@ impl Recovery {
             let (recovery, mut backoff) = (&claim.recovery, Backoff::default());
             loop {
                 let permit = recovery.permits.acquire().await;
-                match recovery.try_recover(&claim.host, id, from, &mut unsettled).await {
+                let attempt = recovery.try_recover(&claim.host, id, from, &mut unsettled);
+                match Priority::Settlement.run(attempt).await {
                     Ok(true) => break,
                     Ok(false) => {}
                     Err(StoreError::Unavailable(_)) => {

@@ -6,9 +6,13 @@ use actix::{
     Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, SpawnHandle, WrapFuture,
 };
 use futures_util::FutureExt;
+use tokio::time::Instant;
 
 use super::runner::{Exit, Input, MatchRunner};
-use crate::model::{MatchRecord, Millis};
+use crate::model::MatchRecord;
+
+/// Deadlines are whole milliseconds, so the same one comes out a little different each time.
+const ROUNDING: Duration = Duration::from_millis(1);
 
 impl Message for Input {
     type Result = ();
@@ -19,7 +23,7 @@ type OnExit = Box<dyn Fn(&MatchRecord, Exit)>;
 pub struct MatchActor {
     /// `None` while it handles an input.
     runner: Option<Box<MatchRunner>>,
-    timer: Option<(Millis, SpawnHandle)>,
+    timer: Option<(Instant, SpawnHandle)>,
     on_exit: OnExit,
 }
 
@@ -54,14 +58,14 @@ impl MatchActor {
 
     /// Moves the timer only to an earlier time. Firing early is harmless: it just sets the next one.
     fn set_timer(&mut self, runner: &MatchRunner, ctx: &mut Context<Self>) {
-        let Some(at) = runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at < set_for))
+        let Some(at) = runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at + ROUNDING < set_for))
         else {
             return;
         };
         if let Some((_, timer)) = self.timer {
             ctx.cancel_future(timer);
         }
-        let wait = Duration::from_millis(at.saturating_sub(runner.now()) + 1);
+        let wait = at.saturating_duration_since(Instant::now()) + ROUNDING;
         let timer = ctx.run_later(wait, |actor, ctx| {
             actor.timer = None;
             actor.run(Input::Wake, ctx);

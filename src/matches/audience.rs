@@ -7,7 +7,7 @@ use barricade_engine::{BySeat, Seat};
 use super::{context::MatchContext, state::MatchState};
 use crate::{
     cluster::{Event, News, NodeMessage},
-    model::{Live, MatchId, MatchRecord, NodeId, PlayerId},
+    model::{Live, MatchId, MatchRecord, Millis, NodeId, PlayerId},
     protocol::{Acted, ServerMessage},
     store::Result,
 };
@@ -20,20 +20,34 @@ pub struct Audience {
     match_id: MatchId,
     players: BySeat<PlayerId>,
     seats: BySeat<Vec<NodeId>>,
+    /// Nodes that died with a socket of a seat. `None` until presence has been read.
+    dead: Option<Box<[NodeId]>>,
     spectators: Vec<NodeId>,
 }
 
 impl Audience {
     pub fn new(context: Rc<MatchContext>, record: &MatchRecord) -> Self {
         let (match_id, players) = (record.id, record.setup.players());
-        Self { context, match_id, players, seats: BySeat::default(), spectators: Vec::new() }
+        Self { context, match_id, players, seats: BySeat::default(), dead: None, spectators: Vec::new() }
     }
 
-    /// Reads from the store which seats are present, and where.
-    pub async fn read_presence(&mut self) -> Result<BySeat<bool>> {
-        let [first, second] = self.players.0.map(|player| self.context.tracker.nodes_of(player));
-        self.seats = BySeat(tokio::try_join!(first, second)?.into());
-        Ok(BySeat::from_fn(|seat| !self.seats[seat].is_empty()))
+    /// Reads from the store where the seats are. Returns whether a node has died with one since the last read.
+    pub async fn read_presence(&mut self) -> Result<bool> {
+        let [first, second] = self.players.0.map(|player| self.context.tracker.living_and_dead(player));
+        let (first, second) = tokio::try_join!(first, second)?;
+        let dead: Box<[_]> = [first.1, second.1].concat().into();
+        let has_died = self.dead.as_ref().is_some_and(|known| dead.iter().any(|node| !known.contains(node)));
+        (self.seats, self.dead) = (BySeat([first.0, second.0]), Some(dead));
+        Ok(has_died)
+    }
+
+    pub fn present(&self) -> BySeat<bool> {
+        BySeat::from_fn(|seat| !self.seats[seat].is_empty())
+    }
+
+    /// Whether a seat's presence names the node, living or dead.
+    pub fn involves(&self, node: NodeId) -> bool {
+        self.seat_nodes().any(|other| other == node) || self.dead.iter().any(|dead| dead.contains(&node))
     }
 
     /// Whether the player has a seat, and was not known to be on this node.
@@ -83,9 +97,9 @@ impl Audience {
     }
 
     /// Announces each countdown that differs from `before`.
-    pub fn announce_countdowns(&self, before: &Live, state: &MatchState) {
+    pub fn announce_countdowns(&self, before: &Live, state: &MatchState, now: Millis) {
         let Some(live) = state.record().live().filter(|live| live != before) else { return };
-        let (match_id, now) = (self.match_id, self.context.clock.now());
+        let match_id = self.match_id;
         let announce = |message| self.announce(&Event::Countdown(Box::new(message)), None);
         for seat in Seat::BOTH.into_iter().filter(|&seat| live.away[seat] != before.away[seat]) {
             let forfeit_in_ms = live.away[seat].map(|away| away.deadline.saturating_sub(now));

@@ -2,15 +2,10 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use tokio::sync::Semaphore;
-
 use crate::{
     cluster::{Clock, ClusterParts, Health, Membership, Messenger, Tracker},
-    store::Store,
+    store::{Priority, Store},
 };
-
-/// When thousands of matches end together, more settlements would queue in front of actions.
-const MAX_CONCURRENT_SETTLEMENTS: usize = 64;
 
 pub struct MatchContext {
     pub store: Store,
@@ -19,7 +14,6 @@ pub struct MatchContext {
     pub membership: Rc<Membership>,
     pub messenger: Rc<Messenger>,
     pub tracker: Rc<Tracker>,
-    pub settlement_permits: Semaphore,
     /// The node is about to close its sockets and exit.
     pub is_closing: Cell<bool>,
 }
@@ -33,13 +27,13 @@ impl MatchContext {
             membership: cluster.membership.clone(),
             messenger: cluster.messenger.clone(),
             tracker: cluster.tracker.clone(),
-            settlement_permits: Semaphore::new(MAX_CONCURRENT_SETTLEMENTS),
             is_closing: Cell::new(false),
         }
     }
 
-    /// No countdown ends while a fault may be under way, or while this node is closing sockets.
+    /// No countdown ends while a fault may be under way, while this node is closing sockets, or while
+    /// players who have come back may still wait to be recorded.
     pub fn may_forfeit(&self) -> bool {
-        !self.is_closing.get() && self.membership.all_look_healthy()
+        !self.is_closing.get() && self.membership.all_look_healthy() && !self.store.has_backlog(Priority::Presence)
     }
 }

@@ -1,6 +1,7 @@
 //! The matches that this node runs, one actor each.
 
 mod actor;
+mod allowance;
 mod audience;
 mod context;
 mod finished;

@@ -1,11 +1,12 @@
 //! Starts and retires this node's match actors, and gets commands to them.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use actix::{Actor, Addr};
 use async_trait::async_trait;
 use foldhash::HashMap;
 use futures_util::{StreamExt, stream};
+use tokio::time::{Instant, sleep};
 
 use super::{
     actor::MatchActor,
@@ -15,14 +16,17 @@ use super::{
     state::{MatchState, Rules},
 };
 use crate::{
-    cluster::{Answer, ClusterParts, NodeMessage, Request},
+    cluster::{Answer, ClusterParts, Disturbance, NodeMessage, Request},
     lifecycle::{self, Claim, Healer, MatchHost, Recovery},
     metrics::METRICS,
     model::{MatchId, MatchRecord, NodeId, Reason},
     protocol::Refusal,
     retry::Backoff,
-    store::Result,
+    store::{Priority, Result},
 };
+
+/// While actions wait for the store, each message to all actors waits this long, so that repair yields.
+const YIELD_TO_ACTIONS: Duration = Duration::from_millis(50);
 
 pub struct Matches {
     pub rules: Rules,
@@ -109,7 +113,7 @@ impl Matches {
     /// A command from `from`, which may be this node.
     pub fn command(self: &Rc<Self>, from: NodeId, request: Request) {
         if let Some(actor) = self.actors.borrow().get(&request.match_id) {
-            return actor.do_send(Input::Command { from, request });
+            return actor.do_send(Input::Command { from, request, arrived: Instant::now() });
         }
         // The sender may have read in the store that the match is ours.
         self.recover(request.match_id, self.node());
@@ -176,6 +180,9 @@ impl Matches {
     async fn send_to_all(&self, input: Input) {
         let actors: Vec<_> = self.actors.borrow().values().cloned().collect();
         let send = async |actor: Addr<_>| {
+            if self.context.store.has_backlog(Priority::Action) {
+                sleep(YIELD_TO_ACTIONS).await;
+            }
             // A message is acknowledged as its work starts, so the second waits for the first.
             actor.do_send(input);
             actor.send(Input::Wake).await.ok();
@@ -233,7 +240,7 @@ impl MatchHost for Matches {
         Ok(is_ours)
     }
 
-    async fn recheck_all(&self) {
-        self.send_to_all(Input::Recheck).await;
+    async fn disturb(&self, disturbance: Disturbance) {
+        self.send_to_all(Input::Disturbed(disturbance)).await;
     }
 }

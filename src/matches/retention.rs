@@ -7,7 +7,7 @@ pub use crate::deprecated::keep_deleting;
 use crate::{
     cluster::{Clock, Membership},
     model::{MatchId, Millis},
-    store::{HistoryCursor, Result, Store},
+    store::{HistoryCursor, Priority, Result, Store},
 };
 
 const DAY_MS: u64 = 86_400_000;
@@ -18,7 +18,7 @@ pub(crate) async fn enforce(store: Store, clock: Rc<Clock>, membership: Rc<Membe
     loop {
         let mut pause = Duration::from_secs(60);
         if membership.is_leader() {
-            match delete_older(&store, clock.now().saturating_sub(days * DAY_MS)).await {
+            match Priority::Read.run(delete_older(&store, clock.now().saturating_sub(days * DAY_MS))).await {
                 Ok(entries) => {
                     tracing::info!(entries, days, "deleted old matches from histories");
                     pause = Duration::from_millis(DAY_MS / 4);

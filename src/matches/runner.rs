@@ -1,23 +1,25 @@
 //! Runs one match: decide, store, and only then announce.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use barricade_engine::Seat;
+use tokio::time::Instant;
 
 use super::{
+    allowance::Allowance,
     audience::{Audience, ReplyTo},
     context::MatchContext,
     state::{MatchState, Step},
 };
 use crate::{
-    cluster::{Answer, Command, Event, NodeMessage, Request},
+    cluster::{Answer, Command, Disturbance, Event, NodeMessage, Request},
     failpoint,
     lifecycle::{self, Verdict},
     metrics::{METRICS, Share},
     model::{MatchRecord, Millis, NodeId, Status},
     protocol::Refusal,
     retry::Backoff,
-    store::StoreError,
+    store::{Priority, StoreError, job_has_written},
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -25,14 +27,14 @@ pub enum Input {
     Command {
         from: NodeId,
         request: Request,
+        arrived: Instant,
     },
     Unwatch {
         from: NodeId,
     },
     /// The match has just started here, or a timer fired.
     Wake,
-    /// The bus or the store may have lost something.
-    Recheck,
+    Disturbed(Disturbance),
     /// This node is leaving.
     HandOver,
 }
@@ -63,8 +65,9 @@ pub struct MatchRunner {
     context: Rc<MatchContext>,
     state: MatchState,
     audience: Audience,
-    /// The count of faults for which the countdowns have been restarted.
-    faults: u64,
+    allowance: Allowance,
+    /// A fault that touched this match has yet to restart its countdowns.
+    must_restart: bool,
     /// The store may not hold what we think: a write failed, or something was lost.
     must_reconcile: bool,
     /// An ending whose write failed. Another node may have read and counted it before the store lost it,
@@ -72,7 +75,9 @@ pub struct MatchRunner {
     unconfirmed_ending: Option<Box<Step>>,
     must_read_presence: bool,
     must_send_state: bool,
-    retry_at: Option<Millis>,
+    /// The last command, and when it was answered. Copies that were sent while it waited need no answer.
+    last_command: Option<(ReplyTo, Instant)>,
+    retry_at: Option<Instant>,
     /// `Some` during a run of retries.
     backoff: Option<Box<Backoff>>,
     active: Share,
@@ -85,13 +90,15 @@ impl MatchRunner {
     pub fn new(context: Rc<MatchContext>, state: MatchState) -> Self {
         let mut runner = Self {
             audience: Audience::new(context.clone(), state.record()),
-            faults: context.health.faults(),
+            allowance: Allowance::current(&context),
+            must_restart: false,
             context,
             state,
             must_reconcile: false,
             unconfirmed_ending: None,
             must_read_presence: true,
             must_send_state: true,
+            last_command: None,
             retry_at: None,
             backoff: None,
             active: Share::of(&METRICS.matches_active),
@@ -102,8 +109,8 @@ impl MatchRunner {
         runner
     }
 
-    pub fn now(&self) -> Millis {
-        self.context.clock.now()
+    fn now(&self) -> Millis {
+        self.allowance.now(&self.context)
     }
 
     pub fn record(&self) -> &MatchRecord {
@@ -114,32 +121,48 @@ impl MatchRunner {
         &self.audience
     }
 
-    pub fn next_wake(&self) -> Option<Millis> {
-        self.retry_at.or_else(|| self.state.next_deadline())
+    pub fn next_wake(&self) -> Option<Instant> {
+        let when = |at: Millis| Instant::now() + Duration::from_millis(at.saturating_sub(self.now()));
+        self.retry_at.or_else(|| self.state.next_deadline().map(when))
     }
 
     pub async fn handle(&mut self, input: Input) -> Option<Exit> {
+        if let Input::Command { from, request, arrived } = input
+            && self.last_command.is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
+        {
+            return None;
+        }
         self.retry_at = None;
-        let mut outcome = match input {
-            Input::Command { from, request } => self.handle_command(from, request).await,
-            // Boxed, so that this rare path does not enlarge every action's future.
-            _ => Box::pin(self.handle_event(input)).await,
-        };
+        let mut outcome = Priority::Action.run(self.handle_input(input)).await;
         if outcome.is_ok() && self.record().finished().is_some() {
-            outcome = Box::pin(self.settle_and_exit()).await;
+            outcome = Box::pin(Priority::Settlement.run(self.settle_and_exit())).await;
+            // Settling may have failed because the store has lost the result.
+            self.must_reconcile |= outcome.is_err();
         }
         match outcome {
             Ok(()) => {}
             Err(Halt::Exit(exit)) => return Some(exit),
             Err(Halt::Store(error)) => {
-                tracing::debug!(r#match = %self.record().id, %error, "will try again");
-                self.must_reconcile = true;
-                self.retry_later();
+                tracing::debug!(r#match = %self.record().id, %error, "a store call failed");
+                // A command that was refused unsent leaves nothing to do.
+                if self.is_behind() || self.record().finished().is_some() {
+                    self.retry_later();
+                }
             }
         }
         self.backoff.take_if(|_| self.retry_at.is_none());
         self.update_gauges();
         None
+    }
+
+    async fn handle_input(&mut self, input: Input) -> Result<(), Halt> {
+        let outcome = match input {
+            Input::Command { from, request, .. } => self.handle_command(from, request).await,
+            // Boxed, so that this rare path does not enlarge every action's future.
+            _ => Box::pin(self.handle_event(input)).await,
+        };
+        self.must_reconcile |= outcome.is_err() && job_has_written();
+        outcome
     }
 
     async fn handle_command(&mut self, from: NodeId, request: Request) -> Result<(), Halt> {
@@ -151,6 +174,7 @@ impl MatchRunner {
         if let Some(answer) = answer {
             self.context.messenger.send(from, NodeMessage::Answer { id: request.id, answer });
         }
+        self.last_command = Some(((from, request.id), Instant::now()));
         outcome
     }
 
@@ -179,12 +203,15 @@ impl MatchRunner {
 
     /// Stores the step, then applies and announces it. False if the store held something else.
     async fn commit(&mut self, step: Step, reply_to: Option<ReplyTo>) -> Result<bool, Halt> {
-        self.unconfirmed_ending = matches!(step.status, Status::Finished(_)).then(|| Box::new(step));
-        if self.state.is_changed_by(&step)
-            && !self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await?
-        {
-            self.must_reconcile = true;
-            return Ok(false);
+        if self.state.is_changed_by(&step) {
+            let outcome = self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await;
+            if !matches!(outcome, Ok(true)) {
+                if matches!(step.status, Status::Finished(_)) && job_has_written() {
+                    self.unconfirmed_ending = Some(Box::new(step));
+                }
+                self.must_reconcile |= outcome.is_ok();
+                return Ok(outcome?);
+            }
         }
         self.unconfirmed_ending = None;
         let (before, seat) = (self.record().live(), self.state.position().turn());
@@ -197,7 +224,7 @@ impl MatchRunner {
         if let Some(mut before) = before {
             // `acted` itself tells clients that the idle countdown is over.
             before.idle_deadline.take_if(|_| step.action.is_some());
-            self.audience.announce_countdowns(&before, &self.state);
+            self.audience.announce_countdowns(&before, &self.state, self.now());
             self.count_ending();
         }
         Ok(true)
@@ -206,59 +233,79 @@ impl MatchRunner {
     async fn handle_event(&mut self, input: Input) -> Result<(), Halt> {
         match input {
             Input::Unwatch { from } => self.audience.set_watching(from, false),
-            Input::Recheck => self.must_reconcile = true,
+            Input::Disturbed(disturbance) => self.note(disturbance),
             _ => {}
         }
         loop {
-            let now = self.now();
-            let is_due = self.state.next_deadline().is_some_and(|at| at <= now);
-            // Read presence again before a forfeit: the bus may have dropped the return.
-            self.must_read_presence |= is_due;
             self.catch_up().await?;
-            let step = match input {
-                Input::HandOver => return self.hand_over().await,
-                _ => self.state.overdue(now).filter(|_| is_due),
-            };
-            let Some(step) = step else { return Ok(()) };
-            if !self.context.may_forfeit() || self.faults != self.context.health.faults() {
+            if let Input::HandOver = input {
+                return self.hand_over().await;
+            }
+            let (now, allowance) = (self.now(), self.allowance);
+            if self.state.next_deadline().is_none_or(|at| at > now) {
+                return Ok(());
+            }
+            if self.context.may_forfeit() {
+                // Read presence again before a forfeit: the bus may have dropped the return.
+                self.must_read_presence = true;
+                self.catch_up().await?;
+            }
+            if !self.context.may_forfeit() {
                 self.retry_later();
                 return Ok(());
             }
-            self.commit(step, None).await?;
+            if allowance == Allowance::current(&self.context) {
+                let Some(step) = self.state.overdue(now) else { return Ok(()) };
+                self.commit(step, None).await?;
+            }
+        }
+    }
+
+    fn note(&mut self, disturbance: Disturbance) {
+        match disturbance {
+            Disturbance::Anything => (self.must_reconcile, self.must_read_presence) = (true, true),
+            Disturbance::Gone(node) | Disturbance::Back(node) => {
+                self.must_read_presence |= self.audience.involves(node);
+            }
+            // Commands are sent until they are answered, so a gap has lost the match nothing but time.
+            Disturbance::Gap(node) => {
+                self.must_restart |= self.audience.involves(node) && self.state.is_counting_down();
+            }
+            Disturbance::Shift => {}
         }
     }
 
     fn is_behind(&self) -> bool {
-        self.must_read_presence || self.must_send_state || self.may_be_stale()
+        self.must_read_presence
+            || self.must_send_state
+            || self.must_restart
+            || self.may_be_stale()
+            || self.allowance != Allowance::current(&self.context)
     }
 
     /// A node that was paused, or cut off, must not answer from memory.
     fn may_be_stale(&self) -> bool {
-        self.must_reconcile || self.faults != self.context.health.faults() || !self.context.health.is_steady()
+        self.must_reconcile || !self.context.health.holds_lease()
     }
 
-    /// Updates the record and presence from the store.
+    /// Updates the record and presence from the store, and the countdowns from the node's health.
     async fn catch_up(&mut self) -> Result<(), Halt> {
         loop {
-            let faults = self.context.health.faults();
+            let current = Allowance::current(&self.context);
+            if std::mem::replace(&mut self.allowance.faults, current.faults) != current.faults {
+                (self.must_reconcile, self.must_restart) = (true, true);
+            }
             if self.may_be_stale() {
                 self.reconcile().await?;
-                self.must_read_presence = true;
             }
             if let Some(&step) = self.unconfirmed_ending.as_deref()
                 && !self.commit(step, None).await?
             {
                 continue;
             }
-            if self.must_read_presence {
-                let present = self.audience.read_presence().await?;
-                if let Some(step) = self.state.observe(present, faults != self.faults, self.now())
-                    && !self.commit(step, None).await?
-                {
-                    continue;
-                }
+            if !(self.shift_countdowns(current).await? && self.observe_presence().await?) {
+                continue;
             }
-            (self.faults, self.must_read_presence) = (faults, false);
             if std::mem::take(&mut self.must_send_state) {
                 self.audience.announce(&Event::State(self.state.snapshot(self.now())), None);
             }
@@ -266,21 +313,50 @@ impl MatchRunner {
         }
     }
 
+    /// False if the store held something else.
+    async fn shift_countdowns(&mut self, to: Allowance) -> Result<bool, Halt> {
+        let from = std::mem::replace(&mut self.allowance, to);
+        let is_needed = from != to && !self.must_restart;
+        let Some(step) = self.state.shift(to.shift_since(from), self.now()).filter(|_| is_needed) else {
+            return Ok(true);
+        };
+        let outcome = self.commit(step, None).await;
+        if !matches!(outcome, Ok(true)) {
+            self.allowance = from;
+        }
+        outcome
+    }
+
+    /// False if the store held something else.
+    async fn observe_presence(&mut self) -> Result<bool, Halt> {
+        if self.must_read_presence || self.must_restart {
+            self.must_restart |= self.audience.read_presence().await?;
+            if let Some(step) = self.state.observe(self.audience.present(), self.must_restart, self.now())
+                && !self.commit(step, None).await?
+            {
+                return Ok(false);
+            }
+            (self.must_read_presence, self.must_restart) = (false, false);
+        }
+        Ok(true)
+    }
+
     async fn reconcile(&mut self) -> Result<(), Halt> {
         match lifecycle::reconcile(&self.context.store, self.context.membership.id(), self.record()).await? {
             Verdict::Agreed => {}
             Verdict::OwnershipLost => return Err(Halt::Exit(Exit::OwnershipLost)),
             Verdict::Ahead(stored) => {
-                let (version, was_live) = (self.record().version(), self.record().live().is_some());
-                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
-                (self.must_send_state, self.unconfirmed_ending) = (true, None);
+                let away = |record: &MatchRecord| record.live().map(|live| live.away);
                 // A write that came late may have brought a countdown that has long run out.
-                self.faults = self.context.health.faults().wrapping_sub(1);
+                self.must_restart |= away(&stored) != away(self.record());
+                let version = self.record().version();
+                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
+                self.must_send_state = true;
                 // Anything past one step was another owner's doing, and is counted there.
                 if self.record().version() == version + 1 {
                     METRICS.actions.inc();
                 }
-                if was_live && self.must_reconcile && self.context.health.can_judge() {
+                if self.unconfirmed_ending.take().is_some_and(|ours| ours.status == self.record().status) {
                     self.count_ending();
                 }
             }
@@ -309,7 +385,6 @@ impl MatchRunner {
         let (context, record) = (&self.context, self.record());
         let Some(finished) = record.finished() else { return Ok(()) };
         failpoint::reach("settlement.stored");
-        let _permit = context.settlement_permits.acquire().await;
         lifecycle::settle_as_owner(&context.store, record).await?;
         self.audience.announce(&Event::Ended { version: record.version(), result: finished.outcome }, None);
         context.store.close_duty(record.id, context.membership.id()).await?;
@@ -318,7 +393,7 @@ impl MatchRunner {
 
     fn retry_later(&mut self) {
         let delay = self.backoff.get_or_insert_default().next_delay();
-        self.retry_at = Some(self.now() + delay.as_millis() as Millis);
+        self.retry_at = Some(Instant::now() + delay);
     }
 
     fn count_ending(&self) {

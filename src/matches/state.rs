@@ -132,7 +132,9 @@ impl MatchState {
 
     fn forfeit(&self, loser: Seat, reason: Reason, now: Millis) -> Result<Step, Refusal> {
         self.still_live()?;
-        let finished = Finished { outcome: self.record.setup.outcome(loser.other(), reason), ended_at: now };
+        // The store's clock may have stepped back, and a history is searched from a match's start.
+        let ended_at = now.max(self.record.setup.started_at);
+        let finished = Finished { outcome: self.record.setup.outcome(loser.other(), reason), ended_at };
         Ok(Step { action: None, status: Status::Finished(finished), turn_since: now })
     }
 
@@ -143,8 +145,25 @@ impl MatchState {
     }
 
     fn with_new_countdowns(&self, mut live: Live, now: Millis) -> Live {
-        live.away = live.away.map(|away| Some(Away { deadline: now + self.rules.abandon_ms, ..away? }));
+        let deadline = now + self.rules.abandon_ms;
+        live.away = live.away.map(|away| Some(Away { since: away?.since.min(now), deadline }));
         live
+    }
+
+    /// The step that moves every countdown by `ms`, but to no more than its full length.
+    pub(super) fn shift(&self, ms: i64, now: Millis) -> Option<Step> {
+        let mut live = self.record.live()?;
+        let moved = |at: Millis, latest: Millis| at.saturating_add_signed(ms).min(latest);
+        live.away = live.away.map(|away| {
+            let Away { since, deadline } = away?;
+            Some(Away { since: moved(since, now), deadline: moved(deadline, now + self.rules.abandon_ms) })
+        });
+        Some(self.continue_with(live, moved(self.turn_since, now), now))
+    }
+
+    /// Whether any countdown runs, shown or not.
+    pub(super) fn is_counting_down(&self) -> bool {
+        self.next_forfeit().is_some()
     }
 
     /// The step that brings the countdowns in line with who is present. After a fault of ours,
@@ -203,7 +222,7 @@ impl MatchState {
     pub fn adopt(&self, owner: NodeId, now: Millis) -> Option<Step> {
         let before = self.record.live()?;
         let live = Live { owner, epoch: before.epoch.checked_add(1)?, handed_at: None, ..before };
-        Some(if before.handed_at.is_some_and(|at| now.saturating_sub(at) < PROMPT_HANDOVER_MS) {
+        Some(if before.handed_at.is_some_and(|at| now.abs_diff(at) < PROMPT_HANDOVER_MS) {
             let turn_since =
                 before.idle_deadline.zip(self.rules.idle_ms).map(|(at, ms)| at.saturating_sub(ms));
             self.continue_with(live, turn_since.unwrap_or(now), now)

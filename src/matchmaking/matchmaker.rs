@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tokio::{
     sync::{Notify, Semaphore},
     time::{sleep, timeout},
@@ -21,7 +21,7 @@ use crate::{
     metrics::METRICS,
     model::{Ticket, TicketId},
     settings,
-    store::{BRACKETS, Result, Store, bracket_of},
+    store::{BRACKETS, Priority, Result, Store, bracket_of},
 };
 
 /// Pairings being seated at a time. More would only queue in front of live matches' actions.
@@ -42,6 +42,9 @@ pub struct Matchmaker {
     settings: settings::Matchmaking,
     /// Tickets that are paired, and whose pairing is not decided.
     paired: RefCell<HashSet<TicketId>>,
+    /// When each ticket of the last wave was first seen, and how long it had waited then. From there its
+    /// wait is timed here, so that a step of the store's clock does not keep its window from widening.
+    waits: RefCell<HashMap<TicketId, (Instant, u64)>>,
     seating_permits: Semaphore,
     new_ticket: Notify,
 }
@@ -56,6 +59,7 @@ impl Matchmaker {
             queue,
             settings,
             paired: RefCell::default(),
+            waits: RefCell::default(),
             seating_permits: Semaphore::new(MAX_CONCURRENT),
             new_ticket: Notify::new(),
         }
@@ -70,18 +74,17 @@ impl Matchmaker {
         loop {
             let is_leader = self.membership.is_leader();
             METRICS.matchmaker_leader.set(is_leader.into());
-            let mut is_idle = true;
+            let mut is_idle = !is_leader;
             if !is_leader {
                 report_depth(&[]);
             } else if self.paired.borrow().len() > 4 * MAX_CONCURRENT {
                 // A surge is still being seated, and new pairs would only wait behind it.
-                is_idle = false;
-            } else if let Ok(unpaired) = self.wave().await {
+            } else if let Ok(unpaired) = Priority::Seating.run(self.wave()).await {
                 METRICS.matchmaker_waves.inc();
                 is_idle = unpaired.is_none();
                 if audited.elapsed() > AUDIT_EVERY {
                     audited = Instant::now();
-                    actix::spawn(self.clone().audit(unpaired.unwrap_or_default()));
+                    actix::spawn(Priority::Repair.run(self.clone().audit(unpaired.unwrap_or_default())));
                 }
             }
             sleep(Duration::from_millis(self.settings.wave_ms)).await;
@@ -101,16 +104,7 @@ impl Matchmaker {
             return Ok(None);
         }
         tickets.retain(|ticket| !paired.contains(&ticket.id));
-        let now = self.clock.now();
-        let candidates: Vec<_> = tickets
-            .iter()
-            .map(|ticket| Candidate {
-                player: ticket.player.0,
-                rating: ticket.rating,
-                waited_ms: now.saturating_sub(ticket.since),
-                last_opponent: ticket.last_opponent.map(|opponent| opponent.0),
-            })
-            .collect();
+        let candidates = self.candidates(&tickets);
         let window = Window { start: self.settings.window, per_sec: self.settings.window_per_sec };
         let pairs = tokio::task::spawn_blocking(move || pairing::pair(&candidates, window)).await;
         for (older, newer) in pairs.unwrap_or_default() {
@@ -120,6 +114,21 @@ impl Matchmaker {
         }
         tickets.retain(|ticket| !self.paired.borrow().contains(&ticket.id));
         Ok(Some(tickets))
+    }
+
+    fn candidates(&self, tickets: &[Ticket]) -> Vec<Candidate> {
+        let (known, now, clock) = (self.waits.take(), Instant::now(), self.clock.now());
+        let candidate = |ticket: &Ticket| {
+            let first = known.get(&ticket.id).copied().unwrap_or((now, clock.saturating_sub(ticket.since)));
+            self.waits.borrow_mut().insert(ticket.id, first);
+            Candidate {
+                player: ticket.player.0,
+                rating: ticket.rating,
+                waited_ms: first.1 + (now - first.0).as_millis() as u64,
+                last_opponent: ticket.last_opponent.map(|opponent| opponent.0),
+            }
+        };
+        tickets.iter().map(candidate).collect()
     }
 
     /// The match starts where one of its players queued, so that half its traffic stays on one node.

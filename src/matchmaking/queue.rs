@@ -83,12 +83,15 @@ impl Queue {
                 player.activity = Activity::Idle;
             }
         };
-        let player = self.store.update_player(ticket.player, Durability::Primary, end).await?;
-        // A player who was just seated gets the ticket back if that pairing is void.
-        if player.is_none_or(|player| player.seated_in().is_none()) {
-            self.store.dequeue(&[*ticket]).await?;
-        }
-        self.tracker.refresh(ticket.player).await
+        let ending = async {
+            let player = self.store.update_player(ticket.player, Durability::Primary, end).await?;
+            // A player who was just seated gets the ticket back if that pairing is void.
+            if player.is_none_or(|player| player.seated_in().is_none()) {
+                self.store.dequeue(&[*ticket]).await?;
+            }
+            Ok(())
+        };
+        self.tracker.refresh_after(ticket.player, ending).await
     }
 
     /// Takes the ticket out of the queue if its player no longer holds it. Returns whether they still do.
@@ -96,7 +99,8 @@ impl Queue {
         let player = resolve_player(&self.store, ticket.player).await?;
         let is_held = player.is_some_and(|player| player.may_play() && player.ticket() == Some(*ticket));
         if !is_held {
-            self.store.dequeue(&[*ticket]).await?;
+            // Whoever ended the ticket may have died before saying so.
+            self.tracker.refresh_after(ticket.player, self.store.dequeue(&[*ticket])).await?;
         }
         Ok(is_held)
     }

@@ -11,7 +11,7 @@ use crate::{
     lifecycle::Right,
     metrics::METRICS,
     model::{NodeId, Ticket},
-    store::Result,
+    store::{Priority, Result},
 };
 
 pub struct RankedSeater {
@@ -33,7 +33,7 @@ impl RankedSeater {
 
     /// Seats the pair, and replies to the matchmaker at `from`.
     pub async fn on_form(self: Rc<Self>, from: NodeId, id: u64, tickets: [Ticket; 2]) {
-        let yes = self.seat(tickets).await.unwrap_or(false);
+        let yes = Priority::Seating.run(self.seat(tickets)).await.unwrap_or(false);
         self.messenger.send(from, NodeMessage::Reply { id, yes });
     }
 

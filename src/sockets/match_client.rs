@@ -19,6 +19,8 @@ use crate::{
     metrics::METRICS,
     model::{MatchId, NodeId, PlayerId},
     protocol::{Code, Refusal},
+    retry::Backoff,
+    store::Priority,
 };
 
 const TICK: Duration = Duration::from_millis(100);
@@ -61,6 +63,8 @@ struct Pending {
     /// Where it was sent, unless that node said that the match is not there.
     owner: Option<NodeId>,
     was_rerouted: bool,
+    /// `Some` once it has had to be sent again.
+    backoff: Option<Box<Backoff>>,
 }
 
 impl Pending {
@@ -71,6 +75,25 @@ impl Pending {
             Origin::Resync(socket) => !socket.is_attached.get(),
             Origin::Spectators | Origin::Nobody => false,
         }
+    }
+
+    /// The line in which its owner is looked up. Only a seat's commands go with the actions.
+    fn priority(&self) -> Priority {
+        match (&self.origin, self.request.command) {
+            (Origin::Client(socket), _) if socket.cursor(self.request.match_id).is_some_and(|at| at.is_seated) => {
+                Priority::Action
+            }
+            (Origin::Resync(_) | Origin::Nobody, _) | (Origin::Caller(_), Command::Resign | Command::Forfeit { .. }) => {
+                Priority::Presence
+            }
+            _ => Priority::Read,
+        }
+    }
+
+    /// It is sent again after at least `least`, unless it is being looked up.
+    fn postpone(&mut self, least: Duration) {
+        let delay = least + self.backoff.get_or_insert_default().next_delay();
+        self.resend_at = self.resend_at.map(|_| Instant::now() + delay);
     }
 }
 
@@ -117,7 +140,8 @@ impl MatchClient {
     /// Asks for the match's state on the socket's behalf, unless that is under way.
     pub(super) fn resync(self: &Rc<Self>, socket: &Rc<Socket>, id: MatchId) {
         if socket.syncing.replace(Some(id)) != Some(id) {
-            self.send(id, socket.player, Command::Sync, Origin::Resync(socket.clone()), None);
+            let owner = socket.cursor(id).map(|cursor| cursor.owner);
+            self.send(id, socket.player, Command::Sync, Origin::Resync(socket.clone()), owner);
         }
     }
 
@@ -139,11 +163,15 @@ impl MatchClient {
     ) {
         let id = self.last_id.replace(self.last_id.get() + 1);
         let (request, began) = (Request { id, match_id, player, command }, Instant::now());
-        let owner = owner.or_else(|| self.matches.is_running(match_id).then_some(self.membership.id()));
+        let owner = match self.matches.is_running(match_id) {
+            true => Some(self.membership.id()),
+            // While the store is away the lookup fails at once, which is the quickest refusal.
+            false => owner.filter(|&owner| self.membership.is_alive(owner) && self.messenger.is_reachable()),
+        };
         let resend_at = Some(began + RESEND_AFTER);
         self.pending
             .borrow_mut()
-            .insert(id, Pending { request, origin, began, resend_at, owner, was_rerouted: false });
+            .insert(id, Pending { request, origin, began, resend_at, owner, was_rerouted: false, backoff: None });
         match owner {
             Some(owner) => self.messenger.send(owner, NodeMessage::Command(request)),
             None => self.reroute(id),
@@ -156,12 +184,13 @@ impl MatchClient {
             return;
         };
         pending.resend_at = None;
-        let (client, request) = (self.clone(), pending.request);
+        let (client, request, priority) = (self.clone(), pending.request, pending.priority());
         actix::spawn(async move {
-            let route = client.matches.route(request).await;
+            let route = priority.run(client.matches.route(request)).await;
             match client.pending.borrow_mut().get_mut(&id) {
                 Some(pending) => {
-                    pending.resend_at = Some(Instant::now() + RESEND_AFTER);
+                    pending.resend_at = Some(pending.began);
+                    pending.postpone(RESEND_AFTER);
                     pending.owner = if let Ok(Route::Owner(owner)) = route { Some(owner) } else { None };
                 }
                 None => return,
@@ -177,6 +206,13 @@ impl MatchClient {
     /// For when the match's actor has stopped, which loses the commands in its mailbox.
     pub(super) fn reroute_all(self: &Rc<Self>, match_id: MatchId) {
         for id in self.pending_ids(|pending| pending.request.match_id == match_id) {
+            self.reroute(id);
+        }
+    }
+
+    /// For when the node that they were sent to is gone.
+    pub(super) fn reroute_from(self: &Rc<Self>, node: NodeId) {
+        for id in self.pending_ids(|pending| pending.owner == Some(node)) {
             self.reroute(id);
         }
     }
@@ -205,10 +241,11 @@ impl MatchClient {
     fn resend(self: &Rc<Self>, id: u64) {
         let direct = self.pending.borrow_mut().get_mut(&id).and_then(|pending| {
             let owner = pending.owner.filter(|&owner| self.membership.is_alive(owner))?;
-            pending.resend_at = Some(Instant::now() + RESEND_AFTER);
+            pending.postpone(RESEND_AFTER);
             Some((owner, pending.request))
         });
         match direct {
+            Some((owner, _)) if self.messenger.is_held_up(owner) => {}
             Some((owner, request)) => self.messenger.send(owner, NodeMessage::Command(request)),
             None => self.reroute(id),
         }
@@ -219,9 +256,10 @@ impl MatchClient {
         if !matches!(answer, Answer::NotHere) {
             return self.complete(id, answer, Source::Owner(from));
         }
-        // The owner is looked up now, and then at each tick until the next owner has the match.
+        // The owner is looked up now, and then again and again until the next owner has the match.
         let is_first = self.pending.borrow_mut().get_mut(&id).is_some_and(|pending| {
-            (pending.resend_at, pending.owner) = (pending.resend_at.map(|_| pending.began), None);
+            pending.owner = None;
+            pending.postpone(Duration::ZERO);
             !std::mem::replace(&mut pending.was_rerouted, true)
         });
         if is_first {

@@ -22,6 +22,7 @@ pub struct SocketParts {
     pub prober: Rc<Prober>,
     pub gateway: Rc<Gateway>,
     spectators: Rc<Spectators>,
+    tokens: Rc<Tokens>,
 }
 
 impl SocketParts {
@@ -68,7 +69,7 @@ impl SocketParts {
         );
         let presence = Rc::new(presence);
         let sync =
-            PlayerSync::new(cluster, matchmaking, tokens, registry.clone(), client.clone(), presence.clone());
+            PlayerSync::new(cluster, matchmaking, tokens.clone(), registry.clone(), client.clone(), presence.clone());
         let sync = Rc::new(sync);
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
         let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));
@@ -91,21 +92,24 @@ impl SocketParts {
             }
         });
         supervisor.spawn("pings", liveness::keep_sweeping(registry.clone(), max_silence));
-        Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators }
+        Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators, tokens }
     }
 
     /// Starts the tasks that watch the store's health, once the node has joined the cluster.
     pub fn start_healing(&self, cluster: &ClusterParts, settings: &Settings) {
         let ClusterParts { store, health, supervisor, .. } = cluster;
-        let Self { registry, spectators, sync, presence, .. } = self;
-        let healing = heal::sync_after_disturbances(
-            health.clone(),
-            registry.clone(),
-            spectators.clone(),
-            sync.clone(),
-            presence.clone(),
-        );
-        supervisor.spawn("socket healing", healing);
+        let presence = &self.presence;
+        let healer = heal::SocketHealer {
+            store: store.clone(),
+            health: health.clone(),
+            tokens: self.tokens.clone(),
+            registry: self.registry.clone(),
+            client: self.client.clone(),
+            spectators: self.spectators.clone(),
+            sync: self.sync.clone(),
+            presence: presence.clone(),
+        };
+        supervisor.spawn("socket healing", healer.run());
         // With the embedded store there is no other node to go to.
         if !store.backend().is_exclusive() {
             let spread = Duration::from_secs(settings.drain.spread_secs);

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     cluster::{Command, Event, Snapshot},
-    model::MatchId,
+    model::{MatchId, NodeId},
 };
 
 const SOCKETS_PER_YIELD: usize = 32;
@@ -106,9 +106,15 @@ impl Spectators {
         }
     }
 
-    pub fn rewatch_all(&self) {
-        let watched: Vec<_> = self.groups.borrow().keys().copied().collect();
-        watched.into_iter().for_each(|id| self.rewatch(id));
+    /// Those matches whose last known owner is wanted.
+    pub fn rewatch_where(&self, is_wanted: impl Fn(NodeId) -> bool) {
+        let groups: Vec<_> = self.groups.borrow().iter().map(|(&id, group)| (id, group.clone())).collect();
+        for (id, group) in groups {
+            let has_heard = |socket: &Rc<Socket>| socket.cursor(id).is_some_and(|at| is_wanted(at.owner));
+            if group.sockets.borrow().values().any(has_heard) {
+                self.rewatch(id);
+            }
+        }
     }
 
     pub fn on_rewatched(self: &Rc<Self>, id: MatchId, state: Option<(Snapshot, Source)>) {

@@ -27,6 +27,11 @@ pub fn accounts() -> Key {
     Key("{accounts}:all".into())
 }
 
+/// A sorted set of players who have lately had a token ended, scored by when.
+pub fn revocations() -> Key {
+    Key("{accounts}:revoked".into())
+}
+
 /// A value: the player's record.
 pub fn player(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}"))

@@ -22,6 +22,7 @@ mod nodes;
 mod players;
 mod queue;
 mod redis;
+mod revocations;
 
 use std::{rc::Rc, time::Duration};
 

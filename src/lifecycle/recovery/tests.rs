@@ -32,7 +32,7 @@ impl MatchHost for Host {
         Ok(true)
     }
 
-    async fn recheck_all(&self) {}
+    async fn disturb(&self, _: crate::cluster::Disturbance) {}
 }
 
 struct Fixture {

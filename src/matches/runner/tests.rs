@@ -29,7 +29,8 @@ async fn next_event(node: &mut TestNode) -> Event {
 async fn send_as_first_seat(runner: &mut MatchRunner, command: Command) -> Option<Exit> {
     let (match_id, player) = (runner.record().id, Some(runner.record().setup.players()[Seat::First]));
     let from = runner.context.membership.id();
-    runner.handle(Input::Command { from, request: Request { id: 1, match_id, player, command } }).await
+    let request = Request { id: 1, match_id, player, command };
+    runner.handle(Input::Command { from, request, arrived: Instant::now() }).await
 }
 
 fn opening() -> Command {
@@ -73,4 +74,44 @@ async fn a_handover_gives_the_successor_the_match_and_a_duty() {
     assert_eq!(runner.handle(Input::HandOver).await, Some(Exit::HandedOver));
     assert_eq!(stored(&runner).await.live().map(|live| (live.owner, live.epoch)), Some((successor, 2)));
     assert_eq!(node.store.duties(successor).await.unwrap(), [runner.record().id]);
+}
+
+#[actix_web::test]
+async fn a_copy_that_was_sent_while_its_command_waited_is_dropped() {
+    let (mut node, mut runner) = started().await;
+    let (from, match_id) = (node.membership.id(), runner.record().id);
+    let sync = |id, arrived| Input::Command {
+        from,
+        request: Request { id, match_id, player: None, command: Command::Sync },
+        arrived,
+    };
+    let early = Instant::now();
+    for input in [sync(1, early), sync(1, early), sync(2, early)] {
+        runner.handle(input).await;
+    }
+    runner.handle(sync(2, Instant::now())).await;
+    for expected in [1, 2, 2] {
+        assert!(matches!(node.next_message().await.1, NodeMessage::Answer { id, .. } if id == expected));
+    }
+}
+
+#[actix_web::test]
+async fn a_death_restarts_a_countdown_only_if_the_node_held_a_seat() {
+    let ((node, mut runner), [stranger, holder]) = (started().await, [1, 2].map(NodeId));
+    let [leaver, stayer] = runner.record().setup.players().0;
+    for other in [stranger, holder] {
+        node.put_lease(other, node.good_lease()).await;
+    }
+    node.store.set_presence(stayer, holder, true).await.unwrap();
+    node.tracker.untrack(leaver).await.unwrap();
+    send_as_first_seat(&mut runner, Command::Recheck).await;
+    let time_passes = runner.state.shift(-60_000, runner.now()).unwrap();
+    assert!(matches!(runner.commit(time_passes, None).await, Ok(true)));
+
+    let deadline = runner.state.next_deadline();
+    for (dead, is_restarted) in [(stranger, false), (holder, true)] {
+        node.put_lease(dead, Lease::default()).await;
+        runner.handle(Input::Disturbed(Disturbance::Gone(dead))).await;
+        assert_eq!(runner.state.next_deadline() != deadline, is_restarted);
+    }
 }
