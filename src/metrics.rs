@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use prometheus::{
-    Counter, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
-    TextEncoder, core::Collector,
+    Counter, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
+    Registry, TextEncoder, core::Collector,
 };
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
@@ -115,6 +115,14 @@ impl Metrics {
             ),
             replica_timeouts: counter("replica_timeouts_total", "Writes that no replica confirmed in time."),
             bus_gaps: counter("bus_gaps_total", "Times that messages from other nodes may have been lost."),
+            full_repairs: counter("full_repairs_total", "Times that the node checked all that it holds."),
+            paused_seconds: add(
+                r,
+                Counter::with_opts(opts(
+                    "countdowns_paused_seconds_total",
+                    "Time that countdowns stood still.",
+                )),
+            ),
             registry,
         };
         for limit in Limit::LABELS.iter().chain(<CostLimit as strum::VariantNames>::VARIANTS) {

@@ -12,7 +12,7 @@ use crate::{
     model::{Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
     settings::Settings,
-    store::{Durability, Result, Store, TokenHash},
+    store::{Durability, Result, Store, StoreError, TokenHash},
 };
 
 pub struct Accounts {
@@ -70,8 +70,7 @@ impl Accounts {
 
     /// Ends the token, and its sockets on every node.
     pub async fn sign_out(&self, player: PlayerId, token: TokenHash) -> Result<()> {
-        self.store.end_session(token).await?;
-        self.tracker.refresh(player).await
+        self.revoke(player, self.store.end_session(token)).await
     }
 
     pub async fn find(&self, name: &str) -> Result<Player, Refusal> {
@@ -149,12 +148,14 @@ impl Accounts {
                 player.token_generation += 1;
             }
         };
-        let player = self.update(id, change).await?;
-        if let Some(token) = keep {
-            self.tokens.carry_over(token, &player).await?;
-        }
-        self.tracker.refresh(id).await?;
-        Ok(player)
+        let changing = async {
+            let player = self.update(id, change).await?;
+            if let Some(token) = keep {
+                self.tokens.carry_over(token, &player).await?;
+            }
+            Ok(player)
+        };
+        self.revoke(id, changing).await
     }
 
     /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
@@ -166,9 +167,7 @@ impl Accounts {
                 player.revision += 1;
             }
         };
-        let player = self.update(id, change).await?;
-        self.store.rank(&player).await?;
-        Ok(self.tracker.refresh(id).await?)
+        self.revoke(id, async { Ok(self.store.rank(&self.update(id, change).await?).await?) }).await
     }
 
     /// Erases the name and the password. The id stays, for the matches that it played.
@@ -179,11 +178,24 @@ impl Accounts {
                 player.revision += 1;
             }
         };
-        self.store.rank(&self.update(player.id, erase).await?).await?;
-        if let Some(name) = &player.name {
-            self.store.release_name(name, player.id).await?;
-        }
-        Ok(self.tracker.refresh(player.id).await?)
+        let erasing = async {
+            self.store.rank(&self.update(player.id, erase).await?).await?;
+            if let Some(name) = &player.name {
+                self.store.release_name(name, player.id).await?;
+            }
+            Ok(())
+        };
+        self.revoke(player.id, erasing).await
+    }
+
+    /// Makes a change that ends tokens. Their sockets close even if the store or this node fails half way.
+    async fn revoke<T, E: From<StoreError>>(
+        &self,
+        player: PlayerId,
+        change: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        self.tokens.announce_revocation(player).await;
+        self.tracker.refresh_after(player, change).await
     }
 
     async fn update(&self, id: PlayerId, change: impl FnMut(&mut Player)) -> Result<Player, Refusal> {

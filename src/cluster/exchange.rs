@@ -131,7 +131,8 @@ mod tests {
     fn deliver(from: &mut Exchange, to: &mut Exchange) -> (bool, Vec<u64>) {
         let (batch, _) = from.take(NodeId(1));
         let (header, messages) = decode(&batch).unwrap();
-        let player = |message| if let NodeMessage::Refresh { player } = message { Some(player.0) } else { None };
+        let player =
+            |message| if let NodeMessage::Refresh { player } = message { Some(player.0) } else { None };
         (to.receive(&header), messages.filter_map(player).collect())
     }
 
@@ -173,7 +174,8 @@ mod tests {
     #[test]
     fn a_node_of_the_first_release_is_judged_by_the_numbers_of_its_batches() {
         let mut exchange = Exchange::default();
-        let gaps = [1, 2, 4].map(|number| exchange.receive(&Header { from: NodeId(1), number, receipt: None }));
+        let gaps =
+            [1, 2, 4].map(|number| exchange.receive(&Header { from: NodeId(1), number, receipt: None }));
         assert_eq!(gaps, [false, false, true]);
     }
 }

@@ -79,11 +79,6 @@ impl Health {
         self.faults.get()
     }
 
-    /// Grows whenever the store may have gone back in time, or missed a write.
-    pub fn interruptions(&self) -> u64 {
-        self.store.backend().interruptions()
-    }
-
     /// For how long, in all, this node has been without the whole store. Countdowns do not run meanwhile.
     pub fn paused(&self) -> Duration {
         self.paused.get()

@@ -8,9 +8,7 @@ use tokio::{
     time::{MissedTickBehavior, interval, sleep},
 };
 
-use super::{
-    Disturbance, Health, Messenger, NodeMessage, batch,
-};
+use super::{Disturbance, Health, Messenger, NodeMessage, batch};
 use crate::{
     failpoint,
     metrics::METRICS,

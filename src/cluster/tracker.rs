@@ -10,7 +10,7 @@ use super::{Membership, Messenger, NodeMessage};
 use crate::{
     model::{NodeId, PlayerId},
     protocol::ServerMessage,
-    store::{Priority, Result, Store, job_has_written, retry_while_unavailable},
+    store::{Priority, Result, Store, StoreError, job_has_written, retry_while_unavailable},
 };
 
 const MAX_CONCURRENT_REFRESHES: usize = 16;
@@ -80,7 +80,11 @@ impl Tracker {
     }
 
     /// Makes a change to the player, and refreshes their sockets even if its outcome is unknown.
-    pub async fn refresh_after<T>(&self, player: PlayerId, change: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn refresh_after<T, E: From<StoreError>>(
+        &self,
+        player: PlayerId,
+        change: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         let outcome = change.await;
         if outcome.is_ok() {
             self.refresh(player).await?;
@@ -102,7 +106,9 @@ impl Tracker {
         };
         loop {
             self.refresh_failed.notified().await;
-            stream::iter(self.unrefreshed.take()).for_each_concurrent(MAX_CONCURRENT_REFRESHES, refresh).await;
+            stream::iter(self.unrefreshed.take())
+                .for_each_concurrent(MAX_CONCURRENT_REFRESHES, refresh)
+                .await;
         }
     }
 

@@ -62,7 +62,9 @@ impl Healer<'_> {
     async fn repair(&self, id: MatchId, is_indexed: bool) {
         let mut backoff = Backoff::default();
         while self.host.is_running(id) || self.recovery.is_claimed(id) {
-            if matches!(Priority::Repair.run(self.try_repair(id, is_indexed)).await, Ok(true)) && self.host.is_running(id) {
+            if matches!(Priority::Repair.run(self.try_repair(id, is_indexed)).await, Ok(true))
+                && self.host.is_running(id)
+            {
                 return;
             }
             backoff.wait().await;

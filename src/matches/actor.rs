@@ -58,7 +58,8 @@ impl MatchActor {
 
     /// Moves the timer only to an earlier time. Firing early is harmless: it just sets the next one.
     fn set_timer(&mut self, runner: &MatchRunner, ctx: &mut Context<Self>) {
-        let Some(at) = runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at + ROUNDING < set_for))
+        let Some(at) =
+            runner.next_wake().filter(|&at| self.timer.is_none_or(|(set_for, _)| at + ROUNDING < set_for))
         else {
             return;
         };

@@ -34,6 +34,8 @@ impl MatchContext {
     /// No countdown ends while a fault may be under way, while this node is closing sockets, or while
     /// players who have come back may still wait to be recorded.
     pub fn may_forfeit(&self) -> bool {
-        !self.is_closing.get() && self.membership.all_look_healthy() && !self.store.has_backlog(Priority::Presence)
+        !self.is_closing.get()
+            && self.membership.all_look_healthy()
+            && !self.store.has_backlog(Priority::Presence)
     }
 }

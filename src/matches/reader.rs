@@ -11,7 +11,7 @@ use super::{
     state::{MatchState, Rules},
 };
 use crate::{
-    cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage},
+    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage},
     lifecycle::settlement,
     model::{Live, MatchId, MatchRecord, NodeId, PlayerId, Status},
     protocol::MatchView,
@@ -33,13 +33,12 @@ pub enum Found {
 pub struct MatchReader {
     store: Store,
     clock: Rc<Clock>,
-    health: Rc<Health>,
     membership: Rc<Membership>,
     messenger: Rc<Messenger>,
     rules: Rules,
     cache: FinishedCache,
-    /// The count of interruptions since which the cache was filled.
-    interruptions: Cell<u64>,
+    /// The count of rewinds since which the cache was filled.
+    rewinds: Cell<u64>,
 }
 
 pub(super) fn damaged(id: MatchId) -> StoreError {
@@ -51,19 +50,18 @@ impl MatchReader {
         Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
-            health: cluster.health.clone(),
             membership: cluster.membership.clone(),
             messenger: cluster.messenger.clone(),
             rules,
             cache: FinishedCache::default(),
-            interruptions: Cell::new(0),
+            rewinds: Cell::new(0),
         }
     }
 
     /// It is emptied first if the store may have gone back in time, and so lost a result.
     fn cache(&self) -> &FinishedCache {
-        let interruptions = self.health.interruptions();
-        if self.interruptions.replace(interruptions) != interruptions {
+        let rewinds = self.store.rewinds();
+        if self.rewinds.replace(rewinds) != rewinds {
             self.cache.forget(|_| true);
         }
         &self.cache

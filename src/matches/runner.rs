@@ -128,7 +128,9 @@ impl MatchRunner {
 
     pub async fn handle(&mut self, input: Input) -> Option<Exit> {
         if let Input::Command { from, request, arrived } = input
-            && self.last_command.is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
+            && self
+                .last_command
+                .is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
         {
             return None;
         }
@@ -145,7 +147,10 @@ impl MatchRunner {
             Err(Halt::Store(error)) => {
                 tracing::debug!(r#match = %self.record().id, %error, "a store call failed");
                 // A command that was refused unsent leaves nothing to do.
-                if self.is_behind() || self.record().finished().is_some() {
+                if !matches!(input, Input::Command { .. })
+                    || self.is_behind()
+                    || self.record().finished().is_some()
+                {
                     self.retry_later();
                 }
             }
@@ -204,7 +209,8 @@ impl MatchRunner {
     /// Stores the step, then applies and announces it. False if the store held something else.
     async fn commit(&mut self, step: Step, reply_to: Option<ReplyTo>) -> Result<bool, Halt> {
         if self.state.is_changed_by(&step) {
-            let outcome = self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await;
+            let outcome =
+                self.context.store.advance(self.record(), step.action.as_slice(), &step.status).await;
             if !matches!(outcome, Ok(true)) {
                 if matches!(step.status, Status::Finished(_)) && job_has_written() {
                     self.unconfirmed_ending = Some(Box::new(step));

@@ -89,7 +89,7 @@ impl Queue {
             if player.is_none_or(|player| player.seated_in().is_none()) {
                 self.store.dequeue(&[*ticket]).await?;
             }
-            Ok(())
+            Result::<()>::Ok(())
         };
         self.tracker.refresh_after(ticket.player, ending).await
     }

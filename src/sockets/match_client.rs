@@ -80,12 +80,13 @@ impl Pending {
     /// The line in which its owner is looked up. Only a seat's commands go with the actions.
     fn priority(&self) -> Priority {
         match (&self.origin, self.request.command) {
-            (Origin::Client(socket), _) if socket.cursor(self.request.match_id).is_some_and(|at| at.is_seated) => {
+            (Origin::Client(socket), _)
+                if socket.cursor(self.request.match_id).is_some_and(|at| at.is_seated) =>
+            {
                 Priority::Action
             }
-            (Origin::Resync(_) | Origin::Nobody, _) | (Origin::Caller(_), Command::Resign | Command::Forfeit { .. }) => {
-                Priority::Presence
-            }
+            (Origin::Resync(_) | Origin::Nobody, _)
+            | (Origin::Caller(_), Command::Resign | Command::Forfeit { .. }) => Priority::Presence,
             _ => Priority::Read,
         }
     }
@@ -169,9 +170,10 @@ impl MatchClient {
             false => owner.filter(|&owner| self.membership.is_alive(owner) && self.messenger.is_reachable()),
         };
         let resend_at = Some(began + RESEND_AFTER);
-        self.pending
-            .borrow_mut()
-            .insert(id, Pending { request, origin, began, resend_at, owner, was_rerouted: false, backoff: None });
+        self.pending.borrow_mut().insert(
+            id,
+            Pending { request, origin, began, resend_at, owner, was_rerouted: false, backoff: None },
+        );
         match owner {
             Some(owner) => self.messenger.send(owner, NodeMessage::Command(request)),
             None => self.reroute(id),

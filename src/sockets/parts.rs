@@ -68,8 +68,14 @@ impl SocketParts {
             spectators.clone(),
         );
         let presence = Rc::new(presence);
-        let sync =
-            PlayerSync::new(cluster, matchmaking, tokens.clone(), registry.clone(), client.clone(), presence.clone());
+        let sync = PlayerSync::new(
+            cluster,
+            matchmaking,
+            tokens.clone(),
+            registry.clone(),
+            client.clone(),
+            presence.clone(),
+        );
         let sync = Rc::new(sync);
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
         let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));

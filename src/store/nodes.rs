@@ -70,7 +70,12 @@ impl Store {
     }
 
     /// False if the store no longer holds `before`.
-    pub(crate) async fn replace_lease(&self, node: NodeId, before: &StoredLease, after: &StoredLease) -> Result<bool> {
+    pub(crate) async fn replace_lease(
+        &self,
+        node: NodeId,
+        before: &StoredLease,
+        after: &StoredLease,
+    ) -> Result<bool> {
         let (key, field) = (keys::nodes(), node.to_string());
         let commit = Commit::default().expect_field(&key, field.clone(), Some(before.bytes.clone()));
         self.backend.commit(commit.set_field(&key, field, after.bytes.clone())).await

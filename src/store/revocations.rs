@@ -10,16 +10,21 @@ const MAX_CLEARED: usize = 16;
 
 impl Store {
     pub(crate) async fn add_revocation(&self, player: PlayerId, now: Millis) -> Result<()> {
-        let (key, span) = (keys::revocations(), Span { most: now.saturating_sub(KEPT_MS), ..Span::lowest(MAX_CLEARED) });
+        let (key, span) =
+            (keys::revocations(), Span { most: now.saturating_sub(KEPT_MS), ..Span::lowest(MAX_CLEARED) });
         let old = self.backend.range(&key, span).await?;
-        let clear = old.into_iter().fold(Commit::default(), |commit, (member, _)| commit.remove(&key, member));
+        let clear =
+            old.into_iter().fold(Commit::default(), |commit, (member, _)| commit.remove(&key, member));
         self.backend.write(clear.add(&key, player.0.to_be_bytes(), now)).await
     }
 
     pub(crate) async fn revocations(&self, now: Millis) -> Result<Vec<PlayerId>> {
         let span = Span { least: now.saturating_sub(KEPT_MS), ..Span::all() };
         let entries = self.backend.range(&keys::revocations(), span).await?;
-        Ok(entries.into_iter().filter_map(|(id, _)| Some(PlayerId(u64::from_be_bytes(id.try_into().ok()?)))).collect())
+        Ok(entries
+            .into_iter()
+            .filter_map(|(id, _)| Some(PlayerId(u64::from_be_bytes(id.try_into().ok()?))))
+            .collect())
     }
 }
 

@@ -18,12 +18,7 @@ use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
 use tokio::task::AbortHandle;
 
-use self::{
-    appends::Appends,
-    link::Link,
-    scripts::Call,
-    target::Target,
-};
+use self::{appends::Appends, link::Link, scripts::Call, target::Target};
 use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice, driver::Driver};
 use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
 

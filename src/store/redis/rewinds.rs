@@ -41,7 +41,8 @@ impl Rewinds {
         let settles = doubts.is_some_and(|doubts| doubts > self.settled.get());
         let known = self.known.take();
         // A shard that is silent may yet come back as the process that it was.
-        for primary in found.iter_mut().filter(|primary| primary.replication_id.is_none() && doubts.is_none()) {
+        for primary in found.iter_mut().filter(|primary| primary.replication_id.is_none() && doubts.is_none())
+        {
             let known = known.iter().find(|known| known.address == primary.address);
             primary.replication_id = known.and_then(|known| known.replication_id.clone());
         }
