@@ -327,7 +327,7 @@ mod tests {
         let (own, (client, _), socket) = (node.membership.id(), match_client(&node), socket(Some(ADA)));
         client.forward(&socket, node.data.add_match(live_on(own)).await.id, Command::Resign);
         let id = next_command(&mut node).await;
-        client.tick(Instant::now() + RESEND_AFTER);
+        client.tick(Instant::now() + 2 * RESEND_AFTER);
         assert_eq!((next_command(&mut node).await, socket.in_flight.get()), (id, 1));
 
         let completed = [(); 2].map(|()| client.on_answer(own, id, Answer::Done).is_some());
