@@ -76,6 +76,10 @@ impl MatchFeed {
     fn complete(&self, Completion { request, origin, answer, source }: Completion) {
         let Request { match_id, command, .. } = request;
         let then = |socket: &Socket, progress| self.spectators.remove_if_ended(socket, match_id, progress);
+        let answer = match &origin {
+            Origin::Client(socket) => self.readers.charge_answer(socket, command, answer),
+            _ => answer,
+        };
         match (origin, answer) {
             (Origin::Caller(caller), answer) => drop(caller.send(answer)),
             (Origin::Spectators, Answer::State(state)) => {

@@ -82,15 +82,44 @@ impl Readers {
     /// Sends `act` or `resign` on. Play is free, but a command that is bound to be refused is not: finding its
     /// match takes the store, and its refusal may carry the state.
     pub fn forward(&self, socket: &Rc<Socket>, id: MatchId, command: Command) -> Result<(), Refusal> {
-        let is_play = socket.cursor(id).is_some_and(|at| {
-            at.is_seated && !matches!(command, Command::Act { version, .. } if version != at.version)
-        });
+        // Of several copies of an action, only the first can be accepted.
+        let is_play = socket.in_flight.get() == 0
+            && socket.cursor(id).is_some_and(|at| {
+                at.is_seated && !matches!(command, Command::Act { version, .. } if version != at.version)
+            });
+        let mut paid_kib = 0;
         if !is_play {
             let own = self.own_length(socket, id);
-            self.costs.admit(socket, own.map_or(COMMAND, Cost::fresh_state), own.is_some())?;
+            let cost = own.map_or(COMMAND, Cost::fresh_state);
+            self.costs.admit(socket, cost, own.is_some())?;
+            paid_kib = cost.kib;
         }
-        self.client.forward(socket, id, command);
+        self.forward_paid(socket, id, command, paid_kib);
         Ok(())
+    }
+
+    fn forward_paid(&self, socket: &Rc<Socket>, id: MatchId, command: Command, paid_kib: u64) {
+        socket.kib_prepaid.set(socket.kib_prepaid.get() + paid_kib);
+        self.client.forward(socket, id, command);
+    }
+
+    /// Charges for a state that is longer than was known when the command was sent on, or refuses in its place.
+    pub fn charge_answer(&self, socket: &Socket, command: Command, answer: Answer) -> Answer {
+        let (kib, prepaid) = match (&answer, command) {
+            (Answer::Refused { state: Some(state), .. }, _)
+            | (Answer::State(state), Command::Sync | Command::Watch) => {
+                (kib_of(state.view.version), socket.kib_prepaid.get())
+            }
+            _ => return answer,
+        };
+        socket.kib_prepaid.set(prepaid.saturating_sub(kib));
+        let owed = kib.saturating_sub(prepaid);
+        if owed > 0
+            && let Err(refusal) = self.costs.admit(socket, Cost { kib: owed, units: ENCODING * owed }, true)
+        {
+            return refusal.into();
+        }
+        answer
     }
 
     pub fn sync(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
@@ -136,7 +165,7 @@ impl Readers {
             return self.send(&waiter, &finished.snapshot, Source::Store, &finished.spectator_text);
         }
         if self.own_length(socket, id).is_some() {
-            return self.client.forward(socket, id, waiter.command);
+            return self.forward_paid(socket, id, waiter.command, waiter.paid_kib);
         }
         socket.in_flight.set(socket.in_flight.get() + 1);
         let mut rounds = self.rounds.borrow_mut();

@@ -46,6 +46,8 @@ pub struct Socket {
     /// Unused if it has a player, whose tabs share theirs.
     pub(super) costly_requests: Spent,
     pub(super) kib_sent: Spent,
+    /// What it has paid for states that are still to come.
+    pub(super) kib_prepaid: Cell<u64>,
     /// Its first `queue`, and the first after each match, are part of play and cost nothing.
     pub(super) may_queue_free: Cell<bool>,
     /// Keeps its requests about watching, tickets, invitations and rematches in order.
@@ -74,6 +76,7 @@ impl Socket {
             in_flight: Cell::new(0),
             costly_requests: Spent::default(),
             kib_sent: Spent::default(),
+            kib_prepaid: Cell::new(0),
             may_queue_free: Cell::new(true),
             request_lock: Mutex::new(()),
             cursors: RefCell::default(),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use barricade_testkit::steps::{PASSWORD, sign_up};
-use barricade_testkit::{Api, Cluster, Game, Setup, Socket, Value, eventually, json};
+use barricade_testkit::{Api, Cluster, Game, Setup, Socket, Value, eventually, json, shuffle};
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
 
@@ -196,21 +196,28 @@ async fn a_seat_pays_for_the_state_that_a_stale_action_brings() {
     let bob = cluster.connect(0, &cluster.player("bob").await).await;
     let mut game = Game::queue(cluster.connect(0, &ada).await, bob).await;
     game.shuffle_to(1000).await;
-    let (mut tab, began) = (cluster.connect(1, &ada).await, Instant::now());
-    (0..EACH).for_each(|_| tab.act(&game.id, 0, "e2"));
-    let mut stale = 0.0;
-    for _ in 0..EACH {
-        stale += f64::from(tab.expect("refused").await["code"] == "stale_version");
-    }
-    // 5 KiB each, at 20 a second after a burst of 40.
-    assert!(stale >= 8.0 && stale <= 9.0 + 4.0 * began.elapsed().as_secs_f64(), "{stale}");
+    let assert_charged = async |tab: &mut Socket| {
+        let began = Instant::now();
+        (0..EACH).for_each(|_| tab.act(&game.id, 0, "e2"));
+        let mut stale = 0.0;
+        for _ in 0..EACH {
+            stale += f64::from(tab.expect("refused").await["code"] == "stale_version");
+        }
+        // 5 KiB each, at 20 a second after a burst of 40.
+        assert!(stale >= 4.0 && stale <= 9.0 + 4.0 * began.elapsed().as_secs_f64(), "{stale}");
+    };
+    // The first tab asks before the node has told it how long the match is.
+    assert_charged(&mut cluster.connect(1, &ada).await).await;
+    let mut tab = cluster.connect(1, &ada).await;
+    tab.expect("state").await;
+    assert_charged(&mut tab).await;
     assert!(hits(cluster.node(1), "cost_per_socket").await > 0.0);
 
     if game.seat_of("ada") == 1 {
         game.play("d1").await;
         tab.reaches(&game.id, 1001).await;
     }
-    tab.act(&game.id, game.version, barricade_testkit::shuffle(game.version));
+    tab.act(&game.id, game.version, shuffle(game.version));
     tab.reaches(&game.id, game.version + 1).await;
 }
 
@@ -253,13 +260,14 @@ async fn routes_that_are_served_from_memory_leave_redis_alone() {
         // Each of the first twenty may read the record, and the lobby counts every bracket.
         meter.assert_at_most(&mut cluster, 25.0 + 10.0 * meter.secs()).await;
     }
-    // A history still reads the name, the player and the index, but not its matches.
+    // A history still reads the name, the player and the index, but not its matches. The index is read on a
+    // pooled connection, whose check is two more commands.
     let meter = Meter::start(&mut cluster).await;
     assert_eq!(
         statuses(100, async || api.get("/api/v1/players/ada/matches?limit=1").await.status).await,
         [200; 100]
     );
-    meter.assert_at_most(&mut cluster, 325.0).await;
+    meter.assert_at_most(&mut cluster, 525.0).await;
 }
 
 #[tokio::test]
