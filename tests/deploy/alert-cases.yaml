@@ -188,6 +188,18 @@ tests:
         eval_time: 18m
         exp_samples: [{value: 1}]
 
+  - name: the refusals of one stall pass, and lasting overload fires
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_refused_total{priority="action"}', values: 0 5000x9 5600+600x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreOverloaded", alertstate="firing"})
+        eval_time: 7m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreOverloaded", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: [{value: 1}]
+
   - name: a replica may miss a moment, but not fall behind
     interval: 1m
     input_series:

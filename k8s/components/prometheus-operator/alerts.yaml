@@ -113,6 +113,15 @@ spec:
             summary: "{{ $value | humanize }} store calls a second fail."
             runbook: docs/runbook.md#barricadestoreerrors
 
+        - alert: BarricadeStoreOverloaded
+          # `for` outlasts the window, so one stall does not fire it.
+          expr: sum by (namespace) (rate(barricade_store_refused_total[2m])) > 0.1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value | humanize }} store calls a second are refused, since Redis cannot keep up."
+            runbook: docs/runbook.md#barricadestoreoverloaded
+
         - alert: BarricadeReplicaLagging
           expr: sum by (namespace) (rate(barricade_replica_timeouts_total[2m])) > 0
           for: 5m
