@@ -24,7 +24,7 @@ const ROWS: &[&[&str]] = &[
     &["cluster"],
     &["store"],
     &["protocol"],
-    &["model", "settings", "metrics", "failpoint", "recent", "retry", "supervisor", "keyed_count"],
+    &["model", "settings", "metrics", "failpoint", "recent", "retry", "supervisor", "keyed_count", "cost"],
 ];
 
 fn graph(folder: &str, roots: &[&str]) -> Graph {
