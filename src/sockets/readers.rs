@@ -128,18 +128,32 @@ impl Readers {
         Ok(())
     }
 
+    /// Whether a `watch` must first find out that the match exists. If it does not, the socket keeps the one that
+    /// it is watching.
+    pub fn needs_look_up(&self, socket: &Socket, id: MatchId) -> bool {
+        socket.watching.get().is_some_and(|other| other != id) && self.reader.cached(id).is_none()
+    }
+
     pub async fn watch(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
         let waiter = self.admit(socket, id, Command::Watch)?;
-        // A refusal must leave the socket with the match that it is watching.
-        if socket.watching.get().is_some_and(|other| other != id) {
+        if self.needs_look_up(socket, id) {
             self.costs.charge(socket, Cost::store_calls(1), waiter.standing)?;
             self.client.route_spectator(id).await?;
         }
         if socket.is_attached.get() {
-            self.spectators.add(socket, id);
-            self.serve(waiter, id);
+            self.add_spectator(waiter, id);
         }
         Ok(())
+    }
+
+    /// For a `watch` that needs no look-up.
+    pub fn watch_now(&self, socket: &Rc<Socket>, id: MatchId) -> Result<(), Refusal> {
+        self.admit(socket, id, Command::Watch).map(|waiter| self.add_spectator(waiter, id))
+    }
+
+    fn add_spectator(&self, waiter: Waiter, id: MatchId) {
+        self.spectators.add(&waiter.socket, id);
+        self.serve(waiter, id);
     }
 
     pub fn unwatch(&self, socket: &Socket) {

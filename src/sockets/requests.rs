@@ -108,9 +108,9 @@ impl RequestHandler {
                 forward(own_match(&match_id)?, Command::Act { version, action })?;
             }
             ClientMessage::Resign { match_id } => forward(own_match(&match_id)?, Command::Resign)?,
-            ClientMessage::Sync { match_id } => self.readers.sync(socket, parse_id(&match_id)?)?,
+            ClientMessage::Sync { match_id } => self.sync_match(socket, parse_id(&match_id)?),
             ClientMessage::Ping => socket.send(&ServerMessage::Pong),
-            ClientMessage::Watch { match_id } => enqueue(SocketRequest::Watch(parse_id(&match_id)?)),
+            ClientMessage::Watch { match_id } => self.watch(socket, parse_id(&match_id)?),
             ClientMessage::Unwatch => enqueue(SocketRequest::Unwatch),
             ClientMessage::Queue => enqueue(SocketRequest::Queue(player()?)),
             ClientMessage::Unqueue => enqueue(SocketRequest::Unqueue(player()?)),
@@ -125,6 +125,22 @@ impl RequestHandler {
             }
         }
         Ok(())
+    }
+
+    /// It refuses by itself, which spares a flood the second parsing that finds a refusal's match.
+    fn sync_match(&self, socket: &Rc<Socket>, id: MatchId) {
+        if let Err(refusal) = self.readers.sync(socket, id) {
+            socket.refuse_here(refusal, Some(id));
+        }
+    }
+
+    /// With nothing to wait for, it needs no task, which would be most of what a refusal costs.
+    fn watch(self: &Rc<Self>, socket: &Rc<Socket>, id: MatchId) {
+        if socket.in_flight.get() > 0 || self.readers.needs_look_up(socket, id) {
+            self.enqueue(socket, SocketRequest::Watch(id));
+        } else if let Err(refusal) = self.readers.watch_now(socket, id) {
+            socket.refuse_here(refusal, Some(id));
+        }
     }
 
     fn enqueue(self: &Rc<Self>, socket: &Rc<Socket>, request: SocketRequest) {
