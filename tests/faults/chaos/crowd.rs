@@ -6,10 +6,11 @@ use std::{
     time::Duration,
 };
 
-use barricade_load::{Account, Event as Seen, Habits, Nodes, Pace, Parting, Phase, Plan, TokenRejected};
-use barricade_testkit::{Cluster, PATIENCE, Player, until};
+use barricade_load::{Account, Event as Seen, Habits, NodeUrl, Pace, Parting, Phase, Plan, TokenRejected};
+use barricade_testkit::{Cluster, PATIENCE, Player, eventually};
 use tokio::{sync::watch, task::JoinSet, time::timeout};
 
+use super::routes::Routes;
 use crate::{
     checker::evidence::{Entry, Event, Id, Message},
     timing::{countdown, unix_ms},
@@ -29,22 +30,27 @@ impl Notes {
             Seen::Sent { message } => Event::Sent(serde_json::to_string(message).unwrap()),
             Seen::Heard { text, .. } => Event::Heard(text.into()),
             Seen::Disconnected { parting: Parting::Abandoned(_) | Parting::Done, .. } => Event::Left,
-            Seen::Disconnected { .. } => Event::Lost,
+            Seen::Disconnected { .. } | Seen::ConnectFailed { .. } => Event::Lost,
             Seen::Seated { state, .. } => return self.started.extend([state.id.clone()]),
             Seen::Finished { id, .. } => return self.finished.extend([id.to_owned()]),
             _ => return,
         };
-        self.records.entry(player.id.clone()).or_default().push(Entry { at: unix_ms(), event });
+        self.add(&player.id, event);
+    }
+
+    fn add(&mut self, player: &str, event: Event) {
+        self.records.entry(player.into()).or_default().push(Entry { at: unix_ms(), event });
     }
 }
 
 pub struct Crowd {
     pub players: Vec<Player>,
-    /// Where they connect.
-    pub nodes: Nodes,
+    routes: Arc<Routes>,
+    /// The first player's. Each of the others has the next seed and node.
+    plan: Plan,
     pub notes: Arc<Mutex<Notes>>,
     phase: watch::Sender<Phase>,
-    /// Conducts the first player, who at the end walks out of their match for good.
+    /// Conducts the first player, who walks out of their match when told to.
     deserter: watch::Sender<Phase>,
     tasks: JoinSet<Result<(), TokenRejected>>,
 }
@@ -52,35 +58,58 @@ pub struct Crowd {
 impl Crowd {
     /// Connects `count` new players, who wait for [`Crowd::play`].
     pub async fn gather(cluster: &Cluster, count: usize, seed: u64, habits: Habits) -> Self {
-        let nodes = Nodes::new(cluster.nodes.iter().map(|node| node.url().parse().unwrap()));
-        let (phase, notes) = (watch::Sender::new(Phase::Wait), Arc::<Mutex<Notes>>::default());
-        let deserter = watch::Sender::new(Phase::Wait);
-        let mut crowd = Self { players: Vec::new(), nodes, notes, phase, deserter, tasks: JoinSet::new() };
+        let plan = Plan {
+            seed: seed.wrapping_mul(1000),
+            pace: Pace::Think(Duration::from_millis(60)),
+            habits,
+            // Quick enough to get off a hung node well within the shortened countdown.
+            patience: Duration::from_secs(2),
+            silence: Duration::from_secs(1),
+            ..Plan::default()
+        };
+        let mut crowd = Self {
+            players: Vec::new(),
+            routes: Arc::new(Routes::new(count)),
+            plan,
+            notes: Arc::default(),
+            phase: watch::Sender::new(Phase::Wait),
+            deserter: watch::Sender::new(Phase::Wait),
+            tasks: JoinSet::new(),
+        };
+        crowd.direct_to(cluster.nodes.iter().map(|node| node.url().parse().unwrap()));
         for index in 0..count {
-            let Player { id, name, token } = cluster.player(&format!("player-{index}")).await;
-            crowd.players.push(Player { id: id.clone(), name: name.clone(), token: token.clone() });
-            let notes = crowd.notes.clone();
-            let player = barricade_load::Player {
-                account: Account { id, name, token },
-                nodes: crowd.nodes.clone(),
-                plan: Plan {
-                    seed: seed.wrapping_mul(1000).wrapping_add(index as u64),
-                    first_node: index,
-                    pace: Pace::Think(Duration::from_millis(60)),
-                    habits: habits.clone(),
-                    // Quick enough to get off a hung node well within the shortened countdown.
-                    patience: Duration::from_secs(2),
-                    silence: Duration::from_secs(1),
-                    ..Plan::default()
-                },
-                observer: Arc::new(move |who: &Account, _, seen: Seen<'_>| {
-                    notes.lock().unwrap().take(who, seen)
-                }),
-                phase: if index == 0 { &crowd.deserter } else { &crowd.phase }.subscribe(),
-            };
-            crowd.tasks.spawn(player.run());
+            crowd.players.push(cluster.player(&format!("player-{index}")).await);
+            crowd.spawn(index);
         }
         crowd
+    }
+
+    fn spawn(&mut self, index: usize) {
+        let Player { id, name, token } = self.players[index].clone();
+        let (notes, routes) = (self.notes.clone(), self.routes.clone());
+        let seed = self.plan.seed.wrapping_add(index as u64);
+        let player = barricade_load::Player {
+            account: Account { id: id.clone(), name, token },
+            nodes: routes.of(index),
+            plan: Plan { seed, first_node: index, ..self.plan.clone() },
+            observer: Arc::new(move |who: &Account, _, seen: Seen<'_>| {
+                routes.learn(index, seen);
+                notes.lock().unwrap().take(who, seen);
+            }),
+            phase: if index == 0 { &self.deserter } else { &self.phase }.subscribe(),
+        };
+        let notes = self.notes.clone();
+        self.tasks.spawn(async move {
+            let outcome = player.run().await;
+            // One who is told to stop between two sockets has left too.
+            notes.lock().unwrap().add(&id, Event::Left);
+            outcome
+        });
+    }
+
+    /// Changes where the next connections go.
+    pub fn direct_to(&self, nodes: impl IntoIterator<Item = NodeUrl>) {
+        self.routes.replace(nodes);
     }
 
     /// Those of a chaos run: brief drops, many resignations for short matches, and a few who walk away.
@@ -99,15 +128,22 @@ impl Crowd {
         self.deserter.send_replace(Phase::Play);
     }
 
-    /// Has one player leave in the middle of a match, never to return.
-    pub async fn desert(&self) {
-        let is_playing = async || {
-            let notes = self.notes.lock().unwrap();
-            let last = notes.records[&self.players[0].id].last().and_then(Entry::message);
-            matches!(last, Some(Message::Acted { .. }))
-        };
-        until("the deserter to be in a match", is_playing).await;
+    /// Has one player leave in the middle of a match, which it returns.
+    pub async fn desert(&self) -> Id {
+        let playing =
+            async || match self.notes.lock().unwrap().records[&self.players[0].id].last()?.message()? {
+                Message::Acted { id, .. } => Some(id),
+                _ => None,
+            };
+        let id = eventually("the deserter to be in a match", playing).await;
         self.deserter.send_replace(Phase::Stop);
+        id
+    }
+
+    pub fn recall_deserter(&mut self) {
+        self.deserter = watch::Sender::new(Phase::Play);
+        self.plan.seed = self.plan.seed.wrapping_add(self.players.len() as u64);
+        self.spawn(0);
     }
 
     pub fn finished(&self) -> usize {

@@ -4,16 +4,22 @@
 //! each kind of Redis. scripts/chaos sets them for a long one.
 
 pub mod crowd;
+mod impact;
+mod redis_faults;
+mod routes;
 mod schedule;
 pub mod stage;
 
-use std::{collections::BTreeMap, fs, path::Path, time::Instant};
+use std::{fs, path::Path, time::Instant};
 
 use barricade_testkit::Topology;
 use crowd::Crowd;
 use stage::Stage;
 
-use crate::checker::{self, evidence::Evidence};
+use crate::checker::{
+    self,
+    evidence::{Evidence, Match},
+};
 
 fn variable(name: &str, default: usize) -> usize {
     let parse =
@@ -31,7 +37,7 @@ async fn run(topology: Topology) {
     };
     for blow in blows {
         let (seconds, matches) = (began.elapsed().as_secs(), stage.crowd.finished());
-        println!("{topology:?} {seconds:>4} s {matches:>5} matches  {:?}", blow.fault);
+        println!("{topology:?}-{seed} {seconds:>4} s {matches:>5} matches  {:?}", blow.fault);
         playing = stage.suffer(blow).await;
         if !playing {
             break;
@@ -49,12 +55,9 @@ async fn run(topology: Topology) {
     fs::write(folder.join("evidence.json"), serde_json::to_vec(&evidence).unwrap()).unwrap();
 
     let verdict = checker::check(&evidence);
-    let (violations, excused) = (verdict.violations.len(), verdict.excused.len());
-    let seconds = began.elapsed().as_secs();
-    println!(
-        "result: {topology:?}, seed {seed}, {seconds} s: {}; {violations} violations, {excused} excused",
-        tally(&evidence)
-    );
+    let (violations, seconds) = (verdict.violations.len(), began.elapsed().as_secs());
+    // scripts/chaos adds these lines up.
+    println!("result: {topology:?}-{seed}, {seconds} s, {}, {violations} violations", tally(&evidence));
     let first = &verdict.violations[..violations.min(20)];
     assert!(first.is_empty(), "{first:#?}\nThe evidence is in {}", folder.display());
     assert!(playing, "play did not resume; the evidence is in {}", folder.display());
@@ -62,17 +65,14 @@ async fn run(topology: Topology) {
 
 fn tally(evidence: &Evidence) -> String {
     let matches = || evidence.store.matches.values();
-    let mut endings = BTreeMap::<_, usize>::new();
-    for result in matches().filter_map(|played| played.result.as_ref()) {
-        *endings.entry(&result.reason).or_default() += 1;
-    }
-    let (faults, finished) = (evidence.faults.len(), endings.values().sum::<usize>());
+    let (faults, finished) = (evidence.faults.len(), matches().filter(|m| m.result.is_some()).count());
+    let forfeits = matches().filter_map(Match::forfeited_by).count();
     let actions: usize = matches().map(|played| played.actions.len()).sum();
-    format!("{faults} faults, {finished} finished matches {endings:?}, {actions} actions")
+    format!("{faults} faults, {finished} matches, {forfeits} forfeits, {actions} actions")
 }
 
 #[tokio::test]
-#[ignore = "needs redis-server and the failpoints feature"]
+#[ignore = "needs redis-server, faketime and the failpoints feature"]
 async fn the_promises_hold_on_one_redis() {
     run(Topology::Single).await;
 }

@@ -24,6 +24,13 @@ pub enum Fault {
     PubSubSilent,
     PubSubLossy,
 
+    RedisHangs,
+    RedisThrottled,
+    ClockStepsBack,
+    ClockStepsForward,
+    /// Not one fault: a player leaves, and Redis hangs or its clock steps until they have forfeited.
+    Desertion,
+
     PrimaryDies,
     PrimaryHangs,
     PrimaryDiesAhead,
@@ -33,10 +40,13 @@ pub enum Fault {
 
 use Fault::*;
 
-const OF_NODES: &[Fault] =
+pub const OF_NODES: &[Fault] =
     &[Kill, Terminate, Pause, StopEveryNode, DieHalfway, SleepHalfway, Panic, StopReading];
-const OF_LINKS: &[Fault] =
+pub const OF_LINKS: &[Fault] =
     &[RedisAway, RedisStalled, RedisRestart, NodeCutOff, PubSubCut, PubSubSilent, PubSubLossy];
+pub const OF_PACE: &[Fault] = &[RedisHangs, RedisThrottled];
+/// Only for a single Redis: Sentinel and Redis Cluster judge their own servers by the wall clock.
+pub const OF_CLOCKS: &[Fault] = &[ClockStepsBack, ClockStepsForward];
 const OF_REPLICAS: &[Fault] = &[PrimaryDies, PrimaryHangs, PrimaryDiesAhead, Switchover];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,9 +62,11 @@ pub struct Blow {
 pub fn draw(seed: u64, topology: Topology, rounds: usize) -> Vec<Blow> {
     let mut rng = StdRng::seed_from_u64(seed ^ (topology as u64) << 32);
     let mut deck = match topology {
-        Topology::Single | Topology::Valkey => [OF_NODES, OF_LINKS].concat(),
-        Topology::Sentinel => [OF_NODES, OF_REPLICAS].concat(),
-        Topology::Sharded => [OF_NODES, OF_REPLICAS, &[SlotMigration]].concat(),
+        Topology::Single | Topology::Valkey => {
+            [OF_NODES, OF_LINKS, OF_PACE, OF_CLOCKS, &[Desertion]].concat()
+        }
+        Topology::Sentinel => [OF_NODES, OF_PACE, OF_REPLICAS].concat(),
+        Topology::Sharded => [OF_NODES, OF_PACE, OF_REPLICAS, &[SlotMigration]].concat(),
     };
     let mut blows = Vec::new();
     for _ in 0..rounds {

@@ -1,20 +1,20 @@
-//! Three nodes, their Redis and their crowd, and how each fault is done to them and undone.
+//! Three nodes, their Redis and their crowd, and how each fault of a node is done and undone.
 
 use std::time::Duration;
 
 use barricade_load::Habits;
-use barricade_testkit::{
-    Cluster, Deployment, Flow, Links, Node, Proxy, Signal, Socket, Topology, eventually, until,
-};
-use tokio::time::sleep;
+use barricade_testkit::{Cluster, Deployment, Node, Proxy, Signal, Socket, Topology, eventually, until};
+use tokio::time::{sleep, timeout};
 
 use super::{
     crowd::Crowd,
-    schedule::{Blow, Fault},
+    impact::Impact,
+    redis_faults,
+    schedule::{Blow, Fault, OF_CLOCKS, OF_NODES},
 };
 use crate::{
     checker::{
-        evidence::{Evidence, Incident},
+        evidence::{Effect, Evidence, Incident},
         snapshot,
     },
     halfway::STEPS,
@@ -23,6 +23,8 @@ use crate::{
 };
 
 const NODES: usize = 3;
+/// Enough for the checker to call a forfeit overdue.
+const MOST_STALLS: usize = 14;
 
 pub struct Stage {
     redis: Deployment,
@@ -39,7 +41,10 @@ pub struct Stage {
 
 impl Stage {
     pub async fn set(topology: Topology, players: usize, seed: u64, habits: Habits) -> Self {
-        let redis = Deployment::start(topology).await;
+        let redis = match topology {
+            Topology::Single => Deployment::with_own_clock().await,
+            _ => Deployment::start(topology).await,
+        };
         let setup = redis.serving(impatient().set("drain.spread_secs", 1).set("socket.timeout_secs", 6));
         let direct = if topology == Topology::Single { 0 } else { NODES };
         let mut cluster = Cluster::join(direct, setup).await;
@@ -61,16 +66,36 @@ impl Stage {
     /// Does the fault and undoes it. False if play did not resume.
     pub async fn suffer(&mut self, blow: Blow) -> bool {
         sleep(blow.after).await;
+        match blow.fault {
+            Fault::Desertion => self.harass_countdown(blow).await,
+            _ => self.deal(blow).await,
+        }
+        self.play_reaches(self.crowd.finished() + 2).await
+    }
+
+    async fn deal(&mut self, blow: Blow) {
         let from = unix_ms();
-        let over = match blow.fault {
-            fault if (fault as u8) <= Fault::StopReading as u8 => self.hit_node(blow).await,
-            fault if (fault as u8) <= Fault::PubSubLossy as u8 => self.hit_link(blow).await,
-            _ => self.hit_primary(blow).await,
+        let Impact { at_least, at_most, to } = match blow.fault {
+            fault if OF_NODES.contains(&fault) => self.hit_node(blow).await,
+            _ => redis_faults::deal(&mut self.redis, &self.proxies, blow).await,
         };
         let name = format!("{:?}", blow.fault);
-        let (outage, to) = (over.is_some(), over.unwrap_or_else(unix_ms));
-        self.incidents.push(Incident { name, from, to, outage, excused: false });
-        self.play_reaches(self.crowd.finished() + 2).await
+        self.incidents.push(Incident { name, from, to, at_least, at_most, excused: false });
+    }
+
+    /// No calm is as long as a countdown, so one that starts again after each fault never ends.
+    async fn harass_countdown(&mut self, blow: Blow) {
+        let id = self.crowd.desert().await;
+        self.deal(Blow { fault: OF_CLOCKS[blow.lot % OF_CLOCKS.len()], ..blow }).await;
+        for _ in 0..MOST_STALLS {
+            let ended =
+                until("the forfeit", async || self.crowd.notes.lock().unwrap().finished.contains(&id));
+            if timeout(countdown() * 3 / 8, ended).await.is_ok() {
+                break;
+            }
+            self.deal(Blow { fault: Fault::RedisHangs, ..blow }).await;
+        }
+        self.crowd.recall_deserter();
     }
 
     pub async fn play_reaches(&self, matches: usize) -> bool {
@@ -83,8 +108,7 @@ impl Stage {
         self.crowd.finished() >= matches
     }
 
-    /// Like its two siblings, returns the time at which an outage of the whole service ended.
-    async fn hit_node(&mut self, Blow { fault, lot, .. }: Blow) -> Option<u64> {
+    async fn hit_node(&mut self, Blow { fault, lot, .. }: Blow) -> Impact {
         let index = self.victim(fault, lot).await;
         match fault {
             Fault::Kill => {
@@ -103,11 +127,11 @@ impl Stage {
             Fault::StopEveryNode => {
                 (0..NODES).for_each(|index| self.cluster.kill(index));
                 sleep(countdown() * 9 / 8).await;
-                let over = unix_ms();
+                let impact = Impact::until_now(Effect::Restart, Effect::Restart);
                 for index in 0..NODES {
                     self.replace(index).await;
                 }
-                return Some(over);
+                return impact;
             }
             Fault::DieHalfway | Fault::SleepHalfway => {
                 let (point, twice) = STEPS[lot / NODES % STEPS.len()];
@@ -129,58 +153,7 @@ impl Stage {
                 self.deaf_tabs.push(tab);
             }
         }
-        None
-    }
-
-    async fn hit_link(&mut self, Blow { fault, lot, .. }: Blow) -> Option<u64> {
-        let (all, one) = (&self.proxies[..], &self.proxies[lot % NODES..][..1]);
-        let hold = async |proxies: &[Proxy], flow, time| {
-            proxies.iter().for_each(|proxy| proxy.set(flow));
-            sleep(time).await;
-            let over = unix_ms();
-            proxies.iter().for_each(|proxy| proxy.set(Flow::Open));
-            over
-        };
-        match fault {
-            Fault::RedisAway => return Some(hold(all, Flow::Refused, countdown() * 9 / 8).await),
-            Fault::RedisStalled => return Some(hold(all, Flow::Stalled, lease() * 3).await),
-            Fault::RedisRestart => {
-                self.redis.servers[0].kill();
-                sleep(lease() * (lot % 3) as u32).await;
-                self.redis.servers[0].restart().await;
-            }
-            Fault::NodeCutOff => _ = hold(one, Flow::Stalled, lease() * 2).await,
-            Fault::PubSubLossy => _ = hold(one, Flow::LosingMessages, lease() / 2).await,
-            Fault::PubSubCut => until("a subscription", async || one[0].cut(Links::PubSub) > 0).await,
-            _ => until("a subscription", async || one[0].silence(Links::PubSub) > 0).await,
-        }
-        None
-    }
-
-    async fn hit_primary(&mut self, Blow { fault, lot, .. }: Blow) -> Option<u64> {
-        self.redis.replicated().await;
-        let primaries = self.redis.primaries().await;
-        let [primary, next] = [lot, lot + 1].map(|lot| primaries[lot % primaries.len()]);
-        match fault {
-            Fault::SlotMigration => {
-                let busy = self.redis.busy_slots(primary, "*").await;
-                for slot in busy.into_iter().take(200) {
-                    self.redis.migrate(slot, primary, next).await;
-                }
-            }
-            Fault::Switchover => self.redis.switch_over(primary).await,
-            _ => {
-                if fault == Fault::PrimaryDiesAhead {
-                    self.redis.cut_replication(primary).await;
-                    sleep(Duration::from_millis(500)).await;
-                }
-                let signal = if fault == Fault::PrimaryHangs { Signal::Stop } else { Signal::Kill };
-                self.redis.fail_over(primary, signal).await;
-                self.redis.rejoin(primary).await;
-            }
-        }
-        self.redis.replicated().await;
-        None
+        Impact::partial()
     }
 
     async fn wake(&mut self, index: usize) {
@@ -225,7 +198,7 @@ impl Stage {
     /// Hands a node's players to one with a fail point, and waits until its log shows `sign`.
     async fn spring(&mut self, index: usize, fail_points: &str, sign: &str) {
         let armed = self.successor(index, fail_points).await;
-        self.crowd.nodes.replace([armed.url().parse().unwrap()]);
+        self.crowd.direct_to([armed.url().parse().unwrap()]);
         self.cluster.node_mut(index).signal(Signal::Term);
         armed.logged(sign).await;
         self.direct_crowd();
@@ -234,7 +207,7 @@ impl Stage {
     }
 
     fn direct_crowd(&self) {
-        self.crowd.nodes.replace(self.cluster.nodes.iter().map(|node| node.url().parse().unwrap()));
+        self.crowd.direct_to(self.cluster.nodes.iter().map(|node| node.url().parse().unwrap()));
     }
 
     /// Lets play end, and reads the store through a new node, with the others gone.

@@ -5,7 +5,7 @@ use barricade_testkit::Topology;
 
 use super::{
     Breach, check,
-    evidence::{Entry, Event, Evidence, Incident, Match, Message},
+    evidence::{Effect, Entry, Event, Evidence, Incident, Match, Message},
 };
 use crate::chaos::stage::Stage;
 
@@ -16,13 +16,11 @@ fn resigned(evidence: &mut Evidence) -> &mut Match {
     evidence.store.matches.values_mut().find(fits).expect("a resigned match")
 }
 
-/// Makes a resignation a forfeit, in the store and in what was heard alike. Returns its loser and its end.
-fn forfeit(evidence: &mut Evidence) -> (String, u64) {
+/// Makes a resignation a forfeit, in the store and in what was heard alike.
+fn forfeit(evidence: &mut Evidence) {
     let played = resigned(evidence);
-    let result = played.result.as_mut().unwrap();
-    result.reason = "abandonment".into();
-    let (id, loser, ended) =
-        (played.id.clone(), played.players[1 - result.winner].id.clone(), played.ended_at);
+    played.result.as_mut().unwrap().reason = "abandonment".into();
+    let id = played.id.clone();
     for entry in evidence.records.values_mut().flatten() {
         if let Event::Heard(text) = &mut entry.event
             && text.contains(&id)
@@ -30,25 +28,38 @@ fn forfeit(evidence: &mut Evidence) -> (String, u64) {
             *text = text.replace("resignation", "abandonment");
         }
     }
-    (loser, ended.unwrap())
 }
 
-/// A forfeit whose loser left `away_ms` before it. Returns its end.
+/// Has a player stay away for `away_ms` before they resign, while the opponent waits. Returns when they left.
+fn resign_after(evidence: &mut Evidence, away_ms: u64) -> u64 {
+    let played = resigned(evidence).clone();
+    let seat = played.result.unwrap().winner;
+    let [winner, loser] = [seat, 1 - seat].map(|seat| &played.players[seat].id);
+    let resigns = |entry: &&Entry| matches!(entry.message(), Some(Message::Resign { id }) if id == played.id);
+    let left = evidence.records[loser].iter().find(resigns).unwrap().at;
+    for entry in evidence.records.values_mut().flatten().filter(|entry| entry.at >= left) {
+        entry.at += away_ms;
+    }
+    let pong = Event::Heard(r#"{"type":"pong"}"#.into());
+    for (player, at, event) in [(loser, left, Event::Left), (winner, left + away_ms * 7 / 8, pong)] {
+        let record = evidence.records.get_mut(player).unwrap();
+        record.insert(record.partition_point(|entry| entry.at < at), Entry { at, event });
+    }
+    left
+}
+
 fn forfeit_after(evidence: &mut Evidence, away_ms: u64) -> u64 {
-    let (loser, ended) = forfeit(evidence);
-    let record = evidence.records.get_mut(&loser).unwrap();
-    record.iter_mut().filter(|entry| entry.at <= ended).for_each(|entry| entry.at -= away_ms);
-    let place = record.partition_point(|entry| entry.at <= ended);
-    record.insert(place, Entry { at: ended - away_ms, event: Event::Left });
-    ended
+    let left = resign_after(evidence, away_ms);
+    forfeit(evidence);
+    left
 }
 
-fn incident(from: u64, to: u64) -> Incident {
-    Incident { name: "a fault".into(), from, to, outage: false, excused: false }
+fn incident(effect: Effect, from: u64, to: u64) -> Incident {
+    Incident { name: "a fault".into(), from, to, at_least: effect, at_most: effect, excused: false }
 }
 
 #[tokio::test]
-#[ignore = "needs redis-server"]
+#[ignore = "needs redis-server and faketime"]
 async fn the_checker_catches_each_kind_of_false_history() {
     let stage = Stage::set(Topology::Single, 8, 1, Habits { resign: 1.0, ..Habits::default() }).await;
     assert!(stage.play_reaches(12).await);
@@ -61,16 +72,17 @@ async fn the_checker_catches_each_kind_of_false_history() {
         found.dedup();
         assert_eq!(found, expected, "{what}: {violations:#?}");
     };
+    let countdown = sound.abandon_ms;
     finds("nothing falsified", &[], &|_| {});
 
     finds("a lost action", &[Breach::Lost], &|evidence| drop(resigned(evidence).actions.pop()));
     finds("an action lost under the exception", &[], &|evidence| {
         resigned(evidence).actions.pop();
-        evidence.faults.push(Incident { excused: true, ..incident(0, u64::MAX) });
+        evidence.faults.push(Incident { excused: true, ..incident(Effect::Run, 0, u64::MAX) });
     });
     finds("an action lost outside the exception's time", &[Breach::Lost], &|evidence| {
         resigned(evidence).actions.pop();
-        evidence.faults.push(Incident { excused: true, ..incident(0, 1) });
+        evidence.faults.push(Incident { excused: true, ..incident(Effect::Run, 0, 1) });
     });
     finds("a replaced action", &[Breach::Forked], &|evidence| resigned(evidence).actions[0] = "a1".into());
     finds("an action that nobody sent", &[Breach::Forked], &|evidence| {
@@ -99,22 +111,59 @@ async fn the_checker_catches_each_kind_of_false_history() {
         *evidence.store.scores.get_mut("rating").unwrap().values_mut().next().unwrap() += 1;
     });
     finds("two matches at once", &[Breach::DoubleSeated], &|evidence| {
-        evidence.store.matches.values_mut().for_each(|played| played.ended_at = Some(u64::MAX));
+        for entry in evidence.records.values_mut().flatten() {
+            entry.at +=
+                if matches!(entry.message(), Some(Message::Resign { .. })) { countdown * 2 } else { 0 };
+        }
+    });
+    finds("a clock that ran backwards", &[], &|evidence| {
+        for played in evidence.store.matches.values_mut() {
+            played.started_at = u64::MAX - played.started_at;
+            played.ended_at = played.ended_at.map(|at| u64::MAX - at);
+        }
     });
 
     finds("a seat that nobody freed", &[Breach::Unfinished], &|evidence| {
         evidence.store.leftovers.push("a seat".into());
     });
 
-    finds("a forfeit of a player who was there", &[Breach::WrongfulForfeit], &|evidence| {
-        drop(forfeit(evidence))
-    });
-    finds("a rightful forfeit", &[], &|evidence| _ = forfeit_after(evidence, sound.abandon_ms));
+    finds("a forfeit of a player who was there", &[Breach::WrongfulForfeit], &forfeit);
+    finds("a rightful forfeit", &[], &|evidence| _ = forfeit_after(evidence, countdown));
     finds("an early forfeit", &[Breach::WrongfulForfeit], &|evidence| {
-        forfeit_after(evidence, sound.abandon_ms / 2);
+        forfeit_after(evidence, countdown / 2);
     });
-    finds("a countdown that ran through an outage", &[Breach::WrongfulForfeit], &|evidence| {
-        let ended = forfeit_after(evidence, sound.abandon_ms);
-        evidence.faults.push(Incident { outage: true, ..incident(0, ended - sound.abandon_ms / 2) });
+    // Half a countdown in, a fault that lasts for half of one.
+    let forfeit_across = |effect, away_ms| {
+        move |evidence: &mut Evidence| {
+            let left = forfeit_after(evidence, away_ms);
+            evidence.faults.push(incident(effect, left + countdown / 2, left + countdown));
+        }
+    };
+    let [ran_on, paused, restarted] = [2, 3, 4].map(|halves| countdown * halves / 2);
+    finds(
+        "a countdown that ran in a stall",
+        &[Breach::WrongfulForfeit],
+        &forfeit_across(Effect::Pause, ran_on),
+    );
+    finds("a countdown that paused for a stall", &[], &forfeit_across(Effect::Pause, paused));
+    finds("an outage that only paused", &[Breach::WrongfulForfeit], &forfeit_across(Effect::Restart, paused));
+    finds("a new countdown after an outage", &[], &forfeit_across(Effect::Restart, restarted));
+
+    finds("a leaver who came back to play on", &[Breach::LeaverSpared], &|evidence| {
+        resign_after(evidence, countdown * 3);
     });
+    // Ten brief faults, half a countdown apart, and only then the forfeit.
+    let forfeit_after_many = |effect| {
+        move |evidence: &mut Evidence| {
+            let left = forfeit_after(evidence, countdown * 6);
+            let starts = (1..=10).map(|number| left + number * countdown / 2);
+            evidence.faults.extend(starts.map(|from| incident(effect, from, from + countdown / 16)));
+        }
+    };
+    finds(
+        "a countdown that each stall restarted",
+        &[Breach::LeaverSpared],
+        &forfeit_after_many(Effect::Pause),
+    );
+    finds("a countdown that each outage restarted", &[], &forfeit_after_many(Effect::Restart));
 }

@@ -1,5 +1,5 @@
 //! All that the checker may look at: what the players recorded, the faults, and the store afterwards.
-//! Times are Unix milliseconds; the players, the nodes and Redis share one machine's clock.
+//! Times are Unix milliseconds on the test's clock, apart from a match's own stamps.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +12,7 @@ pub struct Evidence {
     pub abandon_ms: u64,
     /// By player id.
     pub records: BTreeMap<Id, Vec<Entry>>,
+    /// In order.
     pub faults: Vec<Incident>,
     pub store: Snapshot,
 }
@@ -40,10 +41,21 @@ pub struct Incident {
     pub name: String,
     pub from: u64,
     pub to: u64,
-    /// Nobody could play for a lease or more, so every countdown must start again.
-    pub outage: bool,
+    /// What it must do to every countdown.
+    pub at_least: Effect,
+    /// What it may do to one.
+    pub at_most: Effect,
     /// Redis lost its newest writes and their owner died too: the promises' one exception.
     pub excused: bool,
+}
+
+/// What a fault does to the countdown of a seat that is away.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Run,
+    Pause,
+    Restart,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -84,6 +96,12 @@ pub struct Match {
 impl Match {
     pub fn seat_of(&self, player: &str) -> Option<usize> {
         self.players.iter().position(|seated| seated.id == player)
+    }
+
+    pub fn forfeited_by(&self) -> Option<&Id> {
+        let result =
+            self.result.as_ref().filter(|result| !matches!(&*result.reason, "goal" | "resignation"))?;
+        Some(&self.players[1 - result.winner].id)
     }
 }
 

@@ -2,23 +2,37 @@
 
 use super::{
     Breach, Verdict,
-    evidence::{Event, Evidence},
+    evidence::{Effect, Event, Evidence, Match},
+    timeline::{Absence, Span, Timeline, absences},
 };
 
-/// How far a player's note of a moment may be from the service's: a return may cross the forfeit.
+/// How far a player's or the test's note of a moment may be from the service's.
 const SLACK_MS: u64 = 1000;
 
-pub fn check(evidence: &Evidence, verdict: &mut Verdict) {
+pub fn check(evidence: &Evidence, timeline: &Timeline, verdict: &mut Verdict) {
     for stored in evidence.store.matches.values() {
-        let (Some(result), Some(ended)) = (&stored.result, stored.ended_at) else {
+        if stored.result.is_none() || stored.ended_at.is_none() {
             verdict.report(Breach::Unfinished, format!("match {} never ended", stored.id));
-            continue;
-        };
-        if !matches!(&*result.reason, "goal" | "resignation") {
-            let loser = &stored.players[1 - result.winner].id;
-            if let Err(why) = stayed_away(evidence, loser, ended) {
-                let detail = format!("match {}: {loser} forfeited at {ended}, but {why}", stored.id);
-                verdict.report(Breach::WrongfulForfeit, detail);
+        } else if let Some(loser) = stored.forfeited_by()
+            && let Err(why) = stayed_away(evidence, loser, timeline.span(stored))
+        {
+            verdict.report(
+                Breach::WrongfulForfeit,
+                format!("match {}: {loser} forfeited, but {why}", stored.id),
+            );
+        }
+    }
+    for (player, record) in &evidence.records {
+        let matches = timeline.matches_of(&evidence.store, player);
+        for Absence { left, tried, .. } in absences(record) {
+            let due = latest_forfeit(evidence, left);
+            if due < tried
+                && let Some(stored) = matches.iter().rfind(|stored| timeline.span(stored).began <= left)
+                && went_on_after(evidence, stored, timeline.span(stored), due)
+            {
+                let detail =
+                    format!("match {}: {player} left at {left}, yet it went on past {due}", stored.id);
+                verdict.report(Breach::LeaverSpared, detail);
             }
         }
     }
@@ -27,18 +41,50 @@ pub fn check(evidence: &Evidence, verdict: &mut Verdict) {
     }
 }
 
-/// Only a player's own choice counts as away: one who lost their socket to a fault is not.
-fn stayed_away(evidence: &Evidence, player: &str, ended: u64) -> Result<(), String> {
-    let countdown = ended - evidence.abandon_ms + SLACK_MS..ended - SLACK_MS;
-    let mut before = evidence.records[player].iter().rev().filter(|entry| entry.at < countdown.end);
-    match before.find(|entry| matches!(entry.event, Event::Left | Event::Heard(_))) {
-        Some(last) if last.event != Event::Left => return Err(format!("was there at {}", last.at)),
-        Some(last) if last.at > countdown.start => return Err(format!("left only at {}", last.at)),
-        Some(_) => {}
-        None => return Err("had never connected".into()),
+fn stayed_away(evidence: &Evidence, player: &str, span: Span) -> Result<(), String> {
+    let could_end_it = |away: &Absence| away.left <= span.known_over && away.back >= span.last_live;
+    let Some(Absence { left, back, .. }) = absences(&evidence.records[player]).find(could_end_it) else {
+        return Err(format!("was there until {}", span.known_over));
+    };
+    match (earliest_forfeit(evidence, left), back.min(span.known_over)) {
+        (due, until) if until < due => Err(format!("left at {left}, and had until {due}, not {until}")),
+        _ => Ok(()),
     }
-    match evidence.faults.iter().find(|fault| fault.outage && countdown.contains(&fault.to)) {
-        Some(fault) => Err(format!("was owed a new countdown after {} at {}", fault.name, fault.to)),
-        None => Ok(()),
+}
+
+/// Whether the match took a request after `moment`, or a player who was there still waited for its result.
+fn went_on_after(evidence: &Evidence, stored: &Match, span: Span, moment: u64) -> bool {
+    let waiting = moment..span.known_over.saturating_sub(SLACK_MS);
+    let mut notes = stored.players.iter().flat_map(|seated| &evidence.records[&seated.id]);
+    span.last_live > moment
+        || notes.any(|entry| matches!(entry.event, Event::Heard(_)) && waiting.contains(&entry.at))
+}
+
+/// A node notices a stall only at its next call, so the start of one is not owed.
+fn earliest_forfeit(evidence: &Evidence, left: u64) -> u64 {
+    let holds = evidence.faults.iter().map(|fault| match fault.at_least {
+        Effect::Pause => (Effect::Pause, fault.from + SLACK_MS, fault.to),
+        effect => (effect, fault.from, fault.to),
+    });
+    countdown_end(left, evidence.abandon_ms - SLACK_MS, holds)
+}
+
+/// A fault can restart a countdown well after it is undone: when a match is adopted, or a second tab
+/// times out. So this allows one countdown more for that, and half of one for a busy machine.
+fn latest_forfeit(evidence: &Evidence, left: u64) -> u64 {
+    let holds =
+        evidence.faults.iter().map(|fault| (fault.at_most, fault.from, fault.to.saturating_add(SLACK_MS)));
+    countdown_end(left, evidence.abandon_ms * 5 / 2, holds)
+}
+
+/// When a countdown ends that meets these holds, each an effect from one time to another, in order.
+fn countdown_end(start: u64, length: u64, holds: impl Iterator<Item = (Effect, u64, u64)>) -> u64 {
+    let (mut now, mut rest) = (start, length);
+    for (effect, from, to) in holds {
+        if effect != Effect::Run && from < now.saturating_add(rest) && to > now.max(from) {
+            rest = if effect == Effect::Restart { length } else { rest - from.saturating_sub(now) };
+            now = to;
+        }
     }
+    now.saturating_add(rest)
 }

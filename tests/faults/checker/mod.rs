@@ -6,6 +6,7 @@ mod forfeits;
 mod histories;
 mod ratings;
 pub mod snapshot;
+mod timeline;
 
 use std::{
     fmt,
@@ -14,6 +15,7 @@ use std::{
 
 use barricade_testkit::{Node, PATIENCE, Player};
 use evidence::{Evidence, Snapshot};
+use timeline::Timeline;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Breach {
@@ -29,6 +31,8 @@ pub enum Breach {
     DoubleSeated,
     /// Promise 5: a player forfeited without staying away for a whole countdown.
     WrongfulForfeit,
+    /// Promise 5: a match went on, though a player had stayed away for well over a countdown.
+    LeaverSpared,
     /// Promise 5: a match, a seat or a ticket outlived its players.
     Unfinished,
 }
@@ -58,10 +62,10 @@ impl Verdict {
 }
 
 pub fn check(evidence: &Evidence) -> Verdict {
-    let mut verdict = Verdict::default();
+    let (timeline, mut verdict) = (Timeline::from_notes(evidence), Verdict::default());
     histories::check(evidence, &mut verdict);
-    ratings::check(&evidence.store, &mut verdict);
-    forfeits::check(evidence, &mut verdict);
+    ratings::check(&evidence.store, &timeline, &mut verdict);
+    forfeits::check(evidence, &timeline, &mut verdict);
     verdict
 }
 
@@ -70,7 +74,7 @@ pub async fn audit(node: &Node, players: &[Player]) -> Snapshot {
     let deadline = Instant::now() + PATIENCE;
     loop {
         let (store, mut verdict) = (snapshot::read(node, players, []).await, Verdict::default());
-        ratings::check(&store, &mut verdict);
+        ratings::check(&store, &Timeline::from_stamps(&store), &mut verdict);
         if verdict.violations.is_empty() && store.leftovers.is_empty() {
             return store;
         }

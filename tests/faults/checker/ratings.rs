@@ -3,27 +3,29 @@
 use super::{
     Breach, Verdict,
     evidence::{Match, Player, Snapshot},
+    timeline::Timeline,
 };
 
-/// Each node carries the store's clock forward by itself, so two nodes' times can differ this much.
-const SKEW_MS: u64 = 250;
-
-pub fn check(store: &Snapshot, verdict: &mut Verdict) {
+pub fn check(store: &Snapshot, timeline: &Timeline, verdict: &mut Verdict) {
     for (id, stored) in &store.players {
-        let mut matches: Vec<_> = store.matches.values().filter(|m| m.seat_of(id).is_some()).collect();
-        matches.sort_by_key(|played| played.started_at);
+        let mut matches = timeline.matches_of(store, id);
         for pair in matches.windows(2) {
-            if pair[0].ended_at.is_none_or(|ended| ended > pair[1].started_at + SKEW_MS) {
+            let (first, second) = (timeline.span(pair[0]), timeline.span(pair[1]));
+            // No request ends a forfeited match, but its winner queues again only on hearing the result.
+            let until = if pair[0].forfeited_by().is_some() { first.known_over } else { first.last_live };
+            if pair[0].result.is_none() || until > second.began {
                 verdict.report(Breach::DoubleSeated, format!("{id} in {} and {}", pair[0].id, pair[1].id));
             }
         }
 
         matches.retain(|played| played.result.is_some());
         let history = &store.histories[id];
-        let newest_first =
+        // The two orders differ after the clock has stepped back, and either will do.
+        let as_played = history.iter().rev().eq(matches.iter().map(|played| &played.id));
+        let as_stamped =
             history.iter().rev().map(|listed| store.matches.get(listed).map(|m| m.ended_at)).is_sorted();
-        if !newest_first || history.len() != matches.len() || !matches.iter().all(|m| history.contains(&m.id))
-        {
+        let is_whole = history.len() == matches.len() && matches.iter().all(|m| history.contains(&m.id));
+        if !(is_whole && (as_played || as_stamped)) {
             let detail = format!("the history of {id}, {history:?}, is not their {} matches", matches.len());
             verdict.report(Breach::Miscounted, detail);
         }
