@@ -39,7 +39,10 @@ impl Notes {
     }
 
     fn add(&mut self, player: &str, event: Event) {
-        self.records.entry(player.into()).or_default().push(Entry { at: unix_ms(), event });
+        let record = self.records.entry(player.into()).or_default();
+        if event != Event::Left || record.last().is_none_or(|last| last.event != Event::Left) {
+            record.push(Entry { at: unix_ms(), event });
+        }
     }
 }
 

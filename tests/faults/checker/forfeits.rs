@@ -44,7 +44,7 @@ pub fn check(evidence: &Evidence, timeline: &Timeline, verdict: &mut Verdict) {
 fn stayed_away(evidence: &Evidence, player: &str, span: Span) -> Result<(), String> {
     let could_end_it = |away: &Absence| away.left <= span.known_over && away.back >= span.last_live;
     let Some(Absence { left, back, .. }) = absences(&evidence.records[player]).find(could_end_it) else {
-        return Err(format!("was there until {}", span.known_over));
+        return Err(format!("never chose to be away after {}", span.last_live));
     };
     match (earliest_forfeit(evidence, left), back.min(span.known_over)) {
         (due, until) if until < due => Err(format!("left at {left}, and had until {due}, not {until}")),
