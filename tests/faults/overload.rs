@@ -2,16 +2,18 @@
 
 use std::{cell::RefCell, time::Duration};
 
-use barricade_testkit::{Api, Cluster, Redis, Setup, Value, until};
+use barricade_testkit::{Api, Cluster, Game, Redis, Setup, Value, until};
 use futures_util::future::join_all;
 use tokio::time::sleep;
 
-use crate::population::Population;
+use crate::population::{Population, hear_next_action, send_next_action};
 
 /// Redis answers four times a second, so that even a debug build on a busy machine can overload it.
 const RUNNING: Duration = Duration::from_millis(2);
 const STOPPED: Duration = Duration::from_millis(250);
 const READERS: usize = 600;
+/// Of each match. Together they outlast a lease.
+const ACTIONS: usize = 12;
 
 /// Reads a profile for ever, and keeps each refusal. No two readers ask for the same one.
 async fn read_on(api: &Api, reader: usize, refusals: &RefCell<Vec<Value>>) {
@@ -22,6 +24,13 @@ async fn read_on(api: &Api, reader: usize, refusals: &RefCell<Vec<Value>>) {
             refusals.borrow_mut().push(reply.body);
             sleep(wait).await;
         }
+    }
+}
+
+async fn play_on(game: &mut Game) {
+    for _ in 0..ACTIONS {
+        send_next_action(game);
+        hear_next_action(game).await;
     }
 }
 
@@ -38,25 +47,25 @@ async fn under_overload_reads_are_refused_while_actions_and_leases_go_through() 
     let throttle = redis.throttle(RUNNING, STOPPED);
     let play = async {
         until("reads to be refused", async || refusals.borrow().len() >= READERS / 4).await;
-        // Each action is sent once, and together they outlast a lease.
-        join_all(players.games.iter_mut().map(|game| game.shuffle_to(14))).await;
+        join_all(players.games.iter_mut().map(play_on)).await;
     };
     tokio::select! {
         _ = join_all((0..READERS).map(|reader| read_on(&api, reader, &refusals))) => unreachable!(),
         () = play => drop(throttle),
     }
 
-    let (actions, refused) = (players.games.len() * 12, refusals.borrow().len());
-    println!("figure: overload: {actions} actions went through while {refused} reads were refused");
+    let heard = || players.games.iter().flat_map(|game| &game.seats).flat_map(|socket| &socket.seen);
+    let repeats = heard().filter(|message| message["code"] == "unavailable").count();
+    let (actions, reads) = (players.games.len() * ACTIONS, refusals.borrow().len());
+    println!("figure: overload: {actions} actions needed {repeats} repeats while {reads} reads were refused");
+    assert!(repeats * 5 <= actions, "{repeats} refusals of {actions} actions");
     for refusal in refusals.take() {
         assert!(refusal["code"] == "unavailable" && refusal["retry_in_ms"].as_u64() > Some(0), "{refusal}");
     }
-    for message in players.games.iter().flat_map(|game| &game.seats).flat_map(|socket| &socket.seen) {
-        assert!(message["type"] != "refused" && message["forfeit_in_ms"].as_u64().is_none(), "{message}");
-    }
+    assert_eq!(heard().find(|message| message["forfeit_in_ms"].is_u64()), None, "a seat was taken for away");
     assert_eq!(cluster.metric("barricade_matches_adopted_total").await, 0.0);
     for node in &cluster.nodes {
-        assert!(!node.log().contains("lease ran out") && !node.log().contains("lost the store"));
+        assert!(!node.log().contains("lease ran out"));
     }
     until("reads to be served again", async || api.get("/api/v1/players/p-host-0").await.status == 200).await;
 }

@@ -1,9 +1,10 @@
-//! Many players in live matches who do nothing, and what a fault costs them.
+//! Many players in live matches who act only when told to, and what a fault costs them.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
-use barricade_testkit::{Game, Node, Player, RedisCommand, Socket, Value, steps};
+use barricade_testkit::{Game, Node, Player, RedisCommand, Socket, Value, shuffle, steps};
 use futures_util::{StreamExt, stream};
+use tokio::time::sleep;
 
 pub struct Population {
     pub games: Vec<Game>,
@@ -57,4 +58,27 @@ impl Population {
         let messages = self.messages().await;
         assert!(messages.is_empty(), "{} messages for bystanders, such as {}", messages.len(), messages[0]);
     }
+}
+
+pub fn send_next_action(game: &Game) {
+    game.seats[game.version % 2].act(&game.id, game.version, shuffle(game.version));
+}
+
+/// Waits until both seats have the action that was sent. Its player sends it again only if it is refused.
+pub async fn hear_next_action(game: &mut Game) {
+    let (mover, version) = (game.version % 2, game.version + 1);
+    let is_answer = |message: &Value| match message["type"] == "refused" {
+        true => message["code"] == "unavailable",
+        false => message["version"] == version,
+    };
+    loop {
+        let answer = game.seats[mover].until("an answer to the action", is_answer).await;
+        if answer["type"] != "refused" {
+            break;
+        }
+        sleep(Duration::from_millis(answer["retry_in_ms"].as_u64().expect("a time to wait"))).await;
+        send_next_action(game);
+    }
+    game.seats[1 - mover].reaches(&game.id, version).await;
+    game.version = version;
 }

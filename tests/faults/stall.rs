@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use barricade_testkit::{Cluster, Game, Monitor, Redis, Setup, Value, shuffle};
+use barricade_testkit::{Cluster, Monitor, Redis, Setup};
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
 use crate::{
-    population::Population,
+    population::{Population, hear_next_action, send_next_action},
     table::Table,
     timing::{brisk, lease},
 };
@@ -19,29 +19,6 @@ async fn two_nodes(setup: Setup) -> (Redis, Cluster) {
     let redis = Redis::start().await;
     let cluster = Cluster::join(2, setup.redis(&redis.url())).await;
     (redis, cluster)
-}
-
-fn send_next_action(game: &Game) {
-    game.seats[game.version % 2].act(&game.id, game.version, shuffle(game.version));
-}
-
-/// Waits until both seats have the action that was sent. Its player sends it again only if it is refused.
-async fn hear_next_action(game: &mut Game) {
-    let (mover, version) = (game.version % 2, game.version + 1);
-    let is_answer = |message: &Value| match message["type"] == "refused" {
-        true => message["code"] == "unavailable",
-        false => message["version"] == version,
-    };
-    loop {
-        let answer = game.seats[mover].until("an answer to the action", is_answer).await;
-        if answer["type"] != "refused" {
-            break;
-        }
-        sleep(Duration::from_millis(answer["retry_in_ms"].as_u64().expect("a time to wait"))).await;
-        send_next_action(game);
-    }
-    game.seats[1 - mover].reaches(&game.id, version).await;
-    game.version = version;
 }
 
 #[tokio::test]
