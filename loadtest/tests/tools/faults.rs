@@ -14,6 +14,10 @@ fn local(arguments: &str) -> Generator {
 
 /// Waits for the end of a run that lost nothing, and whose three reports have `headings`.
 async fn finish(mut generator: Generator, headings: &[&str]) -> Value {
+    // Stage by stage, so that no one wait spans the whole run.
+    for stage in ["seating", "measuring", "ending matches"] {
+        generator.process.logged(stage).await;
+    }
     let status = generator.process.exited().await.code();
     assert!(matches!(status, Some(0 | 1)), "{status:?}");
     let (report, text, page) = (generator.report(), generator.process.log(), generator.file("report.html"));
@@ -139,6 +143,7 @@ mod linux {
     #[ignore = "needs the node and redis-server"]
     async fn overload_finds_a_capacity_and_offers_three_times_that() {
         let generator = local("overload -n 1 -p 200 -d 4 --throttle 2% --grace 20");
+        generator.process.logged("finding capacity").await;
         let report = finish(generator, &["Redis throttled to 2% of a core", "Went through"]).await;
         let overload = &report["overload"];
         let capacity = number(&overload["capacity_per_sec"]);

@@ -116,7 +116,13 @@ impl Options {
     /// The rate of actions that the players start with, if they follow a schedule.
     pub fn first_rate(&self) -> Option<f64> {
         // Two actions a second in each match, so that the first matches soon end.
-        self.asked_rate().or((self.scenario == Scenario::Overload).then_some(self.players as f64))
+        let ageing = self.mixes_ages().then_some(self.players as f64);
+        ageing.into_iter().chain(self.asked_rate()).reduce(f64::max)
+    }
+
+    /// Whether the run plays a few matches before it sets the rate that it measures.
+    pub fn mixes_ages(&self) -> bool {
+        matches!(self.scenario, Scenario::Overload | Scenario::Flood)
     }
 
     pub fn throttle(&self) -> u8 {

@@ -27,10 +27,7 @@ pub async fn measure(
     cluster: &mut Cluster,
 ) -> anyhow::Result<(Measured, Option<Overload>)> {
     let early = Window::open(pool, &cluster.target()).await;
-    // Matches that began together end together, and capacity must include a steady share of endings and seatings.
-    // Two matches for each player mix their ages.
-    let ended = |pool: &PlayerPool<'_>| pool.recorder().matches.ended.values().sum::<u64>() as usize;
-    pool.wait("ageing matches", options.players, Instant::now() + options.grace, ended).await?;
+    pool.mix_ages(options.grace).await?;
 
     let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
     let steps = search(pool, options, cluster).await?;

@@ -71,7 +71,7 @@ impl<'a> PlayerPool<'a> {
         }
         Self {
             recorder: SharedRecorder::new(recorder),
-            pace: (options.scenario == Scenario::Overload).then(|| watch::Sender::new(plan.pace)),
+            pace: options.mixes_ages().then(|| watch::Sender::new(plan.pace)),
             accounts,
             bystanders: options.bystanders(),
             nodes: Nodes::new(target.urls.clone()),
@@ -203,6 +203,13 @@ impl<'a> PlayerPool<'a> {
         let from = self.began.elapsed().as_secs_f64();
         self.pause(stage, length).await?;
         Ok(from..self.began.elapsed().as_secs_f64())
+    }
+
+    /// Matches that began together end together, in waves that would fall on one part of a measurement. Two
+    /// matches for each player smooth them.
+    pub async fn mix_ages(&mut self, within: Duration) -> Result<(), TokenRejected> {
+        let ended = |pool: &Self| pool.recorder().matches.ended.values().sum::<u64>() as usize;
+        self.wait("ageing matches", self.accounts.len(), Instant::now() + within, ended).await.map(drop)
     }
 
     /// Waits until the actions that are in flight now have arrived, and the matches have caught up with now.

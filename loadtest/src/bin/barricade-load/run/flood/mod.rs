@@ -39,6 +39,9 @@ pub async fn measure(
     cluster: &Cluster,
     id: &str,
 ) -> anyhow::Result<(Measured, Option<Flood>)> {
+    pool.mix_ages(options.grace).await?;
+    pool.set_rate(options.asked_rate().expect("a flood has a rate"));
+    pool.clear_backlog(options.grace).await?;
     let (target, count) = (cluster.target(), options.flood.strangers());
     let gap = Duration::from_secs(1) / options.connect_rate;
     let strangers = Strangers::start(&target.urls, count, options.flood.stranger_rate(), gap);
