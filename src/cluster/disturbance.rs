@@ -12,7 +12,7 @@ use crate::model::NodeId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disturbance {
     /// Any write or message may be lost. The store went back in time, the others took this node for dead,
-    /// or a node of the first release, which cannot say what it lost, died or lost a message.
+    /// or a node of the first release, which cannot say what it lost, went or lost a message.
     Anything,
     /// Countdowns must move: the store was out of reach for a while, or its clock stepped.
     Shift,

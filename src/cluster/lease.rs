@@ -117,6 +117,7 @@ impl LeaseKeeper {
             renewed_at: now,
             expires_at: now + self.length.as_millis() as Millis,
             draining: self.membership.is_draining(),
+            arrivals_waiting: self.store.has_backlog(Priority::Presence),
             ..self.own.borrow().clone()
         }
     }

@@ -91,7 +91,8 @@ impl Membership {
         self.with_living(|living| living.map(|(&node, _)| node).collect())
     }
 
-    pub(super) fn rejoins(&self, node: NodeId) -> u64 {
+    /// How often the node has come back after it was taken for dead.
+    pub(crate) fn rejoins(&self, node: NodeId) -> u64 {
         self.roster.borrow().entries.get(&node).map_or(0, |entry| entry.rejoins)
     }
 
@@ -137,6 +138,10 @@ impl Membership {
         self.health.is_steady()
             && self.store.backend().is_whole()
             && !roster.entries.iter().any(|(&node, entry)| node != self.id && roster.is_late(entry))
+    }
+
+    pub fn are_arrivals_waiting(&self) -> bool {
+        self.with_living(|living| living.filter(|(_, lease)| lease.arrivals_waiting).count() > 0)
     }
 
     /// A node that seems dead may have joined, or woken, since the last renewal.
@@ -196,15 +201,17 @@ impl Membership {
         for (&node, entry) in before.entries.iter().filter(|&(&node, _)| node != self.id) {
             let lease = &entry.stored.lease;
             match (entry.is_alive(), self.is_alive(node)) {
-                (true, false) => self.health.report(Disturbance::Gone(node)),
                 (false, true) => self.health.report(Disturbance::Back(node)),
-                _ => continue,
-            }
-            if entry.is_alive() && self.is_listed(node) {
-                tracing::warn!(%node, host = lease.host, "a node's lease ran out");
-                if !lease.abilities.iter().any(|ability| ability == RECEIPTS) {
-                    self.health.report(Disturbance::Anything);
+                (true, false) => {
+                    if self.is_listed(node) {
+                        tracing::warn!(%node, host = lease.host, "a node's lease ran out");
+                    }
+                    self.health.report(Disturbance::Gone(node));
+                    if !lease.abilities.iter().any(|ability| ability == RECEIPTS) {
+                        self.health.report(Disturbance::Anything);
+                    }
                 }
+                _ => {}
             }
         }
     }

@@ -3,10 +3,11 @@
 use std::{ops::Deref, time::Duration};
 
 use barricade_engine::{BySeat, Seat};
+use futures_util::{StreamExt, stream::LocalBoxStream};
 use tempfile::TempDir;
 use tokio::time::{sleep, timeout};
 
-use super::{ClusterParts, Inbox, Load, NodeMessage, membership::RECEIPTS};
+use super::{ClusterParts, Inbox, Load, NodeMessage, batch, membership::RECEIPTS};
 use crate::{
     model::{
         Activity, Entrant, Finished, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Reason, Seating,
@@ -37,6 +38,16 @@ pub async fn until(is_so: impl Fn() -> bool) {
         }
     })
     .await;
+}
+
+/// The first message of the next batch that has any.
+pub async fn next_message_in(batches: &mut LocalBoxStream<'static, Vec<u8>>) -> NodeMessage {
+    loop {
+        let batch = soon(batches.next()).await.unwrap();
+        if let Some(message) = batch::decode(&batch).unwrap().1.next() {
+            return message;
+        }
+    }
 }
 
 pub fn live_on(owner: NodeId) -> impl Fn(&Setup) -> Status {

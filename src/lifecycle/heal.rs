@@ -32,10 +32,11 @@ impl Healer<'_> {
         let mut disturbances = self.health.subscribe();
         loop {
             let disturbances = disturbances.next().await;
-            // The word to adopt a match may have been lost.
+            // The word to adopt a match, or that one of ours was adopted, may have been lost.
             if disturbances.iter().any(|&disturbance| disturbance != Disturbance::Shift) {
-                let duties = self.own_duties().await.into_iter();
-                duties.filter(|&id| !self.host.is_running(id)).for_each(|id| self.recover(id));
+                let duties: HashSet<_> = self.own_duties().await.into_iter().collect();
+                let running: HashSet<_> = self.host.running().into_iter().collect();
+                duties.symmetric_difference(&running).for_each(|&id| self.recover(id));
             }
             for disturbance in disturbances {
                 self.host.disturb(disturbance).await;

@@ -22,6 +22,9 @@ pub trait MatchHost {
     /// Becomes the owner of a live match, and runs it. False if the store no longer holds `record`.
     async fn take_over(self: Rc<Self>, record: MatchRecord) -> Result<bool>;
 
+    /// Has a running match compare itself with the store.
+    fn recheck(&self, id: MatchId);
+
     /// Returns when every running match that the disturbance concerns has dealt with it.
     async fn disturb(&self, disturbance: Disturbance);
 }

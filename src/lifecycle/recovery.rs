@@ -135,8 +135,9 @@ impl Recovery {
     ) -> Result<bool> {
         let (store, own) = (&self.store, self.membership.id());
         if host.is_running(id) {
-            if from != own {
-                store.drop_duty(id, from).await?;
+            match from == own {
+                true => host.recheck(id),
+                false => self.relieve(id, from).await?,
             }
             return Ok(true);
         }
@@ -202,10 +203,21 @@ impl Recovery {
         tracing::debug!(r#match = %id, "adopted a match");
         for (i, &node) in earlier.iter().enumerate() {
             if node != own && !earlier[..i].contains(&node) {
-                self.store.drop_duty(id, node).await?;
+                self.relieve(id, node).await?;
             }
         }
         Ok(true)
+    }
+
+    /// Drops another node's duty for a match that runs here.
+    async fn relieve(&self, id: MatchId, node: NodeId) -> Result<()> {
+        self.store.drop_duty(id, node).await?;
+        // It may have woken, and found the match still its own, just before we took it. If we have yet to
+        // see that it is back, the gap that it is then shown makes it look at its duties.
+        if self.membership.is_alive(node) && self.membership.rejoins(node) > 0 {
+            self.messenger.send(node, NodeMessage::Adopt { matches: vec![id], from: node });
+        }
+        Ok(())
     }
 
     async fn settle(&self, record: &MatchRecord, retired: Option<Retired>) -> Result<()> {

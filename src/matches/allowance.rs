@@ -25,6 +25,10 @@ impl Allowance {
         self.paused_ms - earlier.paused_ms + self.stepped_ms - earlier.stepped_ms
     }
 
+    pub fn take_shift_of(&mut self, other: Self) {
+        *self = Self { faults: self.faults, ..other };
+    }
+
     /// The store's time, without any step that the countdowns have yet to follow.
     pub fn now(self, context: &MatchContext) -> Millis {
         context.clock.now().saturating_add_signed(self.stepped_ms - context.clock.stepped())

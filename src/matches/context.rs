@@ -1,6 +1,6 @@
 //! What all of a node's match actors share.
 
-use std::{cell::Cell, rc::Rc};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use crate::{
     cluster::{Clock, ClusterParts, Health, Membership, Messenger, Tracker},
@@ -31,11 +31,28 @@ impl MatchContext {
         }
     }
 
-    /// No countdown ends while a fault may be under way, while this node is closing sockets, or while
-    /// players who have come back may still wait to be recorded.
-    pub fn may_forfeit(&self) -> bool {
-        !self.is_closing.get()
-            && self.membership.all_look_healthy()
-            && !self.store.has_backlog(Priority::Presence)
+    /// No countdown ends while a fault may be under way, or while this node is closing sockets. Nor does
+    /// one while a player who came back in time may still wait in some node's line.
+    pub fn may_forfeit(&self, overdue_ms: u64) -> bool {
+        let may_be_waiting = || {
+            Duration::from_millis(overdue_ms) < Priority::Presence.max_wait()
+                && (self.store.has_backlog(Priority::Presence) || self.membership.are_arrivals_waiting())
+        };
+        !self.is_closing.get() && self.membership.all_look_healthy() && !may_be_waiting()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{cluster::testing::TestNode, model::NodeId, store::Lease};
+
+    #[actix_web::test]
+    async fn arrivals_that_wait_on_another_node_hold_a_forfeit_for_as_long_as_they_can_wait() {
+        let node = TestNode::join().await;
+        let context = MatchContext::new(&node);
+        assert!(context.may_forfeit(0));
+        node.put_lease(NodeId(1), Lease { arrivals_waiting: true, ..node.good_lease() }).await;
+        assert_eq!([9_999, 10_000].map(|overdue_ms| context.may_forfeit(overdue_ms)), [false, true]);
     }
 }

@@ -25,7 +25,7 @@ use crate::{
     store::{Priority, Result},
 };
 
-/// While actions wait for the store, each message to all actors waits this long, so that repair yields.
+/// While actions wait for the store, word of a disturbance waits this long, so that repair yields.
 const YIELD_TO_ACTIONS: Duration = Duration::from_millis(50);
 
 pub struct Matches {
@@ -180,7 +180,7 @@ impl Matches {
     async fn send_to_all(&self, input: Input) {
         let actors: Vec<_> = self.actors.borrow().values().cloned().collect();
         let send = async |actor: Addr<_>| {
-            if self.context.store.has_backlog(Priority::Action) {
+            if matches!(input, Input::Disturbed(_)) && self.context.store.has_backlog(Priority::Action) {
                 sleep(YIELD_TO_ACTIONS).await;
             }
             // A message is acknowledged as its work starts, so the second waits for the first.
@@ -238,6 +238,12 @@ impl MatchHost for Matches {
             self.run(state);
         }
         Ok(is_ours)
+    }
+
+    fn recheck(&self, id: MatchId) {
+        if let Some(actor) = self.actors.borrow().get(&id) {
+            actor.do_send(Input::Disturbed(Disturbance::Anything));
+        }
     }
 
     async fn disturb(&self, disturbance: Disturbance) {

@@ -73,6 +73,8 @@ pub struct MatchRunner {
     /// An ending whose write failed. Another node may have read and counted it before the store lost it,
     /// so the match ends no other way.
     unconfirmed_ending: Option<Box<Step>>,
+    /// A shift of the countdowns whose write failed, and what it allowed for.
+    unconfirmed_shift: Option<Box<(Status, Allowance)>>,
     must_read_presence: bool,
     must_send_state: bool,
     /// The last command, and when it was answered. Copies that were sent while it waited need no answer.
@@ -96,6 +98,7 @@ impl MatchRunner {
             state,
             must_reconcile: false,
             unconfirmed_ending: None,
+            unconfirmed_shift: None,
             must_read_presence: true,
             must_send_state: true,
             last_command: None,
@@ -135,11 +138,15 @@ impl MatchRunner {
             return None;
         }
         self.retry_at = None;
-        let mut outcome = Priority::Action.run(self.handle_input(input)).await;
+        // A result that waits to be settled must not take its retries to the line of live actions.
+        let priority = if self.record().live().is_some() { Priority::Action } else { Priority::Settlement };
+        let mut outcome = priority.run(self.handle_input(input)).await;
         if outcome.is_ok() && self.record().finished().is_some() {
-            outcome = Box::pin(Priority::Settlement.run(self.settle_and_exit())).await;
-            // Settling may have failed because the store has lost the result.
-            self.must_reconcile |= outcome.is_err();
+            let settling = async {
+                let outcome = self.settle_and_exit().await;
+                self.note_outcome(outcome)
+            };
+            outcome = Box::pin(Priority::Settlement.run(settling)).await;
         }
         match outcome {
             Ok(()) => {}
@@ -166,6 +173,11 @@ impl MatchRunner {
             // Boxed, so that this rare path does not enlarge every action's future.
             _ => Box::pin(self.handle_event(input)).await,
         };
+        self.note_outcome(outcome)
+    }
+
+    /// A job that failed after a write leaves its outcome unknown.
+    fn note_outcome(&mut self, outcome: Result<(), Halt>) -> Result<(), Halt> {
         self.must_reconcile |= outcome.is_err() && job_has_written();
         outcome
     }
@@ -248,15 +260,15 @@ impl MatchRunner {
                 return self.hand_over().await;
             }
             let (now, allowance) = (self.now(), self.allowance);
-            if self.state.next_deadline().is_none_or(|at| at > now) {
+            let Some(overdue_ms) = self.state.next_deadline().and_then(|at| now.checked_sub(at)) else {
                 return Ok(());
-            }
-            if self.context.may_forfeit() {
+            };
+            if self.context.may_forfeit(overdue_ms) {
                 // Read presence again before a forfeit: the bus may have dropped the return.
                 self.must_read_presence = true;
                 self.catch_up().await?;
             }
-            if !self.context.may_forfeit() {
+            if !self.context.may_forfeit(overdue_ms) {
                 self.retry_later();
                 return Ok(());
             }
@@ -328,7 +340,7 @@ impl MatchRunner {
         };
         let outcome = self.commit(step, None).await;
         if !matches!(outcome, Ok(true)) {
-            self.allowance = from;
+            (self.allowance, self.unconfirmed_shift) = (from, Some(Box::new((step.status, to))));
         }
         outcome
     }
@@ -353,8 +365,11 @@ impl MatchRunner {
             Verdict::OwnershipLost => return Err(Halt::Exit(Exit::OwnershipLost)),
             Verdict::Ahead(stored) => {
                 let away = |record: &MatchRecord| record.live().map(|live| live.away);
-                // A write that came late may have brought a countdown that has long run out.
-                self.must_restart |= away(&stored) != away(self.record());
+                match self.unconfirmed_shift.take().filter(|shift| shift.0 == stored.status) {
+                    Some(shift) => self.allowance.take_shift_of(shift.1),
+                    // A write that came late may have brought a countdown that has long run out.
+                    None => self.must_restart |= away(&stored) != away(self.record()),
+                }
                 let version = self.record().version();
                 self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
                 self.must_send_state = true;

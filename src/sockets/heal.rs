@@ -38,7 +38,7 @@ pub(super) struct SocketHealer {
 
 impl SocketHealer {
     pub async fn run(self) {
-        tokio::join!(self.heal_everybody(), self.heal_around_nodes());
+        tokio::join!(self.heal_everybody(), self.heal_around_nodes(), self.heal_after_departures());
     }
 
     /// When anything may be lost, syncs everybody who is here, or was a moment ago.
@@ -67,15 +67,20 @@ impl SocketHealer {
     async fn heal_around_nodes(&self) {
         let mut disturbances = self.health.subscribe();
         loop {
-            let mut is_anybody_gone = false;
             for disturbance in disturbances.next().await {
                 if let Disturbance::Gone(node) = disturbance {
                     self.client.reroute_from(node);
-                    is_anybody_gone = true;
                 }
                 disturbance.node().into_iter().for_each(|node| self.resync_matches_of(node));
             }
-            if is_anybody_gone {
+        }
+    }
+
+    async fn heal_after_departures(&self) {
+        let mut disturbances = self.health.subscribe();
+        loop {
+            if disturbances.next().await.iter().any(|disturbance| matches!(disturbance, Disturbance::Gone(_)))
+            {
                 retry_or_log(Priority::Repair, async || self.refresh_the_untold().await).await;
             }
         }

@@ -1,6 +1,8 @@
 //! Brings a player's sockets up to date with their record: their token, their ticket and their match.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
+
+use foldhash::HashMap;
 
 use super::{
     match_client::MatchClient,
@@ -38,6 +40,8 @@ pub struct PlayerSync {
     registry: Rc<SocketRegistry>,
     client: Rc<MatchClient>,
     presence: Rc<Presence>,
+    /// Players who are being rechecked, and whether that was asked for again meanwhile.
+    rechecks: RefCell<HashMap<PlayerId, bool>>,
 }
 
 impl PlayerSync {
@@ -59,6 +63,7 @@ impl PlayerSync {
             registry,
             client,
             presence,
+            rechecks: RefCell::default(),
         }
     }
 
@@ -75,16 +80,27 @@ impl PlayerSync {
         }
     }
 
-    /// For a player whose request failed after a write, which may or may not stand.
+    /// For a player whose request failed after a write, which may or may not stand. However many fail, a
+    /// player has one task.
     pub(super) fn recheck(self: &Rc<Self>, id: PlayerId) {
+        if self.rechecks.borrow_mut().insert(id, true).is_some() {
+            return;
+        }
         let this = self.clone();
-        let attempt = async move || {
-            if let Some(player_sockets) = this.registry.player(id) {
-                this.sync(&player_sockets, Cause::Disturbance).await?;
+        actix::spawn(async move {
+            let attempt = async || {
+                this.rechecks.borrow_mut().insert(id, false);
+                if let Some(player_sockets) = this.registry.player(id) {
+                    this.sync(&player_sockets, Cause::Disturbance).await?;
+                }
+                this.tracker.refresh_elsewhere(id).await
+            };
+            while this.rechecks.borrow().get(&id) == Some(&true) {
+                // It holds the player's lock, so it must not wait longer than their next arrival would.
+                retry_or_log(Priority::Presence, &attempt).await;
             }
-            this.tracker.refresh_elsewhere(id).await
-        };
-        actix::spawn(retry_or_log(Priority::Repair, attempt));
+            this.rechecks.borrow_mut().remove(&id);
+        });
     }
 
     pub(super) async fn sync(&self, player_sockets: &PlayerSockets, cause: Cause) -> Result<()> {
@@ -148,7 +164,7 @@ impl PlayerSync {
         for cursor in cursors.iter().filter(|cursor| cursor.is_seated && Some(cursor.match_id) != match_id) {
             self.client.resync(socket, cursor.match_id);
         }
-        if let Some(id) = match_id.filter(|&id| cause == Cause::Disturbance || socket.cursor(id).is_none()) {
+        if let Some(id) = match_id.filter(|&id| cause != Cause::Arrival || socket.cursor(id).is_none()) {
             self.client.resync(socket, id);
         }
     }

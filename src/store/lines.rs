@@ -16,6 +16,10 @@ const MAX_WAITING: usize = 65_536;
 const YIELDING_DIVISOR: usize = 8;
 
 impl Priority {
+    pub fn max_wait(self) -> Duration {
+        self.limits().1
+    }
+
     /// How many calls may be out, and how long a call may wait for its turn.
     fn limits(self) -> (usize, Duration) {
         let (calls, wait_ms) = match self {
@@ -93,7 +97,7 @@ impl Line {
 impl Lines {
     /// Waits for the job's turn. `None` if the call is refused, which is at once where that can be foreseen.
     pub(super) async fn enter(self: &Rc<Self>, job: Job) -> Option<Permit> {
-        let (priority, max_wait) = (job.priority, job.priority.limits().1);
+        let (priority, max_wait) = (job.priority, job.priority.max_wait());
         let turn = {
             let mut lines = self.0.borrow_mut();
             let must_yield = lines[..priority as usize].iter_mut().any(Line::has_backlog);

@@ -20,6 +20,8 @@ pub struct Lease {
     pub matches: i64,
     /// What the node can do that the first release cannot. That release lists nothing.
     pub abilities: Vec<String>,
+    /// Players who have just arrived were waiting for their turn at the store.
+    pub arrivals_waiting: bool,
 }
 
 /// A lease as it was read. Its bytes may hold fields of a later release.

@@ -3,15 +3,19 @@ use barricade_engine::Seat;
 
 use super::*;
 use crate::{
-    cluster::testing::{TestNode, first_seat_won, live_on, until},
+    cluster::{
+        Disturbance,
+        testing::{TestNode, first_seat_won, live_on, next_message_in, until},
+    },
     model::{Activity, Player, Setup},
+    store::Lease,
 };
 
 const OTHER: NodeId = NodeId(1);
 
-/// Runs nothing, and notes what it was asked to take over.
+/// Runs nothing, and notes what it was asked to take over, and to check again.
 #[derive(Default)]
-struct Host(RefCell<Vec<MatchId>>);
+struct Host(RefCell<Vec<MatchId>>, RefCell<Vec<MatchId>>);
 
 #[async_trait(?Send)]
 impl MatchHost for Host {
@@ -32,7 +36,11 @@ impl MatchHost for Host {
         Ok(true)
     }
 
-    async fn disturb(&self, _: crate::cluster::Disturbance) {}
+    fn recheck(&self, id: MatchId) {
+        self.1.borrow_mut().push(id);
+    }
+
+    async fn disturb(&self, _: Disturbance) {}
 }
 
 struct Fixture {
@@ -112,4 +120,20 @@ async fn a_claimed_match_is_recovered_only_after_the_claim() {
     assert_eq!(recovery.claims.borrow()[&record.id], Some(OTHER));
     drop(claim);
     until(|| host.is_running(record.id)).await;
+}
+
+#[actix_web::test]
+async fn a_node_that_woke_while_its_match_was_adopted_is_told_and_checks_its_copy() {
+    let fixture = Fixture::new(live_on(OTHER)).await;
+    let (id, own) = (fixture.record.id, fixture.node.membership.id());
+    let mut batches = fixture.node.store.bus().subscribe(OTHER).await.unwrap();
+    fixture.node.put_lease(OTHER, Lease::default()).await;
+    fixture.node.put_lease(OTHER, fixture.node.good_lease()).await;
+    fixture.host.0.borrow_mut().push(id);
+    assert_eq!(fixture.recover().await, 0);
+    let message = next_message_in(&mut batches).await;
+    assert!(matches!(message, NodeMessage::Adopt { matches, from: OTHER } if matches == [id]));
+
+    fixture.recovery.recover(fixture.host.clone(), id, own);
+    until(|| *fixture.host.1.borrow() == [id]).await;
 }
