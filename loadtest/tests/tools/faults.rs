@@ -5,8 +5,14 @@ use barricade_testkit::{Value, json};
 use crate::generator::{Generator, LENIENT, failed_checks};
 
 /// The checks that a slow machine can fail.
-const TIMED: [&str; 5] =
-    ["recovery", "throughput held", "play beside a flood", "no lease was lost", "every leaver forfeited"];
+const TIMED: [&str; 6] = [
+    "recovery",
+    "throughput held",
+    "Redis was overloaded",
+    "play beside a flood",
+    "no lease was lost",
+    "every leaver forfeited",
+];
 
 fn local(arguments: &str) -> Generator {
     Generator::with_node(&format!("local {arguments} --max-p99 1h {LENIENT}"))
@@ -142,8 +148,10 @@ mod linux {
     #[tokio::test]
     #[ignore = "needs the node and redis-server"]
     async fn overload_finds_a_capacity_and_offers_three_times_that() {
-        let generator = local("overload -n 1 -p 200 -d 4 --throttle 2% --grace 20");
-        generator.process.logged("finding capacity").await;
+        let generator = local("overload -n 1 -p 200 -d 4 --throttle 2% --grace 18");
+        for stage in ["ageing matches", "settling", "finding capacity"] {
+            generator.process.logged(stage).await;
+        }
         let report = finish(generator, &["Redis throttled to 2% of a core", "Went through"]).await;
         let overload = &report["overload"];
         let capacity = number(&overload["capacity_per_sec"]);

@@ -13,6 +13,8 @@ use crate::scenario::Scenario;
 
 /// Timers tick by the millisecond, so a little lateness is normal.
 const NORMAL_LAG_MS: f64 = 5.0;
+/// A share of an offer that counts as all of it.
+const ALL_PERCENT: f64 = 90.0;
 const BUSY: f64 = 0.85;
 
 #[derive(Args, Clone, Debug)]
@@ -76,12 +78,14 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
         _ => ("actions outside faults", &run.outside_faults_ms),
     };
     let timed = [
-        (name, actions.as_ref().filter(|_| run.scenario != Scenario::Overload), limits.max_p99),
+        (name, actions.as_ref(), limits.max_p99),
         ("actions during the surge", during_surge, limits.max_p99),
         ("time to be seated", run.time_to_be_seated_ms.as_ref(), limits.max_seat_p99),
     ];
+    // An overload makes players wait on purpose.
+    let timed = timed.into_iter().filter(|_| run.scenario != Scenario::Overload);
     let mut checks: Vec<_> =
-        timed.into_iter().filter_map(|(name, times, limit)| Some(p99(name, times?, limit))).collect();
+        timed.filter_map(|(name, times, limit)| Some(p99(name, times?, limit))).collect();
     let mut check = |name, passed, detail| checks.push(Check { name, passed, detail });
 
     // An interrupted run had no time to meet these checks.
@@ -89,7 +93,7 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
         let seated = format!("{} of {}", whole(run.players - run.never_seated), whole(run.players));
         check("everyone was seated", run.never_seated == 0, seated);
         if let Some(asked) = run.asked_rate {
-            let (percent, least) = (100.0 * run.actions_per_sec / asked, limits.min_rate_percent);
+            let (percent, least) = (100.0 * rate_outside_faults(run) / asked, limits.min_rate_percent);
             let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
             check("action rate", percent >= least.into(), detail);
         }
@@ -120,6 +124,18 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
     checks
 }
 
+fn rate_outside_faults(run: &Measurements) -> f64 {
+    let Some(outside) = &run.outside_faults_ms else { return run.actions_per_sec };
+    let end = run.measured_from_secs + run.measured_secs;
+    let (mut secs, mut disturbed_until) = (run.measured_secs, 0.0_f64);
+    for fault in &run.faults {
+        let over = fault.recovered_secs().unwrap_or(end).max(disturbed_until);
+        secs -= over - fault.began_secs.max(disturbed_until);
+        disturbed_until = over;
+    }
+    outside.count as f64 / secs
+}
+
 /// The checks of a run that acts on its servers.
 fn fault_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(&'static str, bool, String)) {
     for fault in run.faults.iter().filter(|_| run.acts_sent > 0) {
@@ -139,6 +155,12 @@ fn fault_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(
         let detail =
             format!("{all:.1}% of {} a second, {end:.1}% at the end (at least {least}%)", figure(most));
         check("throughput held", all.min(end) >= least.into(), detail);
+        // If such an offer goes through, the search stopped too soon and the share above means nothing.
+        if overload.offered_per_sec >= 2.0 * overload.capacity_per_sec {
+            let percent = 100.0 * overload.through_per_sec / overload.offered_per_sec;
+            let detail = format!("{percent:.1}% of the offer went through (under {ALL_PERCENT}%)");
+            check("Redis was overloaded", percent < ALL_PERCENT, detail);
+        }
         let (all, bare) =
             (overload.action_refusals + overload.other_refusals, overload.refusals_without_retry_in_ms);
         check("refusals had retry_in_ms", bare == 0, format!("{} of {}", whole(all - bare), whole(all)));

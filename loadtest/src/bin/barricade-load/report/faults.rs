@@ -61,6 +61,10 @@ pub struct Step {
 }
 
 impl FaultCost {
+    pub fn recovered_secs(&self) -> Option<f64> {
+        Some(self.ended_secs? + self.recovery_secs?)
+    }
+
     pub(super) fn recovery(&self) -> String {
         match (self.recovery_secs, self.late_after_ms) {
             (Some(secs), _) => format!("normal {secs:.2} s after its end"),

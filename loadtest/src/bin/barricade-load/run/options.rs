@@ -13,6 +13,8 @@ use crate::{descriptors, duration, usage};
 
 /// A traced run keeps every action in memory.
 const LONGEST_TRACE: Duration = Duration::from_secs(30 * 60);
+/// Actions a second. More would overload a small machine before the measuring begins.
+const MAX_AGEING_RATE: f64 = 5000.0;
 
 #[derive(Args, Debug)]
 #[group(id = "run")]
@@ -116,13 +118,17 @@ impl Options {
     /// The rate of actions that the players start with, if they follow a schedule.
     pub fn first_rate(&self) -> Option<f64> {
         // Two actions a second in each match, so that the first matches soon end.
-        let ageing = self.mixes_ages().then_some(self.players as f64);
+        let ageing = self.mixes_ages().then_some(MAX_AGEING_RATE.min(self.players as f64));
         ageing.into_iter().chain(self.asked_rate()).reduce(f64::max)
     }
 
     /// Whether the run plays a few matches before it sets the rate that it measures.
     pub fn mixes_ages(&self) -> bool {
         matches!(self.scenario, Scenario::Overload | Scenario::Flood)
+    }
+
+    pub fn ageing_limit(&self) -> Duration {
+        self.grace * 3
     }
 
     pub fn throttle(&self) -> u8 {

@@ -27,7 +27,7 @@ pub async fn measure(
     cluster: &mut Cluster,
 ) -> anyhow::Result<(Measured, Option<Overload>)> {
     let early = Window::open(pool, &cluster.target()).await;
-    pool.mix_ages(options.grace).await?;
+    pool.mix_ages(options.ageing_limit()).await?;
 
     let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
     let steps = search(pool, options, cluster).await?;
@@ -112,18 +112,22 @@ async fn search(
                 refusals: trace.refused(&span).count(),
             }
         };
-        let kept_up = kept_up(&step);
         steps.push(step);
-        if kept_up {
-            rate *= GROWTH;
-        } else if capacity(&steps) > 0.0 {
+        if has_found_capacity(&steps) {
             break;
+        } else if capacity(&steps) > 0.0 {
+            rate *= GROWTH;
         } else {
             // Even the first step was refused, so start again from lower down.
             (rate, throttle) = ((rate / 2.0).max(1.0), None);
         }
     }
     Ok(steps)
+}
+
+/// One step may fall behind by chance, so it takes two in a row.
+fn has_found_capacity(steps: &[Step]) -> bool {
+    matches!(steps, [earlier @ .., a, b] if !kept_up(a) && !kept_up(b) && capacity(&steps[..=earlier.len()]) > 0.0)
 }
 
 fn kept_up(step: &Step) -> bool {
@@ -173,5 +177,12 @@ mod tests {
         let steps = [step(1000.0, 980.0, 0), step(1400.0, 1100.0, 0), step(1400.0, 1390.0, 1)];
         assert_eq!(steps.each_ref().map(kept_up), [true, false, false]);
         assert_eq!(capacity(&steps), 1100.0);
+    }
+
+    #[test]
+    fn the_search_goes_on_past_one_bad_step() {
+        let steps = [(100.0, 100.0), (120.0, 60.0), (144.0, 144.0), (173.0, 120.0), (207.0, 130.0)];
+        let steps = steps.map(|(asked, through)| step(asked, through, 0));
+        assert_eq!([2, 3, 4, 5].map(|made| has_found_capacity(&steps[..made])), [false, false, false, true]);
     }
 }

@@ -212,11 +212,15 @@ impl<'a> PlayerPool<'a> {
         self.wait("ageing matches", self.accounts.len(), Instant::now() + within, ended).await.map(drop)
     }
 
-    /// Waits until the actions that are in flight now have arrived, and the matches have caught up with now.
+    /// Waits until the matches have caught up with now, and all but a few players are seated.
     pub async fn clear_backlog(&mut self, within: Duration) -> Result<(), TokenRejected> {
-        let since = Instant::now();
-        let clear =
-            |pool: &Self| usize::from(pool.recorder().matches.in_flight().all(|sent| sent.due >= since));
+        let (since, full) = (Instant::now(), self.accounts.len() as u64 / 2);
+        let clear = |pool: &Self| {
+            let matches = &pool.recorder().matches;
+            usize::from(
+                matches.live() >= full - full / 20 && matches.in_flight().all(|sent| sent.due >= since),
+            )
+        };
         self.wait("settling", 1, since + within, clear).await.map(drop)
     }
 

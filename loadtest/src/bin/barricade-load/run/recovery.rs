@@ -134,8 +134,7 @@ pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt, players: usize) -
 /// The times of the actions in `measured` that met no fault and no recovery.
 pub fn outside_faults(trace: &Trace, measured: &Range<Secs>, costs: &[FaultCost]) -> Option<Percentiles> {
     let met = |action: &Timed, cost: &FaultCost| {
-        let over = cost.ended_secs.zip(cost.recovery_secs).map(|(ended, recovery)| ended + recovery);
-        action.arrived >= cost.began_secs && over.is_none_or(|over| action.due <= over)
+        action.arrived >= cost.began_secs && cost.recovered_secs().is_none_or(|over| action.due <= over)
     };
     times(trace.arrived(measured).iter().filter(|action| !costs.iter().any(|cost| met(action, cost))))
         .percentiles()

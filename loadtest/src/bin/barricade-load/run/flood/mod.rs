@@ -39,7 +39,7 @@ pub async fn measure(
     cluster: &Cluster,
     id: &str,
 ) -> anyhow::Result<(Measured, Option<Flood>)> {
-    pool.mix_ages(options.grace).await?;
+    pool.mix_ages(options.ageing_limit()).await?;
     pool.set_rate(options.asked_rate().expect("a flood has a rate"));
     pool.clear_backlog(options.grace).await?;
     let (target, count) = (cluster.target(), options.flood.strangers());
