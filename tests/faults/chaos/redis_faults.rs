@@ -92,8 +92,7 @@ async fn hit_primary(redis: &mut Deployment, Blow { fault, lot, .. }: Blow) -> I
     let [primary, next] = [lot, lot + 1].map(|lot| primaries[lot % primaries.len()]);
     match fault {
         Fault::SlotMigration => {
-            let busy = redis.busy_slots(primary, "*").await;
-            for slot in busy.into_iter().take(200) {
+            for slot in redis.active_slots(primary).await.into_iter().take(60) {
                 redis.migrate(slot, primary, next).await;
             }
         }

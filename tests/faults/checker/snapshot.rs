@@ -61,7 +61,9 @@ pub async fn read(node: &Node, players: &[Player], also: impl IntoIterator<Item 
 
 /// `None` for 404.
 async fn get(api: &Api, path: &str) -> Option<Value> {
-    let ask = async || Some(api.get(&format!("/api/v1{path}")).await).filter(|reply| reply.status != 503);
+    let ask = async || {
+        Some(api.get(&format!("/api/v1{path}")).await).filter(|reply| ![429, 503].contains(&reply.status))
+    };
     let reply = eventually("the store to answer", ask).await;
     (reply.status != 404).then(|| reply.expect(200))
 }

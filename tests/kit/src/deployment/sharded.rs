@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use redis::FromRedisValue;
 use tokio::time::timeout;
 
 use super::Deployment;
-use crate::{Redis, until};
+use crate::{Redis, until, within};
 
 const RANGES: [[&str; 2]; 3] = [["0", "5460"], ["5461", "10922"], ["10923", "16383"]];
 
@@ -16,6 +17,22 @@ async fn id(server: &Redis) -> String {
 
 async fn table(server: &Redis) -> String {
     server.command(&["CLUSTER", "NODES"]).await
+}
+
+async fn ask_of_each<T: FromRedisValue>(server: &Redis, words: [&str; 2], names: &[String]) -> Vec<T> {
+    let (mut questions, mut connection) = (redis::pipe(), server.connection().await);
+    // Never empty, which the client would refuse.
+    questions.cmd("PING").ignore();
+    for name in names {
+        questions.cmd(words[0]).arg(words[1]).arg(name);
+    }
+    within(words[1], questions.query_async(&mut connection)).await.unwrap()
+}
+
+/// The slots of these keys, and of the channels with a subscriber.
+async fn slots_in_use(server: &Redis, mut names: Vec<String>) -> BTreeSet<u16> {
+    names.extend(server.command::<Vec<String>>(&["PUBSUB", "SHARDCHANNELS"]).await);
+    ask_of_each(server, ["CLUSTER", "KEYSLOT"], &names).await.into_iter().collect()
 }
 
 /// Each range of slots in a table, with the id of its owner.
@@ -92,13 +109,16 @@ impl Deployment {
     /// The slots of a primary that hold a key matching `pattern`, or a channel with a subscriber.
     pub async fn busy_slots(&self, primary: usize, pattern: &str) -> BTreeSet<u16> {
         let server = &self.servers[primary];
-        let mut names: Vec<String> = server.command(&["KEYS", pattern]).await;
-        names.extend(server.command::<Vec<String>>(&["PUBSUB", "SHARDCHANNELS"]).await);
-        let mut slots = BTreeSet::new();
-        for name in names {
-            slots.insert(server.command(&["CLUSTER", "KEYSLOT", &name]).await);
-        }
-        slots
+        slots_in_use(server, server.command(&["KEYS", pattern]).await).await
+    }
+
+    /// The same for the keys that were used in the last two seconds, which are few however many it holds.
+    pub async fn active_slots(&self, primary: usize) -> BTreeSet<u16> {
+        let server = &self.servers[primary];
+        let keys: Vec<String> = server.command(&["KEYS", "*"]).await;
+        let idle_secs: Vec<Option<u64>> = ask_of_each(server, ["OBJECT", "IDLETIME"], &keys).await;
+        let active = keys.into_iter().zip(idle_secs).filter(|(_, idle)| idle.is_some_and(|secs| secs <= 2));
+        slots_in_use(server, active.map(|(key, _)| key).collect()).await
     }
 
     /// Moves a slot between primaries a few keys at a time, so that clients meet it half moved.
