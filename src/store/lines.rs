@@ -14,6 +14,8 @@ use super::job::{Job, Priority};
 const MAX_WAITING: usize = 65_536;
 /// While a more urgent line has a backlog, a line keeps this part of its calls, so that none starves.
 const YIELDING_DIVISOR: usize = 8;
+/// A line that has had a backlog for this long has shown its pace.
+const PACE_KNOWN_AFTER: Duration = Duration::from_secs(1);
 
 impl Priority {
     pub fn max_wait(self) -> Duration {
@@ -92,6 +94,23 @@ impl Line {
         let admitted = (self.admitted - first.admitted_before) as f64;
         waited > target && waited.mul_f64(self.new.len() as f64) > target.mul_f64(admitted)
     }
+
+    /// Whether, at that pace, the turn of the last job will come after `deadline`. A line that stands still
+    /// has no pace, and may move again in time.
+    fn would_miss(&self, deadline: Instant, now: Instant) -> bool {
+        let Some(first) = self.new.front() else { return false };
+        let (waited, admitted) = (now - first.since, self.admitted - first.admitted_before);
+        waited > PACE_KNOWN_AFTER
+            && admitted > 0
+            && now + waited.mul_f64(self.new.len() as f64 / admitted as f64) > deadline
+    }
+
+    /// Refuses the waiting jobs that would miss their deadline, so that they need not wait for it.
+    fn shed(&mut self, max_wait: Duration, now: Instant) {
+        while self.new.back().is_some_and(|last| self.would_miss(last.since + max_wait, now)) {
+            self.new.pop_back();
+        }
+    }
 }
 
 impl Lines {
@@ -108,9 +127,10 @@ impl Lines {
             }
             let now = Instant::now();
             if line.begun.len() + line.new.len() >= MAX_WAITING
-                || !job.has_begun && line.is_too_slow(max_wait, now)
+                || !job.has_begun && (line.is_too_slow(max_wait, now) || line.would_miss(now + max_wait, now))
             {
                 line.refused_at = Some(now);
+                line.shed(max_wait, now);
                 return None;
             }
             let (turn, permit) = oneshot::channel();

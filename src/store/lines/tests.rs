@@ -86,3 +86,20 @@ async fn an_old_line_that_moves_fast_enough_still_takes_jobs() {
     permits.truncate(512 - 90);
     let _taken = waiting(&lines, Priority::Action, false);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_line_refuses_the_waiters_that_it_cannot_serve_long_before_their_deadline() {
+    let lines = Rc::default();
+    let (mut permits, first) = fill(&lines, Priority::Request);
+    let mut calls = vec![first];
+    calls.extend((0..199).map(|_| waiting(&lines, Priority::Request, false)));
+    advance(Duration::from_millis(1200)).await;
+    permits.truncate(32 - 10);
+    assert!(matches!(call(&lines, Priority::Request, false).now_or_never(), Some(None)));
+
+    // Ten have had their turn, and at 120 ms each, 73 more fit in the 8.8 s that are left.
+    let answers: Vec<_> = calls.iter_mut().rev().map(FutureExt::now_or_never).collect();
+    let refused = answers.iter().take_while(|answer| matches!(answer, Some(None))).count();
+    let still_waiting = answers.iter().filter(|answer| answer.is_none()).count();
+    assert_eq!((refused, still_waiting), (117, 73));
+}
