@@ -1,4 +1,4 @@
-//! Reads the nodes' Prometheus counters.
+//! Reads the nodes' Prometheus counters and gauges.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use super::node::Node;
 
 /// While no node leaves, a match is adopted only if its node has lost its lease.
 pub const ADOPTED: &str = "barricade_matches_adopted_total";
+pub const LIVE_MATCHES: &str = "barricade_matches_active";
 pub const LIMITS_HIT: &str = "barricade_limits_hit_total";
 
 /// Counters summed over the nodes, by the value of their one label, or by "" if they have none.

@@ -58,6 +58,8 @@ pub struct Step {
     pub through_per_sec: f64,
     pub p99_ms: Option<f64>,
     pub refusals: usize,
+    /// How many fewer matches were live at its end than before the throttle.
+    pub matches_unreplaced: u64,
 }
 
 impl FaultCost {

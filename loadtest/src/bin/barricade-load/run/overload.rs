@@ -19,6 +19,7 @@ const MAX_STEPS: usize = 40;
 const LONGEST_STEP: Duration = Duration::from_secs(2);
 /// The share of capacity that is played before the overload and after it.
 const CALM: f64 = 0.5;
+const ACTIONS_PER_MATCH: f64 = 25.0;
 
 /// Stops early, with no `Overload`, if the run is interrupted before the offer.
 pub async fn measure(
@@ -35,7 +36,7 @@ pub async fn measure(
         return Ok((early.close(pool).await, None));
     }
     let capacity = capacity(&steps);
-    ensure!(capacity > 0.0, "the throttled Redis carried no rate without refusals: raise --throttle");
+    ensure!(capacity > 0.0, "the throttled Redis kept up with no rate: raise --throttle");
     let offered = capacity * f64::from(options.offer()) / 100.0;
     let calm = offered.min(capacity * CALM);
     settle(pool, options, calm).await?;
@@ -94,13 +95,16 @@ async fn search(
     cluster: &Cluster,
 ) -> anyhow::Result<Vec<Step>> {
     let (mut steps, mut rate, mut throttle) = (Vec::new(), options.players as f64 / 10.0, None);
+    let mut live = 0;
     while steps.len() < MAX_STEPS && !pool.interrupted() {
         if throttle.is_none() {
             settle(pool, options, rate).await?;
+            live = live_matches(cluster).await?;
             throttle = Some(cluster.brake.throttle(options.throttle()));
         }
         pool.set_rate(rate);
         let span = pool.play("finding capacity", step_length(options)).await?;
+        let matches_unreplaced = live.saturating_sub(live_matches(cluster).await?);
         let step = {
             let mut recorder = pool.recorder();
             let (trace, length) = (recorder.trace(), span.end - span.start);
@@ -110,6 +114,7 @@ async fn search(
                 through_per_sec: per_sec(trace.arrived(&span).len(), &span),
                 p99_ms: times(trace.arrived(&span)).at(0.99),
                 refusals: trace.refused(&span).count(),
+                matches_unreplaced,
             }
         };
         steps.push(step);
@@ -118,11 +123,16 @@ async fn search(
         } else if capacity(&steps) > 0.0 {
             rate *= GROWTH;
         } else {
-            // Even the first step was refused, so start again from lower down.
+            // Even the first step was too much, so start again from lower down.
             (rate, throttle) = ((rate / 2.0).max(1.0), None);
         }
     }
     Ok(steps)
+}
+
+/// By the nodes' count, since players hear of an ending only once it is settled.
+async fn live_matches(cluster: &Cluster) -> anyhow::Result<u64> {
+    Ok(metrics::counter(&cluster.nodes, metrics::LIVE_MATCHES).await?.values().sum())
 }
 
 /// One step may fall behind by chance, so it takes two in a row.
@@ -133,13 +143,18 @@ fn has_found_capacity(steps: &[Step]) -> bool {
 fn kept_up(step: &Step) -> bool {
     let due = step.asked_per_sec * step.secs;
     // The root allows for chance, which is large in a small run.
-    step.refusals == 0 && step.through_per_sec * step.secs >= 0.9 * due - 2.0 * due.sqrt()
+    could_last(step) && step.through_per_sec * step.secs >= 0.9 * due - 2.0 * due.sqrt()
 }
 
-/// The most that went through in a step with no refusal. A node that refuses other work carries more actions than
-/// it could keep up.
+/// Whether nothing was refused, and matches that ended were replaced within about a second. Actions go first, so
+/// for a while a node carries more of them than it can settle and seat matches for.
+fn could_last(step: &Step) -> bool {
+    let ended_per_sec = step.through_per_sec / ACTIONS_PER_MATCH;
+    step.refusals == 0 && step.matches_unreplaced as f64 <= ended_per_sec + 2.0 * ended_per_sec.sqrt()
+}
+
 fn capacity(steps: &[Step]) -> f64 {
-    steps.iter().filter(|step| step.refusals == 0).map(|step| step.through_per_sec).fold(0.0, f64::max)
+    steps.iter().filter(|step| could_last(step)).map(|step| step.through_per_sec).fold(0.0, f64::max)
 }
 
 /// Sets a rate, and waits until what an earlier one held up has gone through.
@@ -169,7 +184,7 @@ mod tests {
     use super::*;
 
     fn step(asked_per_sec: f64, through_per_sec: f64, refusals: usize) -> Step {
-        Step { secs: 2.0, asked_per_sec, through_per_sec, p99_ms: None, refusals }
+        Step { secs: 2.0, asked_per_sec, through_per_sec, p99_ms: None, refusals, matches_unreplaced: 0 }
     }
 
     #[test]
@@ -177,6 +192,14 @@ mod tests {
         let steps = [step(1000.0, 980.0, 0), step(1400.0, 1100.0, 0), step(1400.0, 1390.0, 1)];
         assert_eq!(steps.each_ref().map(kept_up), [true, false, false]);
         assert_eq!(capacity(&steps), 1100.0);
+    }
+
+    #[test]
+    fn a_rate_at_which_seating_falls_behind_is_not_capacity() {
+        let steps = [(2500.0, 100), (3000.0, 300)]
+            .map(|(rate, matches_unreplaced)| Step { matches_unreplaced, ..step(rate, rate, 0) });
+        assert_eq!(steps.each_ref().map(kept_up), [true, false]);
+        assert_eq!(capacity(&steps), 2500.0);
     }
 
     #[test]
