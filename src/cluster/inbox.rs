@@ -1,14 +1,14 @@
-//! Messages for this node: the queue that they wait in, and the listener that fills it from the bus.
+//! The listener that fills this node's inbox from the bus.
 
 use std::{rc::Rc, time::Duration};
 
 use futures_util::{StreamExt, stream::LocalBoxStream};
-use tokio::{
-    sync::mpsc,
-    time::{MissedTickBehavior, interval, sleep},
-};
+use tokio::time::{MissedTickBehavior, interval, sleep};
 
-use super::{Disturbance, Health, Messenger, NodeMessage, batch};
+use super::{
+    Disturbance, Health, Messenger, batch,
+    messenger::{HEARTBEAT, InboxSender},
+};
 use crate::{
     failpoint,
     metrics::METRICS,
@@ -17,16 +17,10 @@ use crate::{
     store::{Result, Store},
 };
 
-/// How often a node sends itself a batch, and another node one if a receipt is due between them.
-pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// The subscription is checked twice a heartbeat, and made again after this many silent checks.
 const MAX_SILENT_CHECKS: u32 = 4;
 /// After a stall the old subscription speaks at about the time that a new one is made, and has missed nothing.
 const HEAD_START: Duration = Duration::from_millis(200);
-
-/// Each message with its sender, which may be this node, in the order of arrival.
-pub type Inbox = mpsc::UnboundedReceiver<(NodeId, NodeMessage)>;
-pub type InboxSender = mpsc::UnboundedSender<(NodeId, NodeMessage)>;
 
 type Batches = LocalBoxStream<'static, Vec<u8>>;
 
@@ -113,7 +107,7 @@ impl Listener {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::{exchange::Exchange, testing::TestNode};
+    use crate::cluster::{NodeMessage, exchange::Exchange, testing::TestNode};
 
     #[actix_web::test]
     async fn a_lost_message_is_a_gap_from_its_sender_and_the_next_is_still_delivered() {

@@ -8,22 +8,23 @@ use std::{
 
 use foldhash::HashMap;
 use tokio::{
-    sync::{Notify, oneshot},
+    sync::{Notify, mpsc, oneshot},
     time::{Instant, sleep, timeout},
 };
 
-use super::{
-    Membership, NodeMessage,
-    batch::Header,
-    exchange::Exchange,
-    inbox::{HEARTBEAT, InboxSender},
-};
+use super::{Membership, NodeMessage, batch::Header, exchange::Exchange};
 use crate::{metrics::METRICS, model::NodeId, retry::Backoff, store::Store, supervisor::Supervisor};
 
+/// How often a node sends itself a batch, and another node one if a receipt is due between them.
+pub const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A node may be heard from before its lease is read, so one without a lease is kept this many heartbeats.
 const MAX_UNLISTED_HEARTBEATS: u32 = 10;
 /// A batch that has been under way for this long is held up by the store.
 const HELD_UP_AFTER: Duration = Duration::from_millis(250);
+
+/// Each message with its sender, which may be this node, in the order of arrival.
+pub type Inbox = mpsc::UnboundedReceiver<(NodeId, NodeMessage)>;
+pub type InboxSender = mpsc::UnboundedSender<(NodeId, NodeMessage)>;
 
 pub struct Messenger {
     store: Store,

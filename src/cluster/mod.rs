@@ -20,11 +20,10 @@ mod tracker;
 pub(crate) use clock::Clock;
 pub(crate) use disturbance::{Disturbance, Disturbances};
 pub(crate) use health::Health;
-pub(crate) use inbox::Inbox;
 pub(crate) use lease::Load;
 pub(crate) use membership::{Membership, ROSTER_FRESH_FOR};
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
-pub(crate) use messenger::Messenger;
+pub(crate) use messenger::{Inbox, Messenger};
 pub(crate) use parts::ClusterParts;
 pub(crate) use tracker::Tracker;
 

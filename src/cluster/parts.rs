@@ -6,9 +6,8 @@ use std::{rc::Rc, time::Duration};
 use tokio::sync::mpsc;
 
 use super::{
-    Clock, Health, Inbox, Load, Membership, Messenger, Tracker,
-    inbox::{InboxSender, Listener},
-    lease::LeaseKeeper,
+    Clock, Health, Inbox, Load, Membership, Messenger, Tracker, inbox::Listener, lease::LeaseKeeper,
+    messenger::InboxSender,
 };
 use crate::{
     model::NodeId,
