@@ -39,7 +39,7 @@ pub async fn show(
     match reader.look_up(id).await?.ok_or_else(Refusal::no_such_match)? {
         Found::Live(record, _) => {
             let _permit = permit.pay(ENCODING * kib_of(record.version())).await?;
-            let state = reader.load(record).await?;
+            let state = reader.load(*record).await?;
             let mut legal: Vec<_> =
                 state.position().legal_actions().iter().map(ToString::to_string).collect();
             legal.sort_unstable();

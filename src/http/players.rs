@@ -123,7 +123,7 @@ pub async fn history(
             // A failover lost its result.
             Some(Found::Live(record, _)) => {
                 actions += record.actions.len();
-                matches.push(reader.view(&reader.load(record).await?).to_json());
+                matches.push(reader.view(&reader.load(*record).await?).to_json());
             }
             None => {}
         }

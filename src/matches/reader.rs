@@ -26,7 +26,7 @@ const FORGET_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub enum Found {
     /// Not yet replayed: see [`MatchReader::load`].
-    Live(MatchRecord, Live),
+    Live(Box<MatchRecord>, Live),
     Finished(Rc<FinishedMatch>),
 }
 
@@ -80,7 +80,7 @@ impl MatchReader {
         let generation = self.cache().generation();
         // Only what follows is shared. A read that began before this request may miss a live match's last action.
         Ok(match self.store.record(id).await?.map(|record| (record.status, record)) {
-            Some((Status::Live(live), record)) => Some(Found::Live(record, live)),
+            Some((Status::Live(live), record)) => Some(Found::Live(Box::new(record), live)),
             Some((Status::Finished(_), record)) => {
                 let load = async |record| self.load_finished(record).await;
                 Some(Found::Finished(self.cache().get_or_load(record, generation, load).await?))
