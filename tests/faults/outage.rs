@@ -65,7 +65,8 @@ async fn play_outlasts(outage: &str, begin: impl Fn(&mut Redis), end: impl Async
     for table in [local, remote, deserted] {
         table.finish(cluster.node(0)).await;
     }
-    assert_eq!(cluster.metric("barricade_store_up").await, 2.0);
+    // The gauge follows the lease, whose next try may come after the last action.
+    cluster.metric_reaches("barricade_store_up", 2).await;
 }
 
 #[tokio::test]
