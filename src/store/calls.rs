@@ -98,9 +98,21 @@ impl Calls {
         lines[shard].clone()
     }
 
+    /// What a job has read or written may be undone by a rewind, so it must start again. A former primary can
+    /// confirm a write long after the node has moved on, since the write waits there for a replica.
+    fn check_no_rewind(&self) -> Result<()> {
+        match Job::has_met_rewind(self.driver.rewinds()) {
+            true => Err(StoreError::Unavailable("the store has restarted or failed over".into())),
+            false => Ok(()),
+        }
+    }
+
     /// Waits until a call for `key` may be sent. After an error it must not be.
     async fn admit(&self, key: &Key, meter: &Meter) -> Result<Option<Permit>> {
-        let check = || self.driver.check_reachable().inspect_err(|error| meter.failed(error));
+        let check = || {
+            self.driver.check_reachable().inspect_err(|error| meter.failed(error))?;
+            self.check_no_rewind()
+        };
         check()?;
         let Some(job) = Job::current() else { return Ok(None) };
         let Some(permit) = self.lines_of(key).enter(job).await else {
@@ -114,7 +126,12 @@ impl Calls {
 
     async fn call<T>(&self, key: &Key, meter: &Meter, call: impl Future<Output = Result<T>>) -> Result<T> {
         let _permit = self.admit(key, meter).await?;
-        meter.time(call).await
+        self.send(meter, call).await
+    }
+
+    async fn send<T>(&self, meter: &Meter, call: impl Future<Output = Result<T>>) -> Result<T> {
+        let answer = meter.time(call).await?;
+        self.check_no_rewind().map(|()| answer)
     }
 
     pub async fn now(&self) -> Result<Millis> {
@@ -148,7 +165,7 @@ impl Calls {
     pub async fn commit(&self, commit: Commit) -> Result<bool> {
         let Some((key, _)) = commit.ops.first() else { return Ok(true) };
         let _permit = self.admit(key, &self.write).await?;
-        self.write.time(self.driver.commit(commit)).await
+        self.send(&self.write, self.driver.commit(commit)).await
     }
 
     /// A commit without expectations.
@@ -158,6 +175,6 @@ impl Calls {
 
     pub async fn splice(&self, splice: Splice) -> Result<bool> {
         let _permit = self.admit(&splice.key, &self.append).await?;
-        self.append.time(self.driver.splice(splice)).await
+        self.send(&self.append, self.driver.splice(splice)).await
     }
 }

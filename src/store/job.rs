@@ -31,6 +31,8 @@ pub(super) struct Job {
     /// Whether any call of it has been sent. To refuse it then would waste that call.
     pub has_begun: bool,
     has_written: bool,
+    /// The store's count of rewinds when the job last looked.
+    rewinds: Option<u64>,
 }
 
 tokio::task_local! {
@@ -40,7 +42,10 @@ tokio::task_local! {
 impl Priority {
     /// Runs `work` as a new job. A task that it spawns is not part of the job.
     pub fn run<T>(self, work: impl Future<Output = T>) -> impl Future<Output = T> {
-        JOB.scope(Cell::new(Job { priority: self, has_begun: false, has_written: false }), work)
+        JOB.scope(
+            Cell::new(Job { priority: self, has_begun: false, has_written: false, rewinds: None }),
+            work,
+        )
     }
 }
 
@@ -52,6 +57,12 @@ impl Job {
     pub fn note_call(is_write: bool) {
         let note = |job: Job| Self { has_begun: true, has_written: job.has_written || is_write, ..job };
         JOB.try_with(|job| job.update(note)).ok();
+    }
+
+    /// Whether the store has gone back in time since the running job last asked.
+    pub fn has_met_rewind(rewinds: u64) -> bool {
+        let before = JOB.try_with(|job| job.replace(Self { rewinds: Some(rewinds), ..job.get() }).rewinds);
+        before.ok().flatten().is_some_and(|before| before != rewinds)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Instant;
 use barricade_testkit::{Cluster, Deployment, Node, Signal, Topology};
 
 use crate::{
+    checker::audit,
     table::Table,
     timing::{brisk, countdown, figure, impatient},
 };
@@ -107,6 +108,25 @@ async fn a_hung_sentinel_does_not_hide_a_failover() {
     scene.redis.hang_first_sentinel();
     scene.redis.fail_over(scene.primary, Signal::Kill).await;
     scene.finish().await;
+}
+
+/// The write waits for a replica, so the former primary confirms it after the node has repaired the new one.
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_write_that_a_former_primary_confirms_late_is_made_again() {
+    let redis = Deployment::start(Topology::Sentinel).await;
+    let cluster = Cluster::join(2, redis.serving(brisk().set("store.replica_wait_ms", 4000))).await;
+    let Scene { redis, cluster, mut table, primary } = Scene::between(redis, cluster).await;
+    let (id, host) = (table.id.clone(), table.host);
+    redis.cut_replication(primary).await;
+    table.seats[host].about("resign", &id);
+    redis.switch_over(primary).await;
+
+    let result = table.seats[host].result(&id).await;
+    assert_eq!(cluster.node(1).api().game(&id).await["result"], result);
+    audit(cluster.node(1), &table.players).await;
+    let had_to_repair = cluster.node(0).log().contains("wrote the match back");
+    assert!(!had_to_repair, "the result was announced on the former primary's word");
 }
 
 /// Such a primary may have restarted empty, which would sign every player out.
