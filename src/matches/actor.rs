@@ -9,7 +9,6 @@ use futures_util::FutureExt;
 use tokio::time::Instant;
 
 use super::runner::{Exit, Input, MatchRunner};
-use crate::model::MatchRecord;
 
 /// Deadlines are whole milliseconds, so the same one comes out a little different each time.
 const ROUNDING: Duration = Duration::from_millis(1);
@@ -18,7 +17,7 @@ impl Message for Input {
     type Result = ();
 }
 
-type OnExit = Box<dyn Fn(&MatchRecord, Exit)>;
+type OnExit = Box<dyn Fn(&MatchRunner, Exit)>;
 
 pub struct MatchActor {
     /// `None` while it handles an input.
@@ -28,8 +27,8 @@ pub struct MatchActor {
 }
 
 impl MatchActor {
-    /// `on_exit` is called once, with the last record that the actor stored.
-    pub fn new(runner: MatchRunner, on_exit: impl Fn(&MatchRecord, Exit) + 'static) -> Self {
+    /// `on_exit` is called once. The runner's record is then the last that it stored.
+    pub fn new(runner: MatchRunner, on_exit: impl Fn(&MatchRunner, Exit) + 'static) -> Self {
         Self { runner: Some(Box::new(runner)), timer: None, on_exit: Box::new(on_exit) }
     }
 
@@ -46,7 +45,7 @@ impl MatchActor {
                 if exit != Exit::Settled {
                     runner.audience().announce_move_away();
                 }
-                (actor.on_exit)(runner.record(), exit);
+                (actor.on_exit)(&runner, exit);
                 ctx.stop();
             }
             None => {

@@ -83,19 +83,19 @@ impl Matches {
     pub fn run(self: &Rc<Self>, state: MatchState) {
         let (id, matches) = (state.record().id, self.clone());
         let runner = MatchRunner::new(self.context.clone(), state);
-        let actor = MatchActor::new(runner, move |record, exit| matches.retire(record, exit));
+        let actor = MatchActor::new(runner, move |runner, exit| matches.retire(runner, exit));
         self.actors.borrow_mut().insert(id, actor.start());
     }
 
-    fn retire(self: &Rc<Self>, record: &MatchRecord, exit: Exit) {
-        let id = record.id;
+    fn retire(self: &Rc<Self>, runner: &MatchRunner, exit: Exit) {
+        let (record, id) = (runner.record(), runner.record().id);
         self.actors.borrow_mut().remove(&id);
         if exit != Exit::OwnershipLost {
             self.recovery.remember(record.clone(), exit == Exit::Settled);
         }
         match exit {
-            Exit::Settled | Exit::HandedOver => {}
-            Exit::OwnershipLost => self.recover(id, self.node()),
+            Exit::Settled | Exit::HandedOver if !runner.has_missed_fault() => {}
+            Exit::Settled | Exit::HandedOver | Exit::OwnershipLost => self.recover(id, self.node()),
             Exit::Panicked => {
                 METRICS.match_panics.inc();
                 tracing::error!(r#match = %id, "a match actor panicked; loading the match again");
@@ -248,5 +248,34 @@ impl MatchHost for Matches {
 
     async fn disturb(&self, disturbance: Disturbance) {
         self.send_to_all(Input::Disturbed(disturbance)).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use barricade_engine::BySeat;
+
+    use super::*;
+    use crate::{
+        cluster::testing::{TestNode, first_seat_won, live_on, settings, until},
+        store::Lease,
+    };
+
+    #[actix_web::test]
+    async fn a_match_that_exits_without_having_seen_a_fault_is_compared_with_the_store() {
+        let node = TestNode::join().await;
+        let (own, matches) = (node.membership.id(), Matches::from_parts(&node, (&settings(&[])).into()));
+        let stored = node.data.add_match(live_on(own)).await;
+        let ended = MatchRecord { status: first_seat_won(&stored.setup), ..stored };
+        let state = MatchState::new(ended.clone(), BySeat::default(), matches.rules, node.clock.now());
+        let runner = MatchRunner::new(matches.context.clone(), state.unwrap());
+        node.store.put_lease(own, &Lease::default()).await.unwrap();
+        // It renews the lease at once, and so finds it revoked.
+        node.lease.start_draining().await.unwrap();
+        assert_eq!(node.health.faults(), 1);
+
+        matches.retire(&runner, Exit::Settled);
+        until(|| matches.is_empty()).await;
+        assert_eq!(node.store.record(ended.id).await.unwrap(), Some(ended));
     }
 }

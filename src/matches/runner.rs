@@ -124,6 +124,11 @@ impl MatchRunner {
         &self.audience
     }
 
+    /// Whether a fault came too late for the runner to compare its record with the store.
+    pub fn has_missed_fault(&self) -> bool {
+        self.allowance.faults != self.context.health.faults()
+    }
+
     pub fn next_wake(&self) -> Option<Instant> {
         let when = |at: Millis| Instant::now() + Duration::from_millis(at.saturating_sub(self.now()));
         self.retry_at.or_else(|| self.state.next_deadline().map(when))
