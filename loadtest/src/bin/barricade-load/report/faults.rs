@@ -51,7 +51,7 @@ pub struct Overload {
 }
 
 /// One rate of the search for capacity.
-#[derive(Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub struct Step {
     pub secs: f64,
     pub asked_per_sec: f64,

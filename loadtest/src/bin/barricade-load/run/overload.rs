@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::ensure;
+use anyhow::Context;
 
 use super::options::Options;
 use super::pool::PlayerPool;
@@ -15,8 +15,12 @@ use crate::report::{Overload, Step};
 
 /// Each step of the search asks for this much more than the last.
 const GROWTH: f64 = 1.2;
-const MAX_STEPS: usize = 40;
+/// Each long step asks for this much of the last.
+const DECLINE: f64 = 0.93;
+const MAX_STEPS: usize = 60;
 const LONGEST_STEP: Duration = Duration::from_secs(2);
+/// How many short steps a long one lasts.
+const LONG_STEP: u32 = 5;
 /// The share of capacity that is played before the overload and after it.
 const CALM: f64 = 0.5;
 const ACTIONS_PER_MATCH: f64 = 25.0;
@@ -31,12 +35,12 @@ pub async fn measure(
     pool.mix_ages(options.ageing_limit()).await?;
 
     let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
-    let steps = search(pool, options, cluster).await?;
+    let mut steps = search(pool, options, cluster).await?;
+    let capacity = confirm(pool, options, cluster, &mut steps).await?;
     if pool.interrupted() {
         return Ok((early.close(pool).await, None));
     }
-    let capacity = capacity(&steps);
-    ensure!(capacity > 0.0, "the throttled Redis kept up with no rate: raise --throttle");
+    let capacity = capacity.context("the throttled Redis kept up with no rate: raise --throttle")?;
     let offered = capacity * f64::from(options.offer()) / 100.0;
     let calm = offered.min(capacity * CALM);
     settle(pool, options, calm).await?;
@@ -102,25 +106,10 @@ async fn search(
             live = live_matches(cluster).await?;
             throttle = Some(cluster.brake.throttle(options.throttle()));
         }
-        pool.set_rate(rate);
-        let span = pool.play("finding capacity", step_length(options)).await?;
-        let matches_unreplaced = live.saturating_sub(live_matches(cluster).await?);
-        let step = {
-            let mut recorder = pool.recorder();
-            let (trace, length) = (recorder.trace(), span.end - span.start);
-            Step {
-                secs: length,
-                asked_per_sec: rate,
-                through_per_sec: per_sec(trace.arrived(&span).len(), &span),
-                p99_ms: times(trace.arrived(&span)).at(0.99),
-                refusals: trace.refused(&span).count(),
-                matches_unreplaced,
-            }
-        };
-        steps.push(step);
-        if has_found_capacity(&steps) {
+        steps.push(play_step(pool, cluster, rate, step_length(options), live).await?);
+        if has_found_peak(&steps) {
             break;
-        } else if capacity(&steps) > 0.0 {
+        } else if peak(&steps) > 0.0 {
             rate *= GROWTH;
         } else {
             // Even the first step was too much, so start again from lower down.
@@ -130,14 +119,60 @@ async fn search(
     Ok(steps)
 }
 
+/// Lowers the rate from the search's peak until it lasts for a long step, and returns what then went through.
+/// A short step hides work that is put off.
+async fn confirm(
+    pool: &mut PlayerPool<'_>,
+    options: &Options,
+    cluster: &Cluster,
+    steps: &mut Vec<Step>,
+) -> anyhow::Result<Option<f64>> {
+    let mut rate = peak(steps);
+    while rate > 0.0 && steps.len() < MAX_STEPS && !pool.interrupted() {
+        settle(pool, options, rate).await?;
+        let live = live_matches(cluster).await?;
+        let _throttle = cluster.brake.throttle(options.throttle());
+        let step = play_step(pool, cluster, rate, step_length(options) * LONG_STEP, live).await?;
+        steps.push(step);
+        if could_last(&step) {
+            return Ok(Some(step.through_per_sec));
+        }
+        rate *= DECLINE;
+    }
+    Ok(None)
+}
+
+/// `live` is how many matches were live before the throttle.
+async fn play_step(
+    pool: &mut PlayerPool<'_>,
+    cluster: &Cluster,
+    rate: f64,
+    length: Duration,
+    live: u64,
+) -> anyhow::Result<Step> {
+    pool.set_rate(rate);
+    let span = pool.play("finding capacity", length).await?;
+    let matches_unreplaced = live.saturating_sub(live_matches(cluster).await?);
+    let mut recorder = pool.recorder();
+    let trace = recorder.trace();
+    Ok(Step {
+        secs: span.end - span.start,
+        asked_per_sec: rate,
+        through_per_sec: per_sec(trace.arrived(&span).len(), &span),
+        p99_ms: times(trace.arrived(&span)).at(0.99),
+        refusals: trace.refused(&span).count(),
+        matches_unreplaced,
+    })
+}
+
 /// By the nodes' count, since players hear of an ending only once it is settled.
 async fn live_matches(cluster: &Cluster) -> anyhow::Result<u64> {
     Ok(metrics::counter(&cluster.nodes, metrics::LIVE_MATCHES).await?.values().sum())
 }
 
 /// One step may fall behind by chance, so it takes two in a row.
-fn has_found_capacity(steps: &[Step]) -> bool {
-    matches!(steps, [earlier @ .., a, b] if !kept_up(a) && !kept_up(b) && capacity(&steps[..=earlier.len()]) > 0.0)
+fn has_found_peak(steps: &[Step]) -> bool {
+    matches!(steps, [earlier @ .., a, b] if !kept_up(a) && !kept_up(b) && peak(&steps[..=earlier.len()]) > 0.0)
 }
 
 fn kept_up(step: &Step) -> bool {
@@ -153,7 +188,7 @@ fn could_last(step: &Step) -> bool {
     step.refusals == 0 && step.matches_unreplaced as f64 <= ended_per_sec + 2.0 * ended_per_sec.sqrt()
 }
 
-fn capacity(steps: &[Step]) -> f64 {
+fn peak(steps: &[Step]) -> f64 {
     steps.iter().filter(|step| could_last(step)).map(|step| step.through_per_sec).fold(0.0, f64::max)
 }
 
@@ -188,24 +223,24 @@ mod tests {
     }
 
     #[test]
-    fn capacity_is_the_most_that_went_through_without_a_refusal() {
+    fn the_peak_is_the_most_that_went_through_without_a_refusal() {
         let steps = [step(1000.0, 980.0, 0), step(1400.0, 1100.0, 0), step(1400.0, 1390.0, 1)];
         assert_eq!(steps.each_ref().map(kept_up), [true, false, false]);
-        assert_eq!(capacity(&steps), 1100.0);
+        assert_eq!(peak(&steps), 1100.0);
     }
 
     #[test]
-    fn a_rate_at_which_seating_falls_behind_is_not_capacity() {
+    fn a_rate_at_which_seating_falls_behind_is_not_the_peak() {
         let steps = [(2500.0, 100), (3000.0, 300)]
             .map(|(rate, matches_unreplaced)| Step { matches_unreplaced, ..step(rate, rate, 0) });
         assert_eq!(steps.each_ref().map(kept_up), [true, false]);
-        assert_eq!(capacity(&steps), 2500.0);
+        assert_eq!(peak(&steps), 2500.0);
     }
 
     #[test]
     fn the_search_goes_on_past_one_bad_step() {
         let steps = [(100.0, 100.0), (120.0, 60.0), (144.0, 144.0), (173.0, 120.0), (207.0, 130.0)];
         let steps = steps.map(|(asked, through)| step(asked, through, 0));
-        assert_eq!([2, 3, 4, 5].map(|made| has_found_capacity(&steps[..made])), [false, false, false, true]);
+        assert_eq!([2, 3, 4, 5].map(|made| has_found_peak(&steps[..made])), [false, false, false, true]);
     }
 }
