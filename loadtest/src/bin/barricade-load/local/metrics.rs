@@ -6,8 +6,8 @@ use anyhow::Context;
 
 use super::node::Node;
 
-/// While no node leaves, a match is adopted only if its node has lost its lease.
-pub const ADOPTED: &str = "barricade_matches_adopted_total";
+/// While Redis neither restarts nor fails over, a node repairs everything only if it has lost its lease.
+pub const FULL_REPAIRS: &str = "barricade_full_repairs_total";
 pub const LIVE_MATCHES: &str = "barricade_matches_active";
 pub const LIMITS_HIT: &str = "barricade_limits_hit_total";
 

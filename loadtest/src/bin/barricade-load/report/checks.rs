@@ -170,9 +170,9 @@ fn fault_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(
         let detail = format!("{}: {} (at most {}×)", figures.message, figures.p99(), limits.max_flood_ratio);
         check("play beside a flood", passed, detail);
     }
-    let adopted = run.overload.as_ref().map(|overload| overload.matches_adopted);
-    if let Some(adopted) = adopted.or(run.flood.as_ref().map(|flood| flood.matches_adopted)) {
-        check("no lease was lost", adopted == 0, format!("{} matches adopted", whole(adopted)));
+    let lost = run.overload.as_ref().map(|overload| overload.leases_lost);
+    if let Some(lost) = lost.or(run.flood.as_ref().map(|flood| flood.leases_lost)) {
+        check("no lease was lost", lost == 0, format!("{} lost", whole(lost)));
     }
 }
 

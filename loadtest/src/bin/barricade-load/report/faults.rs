@@ -47,7 +47,7 @@ pub struct Overload {
     pub refusals_without_retry_in_ms: usize,
     pub time_to_refusal_ms: Option<Percentiles>,
     /// No node leaves, so each adoption means that one lost its lease.
-    pub matches_adopted: u64,
+    pub leases_lost: u64,
 }
 
 /// One rate of the search for capacity.

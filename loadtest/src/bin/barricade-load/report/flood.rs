@@ -16,7 +16,7 @@ pub struct Flood {
     pub match_actions: usize,
     pub messages: Vec<FloodFigures>,
     /// No node leaves, so each adoption means that one lost its lease.
-    pub matches_adopted: u64,
+    pub leases_lost: u64,
 }
 
 /// While the strangers sent one message.

@@ -34,7 +34,7 @@ pub async fn measure(
     let early = Window::open(pool, &cluster.target()).await;
     pool.mix_ages(options.ageing_limit()).await?;
 
-    let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
+    let lost = metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?;
     let mut steps = search(pool, options, cluster).await?;
     let capacity = confirm(pool, options, cluster, &mut steps).await?;
     if pool.interrupted() {
@@ -63,7 +63,7 @@ pub async fn measure(
     let measured = window.close(pool).await;
     watch_recovery(pool, options, fault).await?;
 
-    let adopted = metrics::rise(&adopted, metrics::counter(&cluster.nodes, metrics::ADOPTED).await?);
+    let lost = metrics::rise(&lost, metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?);
     let mut recorder = pool.recorder();
     let trace = recorder.trace();
     let through = per_sec(trace.arrived(&span).len(), &span);
@@ -83,7 +83,7 @@ pub async fn measure(
         other_refusals: trace.refused(&span).filter(|refusal| !refusal.of_action).count(),
         refusals_without_retry_in_ms: trace.refused(&span).filter(|refusal| !refusal.hinted).count(),
         time_to_refusal_ms: refusal_times.percentiles(),
-        matches_adopted: adopted.values().sum(),
+        leases_lost: lost.values().sum(),
     };
     Ok((measured, Some(overload)))
 }

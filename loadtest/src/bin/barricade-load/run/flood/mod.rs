@@ -54,7 +54,7 @@ pub async fn measure(
     );
 
     let window = Window::open(pool, &target).await;
-    let adopted = metrics::counter(&cluster.nodes, metrics::ADOPTED).await?;
+    let lost = metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?;
     let mut seen: [Seen; MESSAGES.len()] = Default::default();
     for index in ORDER {
         let limits_hit = metrics::counter(&cluster.nodes, metrics::LIMITS_HIT).await?;
@@ -74,13 +74,13 @@ pub async fn measure(
     if pool.interrupted() {
         return Ok((measured, None));
     }
-    let adopted = metrics::rise(&adopted, metrics::counter(&cluster.nodes, metrics::ADOPTED).await?);
+    let lost = metrics::rise(&lost, metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?);
     let flood = Flood {
         strangers: count,
         messages_per_sec_each: options.flood.stranger_rate(),
         match_actions: options.flood.match_actions(),
         messages: figures(pool, seen),
-        matches_adopted: adopted.values().sum(),
+        leases_lost: lost.values().sum(),
     };
     Ok((measured, Some(flood)))
 }
