@@ -185,7 +185,7 @@ impl Matchmaking {
 impl Accounts {
     #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, settings: &Settings) -> std::io::Result<Rc<Self>> {
-        Self::from_parts(&cluster.parts, settings)
+        Self::from_parts(&cluster.parts, settings, &settings.limits.clone().into())
     }
 }
 

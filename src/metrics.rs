@@ -47,12 +47,14 @@ pub struct Metrics {
     pub pairing_gap: Histogram,
 
     pub store_up: IntGauge,
+    pub(crate) store_lost: IntGauge,
     pub store_seconds: HistogramVec,
     pub store_errors: IntCounterVec,
     pub(crate) store_refused: IntCounterVec,
     pub replica_timeouts: IntCounter,
     pub bus_gaps: IntCounter,
     pub(crate) full_repairs: IntCounter,
+    pub(crate) countdowns_held: IntGauge,
     pub(crate) paused_seconds: Counter,
 }
 
@@ -103,6 +105,7 @@ impl Metrics {
             queue_wait: histogram("queue_wait_seconds", "How long seated players had waited.", WAIT),
             pairing_gap: histogram("pairing_gap_elo", "The rating gap of ranked matches.", GAP),
             store_up: gauge("store_up", "1 if the node's last lease renewal worked."),
+            store_lost: gauge("store_lost", "1 while the node finds that the store has lost its data."),
             store_seconds: add(
                 r,
                 HistogramVec::new(spread("store_seconds", "Store calls.", LATENCY), &["op"]),
@@ -116,6 +119,10 @@ impl Metrics {
             replica_timeouts: counter("replica_timeouts_total", "Writes that no replica confirmed in time."),
             bus_gaps: counter("bus_gaps_total", "Times that messages from other nodes may have been lost."),
             full_repairs: counter("full_repairs_total", "Times that the node checked all that it holds."),
+            countdowns_held: gauge(
+                "countdowns_held",
+                "1 while most of the node's seated players have vanished.",
+            ),
             paused_seconds: add(
                 r,
                 Counter::with_opts(opts(

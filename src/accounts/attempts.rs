@@ -12,7 +12,7 @@ use crate::{
     metrics::Limit,
     model::Player,
     protocol::{Code, Refusal},
-    settings::Limits,
+    settings::LiveLimits,
     store::Store,
 };
 
@@ -28,20 +28,21 @@ pub struct Source {
 pub struct AttemptLimits {
     store: Store,
     clock: Rc<Clock>,
-    limits: Limits,
+    limits: LiveLimits,
 }
 
 impl AttemptLimits {
-    pub(super) fn new(store: Store, clock: Rc<Clock>, limits: Limits) -> Self {
+    pub(super) fn new(store: Store, clock: Rc<Clock>, limits: LiveLimits) -> Self {
         Self { store, clock, limits }
     }
 
     pub async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
-        if !self.limits.per_ip {
+        let limits = self.limits.get();
+        if !limits.per_ip {
             return Ok(());
         }
         let (subject, now) = (format!("sign-up {network}"), self.clock.now());
-        match self.store.count_attempt(&subject, self.limits.sign_ups_per_ip, HOUR_MS, now).await? {
+        match self.store.count_attempt(&subject, limits.sign_ups_per_ip, HOUR_MS, now).await? {
             None => Ok(()),
             Some(full) => Err(Refusal::limited(
                 Limit::SignUpsPerIp,
@@ -60,7 +61,7 @@ impl AttemptLimits {
         source: &Source,
         verify: impl Future<Output = Result<bool, Refusal>>,
     ) -> Result<(), Refusal> {
-        let (limits, now) = (&self.limits, self.clock.now());
+        let (limits, now) = (self.limits.get(), self.clock.now());
         let proofs = player.and_then(device_proof).zip(source.device.as_ref());
         let mut tallies = Vec::new();
         if proofs.is_some_and(|(real, given)| real.as_bytes().ct_eq(given.as_bytes()).into()) {
@@ -111,7 +112,7 @@ mod tests {
         let limits = AttemptLimits::new(
             node.store.clone(),
             node.clock.clone(),
-            settings(&[("limits.failed_sign_ins", "2")]).limits,
+            settings(&[("limits.failed_sign_ins", "2")]).limits.into(),
         );
         let guess = async |host: u8, is_right| {
             let source = Source { network: IpAddr::from([192, 0, 2, host]).into(), device: None };

@@ -11,5 +11,5 @@ pub use attempts::Source;
 pub(crate) use fair_limiter::{FairLimiter, Slot};
 pub use network::Network;
 pub use service::{Accounts, SignedIn};
-pub(crate) use tokens::Tokens;
+pub(crate) use tokens::{Tokens, looks_like_token};
 pub use tokens::{device_proof, hash_token};

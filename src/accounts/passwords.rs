@@ -2,6 +2,7 @@
 //! neither the event loop nor the memory.
 
 use std::{
+    cell::Cell,
     sync::{Arc, Mutex, PoisonError, mpsc},
     time::Duration,
 };
@@ -10,14 +11,14 @@ use argon2::{
     Argon2,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use unicode_normalization::UnicodeNormalization;
 
 use super::{FairLimiter, Network};
 use crate::{
     metrics::Limit,
     protocol::{Code, Refusal},
-    settings::Limits,
+    settings::{FromLimits, Limits, LiveLimits},
     supervisor::Supervisor,
 };
 
@@ -25,7 +26,27 @@ type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Passwords {
     jobs: mpsc::Sender<Job>,
-    limiter: FairLimiter,
+    waiting: Arc<Mutex<mpsc::Receiver<Job>>>,
+    threads: Cell<usize>,
+    supervisor: Supervisor,
+    capacity: FromLimits<Capacity>,
+}
+
+struct Capacity {
+    threads: usize,
+    /// There may be more threads than that, since none ends when the limit is lowered.
+    running: Arc<Semaphore>,
+    running_or_waiting: FairLimiter,
+}
+
+impl Capacity {
+    fn new(limits: &Limits) -> Self {
+        Self {
+            threads: limits.hashes,
+            running: Arc::new(Semaphore::new(limits.hashes)),
+            running_or_waiting: FairLimiter::new(limits.hashes + limits.hashes_waiting, limits.per_ip),
+        }
+    }
 }
 
 /// Keyboards differ in how they compose accents.
@@ -41,23 +62,34 @@ pub fn check(password: &str) -> Result<(), Refusal> {
 }
 
 impl Passwords {
-    pub fn start(limits: &Limits, supervisor: &Supervisor) -> std::io::Result<Self> {
+    pub fn start(limits: LiveLimits, supervisor: &Supervisor) -> std::io::Result<Self> {
         let (jobs, waiting) = mpsc::channel::<Job>();
-        let waiting = Arc::new(Mutex::new(waiting));
-        for _ in 0..limits.hashes {
-            let (waiting, guard) = (waiting.clone(), supervisor.guard("password hashing"));
+        let passwords = Self {
+            jobs,
+            waiting: Arc::new(Mutex::new(waiting)),
+            threads: Cell::new(0),
+            supervisor: supervisor.clone(),
+            capacity: FromLimits::new(limits, Capacity::new),
+        };
+        passwords.start_threads().map(|()| passwords)
+    }
+
+    fn start_threads(&self) -> std::io::Result<()> {
+        while self.threads.get() < self.capacity.get().threads {
+            let (waiting, supervisor) = (self.waiting.clone(), self.supervisor.clone());
             let next = move || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
             std::thread::Builder::new().name("passwords".into()).spawn(move || {
+                let _guard = supervisor.guard("password hashing");
                 // SAFETY: `nice` touches no memory. On Linux it lowers this thread alone, so moves go first.
                 #[cfg(target_os = "linux")]
                 unsafe {
                     libc::nice(10)
                 };
                 std::iter::from_fn(next).for_each(|job| job());
-                drop(guard);
             })?;
+            self.threads.update(|threads| threads + 1);
         }
-        Ok(Self { jobs, limiter: FairLimiter::new(limits.hashes + limits.hashes_waiting, limits.per_ip) })
+        Ok(())
     }
 
     pub async fn hash(&self, password: &str, from: Option<Network>) -> Result<String, Refusal> {
@@ -86,17 +118,22 @@ impl Passwords {
         from: Option<Network>,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Refusal> {
-        let slot = self.limiter.try_acquire(from).ok_or_else(|| {
+        let capacity = self.capacity.get();
+        let slot = capacity.running_or_waiting.try_acquire(from).ok_or_else(|| {
             Refusal::limited(
                 Limit::Hashes,
                 "Too many people are signing in. Try again in a moment.",
                 Duration::from_secs(1),
             )
         })?;
+        if let Err(error) = self.start_threads() {
+            tracing::warn!(%error, "cannot start as many threads as limits.hashes asks for");
+        }
+        let permit = capacity.running.clone().acquire_owned().await;
         let (answer, answered) = oneshot::channel();
         let job = move || {
             let result = (!answer.is_closed()).then(work);
-            drop(slot);
+            drop((slot, permit));
             result.map(|result| answer.send(result));
         };
         self.jobs.send(Box::new(job)).map_err(|_| Refusal::unavailable())?;

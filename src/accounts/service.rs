@@ -9,9 +9,10 @@ use super::{
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
+    failpoint,
     model::{Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
-    settings::Settings,
+    settings::{LiveLimits, Settings},
     store::{Durability, Result, Store, StoreError, TokenHash},
 };
 
@@ -34,23 +35,32 @@ fn name_taken() -> Refusal {
     Refusal::new(Code::NameTaken, "That name, or one that looks like it, is taken.")
 }
 
+fn credentials_changed() -> Refusal {
+    Refusal::new(Code::BadCredentials, "The account changed while the password was being checked.")
+}
+
+/// Hashing takes a while, and a reset, a ban or another change that lands meanwhile must stand.
+fn has_same_credentials(now: &Player, then: &Player) -> bool {
+    (&now.password, now.token_generation) == (&then.password, then.token_generation)
+}
+
 fn parse_name(text: &str) -> Result<Name, Refusal> {
     text.parse::<Name>().map_err(|error| Refusal::new(Code::InvalidName, error.to_string()))
 }
 
 impl Accounts {
     /// Starts the threads that hash passwords.
-    pub(crate) fn from_parts(cluster: &ClusterParts, settings: &Settings) -> std::io::Result<Rc<Self>> {
+    pub(crate) fn from_parts(
+        cluster: &ClusterParts,
+        settings: &Settings,
+        limits: &LiveLimits,
+    ) -> std::io::Result<Rc<Self>> {
         Ok(Rc::new(Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
             tracker: cluster.tracker.clone(),
-            passwords: Passwords::start(&settings.limits, &cluster.supervisor)?,
-            attempts: AttemptLimits::new(
-                cluster.store.clone(),
-                cluster.clock.clone(),
-                settings.limits.clone(),
-            ),
+            passwords: Passwords::start(limits.clone(), &cluster.supervisor)?,
+            attempts: AttemptLimits::new(cluster.store.clone(), cluster.clock.clone(), limits.clone()),
             tokens: Rc::new(Tokens::new(
                 cluster.store.clone(),
                 cluster.clock.clone(),
@@ -117,7 +127,13 @@ impl Accounts {
     /// For changes that a stolen token alone must not make.
     pub async fn confirm(&self, player: &Player, password: &str, source: &Source) -> Result<(), Refusal> {
         let name = player.name.as_ref().map(Name::folded).unwrap_or_default();
-        self.check_password(&name, Some(player), password, source).await
+        self.check_password(&name, Some(player), password, source).await?;
+        let current = self.store.player(player.id).await?;
+        failpoint::reach("accounts.confirmed");
+        current
+            .filter(|current| has_same_credentials(current, player))
+            .map(drop)
+            .ok_or_else(credentials_changed)
     }
 
     async fn check_password(
@@ -141,15 +157,41 @@ impl Accounts {
         keep: Option<TokenHash>,
         from: Option<Network>,
     ) -> Result<Player, Refusal> {
+        self.replace_password(id, password, keep, from, |_| true).await
+    }
+
+    /// As [`Accounts::set_password`], for `player` as they were when their old password was confirmed.
+    pub(crate) async fn change_password(
+        &self,
+        player: &Player,
+        password: &str,
+        keep: TokenHash,
+        from: Network,
+    ) -> Result<Player, Refusal> {
+        let is_allowed = |current: &Player| has_same_credentials(current, player);
+        self.replace_password(player.id, password, Some(keep), Some(from), is_allowed).await
+    }
+
+    async fn replace_password(
+        &self,
+        id: PlayerId,
+        password: &str,
+        keep: Option<TokenHash>,
+        from: Option<Network>,
+        is_allowed: impl Fn(&Player) -> bool,
+    ) -> Result<Player, Refusal> {
         let hash = Some(self.passwords.hash(password, from).await?);
         let change = |player: &mut Player| {
-            if player.name.is_some() && player.password != hash {
+            if player.name.is_some() && player.password != hash && is_allowed(player) {
                 player.password.clone_from(&hash);
                 player.token_generation += 1;
             }
         };
         let changing = async {
             let player = self.update(id, change).await?;
+            if player.password != hash && !is_allowed(&player) {
+                return Err(credentials_changed());
+            }
             if let Some(token) = keep {
                 self.tokens.carry_over(token, &player).await?;
             }
@@ -172,14 +214,27 @@ impl Accounts {
 
     /// Erases the name and the password. The id stays, for the matches that it played.
     pub async fn delete(&self, player: &Player) -> Result<(), Refusal> {
+        self.erase(player, |_| true).await
+    }
+
+    /// As [`Accounts::delete`], for `player` as they were when their password was confirmed.
+    pub(crate) async fn delete_own(&self, player: &Player) -> Result<(), Refusal> {
+        self.erase(player, |current| has_same_credentials(current, player)).await
+    }
+
+    async fn erase(&self, player: &Player, is_allowed: impl Fn(&Player) -> bool) -> Result<(), Refusal> {
         let erase = |player: &mut Player| {
-            if player.name.take().is_some() {
+            if is_allowed(player) && player.name.take().is_some() {
                 (player.password, player.invite) = (None, None);
                 player.revision += 1;
             }
         };
         let erasing = async {
-            self.store.rank(&self.update(player.id, erase).await?).await?;
+            let erased = self.update(player.id, erase).await?;
+            if erased.name.is_some() {
+                return Err(credentials_changed());
+            }
+            self.store.rank(&erased).await?;
             if let Some(name) = &player.name {
                 self.store.release_name(name, player.id).await?;
             }

@@ -11,6 +11,13 @@ use crate::{
     store::{Result, Session, Store, TokenHash},
 };
 
+const TOKEN_BYTES: usize = 32;
+
+/// Whether a node could have issued it. Proxies add tokens of their own to a request.
+pub fn looks_like_token(text: &str) -> bool {
+    BASE64URL_NOPAD.decode(text.as_bytes()).is_ok_and(|bytes| bytes.len() == TOKEN_BYTES)
+}
+
 pub fn hash_token(token: &str) -> TokenHash {
     TokenHash(Sha256::digest(token).into())
 }
@@ -45,7 +52,7 @@ impl Tokens {
     }
 
     pub(super) async fn issue(&self, player: &Player) -> Result<String> {
-        let token = BASE64URL_NOPAD.encode(&rand::random::<[u8; 32]>());
+        let token = BASE64URL_NOPAD.encode(&rand::random::<[u8; TOKEN_BYTES]>());
         self.put(hash_token(&token), None, player).await?;
         Ok(token)
     }

@@ -17,6 +17,11 @@ pub async fn connect(mut settings: settings::Store) -> anyhow::Result<Store> {
     // is still marked as importing, and no node serves it.
     settings.replica_wait_ms = 0;
     settings.pool_size = settings.pool_size.min(MAX_CONNECTIONS);
+    connect_as_node(settings).await
+}
+
+/// With the settings as they are.
+pub async fn connect_as_node(settings: settings::Store) -> anyhow::Result<Store> {
     let store = Store::open(&settings)?;
     // Each call waits for the next attempt to connect, which the store spaces out by the retry policy.
     for _ in 1..CONNECT_TRIES {

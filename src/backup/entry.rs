@@ -119,6 +119,10 @@ impl Game {
     pub fn into_record(self) -> anyhow::Result<MatchRecord> {
         let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome } = self;
         ensure!(entrants[Seat::First].id != entrants[Seat::Second].id, "one player has both seats");
+        ensure!(
+            outcome.uncounted.is_none() || outcome.may_be_uncounted(),
+            "an uncounted result changes scores"
+        );
         let (setup, status) = (Setup { ranked, started_at, entrants }, Finished { outcome, ended_at });
         let record = MatchRecord { id, setup, actions, status: Status::Finished(status) };
         record.position().context("the match holds an illegal action")?;

@@ -10,7 +10,7 @@ use tokio::{fs, io::AsyncWrite};
 use super::{
     connection::{BATCH, connect},
     entry::{Counts, Entry, Game, Header, VERSION},
-    lines::Writer,
+    lines::{Reader, Writer},
     progress::Progress,
     snapshot::Snapshot,
     stdio::{is_standard, name_of},
@@ -39,9 +39,10 @@ async fn open(settings: settings::Store) -> Result<Store> {
     let folder = &settings.data_dir;
     ensure!(settings.redis_url.is_some() || folder.is_dir(), "there is no store in {}", folder.display());
     let store = connect(settings).await?;
+    ensure!(!store.shows_loss().await?, "the store has lost its data; restore a backup, or accept the loss");
     match store.format().await? {
         Some(format) => format.check()?,
-        // Running nodes refill a Redis that restarted empty, but do not write its format version again.
+        // Nodes of the first release refill a Redis that restarted empty, but do not write its format version again.
         None => ensure!(
             store.player_count().await? > 0,
             "no node has used this store; check the folder, or the URL and store.prefix"
@@ -64,8 +65,27 @@ async fn replace(store: &Store, path: &Path) -> Result<Counts> {
     let mut file = fs::File::from_std(file);
     let counts = write(store, &mut file).await?;
     file.sync_all().await?;
+    keep_if_much_larger(&path, counts.players).await?;
     partial.persist(&path).map_err(|failed| failed.error)?;
     Ok(counts)
+}
+
+/// A store that has lost its accounts must not take the last good backup with it.
+async fn keep_if_much_larger(path: &Path, accounts: u64) -> Result<()> {
+    let earlier = async { Reader::start(fs::File::open(path).await?).await.map(|(_, header)| header) };
+    let Some(Header { players, taken_at, .. }) = earlier.await.ok().filter(|old| 2 * accounts < old.players)
+    else {
+        return Ok(());
+    };
+    let mut kept = path.as_os_str().to_owned();
+    kept.push(format!(".kept-{taken_at}"));
+    fs::rename(path, &kept).await.context("cannot keep the earlier backup")?;
+    eprintln!(
+        "warning: this backup has {accounts} accounts, and the one that it replaces had {players}; that one is kept \
+         as {}",
+        kept.display()
+    );
+    Ok(())
 }
 
 async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts> {
@@ -99,5 +119,7 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
     }
     // If Redis restarted empty, the loop above ended early and the backup is incomplete.
     ensure!(store.backend().interruptions() == interruptions, "the store was interrupted; export again");
+    // Accounts are only ever added.
+    ensure!(store.player_count().await? >= players, "the store lost its data during the export");
     writer.finish().await
 }

@@ -9,5 +9,6 @@ mod progress;
 mod snapshot;
 mod stdio;
 
+pub use connection::connect_as_node;
 pub use export::export;
 pub use import::import;

@@ -83,7 +83,7 @@ impl<'a> Snapshot<'a> {
 /// Adds a result to the player's scores (`times` 1), or takes it out (-1).
 fn count_result(player: &mut Player, record: &MatchRecord, times: i32) {
     let (Some(end), Some(seat)) = (record.finished(), record.setup.seat_of(player.id)) else { return };
-    if record.setup.ranked {
+    if record.counts() {
         player.rating = player.rating.saturating_add_signed(times * end.outcome.rating_change[seat]);
         player.trophies = player.trophies.saturating_add_signed(times * end.outcome.trophy_change[seat]);
         let count = if end.outcome.winner == seat { &mut player.wins } else { &mut player.losses };

@@ -3,21 +3,33 @@
 use std::io::{IsTerminal, stderr};
 
 use anyhow::{Context, Result};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::{EnvFilter, Registry, fmt, layer::SubscriberExt, reload, util::SubscriberInitExt};
 
 use crate::settings::Log;
 
 /// Below these levels the libraries quote requests, and with them tokens, or log each retry of an outage.
 const LIBRARY_LEVELS: &str = "actix_http=off,actix_web=warn,redis=error";
 
-pub fn start(log: &Log) -> Result<()> {
-    let filter =
-        EnvFilter::try_new(format!("{},{LIBRARY_LEVELS}", log.level)).context("bad setting log.level")?;
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).log_internal_errors(false);
-    match log.format.as_str() {
-        "json" => logs.json().flatten_event(true).init(),
-        _ => logs.with_ansi(stderr().is_terminal()).with_target(false).init(),
+/// Changes the level of the logs that [`start`] started.
+pub struct LogLevel(reload::Handle<EnvFilter, Registry>);
+
+fn filter(level: &str) -> Result<EnvFilter> {
+    EnvFilter::try_new(format!("{level},{LIBRARY_LEVELS}")).context("bad setting log.level")
+}
+
+impl LogLevel {
+    pub fn set(&self, level: &str) -> Result<()> {
+        Ok(self.0.reload(filter(level)?)?)
     }
-    Ok(())
+}
+
+pub fn start(log: &Log) -> Result<LogLevel> {
+    let (filter, handle) = reload::Layer::new(filter(&log.level)?);
+    let (logs, lines) =
+        (Registry::default().with(filter), fmt::layer().with_writer(stderr).log_internal_errors(false));
+    match log.format.as_str() {
+        "json" => logs.with(lines.json().flatten_event(true)).init(),
+        _ => logs.with(lines.with_ansi(stderr().is_terminal()).with_target(false)).init(),
+    }
+    Ok(LogLevel(handle))
 }

@@ -1,6 +1,8 @@
 //! The command line.
 
+mod check;
 mod engine;
+mod loaded;
 mod logging;
 
 use std::path::PathBuf;
@@ -8,6 +10,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::{Args, Parser, Subcommand};
 
+use self::loaded::Loaded;
 use crate::{
     backup, node,
     settings::{self, Settings, Sources},
@@ -27,6 +30,8 @@ pub struct Cli {
 enum Command {
     /// Run a node
     Serve(Serve),
+    /// Validate the settings, try the store, and print the values in force
+    Check(Serve),
     /// Answer `legal`, `perft` and `best` lines from standard input
     Engine,
     /// Print a game record's actions as addresses
@@ -45,6 +50,9 @@ enum Command {
     Import {
         /// The backup, or - for standard input
         file: PathBuf,
+        /// First delete every account and match in the store, and no other service's keys
+        #[arg(long)]
+        replace: bool,
         #[command(flatten)]
         store: StoreFlags,
     },
@@ -75,9 +83,14 @@ struct StoreFlags {
     redis_url: Option<String>,
 }
 
+impl Serve {
+    fn load(self) -> Result<(Settings, Loaded)> {
+        self.store.load(&[("server.listen", self.listen), ("ops.listen", self.ops_listen)])
+    }
+}
+
 impl StoreFlags {
-    /// Loads the settings, and starts logging as they say.
-    fn settings(self, more_flags: &[(&str, Option<String>)]) -> Result<Settings> {
+    fn load(self, more_flags: &[(&str, Option<String>)]) -> Result<(Settings, Loaded)> {
         let flags = [("store.data_dir", self.data_dir), ("store.redis_url", self.redis_url)];
         let given = |(key, value): &(&str, Option<String>)| Some(((*key).to_owned(), value.clone()?));
         let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
@@ -86,16 +99,14 @@ impl StoreFlags {
             variables: std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect(),
             flags: flags.iter().chain(more_flags).filter_map(given).collect(),
         };
-        let settings = sources.load()?;
-        logging::start(&settings.log)?;
-        Ok(settings)
+        Loaded::start(sources)
     }
 
     /// A pod's environment names its Redis, which a backup meant for a folder must not touch.
     fn for_backup(self) -> Result<settings::Store> {
         let is_folder = self.data_dir.is_some();
         ensure!(!is_folder || self.redis_url.is_none(), "give --data-dir or --redis-url, not both");
-        let mut store = self.settings(&[])?.store;
+        let mut store = self.load(&[])?.0.store;
         store.redis_url.take_if(|_| is_folder);
         Ok(store)
     }
@@ -104,21 +115,25 @@ impl StoreFlags {
 impl Cli {
     pub fn run(self) -> Result<()> {
         match self.command.unwrap_or(Command::Serve(self.serve)) {
-            Command::Serve(Serve { listen, ops_listen, store }) => {
-                let settings = store.settings(&[("server.listen", listen), ("ops.listen", ops_listen)])?;
+            Command::Serve(flags) => {
+                let (settings, mut loaded) = flags.load()?;
                 let system = actix::System::new();
-                let outcome = system.block_on(node::serve(settings));
+                let outcome = system.block_on(node::serve(settings, || loaded.reload()));
                 // Dropping the tasks would have each socket that is left try to store its departure.
                 std::mem::forget(system);
                 outcome
+            }
+            Command::Check(flags) => {
+                let (settings, loaded) = flags.load()?;
+                actix::System::new().block_on(check::check(settings, &loaded.at_start))
             }
             Command::Engine => engine::answer_lines(),
             Command::Replay { file } => engine::replay(&file),
             Command::Export { file, store } => {
                 actix::System::new().block_on(backup::export(store.for_backup()?, &file))
             }
-            Command::Import { file, store } => {
-                actix::System::new().block_on(backup::import(store.for_backup()?, &file))
+            Command::Import { file, replace, store } => {
+                actix::System::new().block_on(backup::import(store.for_backup()?, &file, replace))
             }
         }
     }

@@ -11,7 +11,11 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use super::{Clock, Disturbance, Health, Membership, health::renewal_period, membership::RECEIPTS};
+use super::{
+    Clock, Disturbance, Health, Membership,
+    health::renewal_period,
+    membership::{BOTH_LEFT, RECEIPTS},
+};
 use crate::{
     metrics::METRICS,
     model::Millis,
@@ -21,7 +25,7 @@ use crate::{
 
 /// What this release can do that an earlier one cannot. Add a name here for a feature that needs every
 /// node, and use that feature only while [`Membership::shared_abilities`] has the name.
-const ABILITIES: &[&str] = &[RECEIPTS];
+const ABILITIES: &[&str] = &[BOTH_LEFT, RECEIPTS];
 /// A dead node's lease is kept this long, for operators to see.
 const FORGET_AFTER_MS: u64 = 600_000;
 
@@ -58,6 +62,10 @@ impl LeaseKeeper {
         about.abilities = ABILITIES.iter().map(ToString::to_string).collect();
         let (own, is_given_up) = (RefCell::new(about), Mutex::new(false));
         Self { store, clock, health, membership, length, own, written: Cell::new(None), is_given_up }
+    }
+
+    pub fn set_ops_address(&self, address: String) {
+        self.own.borrow_mut().ops = address;
     }
 
     pub(super) async fn take(&self) -> Result<()> {
@@ -135,9 +143,9 @@ impl LeaseKeeper {
             None => false,
         };
         if !is_kept {
-            tracing::warn!("this node had lost its lease; checking everything that it holds");
             self.health.on_lease_lost();
-            self.store.put_lease(own, &lease.lease).await?;
+            self.store.retake_lease(own, &lease.lease).await?;
+            tracing::warn!("this node had lost its lease; checking everything that it holds");
         }
         self.written.set(Some(now));
         membership.on_own_lease(lease);

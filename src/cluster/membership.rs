@@ -20,6 +20,8 @@ use crate::{
 pub const ROSTER_FRESH_FOR: Duration = Duration::from_millis(200);
 /// The ability to acknowledge messages, and to leave word of what a death may keep from being announced.
 pub(super) const RECEIPTS: &str = "receipts";
+/// The ability to settle a result that is uncounted because both players left.
+pub const BOTH_LEFT: &str = "both_left";
 
 pub struct Membership {
     id: NodeId,

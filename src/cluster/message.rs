@@ -87,6 +87,10 @@ pub enum Command {
     Watch,
     /// A seat's sockets changed: read presence again.
     Recheck,
+    /// A seat vanished in an outage: the countdowns start afresh in this long.
+    Hold {
+        ms: u64,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

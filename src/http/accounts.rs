@@ -77,7 +77,7 @@ fn signed_out_response(request: &HttpRequest) -> HttpResponse {
 }
 
 fn source(request: &HttpRequest) -> Source {
-    Source { network: caller::network(request), device: caller::cookie(request, DEVICE_COOKIE) }
+    Source { network: caller::network(request), device: caller::cookies(request, DEVICE_COOKIE).pop() }
 }
 
 /// Makes an account, and signs in to it.
@@ -88,7 +88,7 @@ pub async fn sign_up(
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
-    caller::check_origin(&request)?;
+    caller::check_origin_without_token(&request)?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
     Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in))
@@ -102,7 +102,7 @@ pub async fn sign_in(
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
-    caller::check_origin(&request)?;
+    caller::check_origin_without_token(&request)?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
     Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))
@@ -168,7 +168,9 @@ pub async fn session(store: Service<Store>, request: HttpRequest) -> Result<Http
         Ok(None) => {}
         // A dead cookie would keep the browser from opening even a spectator's socket.
         Err(refusal) if refusal.code == Code::SignInRequired => {
-            set_cookie(&mut response, &request, TOKEN_COOKIE, None)
+            if !caller::hides_cookie(&request) {
+                set_cookie(&mut response, &request, TOKEN_COOKIE, None);
+            }
         }
         Err(refusal) => return Err(refusal),
     }
@@ -196,8 +198,7 @@ pub async fn change_password(
 ) -> Result<HttpResponse, Refusal> {
     let source = source(&request);
     accounts.confirm(&player, &change.password, &source).await?;
-    let player =
-        accounts.set_password(player.id, &change.new_password, Some(token), Some(source.network)).await?;
+    let player = accounts.change_password(&player, &change.new_password, token, source.network).await?;
     let mut response = HttpResponse::NoContent();
     set_cookie(&mut response, &request, DEVICE_COOKIE, device_proof(&player).as_deref());
     Ok(response.finish())
@@ -227,7 +228,7 @@ pub async fn delete(
     accounts.confirm(&player, &given.password, &source(&request)).await?;
     // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
     resign(&queue, &client, &player).await?;
-    let deleted = accounts.delete(&player).await;
+    let deleted = accounts.delete_own(&player).await;
     // The name may be gone even if a later step failed.
     reader.forget_everywhere(player.id).await;
     deleted?;

@@ -21,7 +21,7 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), payload.take());
         Box::pin(async move {
-            let limits = &super::settings(&request).limits;
+            let limits = super::limits(&request);
             let reading =
                 timeout(Duration::from_secs(limits.request_secs), read(&request, payload, limits.body_bytes));
             let bytes =

@@ -1,26 +1,30 @@
-//! Who sent a request, and from where.
+//! Who sent a request, and from where. Proxies and other programs on the same host add credentials and cookies
+//! of their own, which must not hide ours.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use actix_web::{
     FromRequest, HttpRequest,
+    cookie::Cookie,
     dev::Payload,
     http::{
         Method,
-        header::{AUTHORIZATION, HOST, ORIGIN},
+        header::{AUTHORIZATION, COOKIE, HOST, ORIGIN},
     },
 };
 use futures_util::future::LocalBoxFuture;
 
 use super::{Service, costs::Costs, settings};
 use crate::{
-    accounts::{Network, Tokens, hash_token},
+    accounts::{Network, Tokens, hash_token, looks_like_token},
     model::Player,
     protocol::{Code, Refusal},
     store::TokenHash,
 };
 
 pub const TOKEN_COOKIE: &str = "barricade_token";
+/// A browser sends several of one name if they were set for different paths or domains.
+const MAX_TOKEN_COOKIES: usize = 4;
 
 /// A player with a good token.
 pub struct Caller {
@@ -31,16 +35,40 @@ pub struct Caller {
 impl Caller {
     /// `None` without a token. A bad one is refused.
     pub async fn if_any(request: &HttpRequest) -> Result<Option<Self>, Refusal> {
-        let token = match request.headers().contains_key(AUTHORIZATION) {
-            true => hash_token(bearer_token(request).ok_or_else(Refusal::sign_in_required)?),
-            false => match cookie(request, TOKEN_COOKIE) {
-                Some(token) => hash_token(&token),
-                None => return Ok(None),
-            },
-        };
+        Self::identify(request, false).await
+    }
+
+    /// As [`Caller::if_any`], for a write or a socket, which another site's page must not get with our cookie.
+    pub async fn from_own_page(request: &HttpRequest) -> Result<Option<Self>, Refusal> {
+        Self::identify(request, true).await
+    }
+
+    async fn identify(request: &HttpRequest, checks_origin: bool) -> Result<Option<Self>, Refusal> {
+        let bearer = bearer_token(request);
+        if let Some(token) = bearer.filter(|token| looks_like_token(token)) {
+            let caller = Self::with_token(request, token).await?;
+            if caller.is_some() || hides_cookie(request) {
+                return caller.map(Some).ok_or_else(Refusal::sign_in_required);
+            }
+        }
+        if checks_origin {
+            check_origin(request)?;
+        }
+        let tokens = cookies(request, TOKEN_COOKIE);
+        for token in tokens.iter().filter(|token| looks_like_token(token)).take(MAX_TOKEN_COOKIES) {
+            if let Some(caller) = Self::with_token(request, token).await? {
+                return Ok(Some(caller));
+            }
+        }
+        let is_anonymous = tokens.is_empty() && (bearer.is_none() || is_browser(request));
+        if is_anonymous { Ok(None) } else { Err(Refusal::sign_in_required()) }
+    }
+
+    async fn with_token(request: &HttpRequest, token: &str) -> Result<Option<Self>, Refusal> {
         Costs::of(request).admit(network(request))?;
+        let token = hash_token(token);
         let player = Service::<Tokens>::of(request)?.authenticate(token).await?;
-        Ok(Some(Self { player: player.ok_or_else(Refusal::sign_in_required)?, token }))
+        Ok(player.map(|player| Self { player, token }))
     }
 }
 
@@ -51,10 +79,9 @@ impl FromRequest for Caller {
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let request = request.clone();
         Box::pin(async move {
-            if request.method() != Method::GET {
-                check_origin(&request)?;
-            }
-            Self::if_any(&request).await?.ok_or_else(Refusal::sign_in_required)
+            Self::identify(&request, request.method() != Method::GET)
+                .await?
+                .ok_or_else(Refusal::sign_in_required)
         })
     }
 }
@@ -63,21 +90,40 @@ fn header(request: &HttpRequest, name: impl actix_web::http::header::AsHeaderNam
     request.headers().get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
+fn is_browser(request: &HttpRequest) -> bool {
+    request.headers().contains_key(ORIGIN) || request.headers().contains_key("sec-fetch-site")
+}
+
+/// A program whose token has ended must not act as whoever its cookie jar names. Our page sends no bearer
+/// token, so a browser's is a proxy's.
+pub fn hides_cookie(request: &HttpRequest) -> bool {
+    bearer_token(request).is_some_and(looks_like_token) && !is_browser(request)
+}
+
 pub fn bearer_token(request: &HttpRequest) -> Option<&str> {
-    let (scheme, token) = header(request, AUTHORIZATION)?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    request.headers().get_all(AUTHORIZATION).find_map(|line| {
+        let (scheme, token) = line.to_str().ok()?.split_once(' ')?;
+        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+    })
 }
 
-pub fn cookie(request: &HttpRequest, name: &str) -> Option<String> {
-    request.cookie(name).map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty())
+/// Every value of that name. The library's own reader gives up on all cookies if one is malformed.
+pub fn cookies(request: &HttpRequest, name: &str) -> Vec<String> {
+    let lines = request.headers().get_all(COOKIE).map(|line| String::from_utf8_lossy(line.as_bytes()));
+    let all = lines.collect::<Vec<_>>().join(";");
+    let named =
+        all.split(';').filter_map(|pair| Cookie::parse(pair).ok()).filter(|found| found.name() == name);
+    named.map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty()).collect()
 }
 
-/// A browser sends our cookie from any page, but never a bearer token, and always says which page.
-pub fn check_origin(request: &HttpRequest) -> Result<(), Refusal> {
-    let Some(origin) = header(request, ORIGIN).filter(|_| !request.headers().contains_key(AUTHORIZATION))
-    else {
-        return Ok(());
-    };
+/// For signing up and in, which set our cookie. A page cannot send a bearer token to another site.
+pub fn check_origin_without_token(request: &HttpRequest) -> Result<(), Refusal> {
+    if bearer_token(request).is_some_and(looks_like_token) { Ok(()) } else { check_origin(request) }
+}
+
+/// A browser sends our cookie from any page, and always says which page.
+fn check_origin(request: &HttpRequest) -> Result<(), Refusal> {
+    let Some(origin) = header(request, ORIGIN) else { return Ok(()) };
     let public_url = settings(request).server.public_url.as_deref();
     let host =
         origin.strip_prefix("https://").or(origin.strip_prefix("http://").filter(|_| !is_https(request)));
@@ -91,7 +137,7 @@ pub fn check_origin(request: &HttpRequest) -> Result<(), Refusal> {
 }
 
 fn is_trusted(request: &HttpRequest, address: IpAddr) -> bool {
-    settings(request).server.trusted_proxies.iter().any(|proxies| proxies.contains(&address.to_canonical()))
+    settings(request).server.is_trusted_proxy(address)
 }
 
 fn peer(request: &HttpRequest) -> IpAddr {

@@ -2,18 +2,13 @@
 
 use std::{cell::RefCell, net::IpAddr, rc::Rc};
 
-use ipnet::IpNet;
 use socket2::SockRef;
 use tokio::net::TcpStream;
 
-use crate::{accounts::Network, keyed_count::KeyedCount, metrics::Limit, settings::Settings};
+use crate::{accounts::Network, keyed_count::KeyedCount, metrics::Limit};
 
-/// The default counts nobody.
 #[derive(Default)]
 pub struct ConnectionsPerIp {
-    max: Option<usize>,
-    /// These are not counted: a proxy carries many addresses, which only its requests reveal.
-    proxies: Vec<IpNet>,
     counts: RefCell<KeyedCount<Network>>,
 }
 
@@ -21,15 +16,9 @@ pub struct ConnectionsPerIp {
 pub struct Counted(Option<(Rc<ConnectionsPerIp>, Network)>);
 
 impl ConnectionsPerIp {
-    pub fn limited_by(settings: &Settings) -> Self {
-        let max = settings.limits.per_ip.then_some(settings.limits.connections_per_ip);
-        Self { max, proxies: settings.server.trusted_proxies.clone(), counts: RefCell::default() }
-    }
-
-    /// `None` if the address has too many already.
-    pub fn admit(self: &Rc<Self>, peer: IpAddr) -> Option<Counted> {
-        let is_proxy = self.proxies.iter().any(|proxies| proxies.contains(&peer.to_canonical()));
-        let Some(max) = self.max.filter(|_| !is_proxy) else { return Some(Counted(None)) };
+    /// `None` if the address has `max` already. Without a maximum, it is not counted.
+    pub fn admit(self: &Rc<Self>, peer: IpAddr, max: Option<usize>) -> Option<Counted> {
+        let Some(max) = max else { return Some(Counted(None)) };
         let mut counts = self.counts.borrow_mut();
         (counts.get(peer.into()) < max).then(|| {
             counts.increment(peer.into());

@@ -1,6 +1,6 @@
 //! What HTTP requests may cost: each address has a budget, and what is costly shares one more.
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 use actix_web::HttpRequest;
 use tokio::time::sleep;
@@ -11,7 +11,7 @@ use crate::{
     metrics::CostLimit,
     model::PlayerId,
     protocol::Refusal,
-    settings::Limits,
+    settings::{FromLimits, Limits},
 };
 
 const NODE_BURST_SECS: f64 = 2.0;
@@ -41,8 +41,8 @@ impl Costs {
         }
     }
 
-    pub fn of(request: &HttpRequest) -> &Self {
-        request.app_data().expect("the public listener is given the costs")
+    pub fn of(request: &HttpRequest) -> Rc<Self> {
+        request.app_data::<FromLimits<Self>>().expect("the public listener is given the costs").get()
     }
 
     /// For any request that is about to use the store.

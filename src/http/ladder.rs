@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     protocol::{PlayerView, Refusal},
-    settings::Settings,
+    settings::LiveLimits,
     store::{Ladder, Store},
 };
 
@@ -48,13 +48,13 @@ pub struct LadderPage {
 #[get("/api/v1/ladder")]
 pub async fn ladder(
     store: Service<Store>,
-    settings: Service<Settings>,
+    limits: Service<LiveLimits>,
     permit: ReadPermit,
     query: Query<LadderQuery>,
 ) -> Result<Json<LadderPage>, Refusal> {
     let by = query.by.unwrap_or_default();
     let offset: u32 = number("offset", query.offset.as_deref())?.unwrap_or(0);
-    let limit = page_size(&settings.limits, query.limit.as_deref())?;
+    let limit = page_size(&limits.get(), query.limit.as_deref())?;
     let entries = store.ladder(by, offset as usize, limit).await?;
     let _permit = permit.pay(entries.len() as u64).await?;
     let records: Vec<_> =

@@ -3,6 +3,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    collections::{HashMap, hash_map::Entry},
     io,
     net::{SocketAddr, ToSocketAddrs},
     pin::Pin,
@@ -12,8 +13,8 @@ use std::{
     time::Duration,
 };
 
-use actix_http::HttpService;
-use actix_service::{IntoServiceFactory, Service, ServiceFactory, map_config};
+use actix_http::{HttpService, Method};
+use actix_service::{IntoServiceFactory, Service, ServiceFactory, fn_service};
 use actix_web::{
     App, Error,
     body::MessageBody,
@@ -24,26 +25,35 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpSocket, TcpStream},
     sync::{Notify, OwnedSemaphorePermit, Semaphore},
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout},
 };
 
 use super::connections_per_ip::{self, ConnectionsPerIp};
-use crate::{metrics::Limit, retry::Backoff};
+use crate::{
+    metrics::Limit,
+    retry::Backoff,
+    settings::{LiveLimits, Server},
+};
 
 /// A connection may wait this many times `limits.request_secs` for its next request.
 const IDLE_FACTOR: u32 = 3;
 /// Lets a client that is still sending read its refusal before the connection closes.
 const LINGER: Duration = Duration::from_secs(1);
 
+pub fn resolve(setting: &str, address: &str) -> anyhow::Result<SocketAddr> {
+    let first = || address.to_socket_addrs()?.next().ok_or(io::Error::from(io::ErrorKind::AddrNotAvailable));
+    first().with_context(|| format!("{setting}: cannot listen on {}", address.escape_debug()))
+}
+
 pub fn bind(setting: &str, address: &str, backlog: u32) -> anyhow::Result<TcpListener> {
+    let address = resolve(setting, address)?;
     let listen = || {
-        let address = address.to_socket_addrs()?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
         socket.listen(backlog)
     };
-    listen().with_context(|| format!("{setting}: cannot listen on {}", address.escape_debug()))
+    listen().with_context(|| format!("{setting}: cannot listen on {address}"))
 }
 
 /// A stream, and the permit that counts it among the listener's connections.
@@ -64,6 +74,11 @@ struct Shared {
 }
 
 impl Connection {
+    fn new(accepted: Accepted) -> Self {
+        let (accepted, idle_since) = (RefCell::new(Some(accepted)), Cell::new(Some(Instant::now())));
+        Self(Rc::new(Shared { accepted, taken: Notify::new(), idle_since }))
+    }
+
     /// Takes the stream away from HTTP, whose buffers would be most of a socket's memory.
     pub fn take(&self) -> Option<Accepted> {
         self.0.taken.notify_one();
@@ -120,13 +135,14 @@ impl AsyncWrite for Connection {
     }
 }
 
-/// Past `max_connections`, new ones wait in the kernel's backlog.
+/// Past `max_connections`, new ones wait in the kernel's backlog. Only a `public` listener limits addresses and
+/// knows proxies.
 pub async fn serve<T, B>(
     listener: TcpListener,
     app: App<T>,
-    request_secs: u64,
+    limits: &LiveLimits,
     max_connections: usize,
-    per_ip: ConnectionsPerIp,
+    public: Option<&Server>,
 ) where
     T: ServiceFactory<
             ServiceRequest,
@@ -137,7 +153,11 @@ pub async fn serve<T, B>(
         > + 'static,
     B: MessageBody + 'static,
 {
-    let app = app.wrap_fn(|request, service| {
+    let app = app.wrap_fn(|mut request, service| {
+        // Every route answers HEAD as it does GET. The HTTP library has seen the method, and leaves out the body.
+        if request.method() == Method::HEAD && !request.head().upgrade() {
+            request.head_mut().method = Method::GET;
+        }
         let connection = request.conn_data::<Connection>().cloned();
         connection.iter().for_each(|connection| connection.0.idle_since.set(None));
         let response = service.call(request);
@@ -147,18 +167,24 @@ pub async fn serve<T, B>(
             response
         }
     });
-    let request_time = Duration::from_secs(request_secs);
-    let http = HttpService::build()
-        .client_request_timeout(request_time)
-        .client_disconnect_timeout(LINGER)
-        .keep_alive(request_time * IDLE_FACTOR)
-        .on_connect_ext(|connection: &Connection, data| drop(data.insert(connection.clone())))
-        .h1(map_config(app.into_factory(), |()| AppConfig::default()));
-    let http = ServiceFactory::<(Connection, Option<SocketAddr>)>::new_service(&http, ());
-    let http = http.await.expect("no route has anything to set up");
+    let app = app.into_factory().new_service(AppConfig::default()).await;
+    let app = Rc::new(app.expect("no route has anything to set up"));
+    let new_http = async |(request_time, max_idle): (Duration, Duration)| {
+        let app = app.clone();
+        let http = HttpService::build()
+            .client_request_timeout(request_time)
+            .client_disconnect_timeout(LINGER)
+            .keep_alive(max_idle)
+            .on_connect_ext(|connection: &Connection, data| drop(data.insert(connection.clone())))
+            .h1(fn_service(move |request| app.call(request)));
+        let http = ServiceFactory::<(Connection, Option<SocketAddr>)>::new_service(&http, ());
+        Rc::new(http.await.expect("it only wraps the routes"))
+    };
+    // The library fixes its timeouts for each service. Proxies have their own, and a reload can change them.
+    let mut http_by_timeouts = HashMap::new();
 
     let permits = Arc::new(Semaphore::new(max_connections.min(Semaphore::MAX_PERMITS)));
-    let per_ip = Rc::new(per_ip);
+    let per_ip = Rc::new(ConnectionsPerIp::default());
     while let Ok(permit) = permits.clone().acquire_owned().await {
         let (stream, peer) = match listener.accept().await {
             Ok(accepted) => accepted,
@@ -168,21 +194,30 @@ pub async fn serve<T, B>(
                 continue;
             }
         };
-        let Some(counted) = per_ip.admit(peer.ip()) else {
+        let (limits, proxied) = (limits.get(), public.filter(|server| server.is_trusted_proxy(peer.ip())));
+        // A proxy carries many addresses, which only its requests reveal.
+        let is_limited = limits.per_ip && public.is_some() && proxied.is_none();
+        let Some(counted) = per_ip.admit(peer.ip(), is_limited.then_some(limits.connections_per_ip)) else {
             connections_per_ip::refuse(stream);
             continue;
         };
+        let request_time = Duration::from_secs(limits.request_secs);
+        let proxy_idle = proxied.map(|server| Duration::from_secs(server.proxy_keep_alive_secs));
+        let max_idle = proxy_idle.unwrap_or(request_time * IDLE_FACTOR);
+        let http = match http_by_timeouts.entry((request_time, max_idle)) {
+            Entry::Occupied(known) => Rc::clone(known.get()),
+            Entry::Vacant(new) => new.insert(new_http((request_time, max_idle)).await).clone(),
+        };
         stream.set_nodelay(true).ok();
-        let connection = Connection(Rc::new(Shared {
-            accepted: RefCell::new(Some(Accepted { stream, _permit: permit })),
-            taken: Notify::new(),
-            idle_since: Cell::new(Some(Instant::now())),
-        }));
-        let exchanges = http.call((connection.clone(), Some(peer)));
         actix::spawn(async move {
+            // A proxy may open connections before it needs them.
+            if proxy_idle.is_some() && timeout(max_idle, stream.readable()).await.is_err() {
+                return;
+            }
+            let connection = Connection::new(Accepted { stream, _permit: permit });
             tokio::select! {
-                _ = exchanges => {}
-                () = connection.is_over(request_time * IDLE_FACTOR) => {}
+                _ = http.call((connection.clone(), Some(peer))) => {}
+                () = connection.is_over(max_idle) => {}
             }
             drop(counted);
         });

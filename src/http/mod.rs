@@ -24,15 +24,14 @@ pub use accounts::SignedInView;
 use actix_web::{App, HttpRequest, dev::Service as _, middleware::from_fn, web};
 pub use body::Body;
 pub use caller::bearer_token;
-pub use connections_per_ip::ConnectionsPerIp;
 pub use failure::no_such_route;
 pub use readiness::Readiness;
-pub use service::{Service, provided, settings};
+pub use service::{Service, limits, provided, settings};
 use tokio::net::TcpListener;
 
 use crate::{
     protocol::{Code, Refusal},
-    settings::Settings,
+    settings::{FromLimits, LiveLimits, Settings},
     store::Priority,
 };
 
@@ -40,13 +39,14 @@ use crate::{
 pub async fn serve(
     listener: TcpListener,
     settings: &Settings,
+    limits: &LiveLimits,
     provide: impl FnOnce(&mut web::ServiceConfig),
     max_connections: usize,
 ) {
     let bad_query = |error, _: &HttpRequest| Refusal::new(Code::BadRequest, format!("{error}")).into();
     let app = App::new()
-        .app_data(read_permit::ReadPermits::new(&settings.limits))
-        .app_data(costs::Costs::new(&settings.limits))
+        .app_data(FromLimits::new(limits.clone(), read_permit::ReadPermits::new))
+        .app_data(FromLimits::new(limits.clone(), costs::Costs::new))
         .configure(provide)
         .app_data(assets::Assets::load())
         .app_data(lobby::Cache::default())
@@ -60,6 +60,5 @@ pub async fn serve(
         .service((matches::show, matches::invitation))
         .service((openapi::document, openapi::client_schema, openapi::server_schema))
         .default_service(web::to(assets::serve));
-    let per_ip = ConnectionsPerIp::limited_by(settings);
-    listener::serve(listener, app, settings.limits.request_secs, max_connections, per_ip).await;
+    listener::serve(listener, app, limits, max_connections, Some(&settings.server)).await;
 }

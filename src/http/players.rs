@@ -20,7 +20,7 @@ use crate::{
     matches::{Found, MatchReader},
     model::Player,
     protocol::{Code, MatchView, PlayerView, Refusal},
-    settings::Settings,
+    settings::LiveLimits,
     store::{Ladder, Store},
 };
 
@@ -95,12 +95,12 @@ pub async fn history(
     accounts: Service<Accounts>,
     store: Service<Store>,
     reader: Service<MatchReader>,
-    settings: Service<Settings>,
+    limits: Service<LiveLimits>,
     permit: ReadPermit,
     name: Path<String>,
     query: Query<HistoryQuery>,
 ) -> Result<HttpResponse, Refusal> {
-    let limit = page_size(&settings.limits, query.limit.as_deref())?;
+    let limit = page_size(&limits.get(), query.limit.as_deref())?;
     let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
     let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
     let player = accounts.find(&name).await?;

@@ -15,7 +15,7 @@ use crate::{
     accounts::{FairLimiter, Slot},
     metrics::Limit,
     protocol::Refusal,
-    settings::Limits,
+    settings::{FromLimits, Limits},
 };
 
 /// How many records one request asks the store for at a time.
@@ -68,7 +68,8 @@ impl FromRequest for ReadPermit {
         let request = request.clone();
         Box::pin(async move {
             Costs::of(&request).admit(network(&request))?;
-            let permits: &ReadPermits = request.app_data().expect("the public listener is given the permits");
+            let permits = request.app_data::<FromLimits<ReadPermits>>();
+            let permits = permits.expect("the public listener is given the permits").get();
             let slot = permits.running_or_waiting.try_acquire(Some(network(&request))).ok_or_else(|| {
                 let message = "Too many requests are waiting. Try again in a moment.";
                 Refusal::limited(Limit::Reads, message, Duration::from_secs(1))

@@ -10,15 +10,23 @@ use std::{
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
 
 use super::Readiness;
-use crate::{protocol::Refusal, settings::Settings};
+use crate::{
+    protocol::Refusal,
+    settings::{Limits, LiveLimits, Settings},
+};
 
 /// For what works without the store. Anything else is taken as a [`Service`].
 pub fn provided<T: 'static>(request: &HttpRequest) -> &Rc<T> {
     request.app_data().unwrap_or_else(|| panic!("add {} to Services::provide", type_name::<T>()))
 }
 
+/// As the node started with them. For the limits, see [`limits`].
 pub fn settings(request: &HttpRequest) -> &Settings {
     provided::<Settings>(request)
+}
+
+pub fn limits(request: &HttpRequest) -> Rc<Limits> {
+    provided::<LiveLimits>(request).get()
 }
 
 /// Until the node has joined the cluster, a request that asks for one is refused as `unavailable`.

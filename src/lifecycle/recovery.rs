@@ -34,6 +34,8 @@ pub struct Recovery {
 struct Retired {
     record: MatchRecord,
     is_result_announced: bool,
+    /// Of the store, when this was kept. It is not written into another.
+    replacements: u64,
 }
 
 /// While this is held, nothing else on this node takes the match up.
@@ -85,7 +87,12 @@ impl Recovery {
 
     /// Keeps the last record of an actor that has stopped, to write it back if a failover loses it.
     pub fn remember(&self, record: MatchRecord, is_result_announced: bool) {
-        self.retired.borrow_mut().insert(record.id, Retired { record, is_result_announced }, Instant::now());
+        let (id, replacements) = (record.id, self.store.loss_guard().replacements());
+        self.retired.borrow_mut().insert(
+            id,
+            Retired { record, is_result_announced, replacements },
+            Instant::now(),
+        );
     }
 
     pub(super) fn lately_retired(&self) -> Vec<MatchId> {
@@ -142,6 +149,7 @@ impl Recovery {
             return Ok(true);
         }
         let retired = self.retired.borrow().get(id, Instant::now()).cloned();
+        let retired = retired.filter(|retired| retired.replacements == store.loss_guard().replacements());
         if let Some(retired) = &retired {
             reconcile(store, own, &retired.record).await?;
         }

@@ -86,7 +86,7 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
             }
             if before.seated_in() == Some(record.id) {
                 settlement::settle(store, record).await?;
-            } else if !record.setup.ranked {
+            } else if !record.counts() {
                 store.add_to_history(entrant.id, entry).await?;
             } else if has_earlier_results(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TIMEOUT {
                 let count = |player: &mut Player| {

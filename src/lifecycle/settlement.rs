@@ -69,7 +69,7 @@ pub(super) fn count(
     Finished { outcome, .. }: &Finished,
     seat: Seat,
 ) {
-    if record.setup.ranked {
+    if record.counts() {
         player.rating = player.rating.saturating_add_signed(outcome.rating_change[seat]);
         player.trophies = player.trophies.saturating_add_signed(outcome.trophy_change[seat]);
         *(if outcome.winner == seat { &mut player.wins } else { &mut player.losses }) += 1;

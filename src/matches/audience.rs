@@ -7,7 +7,7 @@ use barricade_engine::{BySeat, Seat};
 use super::{context::MatchContext, state::MatchState};
 use crate::{
     cluster::{Event, News, NodeMessage},
-    model::{Live, MatchId, MatchRecord, Millis, NodeId, PlayerId},
+    model::{Live, MatchId, MatchRecord, Millis, NodeId, PlayerId, Silence},
     protocol::{Acted, ServerMessage},
     store::Result,
 };
@@ -39,6 +39,15 @@ impl Audience {
         let has_died = self.dead.as_ref().is_some_and(|known| dead.iter().any(|node| !known.contains(node)));
         (self.seats, self.dead) = (BySeat([first.0, second.0]), Some(dead));
         Ok(has_died)
+    }
+
+    /// It matters only for which of two absent seats left first.
+    pub async fn read_silences(&self) -> Result<BySeat<Option<Silence>>> {
+        if self.seat_nodes().next().is_some() {
+            return Ok(BySeat::default());
+        }
+        let [first, second] = self.players.0.map(|player| self.context.store.silence(player));
+        Ok(BySeat(tokio::try_join!(first, second)?.into()))
     }
 
     pub fn present(&self) -> BySeat<bool> {

@@ -16,6 +16,8 @@ pub struct MatchContext {
     pub tracker: Rc<Tracker>,
     /// The node is about to close its sockets and exit.
     pub is_closing: Cell<bool>,
+    /// `limits.match_actions`, once a reload has replaced the one that each match started with.
+    pub quick_actions: Cell<Option<u64>>,
 }
 
 impl MatchContext {
@@ -28,6 +30,7 @@ impl MatchContext {
             messenger: cluster.messenger.clone(),
             tracker: cluster.tracker.clone(),
             is_closing: Cell::new(false),
+            quick_actions: Cell::new(None),
         }
     }
 

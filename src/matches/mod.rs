@@ -5,6 +5,7 @@ mod allowance;
 mod audience;
 mod context;
 mod finished;
+mod leaver;
 mod reader;
 mod registry;
 pub mod retention;

@@ -66,6 +66,10 @@ impl Matches {
         &self.reader
     }
 
+    pub(crate) fn set_quick_actions(&self, actions: u64) {
+        self.context.quick_actions.set(Some(actions));
+    }
+
     pub fn is_running(&self, id: MatchId) -> bool {
         self.actors.borrow().contains_key(&id)
     }

@@ -12,7 +12,7 @@ use super::{
     state::{MatchState, Step},
 };
 use crate::{
-    cluster::{Answer, Command, Disturbance, Event, NodeMessage, Request},
+    cluster::{Answer, BOTH_LEFT, Command, Disturbance, Event, NodeMessage, Request},
     failpoint,
     lifecycle::{self, Verdict},
     metrics::{METRICS, Share},
@@ -44,7 +44,7 @@ pub enum Input {
 pub enum Exit {
     Settled,
     HandedOver,
-    /// Another node has the match.
+    /// Another node has the match, or another store has taken the place of the one that held it.
     OwnershipLost,
     Panicked,
 }
@@ -66,6 +66,8 @@ pub struct MatchRunner {
     state: MatchState,
     audience: Audience,
     allowance: Allowance,
+    /// Of the store, when the match started here. It is not written into another.
+    replacements: u64,
     /// A fault that touched this match has yet to restart its countdowns.
     must_restart: bool,
     /// The store may not hold what we think: a write failed, or something was lost.
@@ -93,6 +95,7 @@ impl MatchRunner {
         let mut runner = Self {
             audience: Audience::new(context.clone(), state.record()),
             allowance: Allowance::current(&context),
+            replacements: context.store.loss_guard().replacements(),
             must_restart: false,
             context,
             state,
@@ -129,12 +132,19 @@ impl MatchRunner {
         self.allowance.faults != self.context.health.faults()
     }
 
+    fn is_from_another_store(&self) -> bool {
+        self.replacements != self.context.store.loss_guard().replacements()
+    }
+
     pub fn next_wake(&self) -> Option<Instant> {
         let when = |at: Millis| Instant::now() + Duration::from_millis(at.saturating_sub(self.now()));
         self.retry_at.or_else(|| self.state.next_deadline().map(when))
     }
 
     pub async fn handle(&mut self, input: Input) -> Option<Exit> {
+        if self.is_from_another_store() {
+            return Some(Exit::OwnershipLost);
+        }
         if let Input::Command { from, request, arrived } = input
             && self
                 .last_command
@@ -208,7 +218,11 @@ impl MatchRunner {
             Command::Watch => self.audience.set_watching(from, true),
             _ => {}
         }
-        self.must_read_presence |= command == Command::Recheck || self.audience.is_on_new_node(player, from);
+        if let Some(actions) = self.context.quick_actions.get() {
+            self.state.set_quick_actions(actions);
+        }
+        self.must_read_presence |= matches!(command, Command::Recheck | Command::Hold { .. })
+            || self.audience.is_on_new_node(player, from);
         loop {
             if self.is_behind() {
                 Box::pin(self.catch_up()).await?;
@@ -278,7 +292,8 @@ impl MatchRunner {
                 return Ok(());
             }
             if allowance == Allowance::current(&self.context) {
-                let Some(step) = self.state.overdue(now) else { return Ok(()) };
+                let all_know = self.context.membership.shared_abilities().contains(BOTH_LEFT);
+                let Some(step) = self.state.overdue_among_nodes(now, all_know) else { return Ok(()) };
                 self.commit(step, None).await?;
             }
         }
@@ -354,6 +369,7 @@ impl MatchRunner {
     async fn observe_presence(&mut self) -> Result<bool, Halt> {
         if self.must_read_presence || self.must_restart {
             self.must_restart |= self.audience.read_presence().await?;
+            self.state.set_silences(self.audience.read_silences().await?);
             if let Some(step) = self.state.observe(self.audience.present(), self.must_restart, self.now())
                 && !self.commit(step, None).await?
             {

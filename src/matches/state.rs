@@ -4,10 +4,13 @@ use std::time::Duration;
 
 use barricade_engine::{Action, BySeat, Illegal, Position, Seat};
 
+use super::leaver::Leaver;
 use crate::{
     cluster::{Answer, Command, Snapshot},
     metrics::Limit,
-    model::{Away, Finished, Live, MatchRecord, Millis, Name, NodeId, PlayerId, Reason, Status},
+    model::{
+        Away, Finished, Live, MatchRecord, Millis, Name, NodeId, Outcome, PlayerId, Reason, Silence, Status,
+    },
     protocol::{Code, MatchView, Refusal},
     settings::Settings,
 };
@@ -18,6 +21,8 @@ const IDLE_SHOWN_MS: u64 = 60_000;
 const PROMPT_HANDOVER_MS: u64 = 3_000;
 /// The least time between actions of an overlong match.
 const SLOW_ACTION_MS: u64 = 1_000;
+/// More than nodes' clocks differ by, and less than the shortest hold.
+const CLOCK_SLACK_MS: u64 = 500;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
@@ -54,6 +59,8 @@ pub struct MatchState {
     rules: Rules,
     /// When the seat to move got the turn, or a new countdown.
     turn_since: Millis,
+    /// Read only while both seats are away.
+    silences: BySeat<Option<Silence>>,
 }
 
 impl MatchState {
@@ -63,13 +70,28 @@ impl MatchState {
         rules: Rules,
         now: Millis,
     ) -> Result<Self, Illegal> {
-        Ok(Self { position: record.position()?, record, names, rules, turn_since: now })
+        Ok(Self {
+            position: record.position()?,
+            record,
+            names,
+            rules,
+            turn_since: now,
+            silences: BySeat::default(),
+        })
     }
 
     /// Replaces the record with the store's.
     pub fn reload(&mut self, record: MatchRecord, now: Millis) -> Result<(), Illegal> {
         *self = Self::new(record, self.names.clone(), self.rules, now)?;
         Ok(())
+    }
+
+    pub(super) fn set_quick_actions(&mut self, actions: u64) {
+        self.rules.quick_actions = actions;
+    }
+
+    pub(super) fn set_silences(&mut self, silences: BySeat<Option<Silence>>) {
+        self.silences = silences;
     }
 
     pub fn record(&self) -> &MatchRecord {
@@ -95,6 +117,7 @@ impl MatchState {
             Command::Act { version, action } => seat.and_then(|seat| self.act(seat, version, action, now)),
             Command::Resign => seat.and_then(|seat| self.forfeit(seat, Reason::Resignation, now)),
             Command::Forfeit { loser } => self.forfeit(loser, Reason::Idle, now),
+            Command::Hold { ms } => self.hold(ms, now),
             Command::Sync | Command::Watch => return Err(Answer::State(self.snapshot(now))),
             Command::Recheck => return Err(Answer::Done),
         };
@@ -131,32 +154,61 @@ impl MatchState {
     }
 
     fn forfeit(&self, loser: Seat, reason: Reason, now: Millis) -> Result<Step, Refusal> {
+        self.end_with(self.record.setup.outcome(loser.other(), reason), now)
+    }
+
+    fn end_with(&self, outcome: Outcome, now: Millis) -> Result<Step, Refusal> {
         self.still_live()?;
         // The store's clock may have stepped back, and a history is searched from a match's start.
         let ended_at = now.max(self.record.setup.started_at);
-        let finished = Finished { outcome: self.record.setup.outcome(loser.other(), reason), ended_at };
+        let finished = Finished { outcome, ended_at };
         Ok(Step { action: None, status: Status::Finished(finished), turn_since: now })
     }
 
+    /// Has the countdown of each seat that is away start afresh in `ms`. A held countdown is stored as a late
+    /// deadline, so that the hold outlives the node that asked for it, and still ends.
+    fn hold(&self, ms: u64, now: Millis) -> Result<Step, Refusal> {
+        let (mut live, deadline) =
+            (self.still_live()?, now.saturating_add(ms).saturating_add(self.rules.abandon_ms));
+        for away in live.away.0.iter_mut().flatten() {
+            if ms == 0 || away.deadline.abs_diff(deadline) > CLOCK_SLACK_MS {
+                away.deadline = deadline;
+            }
+        }
+        Ok(self.continue_with(live, self.turn_since.min(now), now))
+    }
+
+    /// When this countdown starts to run, if it is held.
+    fn held_until(&self, away: Away, now: Millis) -> Option<Millis> {
+        // After the clock has stepped back, any deadline looks late, but so does the time of leaving.
+        let starts_at = away.deadline.saturating_sub(self.rules.abandon_ms);
+        (starts_at > now + CLOCK_SLACK_MS && away.since <= now + CLOCK_SLACK_MS).then_some(starts_at)
+    }
+
     fn continue_with(&self, live: Live, turn_since: Millis, now: Millis) -> Step {
+        // Nobody is idle while the service keeps a seat away.
+        let holds = live.away.0.into_iter().filter_map(|away| self.held_until(away?, now));
+        let turn_since = holds.fold(turn_since, Millis::max);
         let idle_deadline =
             self.rules.idle_ms.map(|ms| turn_since + ms).filter(|&at| at <= now + IDLE_SHOWN_MS);
         Step { action: None, status: Status::Live(Live { idle_deadline, ..live }), turn_since }
     }
 
     fn with_new_countdowns(&self, mut live: Live, now: Millis) -> Live {
-        let deadline = now + self.rules.abandon_ms;
-        live.away = live.away.map(|away| Some(Away { since: away?.since.min(now), deadline }));
+        let deadline = |away| self.held_until(away, now).unwrap_or(now) + self.rules.abandon_ms;
+        live.away =
+            live.away.map(|away| Some(Away { since: away?.since.min(now), deadline: deadline(away?) }));
         live
     }
 
-    /// The step that moves every countdown by `ms`, but to no more than its full length.
+    /// The step that moves every countdown by `ms`, but to no more than its full length, or its hold.
     pub(super) fn shift(&self, ms: i64, now: Millis) -> Option<Step> {
         let mut live = self.record.live()?;
         let moved = |at: Millis, latest: Millis| at.saturating_add_signed(ms).min(latest);
         live.away = live.away.map(|away| {
             let Away { since, deadline } = away?;
-            Some(Away { since: moved(since, now), deadline: moved(deadline, now + self.rules.abandon_ms) })
+            let latest = deadline.max(now + self.rules.abandon_ms);
+            Some(Away { since: moved(since, now), deadline: moved(deadline, latest) })
         });
         Some(self.continue_with(live, moved(self.turn_since, now), now))
     }
@@ -167,30 +219,31 @@ impl MatchState {
     }
 
     /// The step that brings the countdowns in line with who is present. After a fault of ours,
-    /// they all start again.
+    /// they all start again. A seat that returns ends the other's hold, since the way is open.
     pub fn observe(&self, present: BySeat<bool>, after_fault: bool, now: Millis) -> Option<Step> {
         let mut live = self.record.live()?;
         let just_left = Away { since: now, deadline: now + self.rules.abandon_ms };
-        live.away = BySeat::from_fn(|seat| (!present[seat]).then(|| live.away[seat].unwrap_or(just_left)));
+        let has_returned = Seat::BOTH.into_iter().any(|seat| present[seat] && live.away[seat].is_some());
+        let still_away = |away: Away| match self.held_until(away, now) {
+            Some(_) if has_returned => Away { deadline: just_left.deadline, ..away },
+            _ => away,
+        };
+        live.away =
+            BySeat::from_fn(|seat| (!present[seat]).then(|| live.away[seat].map_or(just_left, still_away)));
         Some(match after_fault {
             true => self.continue_with(self.with_new_countdowns(live, now), now, now),
-            false => self.continue_with(live, self.turn_since, now),
+            false => self.continue_with(live, self.turn_since.min(now), now),
         })
+    }
+
+    fn leaver(&self) -> Option<Leaver> {
+        Leaver::among(self.record.live()?.away, self.silences, self.position.turn(), self.rules.together_ms)
     }
 
     /// Who forfeits if nothing changes, why, and when.
     fn next_forfeit(&self) -> Option<(Millis, Seat, Reason)> {
-        let (away, to_move) = (self.record.live()?.away, self.position.turn());
-        let leaver = match (away[to_move], away[to_move.other()]) {
-            (Some(mover), Some(other))
-                if mover.since.saturating_sub(other.since) <= self.rules.together_ms =>
-            {
-                Some((mover, to_move))
-            }
-            (_, Some(other)) => Some((other, to_move.other())),
-            (mover, None) => mover.map(|mover| (mover, to_move)),
-        };
-        let abandonment = leaver.map(|(away, seat)| (away.deadline, seat, Reason::Abandonment));
+        let to_move = self.record.live().map(|_| self.position.turn())?;
+        let abandonment = self.leaver().map(|leaver| (leaver.deadline, leaver.seat, Reason::Abandonment));
         let idleness = self.rules.idle_ms.map(|ms| (self.turn_since + ms, to_move, Reason::Idle));
         abandonment.into_iter().chain(idleness).min_by_key(|&(at, ..)| at)
     }
@@ -205,8 +258,19 @@ impl MatchState {
 
     /// The forfeit, if a countdown has ended.
     pub fn overdue(&self, now: Millis) -> Option<Step> {
+        self.overdue_among_nodes(now, true)
+    }
+
+    /// The same, in a cluster of which not every node may know that `both_left` is uncounted.
+    pub(super) fn overdue_among_nodes(&self, now: Millis, all_know_both_left: bool) -> Option<Step> {
         let (_, loser, reason) = self.next_forfeit().filter(|&(at, ..)| at <= now)?;
-        self.forfeit(loser, reason, now).ok()
+        let left_together = self.leaver().is_some_and(|leaver| leaver.left_together);
+        match reason {
+            Reason::Abandonment if left_together && all_know_both_left => {
+                self.end_with(Outcome::both_left(loser.other()), now).ok()
+            }
+            _ => self.forfeit(loser, reason, now).ok(),
+        }
     }
 
     /// Gives the match to `successor`, with its countdowns as they are.

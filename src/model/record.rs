@@ -65,8 +65,21 @@ pub struct Away {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
+    #[serde(with = "LoggedOutcome")]
     pub outcome: Outcome,
     pub ended_at: Millis,
+}
+
+/// What a match's log holds of its outcome. The rest is in a record beside it.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Outcome")]
+struct LoggedOutcome {
+    winner: Seat,
+    reason: Reason,
+    rating_change: BySeat<i32>,
+    trophy_change: BySeat<i32>,
+    #[serde(skip)]
+    uncounted: Option<Uncounted>,
 }
 
 /// How a match ended. Arrays are indexed by seat, and changes are after the floors.
@@ -80,6 +93,40 @@ pub struct Outcome {
     pub rating_change: BySeat<i32>,
     #[schema(value_type = Vec<i32>, min_items = 2, max_items = 2)]
     pub trophy_change: BySeat<i32>,
+    /// Why the result changes nothing, and is in neither player's wins or losses.
+    #[serde(default)]
+    #[schema(required)]
+    pub uncounted: Option<Uncounted>,
+}
+
+/// More reasons may come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Uncounted {
+    /// The players left together, and neither came back.
+    BothLeft,
+}
+
+impl Outcome {
+    fn without_changes(winner: Seat, reason: Reason) -> Self {
+        Self {
+            winner,
+            reason,
+            rating_change: BySeat::default(),
+            trophy_change: BySeat::default(),
+            uncounted: None,
+        }
+    }
+
+    pub(crate) fn both_left(winner: Seat) -> Self {
+        Self { uncounted: Some(Uncounted::BothLeft), ..Self::without_changes(winner, Reason::Abandonment) }
+    }
+
+    /// Whether what the log holds of it leaves open that it is uncounted.
+    pub(crate) fn may_be_uncounted(&self) -> bool {
+        self.reason == Reason::Abandonment && self.trophy_change == BySeat::default()
+    }
 }
 
 #[derive(
@@ -126,8 +173,7 @@ impl Setup {
     }
 
     pub fn outcome(&self, winner: Seat, reason: Reason) -> Outcome {
-        let mut outcome =
-            Outcome { winner, reason, rating_change: BySeat::default(), trophy_change: BySeat::default() };
+        let mut outcome = Outcome::without_changes(winner, reason);
         for seat in Seat::BOTH.into_iter().filter(|_| self.ranked) {
             let (own, other, won) = (self.entrants[seat], self.entrants[seat.other()], seat == winner);
             outcome.rating_change[seat] = rating::elo_change(own.rating, other.rating, own.provisional, won);
@@ -161,6 +207,11 @@ impl MatchRecord {
             Status::Finished(finished) => Some(finished),
             _ => None,
         }
+    }
+
+    /// Whether it has a result that goes into its players' scores and records.
+    pub(crate) fn counts(&self) -> bool {
+        self.setup.ranked && self.finished().is_some_and(|finished| finished.outcome.uncounted.is_none())
     }
 
     /// Whether it is live or finished. A forming or void match is never shown to players.

@@ -1,6 +1,6 @@
 //! Leaves the cluster without making anybody wait for a lease.
 
-use std::{io, time::Duration};
+use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
@@ -11,24 +11,6 @@ use crate::{cluster::Membership, matches::Matches};
 const HANDOVER_TIMEOUT: Duration = Duration::from_millis(2500);
 const LAST_STEP_TIMEOUT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(50);
-
-/// Listens from now on, and resolves on SIGTERM or Ctrl-C.
-#[cfg(unix)]
-pub fn signalled() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut term, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = term.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-pub fn signalled() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
-}
 
 /// Serves on for `delay_secs`, while load balancers notice that the node is not ready, and then leaves.
 pub async fn drain(services: &Services, delay_secs: u64) {

@@ -1,22 +1,27 @@
 //! Runs a node, from binding its ports to draining it.
 
+mod address;
 mod drain;
 mod router;
 mod services;
+mod signals;
 
 use std::{io::Write, rc::Rc, time::Duration};
 
 use anyhow::{Context, Result, bail};
 use tokio::time::timeout;
 
-use self::services::Services;
+use self::{
+    services::Services,
+    signals::{Signal, Signals},
+};
 use crate::{
     failpoint,
     http::{self, listener},
     metrics::METRICS,
     ops,
     protocol::Code,
-    settings::Settings,
+    settings::{Limits, Settings},
     store::{FORMAT, Lease, Store},
     supervisor::Supervisor,
 };
@@ -27,38 +32,38 @@ const SPARE_DESCRIPTORS: usize = 512;
 /// The URL is printed once the node can serve it, unless the store takes longer than this.
 const ANNOUNCE_WITHIN: Duration = Duration::from_secs(1);
 
-pub async fn serve(mut settings: Settings) -> Result<()> {
+/// `reload` is called at each SIGHUP, and returns the limits from then on, unless they cannot be read.
+pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits>) -> Result<()> {
     failpoint::arm();
-    let signalled = drain::signalled().context("cannot listen for signals")?;
+    let mut signals = Signals::listen().context("cannot listen for signals")?;
     let descriptors = rlimit::increase_nofile_limit(u64::MAX).map_or(usize::MAX, |limit| limit as usize);
     let room = descriptors - SPARE_DESCRIPTORS.min(descriptors / 4);
-    settings.limits.sockets_per_node = settings.limits.sockets_per_node.min(room);
 
     let public = listener::bind("server.listen", &settings.server.listen, settings.server.backlog)?;
     let private = listener::bind("ops.listen", &settings.ops.listen, settings.server.backlog)?;
     let (address, ops_address) = (public.local_addr()?, private.local_addr()?);
     let supervisor = Supervisor::default();
     let store = Store::open_supervised(&settings.store, &supervisor)?;
-    let about = Lease {
-        host: host_name(),
-        ops: ops_address.to_string(),
-        version: VERSION.into(),
-        ..Lease::default()
-    };
+    let about = Lease { host: host_name(), version: VERSION.into(), ..Lease::default() };
     let services =
         Rc::new(Services::new(settings, store, about, supervisor.clone()).context("cannot start threads")?);
-    publish_constants(&services.settings);
+    publish_constants();
+    let set_limits = |limits: Limits| {
+        services.set_limits(Limits { sockets_per_node: limits.sockets_per_node.min(room), ..limits });
+    };
+    set_limits(services.settings.limits.clone());
     let (node, max_connections) = (services.clone(), room + (descriptors - room) / 2);
     supervisor.spawn("public listener", async move {
-        http::serve(public, &node.settings, |config| node.provide(config), max_connections).await;
+        http::serve(public, &node.settings, &node.limits, |config| node.provide(config), max_connections)
+            .await;
     });
     let node = services.clone();
     supervisor.spawn("operations listener", async move {
-        ops::serve(private, &node.settings, |config| node.provide(config)).await;
+        ops::serve(private, &node.limits, |config| node.provide(config)).await;
     });
 
     let start = async {
-        let mut starting = std::pin::pin!(services.start());
+        let mut starting = std::pin::pin!(services.start(ops_address));
         let started = timeout(ANNOUNCE_WITHIN, &mut starting).await.ok().transpose()?;
         // A closed standard output is no reason to stop serving.
         writeln!(
@@ -69,9 +74,14 @@ pub async fn serve(mut settings: Settings) -> Result<()> {
         if started.is_none() {
             starting.await?;
         }
-        let sockets = services.settings.limits.sockets_per_node;
-        tracing::info!(node = %services.cluster.membership.id(), version = VERSION, sockets, "ready");
+        let (sockets, store) = (services.limits.get().sockets_per_node, services.cluster.store.describe());
+        tracing::info!(node = %services.cluster.membership.id(), version = VERSION, sockets, store, "ready");
         std::future::pending::<Result<()>>().await
+    };
+    let signalled = async {
+        while let Signal::Reload = signals.next().await {
+            reload().into_iter().for_each(set_limits);
+        }
     };
     let ended_task = tokio::select! {
         failed = start => return failed,
@@ -89,9 +99,8 @@ pub async fn serve(mut settings: Settings) -> Result<()> {
 }
 
 /// A series that exists from the start has a rate from its first event.
-fn publish_constants(settings: &Settings) {
+fn publish_constants() {
     METRICS.build_info.with_label_values(&[VERSION, &FORMAT.to_string()]).set(1);
-    METRICS.sockets_limit.set(settings.limits.sockets_per_node as i64);
     METRICS.store_errors.with_label_values(&["publish"]);
     for code in Code::ALL {
         METRICS.refusals.with_label_values(&[code.as_str()]);

@@ -1,18 +1,19 @@
 //! Builds the parts of a node, hands each what it uses, and starts their background tasks.
 
-use std::{rc::Rc, time::Duration};
+use std::{net::SocketAddr, rc::Rc, time::Duration};
 
 use actix_web::web::ServiceConfig;
 
-use super::router::MessageRouter;
+use super::{address, router::MessageRouter};
 use crate::{
     accounts::Accounts,
-    cluster::{ClusterParts, Load},
+    cluster::{ClusterParts, Load, LossWatch},
     http::Readiness,
     matches::{Matches, retention},
     matchmaking::MatchmakingParts,
+    metrics::METRICS,
     retry::Backoff,
-    settings::Settings,
+    settings::{Limits, LiveLimits, Settings},
     sockets::SocketParts,
     store::{Lease, Result, Store, StoreError},
     supervisor::Supervisor,
@@ -20,10 +21,12 @@ use crate::{
 
 pub struct Services {
     pub settings: Rc<Settings>,
+    pub limits: LiveLimits,
     pub readiness: Rc<Readiness>,
     pub cluster: ClusterParts,
     pub matches: Rc<Matches>,
     pub sockets: SocketParts,
+    loss_watch: Rc<LossWatch>,
     accounts: Rc<Accounts>,
     matchmaking: MatchmakingParts,
 }
@@ -37,12 +40,20 @@ impl Services {
         supervisor: Supervisor,
     ) -> std::io::Result<Self> {
         let lease = Duration::from_millis(settings.cluster.lease_ms);
+        let limits = LiveLimits::from(settings.limits.clone());
+        let loss_watch = Rc::new(LossWatch::new(store.clone()));
         let (cluster, inbox) = ClusterParts::new(store, lease, about, supervisor);
-        let accounts = Accounts::from_parts(&cluster, &settings)?;
+        let accounts = Accounts::from_parts(&cluster, &settings, &limits)?;
         let matches = Matches::from_parts(&cluster, (&settings).into());
         let matchmaking = MatchmakingParts::new(&cluster, matches.clone(), &settings.matchmaking);
-        let sockets =
-            SocketParts::start(&cluster, matches.clone(), &matchmaking, accounts.tokens().clone(), &settings);
+        let sockets = SocketParts::start(
+            &cluster,
+            matches.clone(),
+            &matchmaking,
+            accounts.tokens().clone(),
+            &settings,
+            &limits,
+        );
         let router = MessageRouter {
             messenger: cluster.messenger.clone(),
             matches: matches.clone(),
@@ -55,14 +66,22 @@ impl Services {
         };
         cluster.supervisor.spawn("message router", router.run(inbox));
         let (settings, readiness) = (Rc::new(settings), Rc::default());
-        Ok(Self { settings, readiness, cluster, matches, sockets, accounts, matchmaking })
+        Ok(Self { settings, limits, readiness, cluster, matches, sockets, loss_watch, accounts, matchmaking })
+    }
+
+    pub fn set_limits(&self, limits: Limits) {
+        METRICS.sockets_limit.set(limits.sockets_per_node as i64);
+        self.matches.set_quick_actions(limits.match_actions);
+        self.limits.set(limits);
     }
 
     /// Everything that an HTTP handler may take as a `Service`.
     pub fn provide(&self, config: &mut ServiceConfig) {
         config
             .app_data(self.settings.clone())
+            .app_data(Rc::new(self.limits.clone()))
             .app_data(self.readiness.clone())
+            .app_data(self.loss_watch.clone())
             .app_data(Rc::new(self.cluster.store.clone()))
             .app_data(self.cluster.clock.clone())
             .app_data(self.cluster.membership.clone())
@@ -77,12 +96,12 @@ impl Services {
     }
 
     /// Waits for the store, however long that takes, joins the cluster, and starts the tasks that need it.
-    pub async fn start(&self) -> Result<()> {
+    pub async fn start(&self, ops_address: SocketAddr) -> Result<()> {
         let (mut last_cause, mut backoff) = (String::new(), Backoff::default());
         loop {
-            match self.join().await {
+            match self.join(ops_address).await {
                 Ok(()) => break,
-                Err(StoreError::Unavailable(cause)) if cause == last_cause => {}
+                Err(StoreError::Unavailable(cause)) if cause == last_cause || self.loss_watch.is_lost() => {}
                 Err(StoreError::Unavailable(cause)) => {
                     tracing::error!("{cause}; waiting for it");
                     last_cause = cause;
@@ -92,6 +111,7 @@ impl Services {
             backoff.wait().await;
         }
         let ClusterParts { store, clock, membership, supervisor, .. } = &self.cluster;
+        supervisor.spawn("loss watch", self.loss_watch.clone().run());
         supervisor.spawn("orphans", self.matches.clone().share_out_orphans());
         supervisor.spawn("match healing", self.matches.clone().heal());
         supervisor.spawn("matchmaker", self.matchmaking.matchmaker.clone().run());
@@ -107,9 +127,20 @@ impl Services {
         Ok(())
     }
 
-    async fn join(&self) -> Result<()> {
-        self.cluster.store.reach().await?;
-        self.cluster.store.claim_format().await?;
+    async fn join(&self, ops_address: SocketAddr) -> Result<()> {
+        let store = &self.cluster.store;
+        store.reach().await?;
+        if !self.loss_watch.is_lost() {
+            store.try_commands().await?;
+            // Nothing is written to a store that this release must not serve.
+            store.format().await?.map_or(Ok(()), |format| format.check())?;
+        }
+        self.loss_watch.look().await?;
+        store.claim_format().await?;
+        self.cluster.lease.set_ops_address(match &self.settings.ops.advertise {
+            Some(given) => given.clone(),
+            None => address::reachable(ops_address, store.server()).await.to_string(),
+        });
         let (registry, matches) = (self.sockets.registry.clone(), self.matches.clone());
         self.cluster.join(move || Load { sockets: registry.count(), matches: matches.count() }).await
     }

@@ -17,19 +17,20 @@ use subtle::ConstantTimeEq;
 
 use crate::{
     accounts::{Accounts, hash_token},
-    cluster::{Answer, Command, Membership},
+    cluster::{Answer, Command, LossWatch, Membership},
     http::{self, Body, Service, SignedInView, bearer_token},
     matches::{MatchReader, Matches},
     model::{MatchId, NodeId, rating},
     protocol::{Code, MatchView, Refusal},
     sockets::MatchClient,
-    store::Lease,
+    store::{Lease, StoreError},
 };
 
 const MAX_RATING: u32 = 10_000;
+const MAX_REASON_CHARS: usize = 500;
 
 pub fn routes(config: &mut ServiceConfig) {
-    config.service((create_player, ban, unban, reset_password, nodes, show_match, end_match));
+    config.service((create_player, ban, unban, reset_password, nodes, show_match, end_match, accept_loss));
 }
 
 /// Proof that the request has the admin token. It comes first among a handler's arguments, so that its
@@ -198,4 +199,32 @@ async fn end_match(
     let state = matches.find(match_id).await?.ok_or_else(Refusal::no_such_match)?;
     matches.settle(state.record()).await?;
     Ok(Json(matches.reader().view(&state)))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Acceptance {
+    reason: String,
+}
+
+/// It also works on a node that is not ready, as one that started after the loss is not.
+#[post("/admin/store/accept-loss")]
+async fn accept_loss(
+    _: Admin,
+    request: HttpRequest,
+    Body(Acceptance { reason }): Body<Acceptance>,
+) -> Result<HttpResponse, Refusal> {
+    if !(1..=MAX_REASON_CHARS).contains(&reason.trim().chars().count()) {
+        return Err(Refusal::new(
+            Code::BadRequest,
+            format!("reason must be 1 to {MAX_REASON_CHARS} characters."),
+        ));
+    }
+    match http::provided::<LossWatch>(&request).accept().await {
+        Ok(true) => tracing::warn!(?reason, "an operator accepted the loss of the store's data"),
+        Ok(false) => {}
+        Err(StoreError::Unusable(problem)) => return Err(Refusal::new(Code::Unavailable, problem)),
+        Err(error) => return Err(error.into()),
+    }
+    Ok(HttpResponse::NoContent().finish())
 }

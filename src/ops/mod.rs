@@ -6,9 +6,10 @@ use actix_web::{App, HttpRequest, HttpResponse, dev::Service, get, web};
 use tokio::net::TcpListener;
 
 use crate::{
-    http::{self, ConnectionsPerIp, Readiness, listener},
+    cluster::LossWatch,
+    http::{self, Readiness, listener},
     metrics::METRICS,
-    settings::Settings,
+    settings::LiveLimits,
     store::Priority,
 };
 
@@ -17,7 +18,7 @@ const MAX_CONNECTIONS: usize = 200;
 
 pub async fn serve(
     listener: TcpListener,
-    settings: &Settings,
+    limits: &LiveLimits,
     provide: impl FnOnce(&mut web::ServiceConfig),
 ) {
     let app = App::new()
@@ -27,14 +28,7 @@ pub async fn serve(
         .service((healthz, readyz, metrics))
         .configure(admin::routes)
         .default_service(web::to(http::no_such_route));
-    listener::serve(
-        listener,
-        app,
-        settings.limits.request_secs,
-        MAX_CONNECTIONS,
-        ConnectionsPerIp::default(),
-    )
-    .await;
+    listener::serve(listener, app, limits, MAX_CONNECTIONS, None).await;
 }
 
 /// It is answered by the event loop that runs the matches, so it proves that loop alive.
@@ -45,7 +39,9 @@ async fn healthz() -> &'static str {
 
 #[get("/readyz")]
 async fn readyz(request: HttpRequest) -> HttpResponse {
-    match http::provided::<Readiness>(&request).why_not_ready() {
+    let readiness = http::provided::<Readiness>(&request);
+    let is_lost = !readiness.has_joined() && http::provided::<LossWatch>(&request).is_lost();
+    match is_lost.then_some("the store has lost its data").or(readiness.why_not_ready()) {
         Some(reason) => HttpResponse::ServiceUnavailable().body(format!("{reason}\n")),
         None => HttpResponse::Ok().body("ready\n"),
     }

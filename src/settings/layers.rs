@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use config::{Config, File, FileFormat, Source, ValueKind};
 use encoding_rs::{DecoderResult, UTF_8};
 
-use super::{Settings, SettingsError, ranges};
+use super::{Settings, SettingsError, Values, near_miss, ranges};
 
 const DEFAULTS: &str = include_str!("../../config/default.toml");
 /// Settings that have no default, and so are only comments in that file.
 const OPTIONAL: &[&str] = &[
     "server.public_url",
     "ops.token",
+    "ops.advertise",
     "store.redis_url",
     "store.sentinel_username",
     "store.sentinel_password",
@@ -19,7 +20,7 @@ const OPTIONAL: &[&str] = &[
 ];
 
 /// Where settings come from, lowest priority first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources {
     pub file: Option<PathBuf>,
     /// Environment variables. Those that are not `BARRICADE_<SECTION>__<KEY>` are ignored.
@@ -32,32 +33,50 @@ type Entries = Vec<(String, config::Value)>;
 
 impl Sources {
     pub fn load(self) -> Result<Settings, SettingsError> {
-        let mut entries = parse_toml(DEFAULTS, "the defaults")?;
-        let known: Vec<String> = entries
+        self.load_with_values().map(|(settings, _)| settings)
+    }
+
+    /// Each variable that is ignored though it resembles a setting, with the name that it resembles.
+    pub(crate) fn near_misses(&self, values: &Values) -> Vec<(&str, String)> {
+        let names = self.variables.iter().map(|(name, _)| name.as_str());
+        names.filter_map(|name| Some((name, near_miss::meant(name, values.keys())?))).collect()
+    }
+
+    pub(crate) fn load_with_values(&self) -> Result<(Settings, Values), SettingsError> {
+        let defaults = parse_toml(DEFAULTS, "the defaults")?;
+        let known: Vec<String> = defaults
             .iter()
             .map(|(key, _)| key.clone())
             .chain(OPTIONAL.iter().map(|&key| key.into()))
             .collect();
+        let (mut entries, mut values) = (Entries::new(), Values::unset(&known));
+        let mut add = |key: String, value: config::Value, origin: &str| {
+            check_known(&key, origin, &known)?;
+            values.set(&key, &value, origin);
+            entries.push((key, value));
+            Ok(())
+        };
 
+        defaults.into_iter().try_for_each(|(key, value)| add(key, value, "default"))?;
         if let Some(path) = &self.file {
             let origin = path.display().to_string();
             let bytes = std::fs::read(path)
                 .map_err(|error| SettingsError(format!("cannot read the settings file {origin}: {error}")))?;
             let text = decode(&bytes).ok_or_else(|| SettingsError(format!("{origin} is not UTF-8 text")))?;
             for (key, value) in parse_toml(&normalize(&text), &origin)? {
-                check_known(&key, &origin, &known)?;
-                entries.push((key, value));
+                add(key, value, &origin)?;
             }
         }
-        for (name, value) in self.variables {
-            if let Some((section, key)) = name.strip_prefix("BARRICADE_").and_then(|n| n.split_once("__")) {
-                let key = format!("{section}.{key}").to_lowercase();
-                check_known(&key, &name, &known)?;
+        for (name, value) in &self.variables {
+            if let Some(key) = near_miss::key_of(name) {
                 // A secret mounted from a file usually ends in a line break.
-                entries.push((key, value.trim_end_matches(['\r', '\n']).into()));
+                add(key, value.trim_end_matches(['\r', '\n']).into(), name)?;
             }
         }
-        entries.extend(self.flags.into_iter().map(|(key, value)| (key, value.into())));
+        for (key, value) in &self.flags {
+            values.set(key, &value.as_str().into(), "flag");
+            entries.push((key.clone(), value.as_str().into()));
+        }
 
         let fail = |error: config::ConfigError| SettingsError(format!("bad setting: {error}"));
         let layered = entries
@@ -76,7 +95,7 @@ impl Sources {
         }
         let settings = layered.try_deserialize().map_err(fail)?;
         ranges::check_text(&settings)?;
-        Ok(settings)
+        Ok((settings, values))
     }
 }
 

@@ -2,13 +2,18 @@
 
 mod error;
 mod layers;
+mod live;
+mod near_miss;
 mod ranges;
 mod secret;
 mod sections;
+mod values;
 
 pub use error::SettingsError;
 pub use layers::Sources;
+pub(crate) use live::{FromLimits, LiveLimits};
 pub use secret::Secret;
 pub use sections::{
     Accounts, Cluster, Drain, Limits, Log, Match, Matchmaking, Ops, Server, Settings, Socket, Store,
 };
+pub(crate) use values::Values;

@@ -8,6 +8,7 @@ const MANY: i64 = 100_000_000;
 /// Every numeric setting, with its minimum and maximum.
 pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("server.backlog", 1, 1_000_000),
+    ("server.proxy_keep_alive_secs", 1, DAY),
     ("store.timeout_ms", 50, 60_000),
     ("store.batch_ms", 0, 100),
     ("store.pool_size", 1, 1024),
@@ -19,6 +20,7 @@ pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("match.abandon_secs", 1, DAY),
     ("match.together_secs", 0, DAY),
     ("match.idle_forfeit_secs", 0, 30 * DAY),
+    ("match.outage_hold_secs", 0, DAY),
     ("matchmaking.window", 0, 10_000),
     ("matchmaking.window_per_sec", 0, 10_000),
     ("matchmaking.confirm_secs", 1, 60),
@@ -73,6 +75,15 @@ pub(super) fn check_text(settings: &Settings) -> Result<(), SettingsError> {
     require(
         log.level.split(',').all(|part| part.rsplit('=').next().is_some_and(|level| is_level(level.trim()))),
         format!("log.level must be error, warn, info, debug or trace, not {:?}", log.level),
+    )?;
+    let is_address = |address: &String| {
+        let (host, port) = address.rsplit_once(':').unwrap_or_default();
+        let is_host = host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte));
+        (1..=255).contains(&host.len()) && is_host && port.parse::<u16>().is_ok()
+    };
+    require(
+        ops.advertise.as_ref().is_none_or(is_address),
+        "ops.advertise must be a host and a port, like node-1.internal:9464".into(),
     )?;
     let is_origin = |url: &String| {
         let host = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or_default();

@@ -30,12 +30,20 @@ pub struct Server {
     #[serde(deserialize_with = "networks")]
     pub trusted_proxies: Vec<IpNet>,
     pub public_url: Option<String>,
+    pub proxy_keep_alive_secs: u64,
+}
+
+impl Server {
+    pub(crate) fn is_trusted_proxy(&self, address: IpAddr) -> bool {
+        self.trusted_proxies.iter().any(|proxies| proxies.contains(&address.to_canonical()))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Ops {
     pub listen: String,
     pub token: Option<Secret>,
+    pub advertise: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -75,6 +83,7 @@ pub struct Match {
     pub abandon_secs: u64,
     pub together_secs: u64,
     pub idle_forfeit_secs: u64,
+    pub outage_hold_secs: u64,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -96,7 +105,7 @@ pub struct Accounts {
     pub token_idle_secs: u64,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Limits {
     pub per_ip: bool,
     pub messages_per_sec: u32,

@@ -10,7 +10,7 @@ use crate::{
     cost::{ENCODING, Rate, STORE_CALL, Spent, kib_of},
     metrics::CostLimit,
     protocol::Refusal,
-    settings::Limits,
+    settings::{FromLimits, Limits, LiveLimits},
 };
 
 /// By default, the ordinary pace is one costly request in 2 s, after a burst of eight.
@@ -52,24 +52,32 @@ pub enum Standing {
     Repeating,
 }
 
+struct Rates {
+    ordinary_pace: Rate,
+    socket: Rate,
+    node: Rate,
+}
+
+impl Rates {
+    fn new(limits: &Limits) -> Self {
+        let messages = f64::from(limits.messages_per_sec);
+        Self {
+            ordinary_pace: Rate::new(messages / MESSAGES_PER_ORDINARY_REQUEST, ORDINARY_BURST_SECS),
+            socket: Rate::new(messages, BURST_SECS),
+            node: Rate::new(limits.cost_per_sec.into(), BURST_SECS),
+        }
+    }
+}
+
 pub struct Costs {
     registry: Rc<SocketRegistry>,
-    ordinary_pace: Rate,
-    socket_rate: Rate,
-    node_rate: Rate,
+    rates: FromLimits<Rates>,
     node_spent: Spent,
 }
 
 impl Costs {
-    pub fn new(registry: Rc<SocketRegistry>, limits: &Limits) -> Self {
-        let messages = f64::from(limits.messages_per_sec);
-        Self {
-            registry,
-            ordinary_pace: Rate::new(messages / MESSAGES_PER_ORDINARY_REQUEST, ORDINARY_BURST_SECS),
-            socket_rate: Rate::new(messages, BURST_SECS),
-            node_rate: Rate::new(limits.cost_per_sec.into(), BURST_SECS),
-            node_spent: Spent::default(),
-        }
+    pub fn new(registry: Rc<SocketRegistry>, limits: LiveLimits) -> Self {
+        Self { registry, rates: FromLimits::new(limits, Rates::new), node_spent: Spent::default() }
     }
 
     /// A player's tabs share one pace, or each account would be worth sixteen.
@@ -80,41 +88,43 @@ impl Costs {
 
     /// Counts a request and charges for it. A refused one counts too, so a flood never looks ordinary.
     pub fn admit(&self, socket: &Socket, cost: Cost, is_own: bool) -> Result<Standing, Refusal> {
+        let rates = self.rates.get();
         let standing = self.with_pace(socket, |requests| {
-            if self.ordinary_pace.wait_for(requests, 1).is_some() {
-                self.ordinary_pace.empty(requests);
+            if rates.ordinary_pace.wait_for(requests, 1).is_some() {
+                rates.ordinary_pace.empty(requests);
                 return Standing::Repeating;
             }
-            self.ordinary_pace.spend(requests, 1);
+            rates.ordinary_pace.spend(requests, 1);
             if is_own { Standing::Player } else { Standing::Ordinary }
         });
         self.charge(socket, cost, standing).map(|()| standing)
     }
 
     pub fn charge(&self, socket: &Socket, cost: Cost, standing: Standing) -> Result<(), Refusal> {
+        let rates = self.rates.get();
         let refuse = |limit, message, wait: Duration| {
-            let until_ordinary = self.with_pace(socket, |requests| self.ordinary_pace.wait_for(requests, 1));
+            let until_ordinary = self.with_pace(socket, |requests| rates.ordinary_pace.wait_for(requests, 1));
             Err(Refusal::too_costly(limit, message, wait.max(until_ordinary.unwrap_or_default())))
         };
-        if let Some(wait) = self.socket_rate.wait_for(&socket.kib_sent, 1).filter(|_| cost.kib > 0) {
+        if let Some(wait) = rates.socket.wait_for(&socket.kib_sent, 1).filter(|_| cost.kib > 0) {
             return refuse(CostLimit::CostPerSocket, "That is too much to ask for. Slow down.", wait);
         }
         if standing != Standing::Player {
-            let half = self.node_rate.burst() / 2;
+            let half = rates.node.burst() / 2;
             // Even a cost above the whole budget must be payable, by a debt.
             let needed = cost.units.min(half / 2) + if standing == Standing::Repeating { half } else { 0 };
-            if let Some(wait) = self.node_rate.wait_for(&self.node_spent, needed) {
+            if let Some(wait) = rates.node.wait_for(&self.node_spent, needed) {
                 return refuse(CostLimit::CostPerNode, "The node is busy. Try again in a moment.", wait);
             }
             self.charge_node(cost.units);
         }
-        self.socket_rate.spend(&socket.kib_sent, cost.kib);
+        rates.socket.spend(&socket.kib_sent, cost.kib);
         Ok(())
     }
 
     /// For work that is done already.
     pub fn charge_node(&self, units: u64) {
-        self.node_rate.spend(&self.node_spent, units);
+        self.rates.get().node.spend(&self.node_spent, units);
     }
 }
 
@@ -125,7 +135,7 @@ mod tests {
 
     fn costs() -> Costs {
         let limits = settings(&[]).limits;
-        Costs::new(Rc::new(SocketRegistry::new(limits.clone())), &limits)
+        Costs::new(Rc::new(SocketRegistry::new(limits.clone())), limits.into())
     }
 
     #[tokio::test(start_paused = true)]

@@ -48,7 +48,10 @@ impl Gateway {
     ) -> Result<Attached, Refusal> {
         let attached = Attached { gateway: self.clone(), socket: self.registry.add(credentials, network)? };
         match attached.socket.player.and_then(|id| self.registry.player(id)) {
-            Some(player) => self.sync.sync(&player, Cause::Arrival).await?,
+            Some(player) => {
+                self.sync.sync(&player, Cause::Arrival).await?;
+                self.presence.on_arrival(&player);
+            }
             None => attached.socket.send(&ServerMessage::Hello {
                 player: None,
                 match_id: None,
@@ -72,7 +75,7 @@ impl Attached {
     /// No more frames will be handled. Its player leaves now, though the last bytes may take a while.
     pub fn detach(&self) {
         self.socket.outbox.close();
-        self.gateway.presence.on_disconnect(&self.socket);
+        self.gateway.presence.on_connection_lost(&self.socket);
     }
 }
 

@@ -12,7 +12,7 @@ use tokio::{
 use super::{outbox::Outgoing, registry::SocketRegistry, socket::Socket};
 use crate::{
     cluster::{Messenger, NodeMessage},
-    model::{NodeId, PlayerId},
+    model::{NodeId, PlayerId, Silence},
 };
 
 /// Silence is counted in sweeps rather than by the clock, so that a pause of this node drops no client.
@@ -45,6 +45,18 @@ fn count_silence(socket: &Socket) {
     } else if PING_AFTER_SWEEPS.contains(&silent) {
         socket.outbox.push(Outgoing::Ping(0));
     }
+}
+
+/// Whether the socket has left a ping unanswered for a whole sweep.
+pub(super) fn is_silent(socket: &Socket) -> bool {
+    socket.silent_sweeps.get() > PING_AFTER_SWEEPS[0]
+}
+
+pub(super) fn silence_of(socket: &Socket, max_silence: Duration) -> Option<Silence> {
+    let sweep_ms = (max_silence / SWEEPS_PER_TIMEOUT).as_millis() as u32;
+    // Half a sweep more, since sweeps run a little late.
+    let ping_ms = PING_AFTER_SWEEPS[0] * sweep_ms + sweep_ms / 2;
+    is_silent(socket).then(|| Silence { ms: (socket.silent_sweeps.get() - 1) * sweep_ms, ping_ms })
 }
 
 /// Confirms that a player is there, just before they are seated.

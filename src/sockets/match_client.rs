@@ -86,7 +86,9 @@ impl Pending {
                 Priority::Action
             }
             (Origin::Resync(_) | Origin::Nobody, _)
-            | (Origin::Caller(_), Command::Resign | Command::Forfeit { .. }) => Priority::Presence,
+            | (Origin::Caller(_), Command::Resign | Command::Forfeit { .. } | Command::Hold { .. }) => {
+                Priority::Presence
+            }
             _ => Priority::Read,
         }
     }
@@ -124,7 +126,7 @@ impl MatchClient {
         }
     }
 
-    /// Sends a command that came over HTTP, and waits for its answer.
+    /// Sends a command that no socket sent, and waits for its answer.
     pub async fn call(self: &Rc<Self>, id: MatchId, player: Option<PlayerId>, command: Command) -> Answer {
         let (caller, answer) = oneshot::channel();
         self.send(id, player, command, Origin::Caller(caller), None);

@@ -8,6 +8,7 @@ mod gateway;
 mod heal;
 mod liveness;
 mod match_client;
+mod outage;
 mod outbox;
 mod parts;
 mod player_sync;
@@ -19,6 +20,7 @@ mod socket;
 mod spectators;
 #[cfg(test)]
 mod testing;
+mod vanished;
 
 pub use feed::MatchFeed;
 pub use gateway::{Attached, Gateway};

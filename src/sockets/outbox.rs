@@ -24,6 +24,7 @@ pub enum Outgoing {
 #[derive(Clone, Copy, Debug)]
 pub enum Closing {
     BrokenFrame,
+    NotUtf8,
     Flooding,
     TooBig,
     Restart,

@@ -6,11 +6,15 @@ use tokio::sync::mpsc;
 
 use super::{
     Gateway, MatchClient, MatchFeed, PlayerSync, Prober, SocketRegistry, costs::Costs, heal, liveness,
-    presence::Presence, readers::Readers, requests::RequestHandler, spectators::Spectators,
+    outage::OutageWatch, presence::Presence, readers::Readers, requests::RequestHandler,
+    spectators::Spectators,
 };
 use crate::{
-    accounts::Tokens, cluster::ClusterParts, matches::Matches, matchmaking::MatchmakingParts,
-    settings::Settings,
+    accounts::Tokens,
+    cluster::ClusterParts,
+    matches::Matches,
+    matchmaking::MatchmakingParts,
+    settings::{LiveLimits, Settings},
 };
 
 pub struct SocketParts {
@@ -33,9 +37,10 @@ impl SocketParts {
         matchmaking: &MatchmakingParts,
         tokens: Rc<Tokens>,
         settings: &Settings,
+        limits: &LiveLimits,
     ) -> Self {
         let (completed, completions) = mpsc::unbounded_channel();
-        let registry = Rc::new(SocketRegistry::new(settings.limits.clone()));
+        let registry = Rc::new(SocketRegistry::new(limits.clone()));
         let client = Rc::new(MatchClient::new(
             cluster.membership.clone(),
             cluster.messenger.clone(),
@@ -43,7 +48,7 @@ impl SocketParts {
             completed,
         ));
         let spectators = Rc::new(Spectators::new(client.clone()));
-        let costs = Rc::new(Costs::new(registry.clone(), &settings.limits));
+        let costs = Rc::new(Costs::new(registry.clone(), limits.clone()));
         let readers = Rc::new(Readers::new(
             matches.reader().clone(),
             client.clone(),
@@ -57,17 +62,18 @@ impl SocketParts {
             spectators.clone(),
             readers.clone(),
         ));
-        let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
-        let presence = Presence::new(
-            cluster.store.clone(),
-            cluster.tracker.clone(),
-            queue,
-            offers,
+        let max_silence = Duration::from_secs(settings.socket.timeout_secs);
+        let outage =
+            Rc::new(OutageWatch::new(cluster.tracker.clone(), registry.clone(), client.clone(), settings));
+        let presence = Rc::new(Presence::new(
+            cluster,
+            matchmaking,
             registry.clone(),
             client.clone(),
             spectators.clone(),
-        );
-        let presence = Rc::new(presence);
+            outage.clone(),
+            max_silence,
+        ));
         let sync = PlayerSync::new(
             cluster,
             matchmaking,
@@ -79,14 +85,12 @@ impl SocketParts {
         let sync = Rc::new(sync);
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
         let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));
-        let depth = settings.limits.json_depth;
         let requests =
-            RequestHandler::new(cluster, matchmaking, registry.clone(), readers, costs, sync.clone(), depth);
+            RequestHandler::new(cluster, matchmaking, registry.clone(), readers, costs, sync.clone());
         let gateway =
             Gateway::new(registry.clone(), sync.clone(), presence.clone(), Rc::new(requests), prober.clone());
 
-        let (supervisor, max_silence) =
-            (&cluster.supervisor, Duration::from_secs(settings.socket.timeout_secs));
+        let supervisor = &cluster.supervisor;
         let (resending, completing) =
             (client.clone().keep_resending(), feed.clone().keep_completing(completions));
         // One task, in this order, so that no event of a match can come between a timeout and its refusal.
@@ -97,6 +101,7 @@ impl SocketParts {
                 () = completing => {}
             }
         });
+        supervisor.spawn("outage watch", outage.run());
         supervisor.spawn("pings", liveness::keep_sweeping(registry.clone(), max_silence));
         Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators, tokens }
     }

@@ -6,15 +6,17 @@ use futures_util::future::join_all;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{
+    liveness,
     match_client::{MatchClient, Origin},
+    outage::OutageWatch,
     outbox::{Closing, Outgoing},
     registry::{PlayerSockets, SocketRegistry},
     socket::Socket,
     spectators::Spectators,
 };
 use crate::{
-    cluster::{Command, Tracker},
-    matchmaking::{Queue, RematchOffers},
+    cluster::{ClusterParts, Command, Tracker},
+    matchmaking::{MatchmakingParts, Queue, RematchOffers},
     model::PlayerId,
     recent::Recent,
     store::{Priority, Result, Store, retry_while_unavailable},
@@ -39,21 +41,40 @@ pub struct Presence {
     registry: Rc<SocketRegistry>,
     client: Rc<MatchClient>,
     spectators: Rc<Spectators>,
+    outage: Rc<OutageWatch>,
+    max_silence: Duration,
     /// Who left lately, in case a failover brings their presence back.
     departed: RefCell<Recent<PlayerId, ()>>,
 }
 
 impl Presence {
     pub(super) fn new(
-        store: Store,
-        tracker: Rc<Tracker>,
-        queue: Rc<Queue>,
-        offers: Rc<RematchOffers>,
+        cluster: &ClusterParts,
+        matchmaking: &MatchmakingParts,
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         spectators: Rc<Spectators>,
+        outage: Rc<OutageWatch>,
+        max_silence: Duration,
     ) -> Self {
-        Self { store, tracker, queue, offers, registry, client, spectators, departed: RefCell::default() }
+        let (store, tracker) = (cluster.store.clone(), cluster.tracker.clone());
+        let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
+        let departed = RefCell::default();
+        Self { store, tracker, queue, offers, registry, client, spectators, outage, max_silence, departed }
+    }
+
+    pub(super) fn on_arrival(&self, player: &PlayerSockets) {
+        player.vanished.take();
+        self.outage.on_arrival(player.id);
+    }
+
+    /// As [`Presence::on_disconnect`], for a connection that ended by itself.
+    pub(super) fn on_connection_lost(self: &Rc<Self>, socket: &Socket) {
+        if self.on_disconnect(socket).is_some()
+            && let Some(player) = socket.player.and_then(|id| self.registry.player(id))
+        {
+            player.vanished.set(Some((Instant::now(), liveness::silence_of(socket, self.max_silence))));
+        }
     }
 
     /// Takes the socket off the node. If it was its player's last, their departure is stored in the
@@ -81,6 +102,12 @@ impl Presence {
         let player = if is_away { self.queue.leave(id).await? } else { self.store.player(id).await? };
         match player.as_ref().map(|player| (player, player.seated_in())) {
             Some((_, Some(match_id))) => {
+                if let Some((at, silence)) = player_sockets.vanished.get().filter(|_| is_away) {
+                    if let Some(silence) = silence {
+                        self.store.set_silence(id, silence).await?;
+                    }
+                    self.outage.on_vanished(id, match_id, at);
+                }
                 self.client.send(match_id, None, Command::Recheck, Origin::Nobody, None)
             }
             Some((player, None)) if is_away => self.offers.withdraw(player).await?,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use foldhash::HashMap;
-use tokio::sync::Mutex;
+use tokio::{sync::Mutex, time::Instant};
 
 use super::{
     outbox::Outbox,
@@ -18,16 +18,16 @@ use crate::{
     cost::Spent,
     keyed_count::KeyedCount,
     metrics::{Limit, METRICS},
-    model::PlayerId,
+    model::{PlayerId, Silence},
     protocol::{Code, Refusal, ServerMessage},
-    settings::Limits,
+    settings::{Limits, LiveLimits},
 };
 
 /// What a refused client is told to wait.
 const RETRY_WHEN_FULL: Duration = Duration::from_secs(5);
 
 pub struct SocketRegistry {
-    limits: Limits,
+    limits: LiveLimits,
     last_id: Cell<u64>,
     is_closed: Cell<bool>,
     /// Every socket whose connection is open, those that are closing included.
@@ -48,6 +48,8 @@ pub(super) struct PlayerSockets {
     /// Counts the match states that arrived, so that a record read before one is known to be old.
     pub states_received: Cell<u32>,
     pub costly_requests: Spent,
+    /// How their last socket ended, unless this node closed it, until their departure is stored.
+    pub vanished: Cell<Option<(Instant, Option<Silence>)>>,
 }
 
 impl PlayerSockets {
@@ -59,6 +61,7 @@ impl PlayerSockets {
             is_refresh_due: Cell::new(false),
             states_received: Cell::new(0),
             costly_requests: Spent::default(),
+            vanished: Cell::new(None),
         })
     }
 
@@ -73,9 +76,9 @@ impl PlayerSockets {
 }
 
 impl SocketRegistry {
-    pub(super) fn new(limits: Limits) -> Self {
+    pub(super) fn new(limits: impl Into<LiveLimits>) -> Self {
         Self {
-            limits,
+            limits: limits.into(),
             last_id: Cell::new(0),
             is_closed: Cell::new(false),
             sockets: RefCell::default(),
@@ -83,6 +86,10 @@ impl SocketRegistry {
             networks: RefCell::default(),
             open_per_player: RefCell::default(),
         }
+    }
+
+    pub(super) fn limits(&self) -> Rc<Limits> {
+        self.limits.get()
     }
 
     /// Refuses every new socket from now on.
@@ -100,7 +107,7 @@ impl SocketRegistry {
         network: Network,
     ) -> Result<Rc<Socket>, Refusal> {
         self.check_limits(credentials.map(|(player, _)| player), network)?;
-        let (id, outbox) = (self.last_id.get(), Outbox::new(self.limits.unsent_messages as usize));
+        let (id, outbox) = (self.last_id.get(), Outbox::new(self.limits().unsent_messages as usize));
         self.last_id.set(id + 1);
         let socket = Rc::new(Socket::new(id, credentials, network, outbox));
         self.sockets.borrow_mut().insert(id, socket.clone());
@@ -114,7 +121,7 @@ impl SocketRegistry {
     }
 
     fn check_limits(&self, player: Option<PlayerId>, network: Network) -> Result<(), Refusal> {
-        let limits = &self.limits;
+        let limits = self.limits();
         let of_player = player.map_or(0, |id| self.open_per_player.borrow().get(id));
         if self.is_closed.get() {
             Err(Refusal::unavailable())

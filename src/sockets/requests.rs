@@ -54,7 +54,6 @@ pub struct RequestHandler {
     readers: Rc<Readers>,
     costs: Rc<Costs>,
     sync: Rc<PlayerSync>,
-    max_json_depth: usize,
 }
 
 impl RequestHandler {
@@ -65,7 +64,6 @@ impl RequestHandler {
         readers: Rc<Readers>,
         costs: Rc<Costs>,
         sync: Rc<PlayerSync>,
-        max_json_depth: usize,
     ) -> Self {
         Self {
             clock: cluster.clock.clone(),
@@ -77,12 +75,11 @@ impl RequestHandler {
             readers,
             costs,
             sync,
-            max_json_depth,
         }
     }
 
     pub fn on_text(self: &Rc<Self>, socket: &Rc<Socket>, text: &[u8]) {
-        let message = ClientMessage::parse(text, self.max_json_depth);
+        let message = ClientMessage::parse(text, self.registry.limits().json_depth);
         if let Err(refusal) = message.and_then(|message| self.dispatch(socket, message)) {
             socket.refuse_here(refusal, ClientMessage::match_named(text));
         }

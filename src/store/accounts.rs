@@ -48,6 +48,7 @@ fn account_score(id: PlayerId) -> u64 {
 impl Store {
     /// Stores a new player. False if their name, or one that looks like it, is taken.
     pub async fn create_player(&self, player: &Player) -> Result<bool> {
+        self.confirm_absence(&keys::names()).await?;
         // The record goes first: if the node dies now, nothing points to it, and the name is free.
         let key = keys::player(player.id);
         let record = Commit::new(Durability::Replicated).expect(&key, None).set(&key, codec::to_json(player));
@@ -84,7 +85,8 @@ impl Store {
 
     /// The player of this name, in any case. A name that only looks like theirs finds nobody.
     pub async fn player_named(&self, name: &Name) -> Result<Option<Player>> {
-        let Some(id) = self.holder(&name.shapes()[0]).await? else { return Ok(None) };
+        let holder = self.holder(&name.shapes()[0]).await?;
+        let Some(id) = self.unless_lost(&keys::names(), holder).await? else { return Ok(None) };
         let is_theirs =
             |player: &Player| player.name.as_ref().is_some_and(|own| own.folded() == name.folded());
         Ok(self.player(id).await?.filter(is_theirs))
@@ -112,7 +114,8 @@ impl Store {
     }
 
     pub async fn session(&self, token: TokenHash) -> Result<Option<Session>> {
-        self.get_json(&keys::session(&token.0)).await
+        let key = keys::session(&token.0);
+        self.unless_lost(&key, self.get_json(&key).await?).await
     }
 
     /// Stores `session` if the token's session is `from`, so that a late use cannot undo a sign-out.

@@ -12,6 +12,7 @@ use strum::VariantArray;
 use super::{
     Commit, Key, Result, Span, Splice, StoreError,
     driver::Driver,
+    identity::LossGuard,
     job::{Job, Priority},
     keys,
     lines::{Lines, Permit},
@@ -58,6 +59,7 @@ impl Meter {
 
 pub(super) struct Calls {
     driver: Rc<dyn Driver>,
+    pub guard: LossGuard,
     /// By shard.
     lines: RefCell<Vec<Rc<Lines>>>,
     read: Meter,
@@ -73,11 +75,19 @@ impl Calls {
         for priority in Priority::VARIANTS {
             METRICS.store_refused.with_label_values(&[<&str>::from(priority)]);
         }
-        Self { driver, lines: RefCell::default(), read, range, write, append }
+        Self { driver, guard: LossGuard::default(), lines: RefCell::default(), read, range, write, append }
     }
 
     pub fn driver(&self) -> &dyn Driver {
         &*self.driver
+    }
+
+    pub fn without_guard(&self) -> Self {
+        Self::new(self.driver.clone())
+    }
+
+    pub fn rewinds(&self) -> u64 {
+        self.driver.rewinds() + self.guard.replacements()
     }
 
     pub fn log_failures(&self, is_on: bool) {
@@ -101,7 +111,7 @@ impl Calls {
     /// What a job has read or written may be undone by a rewind, so it must start again. A former primary can
     /// confirm a write long after the node has moved on, since the write waits there for a replica.
     fn check_no_rewind(&self) -> Result<()> {
-        match Job::has_met_rewind(self.driver.rewinds()) {
+        match Job::has_met_rewind(self.rewinds()) {
             true => Err(StoreError::Unavailable("the store has restarted or failed over".into())),
             false => Ok(()),
         }
@@ -111,6 +121,7 @@ impl Calls {
     async fn admit(&self, key: &Key, meter: &Meter) -> Result<Option<Permit>> {
         let check = || {
             self.driver.check_reachable().inspect_err(|error| meter.failed(error))?;
+            self.guard.check()?;
             self.check_no_rewind()
         };
         check()?;

@@ -1,9 +1,33 @@
 //! What the node knows of its backend beyond the primitives: how it is split, and how it is doing.
 
+use async_trait::async_trait;
+
 use super::{Backend, Key, Result};
 
 /// The defaults describe a store inside this process.
+#[async_trait(?Send)]
 pub(super) trait Driver: Backend {
+    /// Which store this is, for an operator. It holds no secret.
+    fn describe(&self) -> String;
+
+    /// A server of the store, as host and port.
+    fn server(&self) -> Option<(String, u16)> {
+        None
+    }
+
+    /// Tries each command that a node needs, and names those that are refused. It leaves nothing stored.
+    async fn try_commands(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Deletes every key that [`is_data`](super::keys::is_data).
+    async fn clear(&self) -> Result<()>;
+
+    /// Whether it has several servers, of which one can lose its data alone.
+    fn is_sharded(&self) -> bool {
+        false
+    }
+
     /// Tells apart the servers of the store, so that one that hangs holds up no other's calls.
     fn shard_of(&self, _: &Key) -> usize {
         0
@@ -16,7 +40,7 @@ pub(super) trait Driver: Backend {
 
     /// Grows whenever the store may have gone back in time: another primary, or a restart.
     fn rewinds(&self) -> u64 {
-        self.interruptions()
+        0
     }
 
     /// False from a failure that may mean a rewind, until [`Driver::rewinds`] tells whether it did.

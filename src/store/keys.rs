@@ -12,6 +12,22 @@ pub fn format() -> Key {
     Key("format".into())
 }
 
+/// A value: the [`Identity`](super::Identity).
+pub fn identity() -> Key {
+    Key("identity".into())
+}
+
+/// Values that only say that their shard has not been emptied. So many leave hardly a shard without one.
+pub fn witnesses() -> impl Iterator<Item = Key> {
+    (0..64).map(|number| Key(format!("witness:{{{number}}}")))
+}
+
+/// Whether a restore deletes the key. One of another shape may be that of a service whose prefix starts with ours.
+pub fn is_data(key: &str) -> bool {
+    let starts = ["{", "p:{", "m:{", "token:", "invite:", "tally:"];
+    key == nodes().0 || starts.iter().any(|start| key.starts_with(start))
+}
+
 /// A map from node to its [`Lease`](super::Lease).
 pub fn nodes() -> Key {
     Key("nodes".into())
@@ -45,6 +61,16 @@ pub fn history(id: PlayerId) -> Key {
 /// A map whose fields are the nodes on which the player has a socket.
 pub fn presence(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}:presence"))
+}
+
+/// An expiring value: the [`Silence`](crate::model::Silence) with which a seated player's last socket ended.
+pub fn silence(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:silence"))
+}
+
+/// A map from the time at which the match ended to why that result is uncounted.
+pub fn uncounted(id: MatchId) -> Key {
+    Key(format!("m:{{{id}}}:uncounted"))
 }
 
 /// A log: the match's record.

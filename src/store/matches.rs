@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use barricade_engine::Action;
 
 use super::{Commit, Durability, Result, Span, Splice, Store, backend::MAX_SCORE, codec, keys};
-use crate::model::{MatchId, MatchRecord, Millis, NodeId, PlayerId, Status, UnknownId};
+use crate::model::{Finished, MatchId, MatchRecord, Millis, NodeId, Outcome, PlayerId, Status, UnknownId};
 
 /// An entry of a history, and so a place to go on from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,11 +40,36 @@ fn duty(id: MatchId, node: NodeId) -> Vec<u8> {
 
 impl Store {
     pub async fn record(&self, id: MatchId) -> Result<Option<MatchRecord>> {
-        self.backend.log(&keys::record(id)).await?.map(|bytes| codec::decode_match(id, &bytes)).transpose()
+        let key = keys::record(id);
+        let Some(bytes) = self.unless_lost(&key, self.backend.log(&key).await?).await? else {
+            return Ok(None);
+        };
+        let mut record = codec::decode_match(id, &bytes)?;
+        if let Status::Finished(Finished { outcome, ended_at }) = &mut record.status
+            && outcome.may_be_uncounted()
+        {
+            let key = keys::uncounted(id);
+            let why = Box::pin(self.backend.field(&key, ended_at.to_string().as_bytes())).await?;
+            outcome.uncounted = why.map(|why| codec::from_json(&why, &key)).transpose()?;
+        }
+        Ok(Some(record))
+    }
+
+    /// The log has no room for why a result is uncounted, so that is stored first, in the same slot. It is kept
+    /// by the time of the ending, and so says nothing of another ending if this one never reaches the log.
+    async fn put_uncounted(&self, id: MatchId, status: &Status) -> Result<()> {
+        let Status::Finished(Finished { outcome: Outcome { uncounted: Some(why), .. }, ended_at }) = status
+        else {
+            return Ok(());
+        };
+        let commit =
+            Commit::default().set_field(&keys::uncounted(id), ended_at.to_string(), codec::to_json(why));
+        Box::pin(self.backend.write(commit)).await
     }
 
     /// False if another record has its id.
     pub async fn create_record(&self, record: &MatchRecord) -> Result<bool> {
+        self.put_uncounted(record.id, &record.status).await?;
         let splice = Splice {
             key: keys::record(record.id),
             offset: 0,
@@ -59,6 +84,7 @@ impl Store {
     /// Adds `actions` and sets `status`, if the store holds exactly `from`: the same version, owner
     /// and epoch.
     pub async fn advance(&self, from: &MatchRecord, actions: &[Action], status: &Status) -> Result<bool> {
+        self.put_uncounted(from.id, status).await?;
         // Only writes that the owner could not repeat after a failover wait for a replica.
         let durability = match (&from.status, status) {
             (Status::Live(old), Status::Live(new)) if old.epoch == new.epoch => Durability::Primary,
@@ -76,7 +102,11 @@ impl Store {
     }
 
     pub async fn delete_record(&self, id: MatchId) -> Result<()> {
-        self.backend.write(Commit::default().delete(&keys::record(id))).await
+        let (key, commit) = (keys::uncounted(id), Commit::default().delete(&keys::record(id)));
+        let endings = self.backend.fields(&key).await?;
+        self.backend
+            .write(endings.into_iter().fold(commit, |commit, (at, _)| commit.delete_field(&key, at)))
+            .await
     }
 
     /// Up to `limit` of the player's finished matches that come after `after`, newest first.

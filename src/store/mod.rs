@@ -12,11 +12,13 @@ mod driver;
 mod embedded;
 mod error;
 mod format;
+mod identity;
 mod invites;
 mod job;
 mod keys;
 mod ladders;
 mod lines;
+mod loss;
 mod matches;
 mod nodes;
 mod players;
@@ -32,6 +34,7 @@ pub use batch_timer::BatchTimer;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
 pub use format::{FORMAT, Format};
+pub(crate) use identity::{Identity, LossGuard, Origin};
 pub use invites::Invite;
 pub(crate) use job::{Priority, job_has_written};
 pub use ladders::Ladder;
@@ -92,6 +95,30 @@ impl Store {
         self.backend().reach().await
     }
 
+    /// Which store this is, for an operator. It holds no secret.
+    pub(crate) fn describe(&self) -> String {
+        self.backend.driver().describe()
+    }
+
+    /// A server of the store, as host and port. The embedded one has none.
+    pub(crate) fn server(&self) -> Option<(String, u16)> {
+        self.backend.driver().server()
+    }
+
+    /// Tries each command that a node needs, and names those that are refused. It leaves nothing stored.
+    pub(crate) async fn try_commands(&self) -> Result<()> {
+        self.backend.driver().try_commands().await
+    }
+
+    pub(crate) fn loss_guard(&self) -> &LossGuard {
+        &self.backend.guard
+    }
+
+    /// The same store, for looking at it while the guard refuses every other call.
+    pub(crate) fn without_guard(&self) -> Self {
+        Self { backend: Rc::new(self.backend.without_guard()), ..self.clone() }
+    }
+
     /// Whether to log failed calls. The lease logs an outage once, and turns this off while it lasts.
     pub(crate) fn log_failures(&self, is_on: bool) {
         self.backend.log_failures(is_on);
@@ -104,7 +131,7 @@ impl Store {
 
     /// Grows whenever the store may have gone back in time: another primary, or a restart.
     pub(crate) fn rewinds(&self) -> u64 {
-        self.backend.driver().rewinds()
+        self.backend.rewinds()
     }
 
     /// False from a failure that may mean a rewind, until [`Store::rewinds`] tells whether it did.

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Commit, Result, Store, codec, keys};
-use crate::model::{Millis, NodeId, PlayerId};
+use crate::model::{Millis, NodeId, PlayerId, Silence};
+
+/// Longer than a countdown, even one that is held.
+const SILENCE_KEPT_MS: u64 = 3 * 86_400_000;
 
 /// A node's claim to be alive, and what it says about itself. More fields may come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,6 +58,12 @@ impl Store {
             .await
     }
 
+    /// For a node whose lease is gone, as it also is when the store has lost its data.
+    pub(crate) async fn retake_lease(&self, node: NodeId, lease: &Lease) -> Result<()> {
+        self.confirm_absence(&keys::nodes()).await?;
+        self.put_lease(node, lease).await
+    }
+
     pub async fn drop_lease(&self, node: NodeId) -> Result<()> {
         self.backend.write(Commit::default().delete_field(&keys::nodes(), node.to_string())).await
     }
@@ -94,10 +103,21 @@ impl Store {
     pub async fn set_presence(&self, player: PlayerId, node: NodeId, present: bool) -> Result<()> {
         let (key, field) = (keys::presence(player), node.to_string());
         let commit = match present {
-            true => Commit::default().set_field(&key, field, "1"),
+            true => Commit::default().set_field(&key, field, "1").delete(&keys::silence(player)),
             false => Commit::default().delete_field(&key, field),
         };
         self.backend.write(commit).await
+    }
+
+    /// It stands until the player is present again.
+    pub(crate) async fn set_silence(&self, player: PlayerId, silence: Silence) -> Result<()> {
+        let commit =
+            Commit::default().set_for(&keys::silence(player), codec::to_json(&silence), SILENCE_KEPT_MS);
+        self.backend.write(commit).await
+    }
+
+    pub(crate) async fn silence(&self, player: PlayerId) -> Result<Option<Silence>> {
+        self.get_json(&keys::silence(player)).await
     }
 
     /// Dead nodes too.

@@ -14,7 +14,8 @@ pub(super) fn contended() -> StoreError {
 
 impl Store {
     pub async fn player(&self, id: PlayerId) -> Result<Option<Player>> {
-        self.get_json(&keys::player(id)).await
+        let key = keys::player(id);
+        self.unless_lost(&key, self.get_json(&key).await?).await
     }
 
     pub async fn names(&self, players: BySeat<PlayerId>) -> Result<BySeat<Option<Name>>> {
@@ -56,7 +57,9 @@ impl Store {
     ) -> Result<Option<Player>> {
         let key = keys::player(id);
         for _ in 0..MAX_TRIES {
-            let Some(bytes) = self.backend.get(&key).await? else { return Ok(None) };
+            let Some(bytes) = self.backend.get(&key).await? else {
+                return self.unless_lost(&key, None).await;
+            };
             let before: Player = codec::from_json(&bytes, &key)?;
             let mut player = before.clone();
             change(&mut player);

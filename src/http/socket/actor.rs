@@ -11,7 +11,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use crate::{
     metrics::Limit,
     protocol::{ClientMessage, Code, Refusal},
-    settings::Limits,
+    settings::{FromLimits, Limits, LiveLimits},
     sockets::{Attached, Closing, Outgoing},
 };
 
@@ -26,29 +26,32 @@ pub struct SocketActor {
     pub max_bytes: usize,
     /// Set by each frame, after which the decoder may hold another.
     pub is_fed: Rc<Cell<bool>>,
-    rate: DefaultDirectRateLimiter,
+    rate: FromLimits<DefaultDirectRateLimiter>,
     excess: u32,
     /// The fragments so far, and whether they are text.
     partial: Option<(Vec<u8>, bool)>,
 }
 
+fn rate_limiter(limits: &Limits) -> DefaultDirectRateLimiter {
+    let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
+    let quota = Quota::per_second(positive(limits.messages_per_sec));
+    RateLimiter::direct(quota.allow_burst(positive(2 * limits.messages_per_sec)))
+}
+
 impl SocketActor {
-    pub fn new(attached: Attached, limits: &Limits) -> Self {
-        let positive = |number| NonZeroU32::new(number).unwrap_or(NonZeroU32::MIN);
-        let quota = Quota::per_second(positive(limits.messages_per_sec));
-        let rate = RateLimiter::direct(quota.allow_burst(positive(2 * limits.messages_per_sec)));
+    pub fn new(attached: Attached, limits: &LiveLimits) -> Self {
         Self {
             attached: Rc::new(attached),
-            max_bytes: limits.message_bytes,
+            max_bytes: limits.get().message_bytes,
             is_fed: Rc::default(),
-            rate,
+            rate: FromLimits::new(limits.clone(), rate_limiter),
             excess: 0,
             partial: None,
         }
     }
 
     fn is_within_rate(&mut self) -> Result<bool, Closing> {
-        let is_within = self.rate.check().is_ok();
+        let is_within = self.rate.get().check().is_ok();
         self.excess = if is_within { self.excess.saturating_sub(1) } else { self.excess + 1 };
         if self.excess > MAX_EXCESS { Err(Closing::Flooding) } else { Ok(is_within) }
     }
@@ -90,6 +93,9 @@ impl SocketActor {
         }
         whole.extend_from_slice(bytes);
         if matches!(fragment, Item::Last(_)) {
+            if is_text && str::from_utf8(&whole).is_err() {
+                return Err(Closing::NotUtf8);
+            }
             return self.take_message(&whole, is_text);
         }
         self.partial = Some((whole, is_text));
@@ -117,6 +123,7 @@ impl SocketActor {
 fn close(closing: Closing, ctx: &mut Context) {
     let (code, why) = match closing {
         Closing::BrokenFrame => (CloseCode::Protocol, "broken frame"),
+        Closing::NotUtf8 => (CloseCode::Invalid, "text must be UTF-8"),
         Closing::Flooding => (CloseCode::Policy, "too many messages"),
         Closing::TooBig => (CloseCode::Size, "message too big"),
         Closing::Restart => (CloseCode::Restart, "reconnect"),
@@ -163,6 +170,8 @@ impl StreamHandler<Result<Message, ProtocolError>> for SocketActor {
         self.attached.socket.on_frame();
         let frame = frame.map_err(|error| match error {
             ProtocolError::Overflow => Closing::TooBig,
+            // The library has no other name for it, and our stream reports no error of its own.
+            ProtocolError::Io(error) if error.kind() == std::io::ErrorKind::Other => Closing::NotUtf8,
             _ => Closing::BrokenFrame,
         });
         if let Err(closing) = frame.and_then(|frame| self.take_frame(frame, ctx)) {

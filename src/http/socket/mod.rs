@@ -11,10 +11,11 @@ use super::{
     caller::{self, Caller},
     costs::Costs,
     listener::Connection,
-    settings,
+    provided,
 };
 use crate::{
     protocol::{Code, Refusal},
+    settings::LiveLimits,
     sockets::Gateway,
     store::Priority,
 };
@@ -30,8 +31,7 @@ pub async fn open(gateway: Service<Gateway>, request: HttpRequest) -> Result<Htt
 }
 
 async fn upgrade(gateway: Service<Gateway>, request: HttpRequest) -> Result<HttpResponse, Refusal> {
-    caller::check_origin(&request)?;
-    let credentials = Caller::if_any(&request).await?.map(|caller| (caller.player.id, caller.token));
+    let credentials = Caller::from_own_page(&request).await?.map(|caller| (caller.player.id, caller.token));
     ws::verify_handshake(request.head())
         .map_err(|error| Refusal::new(Code::BadRequest, format!("This route is a WebSocket: {error}")))?;
     let network = caller::network(&request);
@@ -46,7 +46,7 @@ async fn upgrade(gateway: Service<Gateway>, request: HttpRequest) -> Result<Http
     let accepted =
         request.conn_data::<Connection>().and_then(Connection::take).ok_or_else(Refusal::unavailable)?;
     let socket = attached.socket.clone();
-    let actor = actor::SocketActor::new(attached, &settings(&request).limits);
+    let actor = actor::SocketActor::new(attached, provided::<LiveLimits>(&request));
     socket.outbox.connect(actix::spawn(wire::run(accepted, head, actor)).abort_handle());
     // HTTP has lost the stream, so this goes nowhere.
     Ok(HttpResponse::SwitchingProtocols().finish())

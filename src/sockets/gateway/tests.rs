@@ -22,10 +22,14 @@ struct Fixture {
 impl Fixture {
     async fn new() -> Self {
         let (node, settings) = (TestNode::join().await, settings(&[]));
-        let (accounts, matches) =
-            (Accounts::from_parts(&node, &settings).unwrap(), Matches::from_parts(&node, (&settings).into()));
+        let limits = settings.limits.clone().into();
+        let (accounts, matches) = (
+            Accounts::from_parts(&node, &settings, &limits).unwrap(),
+            Matches::from_parts(&node, (&settings).into()),
+        );
         let matchmaking = MatchmakingParts::new(&node, matches.clone(), &settings.matchmaking);
-        let sockets = SocketParts::start(&node, matches, &matchmaking, accounts.tokens().clone(), &settings);
+        let sockets =
+            SocketParts::start(&node, matches, &matchmaking, accounts.tokens().clone(), &settings, &limits);
         let ada = accounts.create_without_password("ada", 1200).await.unwrap();
         Self { node, accounts, sockets, ada: (ada.player.id, hash_token(&ada.token)) }
     }

@@ -1,9 +1,16 @@
 //! The embedded store: one redb file, for one node, with nothing to install.
 
+mod file;
+mod overlay;
 mod tables;
 mod writer;
 
-use std::{cell::RefCell, collections::HashMap, path::Path, sync::Arc};
+use std::{
+    cell::RefCell,
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 use futures_util::{
@@ -11,8 +18,11 @@ use futures_util::{
     stream::{self, LocalBoxStream},
 };
 use tokio::sync::mpsc;
-use writer::{Change, File, Writer, unavailable};
 
+use self::{
+    file::{Change, File, unavailable},
+    writer::Writer,
+};
 use super::{Backend, Bus, Commit, Key, Result, Span, Splice, driver::Driver};
 use crate::{
     model::{Millis, NodeId},
@@ -20,6 +30,7 @@ use crate::{
 };
 
 pub(super) struct Embedded {
+    folder: PathBuf,
     file: Arc<File>,
     writer: Writer,
     inboxes: RefCell<HashMap<NodeId, mpsc::UnboundedSender<Vec<u8>>>>,
@@ -28,20 +39,51 @@ pub(super) struct Embedded {
 impl Embedded {
     pub fn open(folder: &Path, supervisor: &Supervisor) -> Result<Self> {
         let file = Arc::new(File::open(folder)?);
-        Ok(Self { writer: Writer::start(file.clone(), supervisor)?, file, inboxes: RefCell::default() })
+        let folder = std::path::absolute(folder).map_err(unavailable)?;
+        Ok(Self {
+            folder,
+            writer: Writer::start(file.clone(), supervisor)?,
+            file,
+            inboxes: RefCell::default(),
+        })
+    }
+
+    /// A read that meets a failed write waits until the writer has opened the file again.
+    async fn retrying<T>(&self, attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
+        if let Ok(answer) = attempt().await {
+            return Ok(answer);
+        }
+        self.writer.write(Change::Commit(Commit::default())).await.ok();
+        attempt().await
+    }
+
+    async fn read<T>(&self, read: impl Fn(&redb::ReadTransaction) -> Result<T, redb::Error>) -> Result<T> {
+        self.retrying(async || self.file.read(&read)).await
     }
 
     /// For reads that may walk many entries, which the event loop must not wait for.
     async fn walk<T: Send + 'static>(
         &self,
-        read: impl FnOnce(&redb::ReadTransaction) -> Result<T, redb::Error> + Send + 'static,
+        read: impl Fn(&redb::ReadTransaction) -> Result<T, redb::Error> + Clone + Send + 'static,
     ) -> Result<T> {
-        let file = self.file.clone();
-        tokio::task::spawn_blocking(move || file.read(read)).await.map_err(unavailable)?
+        self.retrying(async || {
+            let (file, read) = (self.file.clone(), read.clone());
+            tokio::task::spawn_blocking(move || file.read(read)).await.map_err(unavailable)?
+        })
+        .await
     }
 }
 
-impl Driver for Embedded {}
+#[async_trait(?Send)]
+impl Driver for Embedded {
+    fn describe(&self) -> String {
+        format!("the embedded store in {}", self.folder.display())
+    }
+
+    async fn clear(&self) -> Result<()> {
+        self.writer.write(Change::Clear).await.map(drop)
+    }
+}
 
 #[async_trait(?Send)]
 impl Backend for Embedded {
@@ -66,15 +108,15 @@ impl Backend for Embedded {
     }
 
     async fn get(&self, key: &Key) -> Result<Option<Vec<u8>>> {
-        self.file.read(|read| tables::value(&read.open_table(tables::VALUES)?, &key.0))
+        self.read(|read| tables::value(&read.open_table(tables::VALUES)?, &key.0)).await
     }
 
     async fn field(&self, key: &Key, field: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.file.read(|read| tables::field(&read.open_table(tables::FIELDS)?, &key.0, field))
+        self.read(|read| tables::field(&read.open_table(tables::FIELDS)?, &key.0, field)).await
     }
 
     async fn fields(&self, key: &Key) -> Result<Vec<(Vec<u8>, Vec<u8>)>> {
-        self.file.read(|read| tables::fields(read, &key.0))
+        self.read(|read| tables::fields(read, &key.0)).await
     }
 
     async fn range(&self, key: &Key, span: Span) -> Result<Vec<(Vec<u8>, u64)>> {
@@ -92,7 +134,7 @@ impl Backend for Embedded {
     }
 
     async fn log(&self, key: &Key) -> Result<Option<Vec<u8>>> {
-        let log = self.file.read(|read| tables::log_from(&read.open_table(tables::LOGS)?, &key.0, 0))?;
+        let log = self.read(|read| tables::log_from(&read.open_table(tables::LOGS)?, &key.0, 0)).await?;
         Ok(Some(log).filter(|log| !log.is_empty()))
     }
 

@@ -6,7 +6,7 @@ use redb::{Error, ReadTransaction, ReadableTable, Table, TableDefinition, WriteT
 
 use crate::{
     model::Millis,
-    store::{Commit, Span, Splice, backend::Op},
+    store::{Commit, Span, Splice, backend::Op, keys::is_data},
 };
 
 type Bytes = &'static [u8];
@@ -155,6 +155,15 @@ impl<'a> Tables<'a> {
         }
         self.cut_log(key, first + bytes.len().div_ceil(CHUNK) as u64)?;
         Ok(true)
+    }
+
+    pub fn clear(&mut self) -> Result<(), Error> {
+        self.values.retain(|key, _| !is_data(key))?;
+        self.expiries.retain(|(_, key), _| !is_data(key))?;
+        self.fields.retain(|(key, _), _| !is_data(key))?;
+        self.scores.retain(|(key, _), _| !is_data(key))?;
+        self.order.retain(|(key, ..), _| !is_data(key))?;
+        Ok(self.logs.retain(|(key, _), _| !is_data(key))?)
     }
 
     /// Frees the room of a few expired values, which reads already pass over.

@@ -1,113 +1,48 @@
-//! The file, and the thread that commits to it. Whatever is waiting shares one sync to disk.
+//! The thread that commits to the file. Whatever is waiting shares one sync to disk.
 
 use std::{
-    path::{Path, PathBuf},
-    sync::{
-        Arc, PoisonError, RwLock,
-        atomic::{AtomicU64, Ordering},
-        mpsc,
-    },
+    sync::{Arc, mpsc},
     thread::JoinHandle,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use redb::{Database, DatabaseError, ReadTransaction, ReadableDatabase};
 use tokio::sync::oneshot;
 
-use super::tables::Tables;
+use super::file::{Change, File, unavailable};
 use crate::{
-    store::{Commit, Result, Splice, StoreError},
+    store::{Result, StoreError},
     supervisor::Supervisor,
 };
 
-const CACHE_BYTES: usize = 64 << 20;
 const MAX_BATCH: usize = 1024;
 /// A disk that hangs must become `unavailable`, like one that fails.
 const DEADLINE: Duration = Duration::from_secs(10);
+const LOOK_FOR_ROOM_EVERY: Duration = Duration::from_millis(500);
+/// A write that fails again holds reads up for a repair, so tries are this many repairs apart.
+const PAUSE_PER_REPAIR: u32 = 20;
 
-pub fn unavailable(error: impl std::fmt::Display) -> StoreError {
-    StoreError::Unavailable(format!("the embedded store failed: {error}"))
+/// Why the file takes no writes, and when to try it again.
+struct ReadOnly {
+    cause: StoreError,
+    retry_at: Instant,
 }
 
-pub struct File {
-    path: PathBuf,
-    /// `None` after a failure, until the file opens again.
-    database: RwLock<Option<Database>>,
-    failures: AtomicU64,
-    /// Keeps other processes out, also while the database is closed.
-    _lock: std::fs::File,
-}
-
-fn open_database(path: &Path) -> Result<Database, DatabaseError> {
-    Database::builder().set_cache_size(CACHE_BYTES).create(path)
-}
-
-impl File {
-    pub fn open(folder: &Path) -> Result<Self> {
-        let unusable = |cause: &dyn std::fmt::Display| {
-            StoreError::Unusable(format!("cannot use the data folder {}: {cause}", folder.display()))
-        };
-        let mut private = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-        private.recursive(true).create(folder).map_err(|error| unusable(&error))?;
-        let lock = std::fs::File::create(folder.join("lock")).map_err(|error| unusable(&error))?;
-        lock.try_lock().map_err(|error| match error {
-            std::fs::TryLockError::WouldBlock => {
-                unusable(&"it is locked, in use by another process; stop that, or choose another --data-dir")
-            }
-            std::fs::TryLockError::Error(error) => unusable(&error),
-        })?;
-        let path = folder.join("barricade.redb");
-        let database = open_database(&path).map_err(|error| unusable(&error))?;
-        let file = Self { path, database: RwLock::new(Some(database)), failures: 0.into(), _lock: lock };
-        // Makes the tables, which a read cannot.
-        file.write(&[]).map_err(|error| unusable(&error))?;
-        Ok(file)
+fn commit(file: &File, read_only: &mut Option<ReadOnly>, changes: &[Change]) -> Result<Vec<bool>> {
+    if let Some(ReadOnly { cause, retry_at }) = read_only {
+        if Instant::now() < *retry_at {
+            return Err(cause.clone());
+        }
+        file.reopen_for_writing().inspect_err(|_| *retry_at = Instant::now() + LOOK_FOR_ROOM_EVERY)?;
+        *read_only = None;
+        tracing::info!("the embedded store takes writes again");
     }
-
-    pub fn failures(&self) -> u64 {
-        self.failures.load(Ordering::Relaxed)
-    }
-
-    fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T, redb::Error>) -> Result<T> {
-        let guard = self.database.try_read().ok();
-        let database = guard.as_ref().and_then(|guard| guard.as_ref());
-        work(database.ok_or_else(|| unavailable("it is being opened again"))?).map_err(unavailable)
-    }
-
-    pub fn read<T>(&self, read: impl FnOnce(&ReadTransaction) -> Result<T, redb::Error>) -> Result<T> {
-        self.with_database(|database| read(&database.begin_read()?))
-    }
-
-    fn write(&self, changes: &[Change]) -> Result<Vec<bool>> {
-        self.with_database(|database| {
-            let write = database.begin_write()?;
-            let mut tables = Tables::open(&write)?;
-            let apply = |change: &Change| match change {
-                Change::Commit(commit) => tables.commit(commit),
-                Change::Splice(splice) => tables.splice(splice),
-            };
-            let applied = changes.iter().map(apply).collect::<Result<_, _>>()?;
-            tables.expire()?;
-            drop(tables);
-            write.commit()?;
-            Ok(applied)
-        })
-    }
-
-    /// After an I/O error, such as a full disk, redb refuses everything until it is opened again.
-    fn reopen(&self) {
-        self.failures.fetch_add(1, Ordering::Relaxed);
-        *self.database.write().unwrap_or_else(PoisonError::into_inner) = None;
-        let database = open_database(&self.path).ok();
-        *self.database.write().unwrap_or_else(PoisonError::into_inner) = database;
-    }
-}
-
-pub enum Change {
-    Commit(Commit),
-    Splice(Splice),
+    file.write(changes).inspect_err(|error| {
+        tracing::error!(%error, "the embedded store serves only reads until its disk has room");
+        let began = Instant::now();
+        file.reopen_for_reading();
+        let pause = (began.elapsed() * PAUSE_PER_REPAIR).clamp(LOOK_FOR_ROOM_EVERY, DEADLINE * 3);
+        *read_only = Some(ReadOnly { cause: error.clone(), retry_at: Instant::now() + pause });
+    })
 }
 
 type Job = (Change, oneshot::Sender<Result<bool>>);
@@ -122,16 +57,13 @@ impl Writer {
         let (jobs, waiting) = mpsc::channel::<Job>();
         let guard = supervisor.guard("store writer");
         let run = move || {
-            let _guard = guard;
+            let (_guard, mut read_only) = (guard, None);
             while let Ok(first) = waiting.recv() {
                 let group = std::iter::once(first).chain(waiting.try_iter().take(MAX_BATCH));
                 let (changes, answers): (Vec<_>, Vec<_>) = group.unzip();
-                let outcome = file.write(&changes);
+                let outcome = commit(&file, &mut read_only, &changes);
                 for (i, answer) in answers.into_iter().enumerate() {
                     answer.send(outcome.as_ref().map(|applied| applied[i]).map_err(Clone::clone)).ok();
-                }
-                if outcome.is_err() {
-                    file.reopen();
                 }
             }
         };

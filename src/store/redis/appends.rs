@@ -43,7 +43,7 @@ impl Appends {
             }
             let (began, carried) = (Instant::now(), self.waiting.borrow().len().min(MAX_BATCH));
             let batch: Vec<_> = self.waiting.borrow_mut().drain(..carried).collect();
-            if link.is_cluster() {
+            if link.is_cluster() || link.quirks.has_slots.is_known() {
                 // A script may touch only one slot, and a shard that hangs must not hold up the others.
                 for append in batch {
                     actix::spawn(send(link.clone(), prefix.clone(), vec![append]));
@@ -73,7 +73,7 @@ async fn send(link: Rc<Link>, prefix: Rc<str>, batch: Vec<Append>) {
     let outcome: Result<Vec<bool>> = link
         .run(Duration::ZERO, async |connections| {
             let send = async |command| connections.call(&command).await;
-            Ok(from_redis_value(Call::Splices(&splices).send(&prefix, send).await?)?)
+            Ok(from_redis_value(Call::Splices(&splices).send(&prefix, &link.quirks, send).await?)?)
         })
         .await;
     for (i, answer) in answers.into_iter().enumerate() {

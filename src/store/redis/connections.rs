@@ -23,6 +23,7 @@ use tokio::time::Instant;
 
 use super::{
     errors::failure,
+    quirks::Quirks,
     rewinds::Sighting,
     sentinel,
     target::{Address, Target, Topology},
@@ -83,16 +84,16 @@ impl Connections {
         Self { shared, primaries: RefCell::default(), pool_size, answered_at: Cell::new(None) }
     }
 
-    pub async fn connect(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
+    pub async fn to_cluster(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
+        let shared = Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
+        let connections = Self::new(shared, pool_size);
+        connections.survey(target).await.map(|()| connections)
+    }
+
+    pub async fn to_one_server(target: &Target, pool_size: usize) -> RedisResult<Self> {
         let address = match &target.topology {
-            Topology::Single => target.addresses[0].clone(),
             Topology::Sentinel { service } => sentinel::primary(target, service).await?,
-            Topology::Cluster => {
-                let shared =
-                    Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
-                let connections = Self::new(shared, pool_size);
-                return connections.survey(target).await.map(|()| connections);
-            }
+            _ => target.addresses[0].clone(),
         };
         let client = target.client(&address, &target.login)?;
         let shared = Shared::Single(client.get_multiplexed_async_connection_with_config(&config()).await?);
@@ -111,6 +112,17 @@ impl Connections {
             Shared::Cluster(connection) => connection.clone().req_packed_command(command).await?,
         }
         .extract_error()
+    }
+
+    /// Finds out whether the one server is a cluster, by keys of many slots. Other failures show elsewhere.
+    pub async fn find_quirks(&self, prefix: &str, quirks: &Quirks) {
+        let keys: Vec<_> = (0..16).map(|number| format!("{prefix}:trial:{number}")).collect();
+        let Err(error) = self.call(cmd("EVAL").arg("return").arg(keys.len()).arg(&keys)).await else {
+            return;
+        };
+        quirks.note(&error);
+        let reads = join_all(keys.iter().map(async |key| self.call(cmd("GET").arg(key)).await)).await;
+        reads.iter().filter_map(|read| read.as_ref().err()).for_each(|error| quirks.note(error));
     }
 
     /// When the shared connection last answered. `None` for a cluster, where one shard speaks for no other.
@@ -186,6 +198,7 @@ impl Connections {
         {
             return Err(failure("Sentinel names another primary", named.to_string()));
         }
+        let is_cluster = matches!(self.shared, Shared::Cluster(_));
         let ask = |primary: &Primary| self.info(primary.address.clone(), "replication");
         let answers = join_all(primaries.iter().map(ask)).await;
         for (primary, info) in primaries.iter_mut().zip(answers) {
@@ -199,8 +212,8 @@ impl Connections {
                 }
                 Ok(info) => has_prompt_replica(&info),
                 // An ACL may forbid INFO; these two topologies exist to have replicas.
-                Err(error) if error.code().is_some() => target.topology != Topology::Single,
-                Err(_) if target.topology == Topology::Cluster => primary.has_replica,
+                Err(error) if error.code().is_some() => is_cluster || target.topology != Topology::Single,
+                Err(_) if is_cluster => primary.has_replica,
                 Err(error) => return Err(error),
             };
         }
@@ -228,7 +241,7 @@ impl Connections {
     async fn cluster_primaries(&self, target: &Target) -> RedisResult<Vec<Primary>> {
         let rows: Vec<Vec<Value>> = from_redis_value(self.call(cmd("CLUSTER").arg("SLOTS")).await?)?;
         let mut primaries: Vec<Primary> = Vec::new();
-        for (slots, address) in rows.iter().filter_map(|row| slots_row(row)) {
+        for (slots, address) in rows.iter().filter_map(|row| slots_row(row, target)) {
             let slots = slots.filter_map(Slot::new);
             match primaries.iter_mut().find(|primary| primary.address == address) {
                 Some(primary) => Rc::make_mut(&mut primary.slots).extend(slots),
@@ -254,11 +267,22 @@ impl Connections {
     }
 }
 
-fn slots_row(row: &[Value]) -> Option<(RangeInclusive<u16>, Address)> {
+fn slots_row(row: &[Value], target: &Target) -> Option<(RangeInclusive<u16>, Address)> {
     let [first, last, Value::Array(primary), ..] = row else { return None };
     let slot = |value: &Value| from_redis_value(value.clone()).ok();
-    let host = from_redis_value(primary.first()?.clone()).ok()?;
+    let host: Option<String> = from_redis_value(primary.first()?.clone()).ok()?;
     let port = from_redis_value(primary.get(1)?.clone()).ok()?;
+    // A server that does not know its own address is where we found it.
+    let host =
+        host.filter(|host| !matches!(host.as_str(), "" | "?" | "0.0.0.0" | "::")).unwrap_or_else(|| {
+            target
+                .addresses
+                .iter()
+                .find(|seed| seed.port == port)
+                .unwrap_or(&target.addresses[0])
+                .host
+                .clone()
+        });
     Some((slot(first)?..=slot(last)?, Address { host, port }))
 }
 

@@ -18,6 +18,7 @@ use super::{
     advice,
     connections::{CONNECT_TIMEOUT, Connections},
     errors::{failure, within},
+    quirks::Quirks,
     rewinds::Rewinds,
     target::{Target, Topology},
 };
@@ -37,6 +38,10 @@ pub struct Link {
     pub target: Target,
     pub timeout: Duration,
     pool_size: usize,
+    prefix: String,
+    pub quirks: Quirks,
+    /// Whether the latest connections are a cluster's.
+    is_cluster: Cell<bool>,
     /// The connections, or why there are none.
     current: RefCell<Result<Rc<Connections>, String>>,
     interruptions: Cell<u64>,
@@ -50,6 +55,9 @@ pub struct Link {
 impl Link {
     pub fn new(target: Target, settings: &settings::Store) -> Self {
         Self {
+            is_cluster: Cell::new(target.topology == Topology::Cluster),
+            prefix: settings.prefix.clone(),
+            quirks: Quirks::default(),
             target,
             timeout: Duration::from_millis(settings.timeout_ms),
             pool_size: settings.pool_size,
@@ -82,7 +90,7 @@ impl Link {
     }
 
     pub fn is_cluster(&self) -> bool {
-        self.target.topology == Topology::Cluster
+        self.is_cluster.get()
     }
 
     /// Runs `call` on the connections, within the timeout and `longer`.
@@ -97,10 +105,12 @@ impl Link {
             // A cluster's client reconnects, and follows a failover, without saying so.
             if self.is_cluster() {
                 self.rewinds.doubt();
+            } else {
+                self.quirks.note(&error);
             }
             let is_only_slow = |at: Instant| error.is_timeout() && at.elapsed() < self.timeout / 2;
             let unavailable = self.unavailable(&error);
-            if needs_reconnect(&error)
+            if (needs_reconnect(&error) || self.quirks.redirects.is_known() && !self.is_cluster())
                 && !connections.answered_at().is_some_and(is_only_slow)
                 && self.connections().is_ok_and(|current| Rc::ptr_eq(&current, &connections))
             {
@@ -147,8 +157,7 @@ impl Link {
         let mut backoff = Backoff::default();
         loop {
             let doubts = self.rewinds.doubts();
-            let connecting = Connections::connect(&self.target, self.pool_size, self.timeout);
-            match within(2 * CONNECT_TIMEOUT, connecting).await {
+            match within(2 * CONNECT_TIMEOUT, self.connect_once()).await {
                 Ok(connections) => {
                     self.rewinds.compare(connections.sightings(), connections.is_whole().then_some(doubts));
                     return Rc::new(connections);
@@ -161,6 +170,22 @@ impl Link {
             self.attempted.notify_waiters();
             backoff.wait().await;
         }
+    }
+
+    async fn connect_once(&self) -> RedisResult<Connections> {
+        let (target, quirks) = (&self.target, &self.quirks);
+        if target.topology != Topology::Cluster && !quirks.redirects.is_known() {
+            let connections = Connections::to_one_server(target, self.pool_size).await?;
+            if target.topology == Topology::Single {
+                connections.find_quirks(&self.prefix, quirks).await;
+            }
+            if !quirks.redirects.is_known() {
+                return Ok(connections);
+            }
+        }
+        let connections = Connections::to_cluster(target, self.pool_size, self.timeout).await?;
+        self.is_cluster.set(true);
+        Ok(connections)
     }
 
     /// The silent connections if they answer again, or new ones if those answer first.

@@ -3,13 +3,16 @@
 mod advice;
 mod appends;
 mod bus;
+mod clear;
 mod connections;
 mod errors;
 mod link;
+mod quirks;
 mod rewinds;
 mod scripts;
 mod sentinel;
 mod target;
+mod trial;
 
 use std::{rc::Rc, time::Duration};
 
@@ -18,7 +21,7 @@ use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
 use tokio::task::AbortHandle;
 
-use self::{appends::Appends, link::Link, scripts::Call, target::Target};
+use self::{appends::Appends, link::Link, quirks::is_refusal, scripts::Call, target::Target};
 use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice, driver::Driver};
 use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
 
@@ -72,7 +75,10 @@ impl Redis {
 
     /// The pool of the key's primary, if a write to it has a replica to wait for.
     fn waiting_pool(&self, key: &Key, durability: Durability) -> Option<Pool> {
-        if durability == Durability::Primary || self.replica_wait.is_zero() {
+        if durability == Durability::Primary
+            || self.replica_wait.is_zero()
+            || self.link.quirks.refuses_wait.is_known()
+        {
             return None;
         }
         let connections = self.link.connections().ok()?;
@@ -91,7 +97,8 @@ impl Redis {
                 }
             }
             Ok(from_redis_value(
-                call.send(&self.prefix, async |command| connections.call(&command).await).await?,
+                call.send(&self.prefix, &self.link.quirks, async |command| connections.call(&command).await)
+                    .await?,
             )?)
         };
         self.link.run(longer, run).await
@@ -101,10 +108,17 @@ impl Redis {
     async fn script_and_wait(&self, call: Call<'_>, pool: &Pool) -> RedisResult<Value> {
         let mut connection = check_out(pool).await?;
         let send = async |command| connection.req_packed_command(&command).await?.extract_error();
-        let answer = call.send(&self.prefix, send).await?;
+        let answer = call.send(&self.prefix, &self.link.quirks, send).await?;
         let wait_ms = self.replica_wait.as_millis() as u64;
-        if cmd("WAIT").arg(1).arg(wait_ms).query_async::<u32>(&mut connection).await? == 0 {
-            METRICS.replica_timeouts.inc();
+        match cmd("WAIT").arg(1).arg(wait_ms).query_async::<u32>(&mut connection).await {
+            Ok(0) => METRICS.replica_timeouts.inc(),
+            Ok(_) => {}
+            Err(error) if !is_refusal(&error) => return Err(error),
+            Err(error) if self.link.quirks.refuses_wait.learn() => tracing::warn!(
+                %error,
+                "Redis refuses WAIT, so a failover can lose the newest accounts and results; going on without it"
+            ),
+            Err(_) => {}
         }
         Ok(answer)
     }
@@ -123,7 +137,33 @@ impl Drop for Redis {
     }
 }
 
+#[async_trait(?Send)]
 impl Driver for Redis {
+    fn describe(&self) -> String {
+        format!(
+            "Redis at {}, with the prefix {}",
+            self.link.target.without_login(),
+            self.prefix.trim_end_matches(':')
+        )
+    }
+
+    fn server(&self) -> Option<(String, u16)> {
+        let primary = self.link.connections().ok()?.primaries().pop()?;
+        Some((primary.address.host, primary.address.port))
+    }
+
+    async fn try_commands(&self) -> Result<()> {
+        self.try_all_commands().await
+    }
+
+    async fn clear(&self) -> Result<()> {
+        self.delete_data().await
+    }
+
+    fn is_sharded(&self) -> bool {
+        self.link.is_cluster()
+    }
+
     fn shard_of(&self, key: &Key) -> usize {
         let connections = self.link.is_cluster().then(|| self.link.connections().ok()).flatten();
         connections.map_or(0, |connections| connections.shard_of(&self.name(key)))

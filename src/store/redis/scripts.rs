@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use redis::{Cmd, ErrorKind, RedisResult, Script, ServerErrorKind, Value};
 
+use super::quirks::{Quirks, is_refusal};
 use crate::store::{Commit, Splice, backend::Op};
 
 pub struct Lua {
@@ -32,18 +33,28 @@ impl Call<'_> {
     pub async fn send(
         self,
         prefix: &str,
+        quirks: &Quirks,
         mut send: impl AsyncFnMut(Cmd) -> RedisResult<Value>,
     ) -> RedisResult<Value> {
         let lua: &Lua = match self {
             Self::Commit(_) => &COMMIT,
             Self::Splices(_) => &SPLICE,
         };
-        match send(self.command("EVALSHA", &lua.hash, prefix)).await {
-            Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {
-                send(self.command("EVAL", lua.source, prefix)).await
+        if !quirks.refuses_evalsha.is_known() {
+            match send(self.command("EVALSHA", &lua.hash, prefix)).await {
+                Err(error) if error.kind() == ErrorKind::Server(ServerErrorKind::NoScript) => {}
+                // An error from inside the script does not name the command that ran it.
+                Err(error) if is_refusal(&error) && error.to_string().to_uppercase().contains("EVALSHA") => {
+                    if quirks.refuses_evalsha.learn() {
+                        tracing::warn!(
+                            "Redis refuses EVALSHA; sending each script whole, which costs it more"
+                        );
+                    }
+                }
+                answer => return answer,
             }
-            answer => answer,
         }
+        send(self.command("EVAL", lua.source, prefix)).await
     }
 
     fn command(self, verb: &str, script: &str, prefix: &str) -> Cmd {

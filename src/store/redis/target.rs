@@ -95,6 +95,16 @@ impl Target {
         Ok(Self { topology, addresses, login, sentinel_login: Login::default(), tls, authorities: None })
     }
 
+    /// As a URL.
+    pub fn without_login(&self) -> String {
+        let (scheme, database) = (if self.tls { "rediss" } else { "redis" }, self.login.database);
+        match &self.topology {
+            Topology::Single => format!("{scheme}://{self}/{database}"),
+            Topology::Sentinel { service } => format!("{scheme}+sentinel://{self}/{service}/{database}"),
+            Topology::Cluster => format!("{scheme}+cluster://{self}"),
+        }
+    }
+
     pub fn tcp() -> TcpSettings {
         let keepalive = socket2::TcpKeepalive::new().with_time(Duration::from_secs(15));
         TcpSettings::default().set_nodelay(true).set_keepalive(keepalive)

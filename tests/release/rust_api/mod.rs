@@ -20,6 +20,8 @@ const MAY_GROW: &[&str] = &[
     "barricade::protocol",
     "barricade::_::State",
     "barricade::_::Refused",
+    // The `result` of a match and of `ended`.
+    "barricade::model::Outcome",
     "barricade::settings",
     "barricade::cluster::Answer",
     "barricade::cluster::Command",
