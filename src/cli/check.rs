@@ -41,6 +41,7 @@ async fn try_store(settings: settings::Store) -> Result<String> {
     ensure!(!store.shows_loss().await?, "the store has lost its data; restore a backup, or accept the loss");
     Ok(match (format, store.player_count().await?) {
         (None, 0) => format!("{}, which no node has used yet", store.describe()),
+        (_, 1) => format!("{}, which holds 1 account", store.describe()),
         (_, accounts) => format!("{}, which holds {accounts} accounts", store.describe()),
     })
 }

@@ -12,6 +12,7 @@ use super::{
     Redis,
     connections::{CONNECT_TIMEOUT, cluster_client},
     errors::within,
+    shard::ShardConnection,
 };
 use crate::{
     model::NodeId,
@@ -29,7 +30,7 @@ impl Redis {
         let (sender, pushes) = mpsc::unbounded_channel::<PushInfo>();
         let client = cluster_client(&self.link.target, self.link.timeout)?;
         let client = client.use_protocol(ProtocolVersion::RESP3).push_sender(sender).build()?;
-        let mut connection = client.get_async_connection().await?;
+        let mut connection = client.get_async_generic_connection::<ShardConnection>().await?;
         connection.ssubscribe(channel).await?;
         let batches = stream::unfold((pushes, connection), async |(mut pushes, connection)| {
             loop {

@@ -9,7 +9,7 @@ use std::{
 };
 
 use deadpool_redis::{Manager, Pool};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::join_all;
 use redis::{
     AsyncConnectionConfig, Cmd, InfoDict, RedisResult, Value,
@@ -26,6 +26,7 @@ use super::{
     quirks::Quirks,
     rewinds::Sighting,
     sentinel,
+    shard::ShardConnection,
     target::{Address, Target, Topology},
 };
 
@@ -36,7 +37,7 @@ const MAX_REPLICA_LAG_SECS: u64 = 2;
 
 enum Shared {
     Single(MultiplexedConnection),
-    Cluster(ClusterConnection),
+    Cluster(ClusterConnection<ShardConnection>),
 }
 
 #[derive(Clone)]
@@ -85,8 +86,8 @@ impl Connections {
     }
 
     pub async fn to_cluster(target: &Target, pool_size: usize, timeout: Duration) -> RedisResult<Self> {
-        let shared = Shared::Cluster(cluster_client(target, timeout)?.build()?.get_async_connection().await?);
-        let connections = Self::new(shared, pool_size);
+        let client = cluster_client(target, timeout)?.build()?;
+        let connections = Self::new(Shared::Cluster(client.get_async_generic_connection().await?), pool_size);
         connections.survey(target).await.map(|()| connections)
     }
 
@@ -240,8 +241,13 @@ impl Connections {
 
     async fn cluster_primaries(&self, target: &Target) -> RedisResult<Vec<Primary>> {
         let rows: Vec<Vec<Value>> = from_redis_value(self.call(cmd("CLUSTER").arg("SLOTS")).await?)?;
-        let mut primaries: Vec<Primary> = Vec::new();
-        for (slots, address) in rows.iter().filter_map(|row| slots_row(row, target)) {
+        let (mut primaries, mut ids) = (Vec::<Primary>::new(), HashMap::default());
+        for (slots, address, id) in rows.iter().filter_map(|row| slots_row(row, target)) {
+            if ids.insert(address.to_string(), id).is_some_and(|other| other != id) {
+                let advice =
+                    format!("several are at {address}; set cluster-announce-hostname or -ip on each");
+                return Err(failure("CLUSTER SLOTS does not tell its primaries apart", advice));
+            }
             let slots = slots.filter_map(Slot::new);
             match primaries.iter_mut().find(|primary| primary.address == address) {
                 Some(primary) => Rc::make_mut(&mut primary.slots).extend(slots),
@@ -267,23 +273,20 @@ impl Connections {
     }
 }
 
-fn slots_row(row: &[Value], target: &Target) -> Option<(RangeInclusive<u16>, Address)> {
+/// The slots, and their primary's address and id.
+fn slots_row<'a>(
+    row: &'a [Value],
+    target: &Target,
+) -> Option<(RangeInclusive<u16>, Address, Option<&'a Value>)> {
     let [first, last, Value::Array(primary), ..] = row else { return None };
     let slot = |value: &Value| from_redis_value(value.clone()).ok();
     let host: Option<String> = from_redis_value(primary.first()?.clone()).ok()?;
     let port = from_redis_value(primary.get(1)?.clone()).ok()?;
     // A server that does not know its own address is where we found it.
-    let host =
-        host.filter(|host| !matches!(host.as_str(), "" | "?" | "0.0.0.0" | "::")).unwrap_or_else(|| {
-            target
-                .addresses
-                .iter()
-                .find(|seed| seed.port == port)
-                .unwrap_or(&target.addresses[0])
-                .host
-                .clone()
-        });
-    Some((slot(first)?..=slot(last)?, Address { host, port }))
+    let host = host.filter(|host| !matches!(host.as_str(), "" | "0.0.0.0" | "::")).unwrap_or_else(|| {
+        target.addresses.iter().find(|seed| seed.port == port).unwrap_or(&target.addresses[0]).host.clone()
+    });
+    Some((slot(first)?..=slot(last)?, Address { host, port }, primary.get(2)))
 }
 
 fn has_prompt_replica(replication: &InfoDict) -> bool {

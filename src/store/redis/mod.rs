@@ -11,6 +11,7 @@ mod quirks;
 mod rewinds;
 mod scripts;
 mod sentinel;
+mod shard;
 mod target;
 mod trial;
 

@@ -1,0 +1,53 @@
+//! The cluster client's connection to one server.
+
+use futures_util::{FutureExt, TryFutureExt};
+use redis::{
+    Arg, AsyncConnectionConfig, Cmd, IntoConnectionInfo, Pipeline, RedisFuture, Value,
+    aio::{ConnectionLike, MultiplexedConnection},
+    cluster_async::Connect,
+};
+
+/// A server that is set to announce a host name, and has none, announces `?`. The client would leave its slots
+/// unserved, where it takes a null host for the address that it asked.
+#[derive(Clone)]
+pub struct ShardConnection(MultiplexedConnection);
+
+fn without_unknown_hosts(slots: Value) -> Value {
+    match slots {
+        Value::Array(items) => Value::Array(items.into_iter().map(without_unknown_hosts).collect()),
+        Value::BulkString(host) if host == b"?" => Value::Nil,
+        other => other,
+    }
+}
+
+impl Connect for ShardConnection {
+    fn connect_with_config<'a, T>(info: T, config: AsyncConnectionConfig) -> RedisFuture<'a, Self>
+    where
+        T: IntoConnectionInfo + Send + 'a,
+    {
+        MultiplexedConnection::connect_with_config(info, config).map_ok(Self).boxed()
+    }
+}
+
+impl ConnectionLike for ShardConnection {
+    fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
+        let answer = self.0.req_packed_command(command);
+        match command.args_iter().next() {
+            Some(Arg::Simple(b"CLUSTER")) => answer.map_ok(without_unknown_hosts).boxed(),
+            _ => answer,
+        }
+    }
+
+    fn req_packed_commands<'a>(
+        &'a mut self,
+        pipeline: &'a Pipeline,
+        offset: usize,
+        count: usize,
+    ) -> RedisFuture<'a, Vec<Value>> {
+        self.0.req_packed_commands(pipeline, offset, count)
+    }
+
+    fn get_db(&self) -> i64 {
+        self.0.get_db()
+    }
+}
