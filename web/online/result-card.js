@@ -9,7 +9,10 @@ import { messages } from "./session.js";
 /** @import { Match, Result, Seat } from "../net/protocol.js" */
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */
-export function resultText({ players }, { winner, reason }, seat) {
+export function resultText({ players }, { winner, reason, uncounted }, seat) {
+  if (uncounted === "both_left") {
+    return { title: "Both players left", detail: "Both connections dropped at once, and neither came back." };
+  }
   const loser = 1 - winner;
   /** @param {number} each */
   const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
@@ -27,7 +30,8 @@ export function resultText({ players }, { winner, reason }, seat) {
 }
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */
-function changes({ ranked, players }, { rating_change, trophy_change }, seat) {
+function changes({ ranked, players }, { rating_change, trophy_change, uncounted }, seat) {
+  if (uncounted) return h("p", { class: "fine" }, "Not counted: no rating, trophies or record changed.");
   if (!ranked) return h("p", { class: "fine" }, "A friendly match: no rating changed.");
   const parts =
     seat === null

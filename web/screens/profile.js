@@ -18,6 +18,11 @@ function historyRow(match, id) {
   if (!result) return null;
   const seat = seatOf(match, id);
   const won = result.winner === seat;
+  const verdict = result.uncounted
+    ? h("b", { class: "soft", "aria-hidden": "true" }, "–")
+    : h("b", { class: won ? "gain" : "loss" }, won ? "Won" : "Lost");
+  const cause = result.uncounted === "both_left" ? "Both left" : `By ${result.reason}`;
+  const change = result.uncounted ? "Not counted" : ranked ? delta(result.rating_change[seat]) : "Friendly";
   const day = new Date(match.ended_at ?? 0).toLocaleDateString(undefined, { dateStyle: "medium" });
   return h(
     "li",
@@ -25,7 +30,7 @@ function historyRow(match, id) {
     h(
       "a",
       { href: `/match/${match.match}` },
-      h("b", { class: won ? "gain" : "loss" }, won ? "Won" : "Lost"),
+      verdict,
       h(
         "div",
         {},
@@ -36,9 +41,9 @@ function historyRow(match, id) {
           " ",
           h("span", { class: "fine" }, players[1 - seat].rating),
         ),
-        h("p", { class: "fine" }, `By ${result.reason} · ${plural(version, "action")}`),
+        h("p", { class: "fine" }, `${cause} · ${plural(version, "action")}`),
       ),
-      h("div", {}, h("p", {}, ranked ? delta(result.rating_change[seat]) : "Friendly"), h("p", { class: "fine" }, day)),
+      h("div", {}, h("p", {}, change), h("p", { class: "fine" }, day)),
     ),
   );
 }
@@ -46,7 +51,7 @@ function historyRow(match, id) {
 /** @param {Match[]} matches Newest first. @param {string} id */
 function ratingChart(matches, id) {
   const steps = matches
-    .filter(({ ranked }) => ranked)
+    .filter(({ ranked, result }) => ranked && !result?.uncounted)
     .reverse()
     .map((match) => [match.players[seatOf(match, id)].rating, match.result?.rating_change[seatOf(match, id)] ?? 0]);
   if (!steps.length) return [];

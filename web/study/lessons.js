@@ -146,7 +146,7 @@ export const QUESTIONS = [
   ],
   [
     "Is there a clock?",
-    "No: think for as long as you like. If you lose your connection or close the page, a countdown starts (90 seconds unless this server has changed it), and you forfeit if you are not back by its end. A server may also limit stalling; you then see the last minute counted down.",
+    "No: think for as long as you like. If you lose your connection or close the page, a countdown starts (90 seconds unless this server has changed it), and you forfeit if you are not back by its end. If both players drop at once and stay away, the match is not counted. A server may also limit stalling; you then see the last minute counted down.",
   ],
   [
     "Does practice count?",
