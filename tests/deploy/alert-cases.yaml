@@ -244,3 +244,70 @@ tests:
       - expr: count(ALERTS{alertname="BarricadeMatchPanicked", alertstate="firing"})
         eval_time: 30m
         exp_samples: []
+
+  - name: an outage of three minutes in front of the nodes fires while it lasts
+    interval: 1m
+    input_series:
+      - {series: 'barricade_sockets{pod="a"}', values: 50x19 0x2 50x10}
+      - {series: 'barricade_sockets{pod="b"}', values: 50x19 0x2 50x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 19m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 21m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 23m
+        exp_samples: []
+
+  - name: a deploy, an evening and a quiet night are no collapse
+    interval: 1m
+    input_series:
+      - {series: 'barricade_sockets{pod="a"}', values: 1000x9 0x10 0x60}
+      - {series: 'barricade_sockets{pod="b"}', values: 1000x9 2000x10 2000-60x25 400 370 340 310 280 250 225 200 180 160 145 130 115 100 90 80 70 60 55 50 45 40 38 36 34 32 30 5x7}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 35m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 80m
+        exp_samples: []
+
+  - name: a proxy that restarts is no outage, and one that stays away is
+    interval: 1m
+    input_series:
+      - {series: 'barricade_countdowns_held{pod="a"}', values: 0x4 1 0x4 1x4}
+      - {series: 'barricade_countdowns_held{pod="b"}', values: 0x15}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeCountdownsHeld", alertstate="firing"})
+        eval_time: 5m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeCountdownsHeld", alertstate="firing"})
+        eval_time: 6m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeCountdownsHeld", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: [{value: 1}]
+
+  - name: a store that is away is not lost, and one that is lost is not called away
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_up{pod="a"}', values: 0x20}
+      - {series: 'barricade_store_lost{pod="a"}', values: 0x9 1x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreLost", alertstate="firing"})
+        eval_time: 9m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreUnreachable", alertstate="firing"})
+        eval_time: 9m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeStoreLost", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeStoreUnreachable", alertstate="firing"})
+        eval_time: 12m
+        exp_samples: []

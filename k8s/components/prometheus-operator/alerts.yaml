@@ -61,6 +61,26 @@ spec:
             summary: Nobody is being paired.
             runbook: docs/runbook.md#barricadematchmakerstopped
 
+        - alert: BarricadeSocketsCollapsed
+          # Players drift off over hours, and a deploy moves them within seconds. The floor spares a quiet night.
+          expr: |
+            max_over_time(sum by (namespace) (barricade_sockets)[10m:15s]) - sum by (namespace) (barricade_sockets)
+              >= 40 > sum by (namespace) (barricade_sockets)
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $value }} sockets, over half of them all, are gone within ten minutes."
+            runbook: docs/runbook.md#barricadesocketscollapsed
+
+        - alert: BarricadeCountdownsHeld
+          # A proxy that restarts holds them for a few seconds.
+          expr: sum by (namespace) (barricade_countdowns_held) > 0
+          for: 1m
+          labels: {severity: critical}
+          annotations:
+            summary: The seated players of {{ $value }} nodes vanished at once, and are not coming back.
+            runbook: docs/runbook.md#barricadecountdownsheld
+
         - alert: BarricadeAbandonmentRising
           # Over a fifth of the endings, twice the past day's share, and enough of them to mean it.
           expr: |
@@ -96,8 +116,15 @@ spec:
 
     - name: barricade-causes
       rules:
+        - alert: BarricadeStoreLost
+          expr: sum by (namespace) (barricade_store_lost) > 0
+          labels: {severity: critical}
+          annotations:
+            summary: The store has lost its data. Nothing is served until a restore, or an accepted loss.
+            runbook: docs/runbook.md#barricadestorelost
+
         - alert: BarricadeStoreUnreachable
-          expr: count by (namespace) (barricade_store_up == 0)
+          expr: count by (namespace) (barricade_store_up == 0 unless barricade_store_lost == 1)
           for: 1m
           labels: {severity: critical}
           annotations:
