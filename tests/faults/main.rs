@@ -11,6 +11,7 @@ mod failover;
 mod halfway;
 mod idle;
 mod isolation;
+mod managed;
 mod outage;
 mod overload;
 mod pause;

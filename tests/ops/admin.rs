@@ -36,6 +36,19 @@ async fn any_node_lists_all_nodes_with_their_load_and_role() {
     cluster.metric_reaches("barricade_draining", 1).await;
 }
 
+/// On all interfaces, the listener is reached by the one that leads to Redis.
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_node_is_listed_under_an_address_that_reaches_it() {
+    let mut cluster = Cluster::with(1, Setup::default().set("ops.listen", "0.0.0.0:0")).await;
+    cluster.add(cluster.setup.clone().set("ops.advertise", "node-b.internal:9464")).await;
+    let listed = nodes(cluster.node(1)).await;
+    let mut addresses: Vec<_> = listed.iter().map(|node| node["ops"].as_str().unwrap()).collect();
+    addresses.sort();
+    let first = format!("127.0.0.1:{}", cluster.node(0).ops_address.port());
+    assert_eq!(addresses, [&first, "node-b.internal:9464"]);
+}
+
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn a_match_shows_its_owner_and_then_the_node_that_adopted_it() {

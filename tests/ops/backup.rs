@@ -29,7 +29,7 @@ async fn everything(api: &Api, names: &[&str]) -> Vec<Value> {
 }
 
 async fn everything_arrives(from: Place, to: Place) {
-    let mut old = from.serve().await;
+    let mut old = Cluster::join(1, from.setup().set("match.abandon_secs", 3)).await;
     let (api, admin) = (old.any().api(), old.any().admin());
     let mut players = Vec::new();
     for name in ["Zoë", "bob", "banned", "leaver", "newcomer"] {
@@ -56,6 +56,10 @@ async fn everything_arrives(from: Place, to: Place) {
     admin.post("/admin/players/banned/ban", json!({})).await.expect(204);
     let leaver = api.clone().bearer(&players[3].token);
     leaver.post("/api/v1/me/delete", json!({"password": PASSWORD})).await.expect(204);
+    let Game { id: deserted, seats, .. } = meet(0, 1).await;
+    drop(seats);
+    until("both to have left", async || api.game(&deserted).await["result"]["uncounted"] == "both_left")
+        .await;
     let live = meet(0, 1).await;
     let names = ["Zoë", "bob", "newcomer"];
     let before = everything(&api, &names).await;

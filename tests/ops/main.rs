@@ -1,10 +1,15 @@
-//! What an operator relies on: admin routes, backups, retention, monitoring and rolling updates.
+//! What an operator relies on: admin routes, backups, settings, monitoring, proxies and rolling updates.
 
 mod admin;
 mod alarms;
 mod archive;
 mod backup;
+mod check;
 mod crowd;
+mod haproxy;
 mod monitoring;
+mod proxy_outage;
 mod retention;
 mod rolling_update;
+mod settings;
+mod store_loss;

@@ -11,6 +11,7 @@ both_ways![
     refusals_reach_a_seat_on_the_other_node,
     an_invitation_and_its_rematch_cross_nodes,
     a_seat_that_leaves_the_other_node_is_counted_down_and_forfeits,
+    both_leaving_counts_while_a_node_would_count_it,
     an_operator_ends_a_match_and_bans_a_player_from_the_other_node,
     a_killed_nodes_match_and_queue_are_taken_over,
     a_node_drains_in_mid_match_and_the_deploy_is_rolled_back,
@@ -148,6 +149,18 @@ async fn a_seat_that_leaves_the_other_node_is_counted_down_and_forfeits(first: B
     ada.until("a countdown", |told| told["seat"] == bob && told["forfeit_in_ms"].is_number()).await;
     let result = ada.result(&game.id).await;
     assert_eq!(json!([result["winner"], result["reason"]]), json!([1 - bob, "abandonment"]));
+}
+
+/// Either node may come to settle the match, and they must agree on what it changes.
+async fn both_leaving_counts_while_a_node_would_count_it(first: Build, second: Build) {
+    let cluster = mixed(first, second, Setup::default().set("match.abandon_secs", 2)).await;
+    let (Game { id, names, seats, .. }, _) = game_on(&cluster, 0).await;
+    drop(seats);
+    for api in cluster.nodes.iter().map(|node| node.api()) {
+        until("a result", async || api.game(&id).await["result"].is_object()).await;
+        assert_eq!(api.game(&id).await["result"]["uncounted"], json!(null));
+        assert_eq!(standing(&api, &names[0]).await, [1180, 0, 0, 1]);
+    }
 }
 
 async fn an_operator_ends_a_match_and_bans_a_player_from_the_other_node(first: Build, second: Build) {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use barricade_testkit::steps::standing;
 use barricade_testkit::{Cluster, Game, Player, SKEW_MS, Setup, Socket, Value, eventually, json};
 use tokio::time::sleep;
 
@@ -12,7 +13,8 @@ on_both_stores![
     coming_back_cancels_the_countdown,
     second_tab_keeps_the_seat_present,
     with_both_away_the_first_to_leave_forfeits,
-    with_both_leaving_together_the_seat_to_move_forfeits,
+    with_both_leaving_together_the_seat_to_move_forfeits_uncounted,
+    going_silent_together_is_leaving_together,
     a_connection_that_dies_silently_counts_as_away,
     a_connected_player_may_think_for_ever,
     a_stalling_seat_forfeits_when_the_operator_says_so,
@@ -113,19 +115,49 @@ async fn both_leave(store: Store, setup: Setup, apart: Duration) -> (Value, Dura
     let mut returned = cluster.connect(1, &players[0]).await;
     returned.about("sync", &id);
     assert_eq!(returned.result(&id).await, result);
+    let (api, is_counted) = (cluster.node(0).api(), result["uncounted"].is_null());
+    for player in &players {
+        assert_eq!(standing(&api, &player.name).await != [1200, 0, 0, 0], is_counted);
+        let history = api.get(&format!("/api/v1/players/{}/matches", player.name)).await.expect(200);
+        assert_eq!(history["matches"][0]["result"], result);
+    }
+    assert_eq!(api.get("/api/v1/ladder").await.expect(200)["total"], if is_counted { 2 } else { 0 });
+    returned.queue().await;
     (result, away)
 }
 
 async fn with_both_away_the_first_to_leave_forfeits(store: Store) {
     let setup = Setup::default().set("match.abandon_secs", 4);
-    assert_won(&both_leave(store, setup, Duration::from_millis(2300)).await.0, 0, "abandonment");
+    let (result, _) = both_leave(store, setup, Duration::from_millis(2300)).await;
+    assert_won(&result, 0, "abandonment");
+    assert_eq!((&result["uncounted"], &result["rating_change"]), (&json!(null), &json!([20, -20])));
 }
 
-async fn with_both_leaving_together_the_seat_to_move_forfeits(store: Store) {
+fn both_left() -> Value {
+    json!({
+        "winner": 1, "reason": "abandonment", "rating_change": [0, 0], "trophy_change": [0, 0],
+        "uncounted": "both_left",
+    })
+}
+
+async fn with_both_leaving_together_the_seat_to_move_forfeits_uncounted(store: Store) {
     let setup = Setup::default().set("match.abandon_secs", 3);
     let (result, away) = both_leave(store, setup, Duration::from_millis(300)).await;
-    assert_won(&result, 1, "abandonment");
+    assert_eq!(result, both_left());
     assert!(away >= Duration::from_millis(3000 - SKEW_MS), "it had only {away:?} of its own countdown");
+}
+
+/// They were last heard over `match.together_secs` apart, and so time out that far apart.
+async fn going_silent_together_is_leaving_together(store: Store) {
+    let setup = Setup::default().set("match.abandon_secs", 5).set("match.together_secs", 0);
+    let cluster = store.with(setup.set("socket.timeout_secs", 9)).await;
+    let mut game = cluster.game("ada", "bob").await;
+    game.seats[1].flush().await;
+    game.seats[1].freeze().await;
+    sleep(Duration::from_secs(2)).await;
+    game.seats[0].flush().await;
+    game.seats[0].freeze().await;
+    assert_eq!(stored_result(&cluster, &game.id).await, both_left());
 }
 
 async fn a_connection_that_dies_silently_counts_as_away(store: Store) {

@@ -68,6 +68,38 @@ async fn play_resumes_when_a_full_disk_has_room_again() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
+async fn every_read_works_while_writes_fail_on_a_full_disk() {
+    let (cluster, mut game, players) = with_a_full_disk().await;
+    let (api, id) = (cluster.node(0).api().bearer(&players[0].token), game.id.clone());
+    let writes = async {
+        for _ in 0..2 {
+            assert_unavailable(&cluster, &mut game).await;
+        }
+    };
+    let reads = async {
+        loop {
+            for path in ["me", "players/ada", "players/bob/matches", "ladder", "lobby"] {
+                api.get(&format!("/api/v1/{path}")).await.expect(200);
+            }
+            assert_eq!(api.game(&id).await["version"], 10);
+        }
+    };
+    let more_writes = async {
+        for number in 0..200 {
+            let account = json!({"name": format!("player{number}"), "rating": 1200});
+            cluster.node(0).admin().post("/admin/players", account).await.expect_failure(503, "unavailable");
+        }
+    };
+    tokio::select! {
+        biased;
+        () = reads => {}
+        _ = async { tokio::join!(writes, more_writes) } => {}
+    }
+    api.get("/api/v1/players/player0").await.expect(404);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
 async fn a_node_killed_on_a_full_disk_has_every_announced_action() {
     let (mut cluster, _, players) = with_a_full_disk().await;
     cluster.node_mut(0).restart().await;

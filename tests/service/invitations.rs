@@ -49,8 +49,7 @@ async fn an_invitation_makes_one_friendly_match(store: Store) {
     let mut game = Game::seated(host, guest).await;
     assert_eq!(game.start["ranked"], false);
     game.play("e2 e8").await;
-    let friendly =
-        json!({"winner": 1, "reason": "resignation", "rating_change": [0, 0], "trophy_change": [0, 0]});
+    let friendly = json!({"winner": 1, "reason": "resignation", "rating_change": [0, 0], "trophy_change": [0, 0], "uncounted": null});
     assert_eq!(game.resign(0).await, friendly);
 
     for name in ["ada", "bob"] {

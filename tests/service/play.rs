@@ -46,7 +46,7 @@ async fn a_whole_match_is_played_to_the_goal(store: Store) {
     let actions = format!("a1h a3h {FIRST_SEAT_WINS}");
     game.play(&actions).await;
 
-    let result = json!({"winner": 0, "reason": "goal", "rating_change": [20, -20], "trophy_change": [30, 0]});
+    let result = json!({"winner": 0, "reason": "goal", "rating_change": [20, -20], "trophy_change": [30, 0], "uncounted": null});
     assert_eq!(game.ended().await, result);
     for socket in &game.seats {
         assert_followed(&socket.seen, 17);

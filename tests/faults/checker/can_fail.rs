@@ -129,6 +129,19 @@ async fn the_checker_catches_each_kind_of_false_history() {
 
     finds("a forfeit of a player who was there", &[Breach::WrongfulForfeit], &forfeit);
     finds("a rightful forfeit", &[], &|evidence| _ = forfeit_after(evidence, countdown));
+    finds("a lone leaver's uncounted loss", &[Breach::Miscounted, Breach::LeaverSpared], &|evidence| {
+        let id = resigned(evidence).id.clone();
+        forfeit_after(evidence, countdown);
+        let played = evidence.store.matches.get_mut(&id).unwrap();
+        played.result.as_mut().unwrap().uncounted = Some("both_left".into());
+        for entry in evidence.records.values_mut().flatten() {
+            if let Event::Heard(text) = &mut entry.event
+                && text.contains(&id)
+            {
+                *text = text.replace(r#""uncounted":null"#, r#""uncounted":"both_left""#);
+            }
+        }
+    });
     finds("an early forfeit", &[Breach::WrongfulForfeit], &|evidence| {
         forfeit_after(evidence, countdown / 2);
     });

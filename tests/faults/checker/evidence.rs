@@ -117,6 +117,7 @@ pub struct Outcome {
     pub reason: String,
     pub rating_change: [i32; 2],
     pub trophy_change: [i32; 2],
+    pub uncounted: Option<String>,
 }
 
 /// The messages, of either direction, that say something about a match's history.

@@ -20,6 +20,11 @@ pub fn check(evidence: &Evidence, timeline: &Timeline, verdict: &mut Verdict) {
                 Breach::WrongfulForfeit,
                 format!("match {}: {loser} forfeited, but {why}", stored.id),
             );
+        } else if let Some(result) = stored.result.as_ref().filter(|result| result.uncounted.is_some())
+            && !left_together(evidence, stored, timeline.span(stored))
+        {
+            let detail = format!("match {}: {result:?}, but its players did not both leave", stored.id);
+            verdict.report(Breach::LeaverSpared, detail);
         }
     }
     for (player, record) in &evidence.records {
@@ -50,6 +55,12 @@ fn stayed_away(evidence: &Evidence, player: &str, span: Span) -> Result<(), Stri
         (due, until) if until < due => Err(format!("left at {left}, and had until {due}, not {until}")),
         _ => Ok(()),
     }
+}
+
+/// A fault can hide which of them left first, so this asks only that both stayed away to the end.
+fn left_together(evidence: &Evidence, stored: &Match, span: Span) -> bool {
+    let to_the_end = |away: Absence| away.left <= span.known_over && away.back >= span.last_live;
+    stored.players.iter().all(|seated| absences(&evidence.records[&seated.id]).any(to_the_end))
 }
 
 /// Whether the match took a request after `moment`, or a player who was there still waited for its result.

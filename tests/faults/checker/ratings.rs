@@ -52,6 +52,10 @@ fn replay(player: &mut Player, played: &Match) -> Result<(), String> {
     if own != player.rating {
         return Err(format!("began at {own}, not {}", player.rating));
     }
+    if result.uncounted.is_some() {
+        let shown = (result.rating_change[seat], result.trophy_change[seat]);
+        return if shown == (0, 0) { Ok(()) } else { Err(format!("it is uncounted, yet changes {shown:?}")) };
+    }
     let won = result.winner == seat;
     let k = if player.wins + player.losses < 30 { 40.0 } else { 20.0 };
     let expected = 1.0 / (1.0 + 10f64.powf(f64::from(opponent - own) / 400.0));

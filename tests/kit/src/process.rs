@@ -15,6 +15,9 @@ use crate::{eventually, until};
 pub enum Signal {
     Term = libc::SIGTERM,
     Int = libc::SIGINT,
+    Hup = libc::SIGHUP,
+    Quit = libc::SIGQUIT,
+    User1 = libc::SIGUSR1,
     Kill = libc::SIGKILL,
     Stop = libc::SIGSTOP,
     Cont = libc::SIGCONT,
