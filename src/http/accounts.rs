@@ -88,7 +88,7 @@ pub async fn sign_up(
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
-    caller::check_origin_without_token(&request)?;
+    caller::check_origin_without_token(&request).await?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
     Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in))
@@ -102,7 +102,7 @@ pub async fn sign_in(
     request: HttpRequest,
     Body(given): Body<Credentials>,
 ) -> Result<HttpResponse, Refusal> {
-    caller::check_origin_without_token(&request)?;
+    caller::check_origin_without_token(&request).await?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
     Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))

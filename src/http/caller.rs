@@ -116,9 +116,14 @@ pub fn cookies(request: &HttpRequest, name: &str) -> Vec<String> {
     named.map(|cookie| cookie.value().to_owned()).filter(|value| !value.is_empty()).collect()
 }
 
-/// For signing up and in, which set our cookie. A page cannot send a bearer token to another site.
-pub fn check_origin_without_token(request: &HttpRequest) -> Result<(), Refusal> {
-    if bearer_token(request).is_some_and(looks_like_token) { Ok(()) } else { check_origin(request) }
+/// For signing up and in, which set our cookie. A page cannot send a bearer token to another site, but a proxy
+/// may add its own.
+pub async fn check_origin_without_token(request: &HttpRequest) -> Result<(), Refusal> {
+    let Err(foreign) = check_origin(request) else { return Ok(()) };
+    match bearer_token(request).filter(|token| looks_like_token(token)) {
+        Some(token) => Caller::with_token(request, token).await?.map(drop).ok_or(foreign),
+        None => Err(foreign),
+    }
 }
 
 /// A browser sends our cookie from any page, and always says which page.

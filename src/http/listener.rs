@@ -211,7 +211,7 @@ pub async fn serve<T, B>(
         stream.set_nodelay(true).ok();
         actix::spawn(async move {
             // A proxy may open connections before it needs them.
-            if proxy_idle.is_some() && timeout(max_idle, stream.readable()).await.is_err() {
+            if proxy_idle.is_some() && timeout(max_idle, stream.peek(&mut [0])).await.is_err() {
                 return;
             }
             let connection = Connection::new(Accepted { stream, _permit: permit });
