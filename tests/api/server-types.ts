@@ -471,11 +471,13 @@ export interface components {
       rating_change: number[];
       reason: components["schemas"]["Reason"];
       trophy_change: number[];
+      uncounted: components["schemas"]["Uncounted"] | null;
       winner: 0 | 1;
     };
     SeatedPlayer: { id: string; name: string | null; rating: number };
     Session: { match: string | null; player: components["schemas"]["Player"] | null };
     SignedIn: { player: components["schemas"]["Player"]; token: string };
+    Uncounted: "both_left";
     Window: { per_sec: number; start: number };
     Act: { action: string; match: string; version: number };
     ClientMessage:
@@ -546,6 +548,7 @@ export type Result = components["schemas"]["Result"];
 export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
 export type Session = components["schemas"]["Session"];
 export type SignedIn = components["schemas"]["SignedIn"];
+export type Uncounted = components["schemas"]["Uncounted"];
 export type Window = components["schemas"]["Window"];
 export type Act = components["schemas"]["Act"];
 export type ClientMessage = components["schemas"]["ClientMessage"];

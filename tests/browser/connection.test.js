@@ -160,3 +160,44 @@ test("a player who opens their match with a dead cookie can watch it, and sign i
   await page.keyboard.press("Enter");
   await sees(page, "Your turn");
 });
+
+test("behind a proxy's password, and beside other programs' cookies, a visitor watches, signs in and plays", async (t) => {
+  const balancer = await startBalancer(node, { asksPassword: true });
+  const [first, second] = await newMatch(node);
+  await node.admin(`players/${second.name}/password`, { password: PASSWORD });
+  const httpCredentials = { username: "staff", password: "sesame" };
+  const page = await visit(t, balancer, `/match/${first.match.match}`, { httpCredentials });
+  await online(page);
+  await first.act("e2");
+  await listed(page, ["e2"]);
+
+  await press(page, "Sign in");
+  await page.getByLabel("Name").fill(second.name);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+  await sees(page, "Your turn");
+  await page.evaluate(() => {
+    for (const cookie of ["nameless", "city=Zürich", "share=100%FF", "barricade_token=theirs; path=/api"])
+      document.cookie = cookie.includes("path") ? cookie : `${cookie}; path=/`;
+  });
+  await page.reload();
+  await click(page, "e8");
+  await first.next("acted", ({ action }) => action === "e8");
+});
+
+test("a match that both players left shows as not counted, on its page and in the history", async (t) => {
+  const hasty = await startNode({ settings: { "match.abandon_secs": 1 } });
+  const peers = await newMatch(hasty);
+  const id = peers[0].match.match;
+  for (const peer of peers) peer.leave();
+  await until("the result", async () => (await hasty.api(`matches/${id}`)).result);
+  const page = await visit(t, hasty, `/match/${id}`, { account: peers[0] });
+  await sees(page, "Both players left");
+  await sees(page, "Not counted");
+  assert.doesNotMatch(await page.locator("main").innerText(), /lost|won|winner/i);
+
+  await page.goto(`/player/${peers[0].name}`);
+  await sees(page, "Both left");
+  await sees(page, "0–0");
+  assert.doesNotMatch(await page.locator(".history").innerText(), /Lost|Won/);
+});

@@ -54,7 +54,7 @@ test("inline script cannot run, and a name that is markup stays text", async (t)
   const name = "<img src=x>";
   // The server refuses such a name, so it is put into the answer on its way.
   const players = match.players.map((player) => ({ ...player, name }));
-  const result = { winner: 0, reason: "goal", rating_change: [1, -1], trophy_change: [0, 0] };
+  const result = { winner: 0, reason: "goal", rating_change: [1, -1], trophy_change: [0, 0], uncounted: null };
   const prepare = (page) =>
     page.route("**/api/v1/matches/*", (route) => route.fulfill({ json: { ...match, players, result } }));
   const page = await visit(t, node, `/match/${match.match}`, { prepare, expected: /Content Security Policy/ });

@@ -108,6 +108,7 @@ function matchScreen(match, signal) {
       seats: seat === null || result ? [] : [seat],
       busy: pending !== null,
       winner: result?.winner,
+      uncounted: Boolean(result?.uncounted),
       barricadesLeft,
       warnings: warnings(live).map((warning) => warning?.text),
     });

@@ -23,6 +23,7 @@ import { engine, explain } from "./rules.js";
  * @property {Seat[]} seats The seats played from this screen: none for a spectator, or once the game is over.
  * @property {boolean} [busy] An action of mine is unanswered, so I cannot make another.
  * @property {Seat} [winner] Of a match, which can end before the goal is reached.
+ * @property {boolean} [uncounted] The game is over, but neither seat is shown as its winner.
  * @property {number[]} [barricadesLeft] The server's counts, for the latest position.
  * @property {(string | undefined)[]} [warnings]
  * @property {boolean} [routes]
@@ -196,7 +197,7 @@ export class Table {
         label: view.players[seat],
         bottom: seat === board.state.bottom,
         moving: seat === turn,
-        winner,
+        winner: view.uncounted ? null : winner,
         left: ((latest && view.barricadesLeft) || position.barricadesLeft)[seat],
         steps: view.routes ? position.routes[seat].length : undefined,
         warning: view.warnings?.[seat],

@@ -2,7 +2,12 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 
-export async function startBalancer(node) {
+const CHALLENGE = 'HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: Basic realm="staff"\r\nContent-Length: 0\r\n\r\n';
+
+/** With `asksPassword`, it challenges each request that has no Basic credentials, and passes them on. */
+export async function startBalancer(node, { asksPassword = false } = {}) {
+  const lacksPassword = (chunk) =>
+    asksPassword && /^(GET|POST) /.test(chunk) && !/^authorization: Basic /im.test(chunk);
   const wires = new Set();
   let target = node;
   let silent = false;
@@ -13,7 +18,7 @@ export async function startBalancer(node) {
     wires.add(wire);
     for (const [from, to] of [wire.ends, wire.ends.toReversed()]) {
       from.setNoDelay();
-      from.on("data", (chunk) => wire.silent || to.write(chunk));
+      from.on("data", (chunk) => wire.silent || (lacksPassword(chunk) ? from.write(CHALLENGE) : to.write(chunk)));
       from.on("error", () => {});
       from.on("close", () => wire.silent || to.end());
     }
