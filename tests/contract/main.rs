@@ -34,6 +34,7 @@ async fn keeps_the_contract(empty: impl Fn(&str) -> Flags) {
         records::updates_that_race_are_all_applied,
         records::only_the_owner_of_the_current_epoch_and_version_writes,
         records::of_two_writes_to_one_version_one_wins,
+        records::a_result_is_uncounted_only_if_that_very_ending_was_stored,
         records::a_late_ladder_write_is_ignored,
         records::history_pages_lose_nothing_when_times_tie,
         records::the_queue_holds_a_ticket_once,

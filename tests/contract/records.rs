@@ -1,10 +1,13 @@
 //! The steps that the rest of the server is built on.
 
 use barricade::{
-    model::{Live, MatchId, MatchRecord, NodeId, Player, Setup, Status, Ticket, TicketId},
+    model::{
+        Finished, Live, MatchId, MatchRecord, NodeId, Outcome, Player, Reason, Setup, Status, Ticket,
+        TicketId, Uncounted,
+    },
     store::{Durability, FORMAT, Format, HistoryCursor, Ladder, Store},
 };
-use barricade_engine::{Action, BySeat};
+use barricade_engine::{Action, BySeat, Seat};
 use futures_util::future::join_all;
 
 fn player(name: &str) -> Player {
@@ -70,6 +73,27 @@ pub async fn of_two_writes_to_one_version_one_wins(store: &Store) {
         actions.iter().zip(won).filter_map(|(action, won)| won.then_some(action[0])).collect();
     assert_eq!(winners.len(), 1);
     assert_eq!(store.record(start.id).await.unwrap().unwrap().actions, winners);
+}
+
+pub async fn a_result_is_uncounted_only_if_that_very_ending_was_stored(store: &Store) {
+    let ending = |uncounted, ended_at| {
+        let (rating_change, trophy_change) = (BySeat::default(), BySeat::default());
+        let outcome = Outcome {
+            winner: Seat::Second,
+            reason: Reason::Abandonment,
+            rating_change,
+            trophy_change,
+            uncounted,
+        };
+        Status::Finished(Finished { outcome, ended_at })
+    };
+    let (both_left, counted) = (ending(Some(Uncounted::BothLeft), 5), ending(None, 6));
+    for (stored, late) in [(both_left, counted), (counted, both_left)] {
+        let start = live_match(store).await;
+        assert!(store.advance(&start, &[], &stored).await.unwrap());
+        assert!(!store.advance(&start, &[], &late).await.unwrap());
+        assert_eq!(store.record(start.id).await.unwrap().unwrap().status, stored);
+    }
 }
 
 pub async fn a_late_ladder_write_is_ignored(store: &Store) {

@@ -1,6 +1,6 @@
 //! Real faults move the metrics that the alerts read, and leave the log lines that the runbook quotes.
 
-use barricade_testkit::{Cluster, Setup, until};
+use barricade_testkit::{Cluster, Redis, Setup, until};
 
 /// BarricadeMatchmakerStopped would otherwise page somebody on every quiet night.
 #[tokio::test]
@@ -14,7 +14,7 @@ async fn waves_are_counted_while_the_queue_is_empty() {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn losing_redis_shows_in_the_metrics_that_its_alerts_read() {
-    let mut cluster = Cluster::start(2).await;
+    let mut cluster = Cluster::on(Redis::with(&["--appendonly", "yes"]).await, 2, Setup::default()).await;
     let mut game = cluster.game("ada", "bob").await;
     cluster.redis().kill();
     cluster.metric_reaches("barricade_store_up", 0).await;

@@ -124,7 +124,10 @@ pub fn game(number: u64, players: [u64; 2], ended_at: u64) -> Value {
     json!({
         "type": "match", "id": MatchId(number), "ranked": true, "started_at": 1, "ended_at": ended_at,
         "players": players.map(seat), "actions": ["e2", "e8", "e3h"],
-        "result": {"winner": 0, "reason": "resignation", "rating_change": [20, -20], "trophy_change": [30, 0]},
+        "result": {
+            "winner": 0, "reason": "resignation", "rating_change": [20, -20], "trophy_change": [30, 0],
+            "uncounted": null,
+        },
     })
 }
 

@@ -227,17 +227,14 @@ async fn a_store_that_has_nodes_or_accounts_takes_no_import() {
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
-async fn matches_written_back_to_an_emptied_redis_keep_an_import_out() {
+async fn live_matches_in_a_redis_without_accounts_keep_an_import_out() {
     let place = Place::redis().await;
     let mut cluster = place.serve().await;
     let _game = cluster.game("ada", "bob").await;
+    cluster.stop().await;
+    // As nodes of the first release leave a Redis that was emptied under them.
     let Place::Redis(redis) = &place else { unreachable!() };
-    redis.command::<()>(&["FLUSHALL"]).await;
-    redis.command::<()>(&["CLIENT", "KILL", "TYPE", "normal"]).await;
-    until("the match to be back", async || redis.command(&["EXISTS", "barricade:{live}:showcase"]).await)
-        .await;
-    cluster.node_mut(0).signal(Signal::Term);
-    cluster.node_mut(0).exited().await;
+    redis.command::<()>(&["DEL", "barricade:{accounts}:all", "barricade:format", "barricade:identity"]).await;
     place.import(backup_of(&[account(1)])).await.failed("it holds live matches");
 }
 
@@ -314,12 +311,13 @@ async fn an_unused_or_unreachable_redis_gives_no_backup() {
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
-async fn a_redis_that_was_emptied_under_running_nodes_can_still_be_exported() {
+async fn a_redis_that_the_first_release_refilled_can_be_exported() {
     let place = Place::redis().await;
-    let cluster = place.serve().await;
-    let Place::Redis(redis) = &place else { unreachable!() };
-    redis.command::<()>(&["FLUSHALL"]).await;
+    let mut cluster = place.serve().await;
     cluster.player("ada").await;
+    cluster.stop().await;
+    let Place::Redis(redis) = &place else { unreachable!() };
+    redis.command::<()>(&["DEL", "barricade:format", "barricade:identity"]).await;
     assert_eq!(entries(&place.export().await, "player")[0]["name"], "ada");
 }
 

@@ -277,11 +277,12 @@ async fn an_address_has_a_budget_on_every_route_that_uses_the_store() {
     let mut cluster = Cluster::with(1, setup.set("limits.cost_per_ip", 2)).await;
     let (id, api) = (game_of(&cluster, ["ada", "bob"], 0).await.id, cluster.node(0).api());
     let from = |host: usize| api.clone().header("x-forwarded-for", &format!("192.0.2.{host}"));
+    let made_up = "A".repeat(43);
     let request = async |api: &Api, route: &str| match route {
-        "ws" => api.clone().bearer("made-up").try_socket().await.err().unwrap().status,
+        "ws" => api.clone().bearer(&made_up).try_socket().await.err().unwrap().status,
         "sign-up" => api.sign_up("ada", PASSWORD).await.status,
         "sign-in" => api.sign_in("nobody", PASSWORD).await.status,
-        _ => api.clone().bearer("made-up").get(&format!("/api/v1/{route}")).await.status,
+        _ => api.clone().bearer(&made_up).get(&format!("/api/v1/{route}")).await.status,
     };
     let routes = format!(
         "ws sign-up sign-in session me ladder players/ada players/ada/matches matches/{id} invites/{id}"

@@ -95,7 +95,8 @@ async fn a_rematch_offer_does_not_outlive_its_node(store: Store) {
 /// Closing 200 sockets takes longer than `match.together_secs`.
 #[tokio::test]
 async fn the_order_of_closing_does_not_decide_who_forfeits() {
-    let mut cluster = Cluster::embedded(Setup::default().set("drain.delay_secs", 0)).await;
+    let setup = Setup::default().set("drain.delay_secs", 0).set("match.abandon_secs", 6);
+    let mut cluster = Cluster::embedded(setup).await;
     let mut sockets = join_all((0..200).map(async |n| socket_of(&cluster, 0, &format!("p{n}")).await)).await;
     let seated = sockets.iter_mut().map(async |socket| {
         socket.say("queue");
@@ -106,7 +107,7 @@ async fn the_order_of_closing_does_not_decide_who_forfeits() {
     let node = cluster.node_mut(0);
     node.signal(Signal::Term);
     assert!(node.exited().await.success());
-    node.setup = node.setup.clone().set("match.abandon_secs", 1);
+    assert!(!node.log().contains("vanished at once"), "a drain is no outage");
     node.restart().await;
     for id in ids {
         assert_eq!(stored_result(&cluster, &id).await["winner"], 1, "the seat to move forfeits");

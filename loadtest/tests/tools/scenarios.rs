@@ -112,6 +112,9 @@ async fn a_store_that_loses_its_data_fails_the_run_with_a_report() {
     let mut generator = Generator::against(&cluster, "steady -p 4 --think 50ms -d 5m --max-p99 1h");
     generator.process.logged("measuring").await;
     cluster.redis().restart().await;
+    cluster.metric_reaches("barricade_store_lost", 1).await;
+    let reason = barricade_testkit::json!({"reason": "a load test"});
+    cluster.any().admin().post("/admin/store/accept-loss", reason).await.expect(204);
     generator.exits_with(1).await;
     let report = generator.report();
     assert!(report["violations"]["examples"].to_string().contains("has lost the token of"), "{report}");

@@ -63,6 +63,35 @@ fn leaving_together_costs_the_seat_to_move_at_its_own_deadline() {
     assert!(state.overdue(91_999).is_none() && state.overdue(92_000).is_some());
 }
 
+fn held_for(ms: u64, rules: Rules) -> MatchState {
+    let mut state = start(rules);
+    see(&mut state, [false, false], false, 0);
+    state.apply(&state.decide(None, Command::Hold { ms }, 1_000).unwrap());
+    state
+}
+
+fn forfeit_at(state: &MatchState) -> Millis {
+    state.next_forfeit().unwrap().0
+}
+
+#[test]
+fn a_hold_outlasts_faults_and_the_idle_limit_and_is_followed_by_a_whole_countdown() {
+    let mut state = held_for(900_000, Rules { idle_ms: Some(100_000), ..RULES });
+    assert_eq!(forfeit_at(&state), 991_000);
+    see(&mut state, [false, false], true, 200_000);
+    state.apply(&state.adopt(NodeId(2), 300_000).unwrap());
+    assert_eq!(forfeit_at(&state), 991_000);
+    state.apply(&state.decide(None, Command::Hold { ms: 0 }, 400_000).unwrap());
+    assert_eq!(forfeit_at(&state), 490_000);
+}
+
+#[test]
+fn a_seat_that_returns_starts_the_others_countdown() {
+    let mut state = held_for(900_000, RULES);
+    see(&mut state, [true, false], false, 200_000);
+    assert_eq!(state.next_forfeit(), Some((290_000, Seat::Second, Reason::Abandonment)));
+}
+
 #[test]
 fn a_prompt_handover_keeps_countdowns_and_a_late_one_restarts_them() {
     let mut state = start(Rules { idle_ms: Some(300_000), ..RULES });
@@ -178,6 +207,10 @@ proptest! {
             prop_assert_eq!(by_goal.map(|outcome| outcome.winner), state.position.winner());
         }
         let stored = codec::decode_match(MatchId(1), &codec::encode_match(&state.record));
+        // That is stored beside the log.
+        if let Status::Finished(finished) = &mut state.record.status {
+            finished.outcome.uncounted = None;
+        }
         prop_assert_eq!(stored.ok(), Some(state.record));
     }
 }
