@@ -1,4 +1,4 @@
-//! `barricade check`: whether a node would start with these settings. It binds no port and stores nothing, so it
+//! `barricade check`: whether a node would start with these settings. It binds no port and changes no data, so it
 //! can run beside one.
 
 use std::{

@@ -37,7 +37,20 @@ impl Loaded {
 
     fn try_reload(&mut self) -> Result<Limits> {
         let (settings, values) = self.sources.load_with_values()?;
+        // Under whichever level shows it, the old or the new.
+        let is_shown = tracing::enabled!(tracing::Level::INFO);
+        if is_shown {
+            self.report(&values);
+        }
         self.log_level.set(&settings.log.level)?;
+        if !is_shown {
+            self.report(&values);
+        }
+        self.latest = Some(values);
+        Ok(settings.limits)
+    }
+
+    fn report(&self, values: &Values) {
         let mut changed = values.keys_that_differ(self.latest.as_ref().unwrap_or(&self.at_start));
         changed.retain(|key| can_reload(key));
         tracing::info!(changed = changed.join(", "), "reloaded the limits and the log level");
@@ -46,7 +59,5 @@ impl Loaded {
         if !waiting.is_empty() {
             tracing::warn!("these settings have changed, and need a restart: {}", waiting.join(", "));
         }
-        self.latest = Some(values);
-        Ok(settings.limits)
     }
 }

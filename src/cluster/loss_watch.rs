@@ -2,11 +2,14 @@
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
-use tokio::{sync::Mutex, time::timeout};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, timeout},
+};
 
 use crate::{
     metrics::METRICS,
-    store::{Origin, Result, Store},
+    store::{Expectation, Identity, Origin, Result, Store},
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -14,18 +17,26 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 pub struct LossWatch {
     store: Store,
     unguarded: Store,
-    is_lost: Cell<bool>,
+    /// While the store is lost, which store that is.
+    lost: Cell<Option<Identity>>,
+    whole_at: Cell<Instant>,
     /// Held during a look, so that an older finding cannot replace a newer one.
     looking: Mutex<()>,
 }
 
 impl LossWatch {
     pub fn new(store: Store) -> Self {
-        Self { unguarded: store.without_guard(), store, is_lost: Cell::new(false), looking: Mutex::new(()) }
+        Self {
+            unguarded: store.without_guard(),
+            store,
+            lost: Cell::new(None),
+            whole_at: Cell::new(Instant::now()),
+            looking: Mutex::new(()),
+        }
     }
 
     pub fn is_lost(&self) -> bool {
-        self.is_lost.get()
+        self.lost.get().is_some()
     }
 
     /// Opens or closes the store's guard, by what the store holds now.
@@ -34,16 +45,28 @@ impl LossWatch {
             return Ok(());
         }
         let (_looking, guard) = (self.looking.lock().await, self.store.loss_guard());
-        let (known, found) = (guard.known(), self.unguarded.identify(guard.known()).await?);
+        let (known, rewinds, began) = (guard.known(), self.store.rewinds(), Instant::now());
+        let (since, is_thorough) = (self.whole_at.get(), !guard.has_all_witnesses(rewinds));
+        let expected = Expectation { known: known.or(self.lost.get()), since, is_thorough };
+        let identity = self.unguarded.identify(expected).await?;
+        let found = Some(identity).filter(|found| !found.is_lost);
         let is_replaced = known.zip(found).is_some_and(|(known, found)| known.id != found.id);
         if is_replaced {
             guard.close();
             // An import sets the identity just before it finishes.
             self.unguarded.claim_format().await?;
         }
-        found.map_or_else(|| guard.close(), |identity| guard.open(identity));
+        if identity.is_lost {
+            guard.close();
+        } else {
+            guard.open(identity);
+            self.whole_at.set(began);
+            if is_thorough {
+                guard.on_all_witnesses(rewinds);
+            }
+        }
         METRICS.store_lost.set(found.is_none().into());
-        match (self.is_lost.replace(found.is_none()), found) {
+        match (self.lost.replace(identity.is_lost.then_some(identity)).is_some(), found) {
             (false, None) => tracing::error!(
                 store = self.store.describe(),
                 "the store has lost its data; nothing is served or written until a backup is restored with \

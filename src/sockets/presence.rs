@@ -103,9 +103,7 @@ impl Presence {
         match player.as_ref().map(|player| (player, player.seated_in())) {
             Some((_, Some(match_id))) => {
                 if let Some((at, silence)) = player_sockets.vanished.get().filter(|_| is_away) {
-                    if let Some(silence) = silence {
-                        self.store.set_silence(id, silence).await?;
-                    }
+                    self.store.set_silence(id, silence).await?;
                     self.outage.on_vanished(id, match_id, at);
                 }
                 self.client.send(match_id, None, Command::Recheck, Origin::Nobody, None)

@@ -11,8 +11,10 @@ use crate::model::Millis;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
-    /// A node found no identity, and could not know whether there had been one.
+    /// A node found an empty store, and could not know whether it had been emptied.
     New,
+    /// A node found accounts but no identity, as the first release leaves a store.
+    Inherited,
     Restored,
     /// An operator accepted the loss of the store before it.
     #[serde(other)]
@@ -30,19 +32,14 @@ pub struct Identity {
     pub(super) has_witnesses: bool,
 }
 
-impl Identity {
-    /// Whether a node made this one on finding `known`'s store empty. Those two cannot both be the store.
-    pub(super) fn supplants(&self, known: &Self) -> bool {
-        self.id != known.id && self.origin == Origin::New && self.created_at >= known.created_at
-    }
-}
-
 /// It lets every call through until it is given an identity, as a backup's never is.
 #[derive(Default)]
 pub struct LossGuard {
     known: Cell<Option<Identity>>,
     is_closed: Cell<bool>,
     replacements: Cell<u64>,
+    /// The count of rewinds at which every witness was last found.
+    witnessed_at: Cell<Option<u64>>,
     doubted: Notify,
 }
 
@@ -71,8 +68,18 @@ impl LossGuard {
         self.is_closed.set(false);
     }
 
+    /// Otherwise one witness does not speak for its shard, which may have taken over a lost one's slots.
+    pub fn has_all_witnesses(&self, rewinds: u64) -> bool {
+        self.witnessed_at.get() == Some(rewinds)
+    }
+
+    pub fn on_all_witnesses(&self, rewinds: u64) {
+        self.witnessed_at.set(Some(rewinds));
+    }
+
     pub fn close(&self) {
         self.is_closed.set(true);
+        self.witnessed_at.set(None);
     }
 
     pub(super) fn doubt(&self) {

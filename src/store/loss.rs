@@ -1,10 +1,25 @@
 //! Tells a Redis that has lost its data from one that is new, and from one that an operator has restored.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures_util::future::try_join_all;
+use tokio::time::Instant;
 
 use super::{Commit, Durability, Identity, Key, Origin, Result, Store, codec, keys};
+
+/// For the clocks of a node and its store.
+const SLACK: Duration = Duration::from_secs(5);
+
+/// What a node knows before it looks at the store.
+#[derive(Clone, Copy)]
+pub(crate) struct Expectation {
+    /// The store that it has served, or has found lost.
+    pub known: Option<Identity>,
+    /// When it last found that store whole, or else when it started.
+    pub since: Instant,
+    /// Whether to read every witness, and not only one of each shard.
+    pub is_thorough: bool,
+}
 
 impl Store {
     pub(super) async fn identity(&self) -> Result<Option<Identity>> {
@@ -16,57 +31,67 @@ impl Store {
         Ok(Identity { id, origin, created_at, is_lost: false, has_witnesses: false })
     }
 
-    /// The witness on the shard that holds `key`.
-    pub(super) fn witness_of(&self, key: &Key) -> Option<Key> {
-        let driver = self.backend.driver();
-        let shard = driver.is_sharded().then(|| driver.shard_of(key))?;
-        keys::witnesses().find(|witness| driver.shard_of(witness) == shard)
+    /// Whether each of these witnesses is there. A store that is not sharded has none.
+    async fn witnessed(&self, mut is_wanted: impl FnMut(&Key) -> bool) -> Result<Vec<bool>> {
+        let is_sharded = self.backend.driver().is_sharded();
+        let wanted: Vec<_> = keys::witnesses().filter(|key| is_sharded && is_wanted(key)).collect();
+        let found = try_join_all(wanted.iter().map(|key| self.backend.get(key))).await?;
+        Ok(found.iter().map(Option::is_some).collect())
     }
 
-    /// Whether each shard has its witness. A store that is not sharded has none.
-    async fn witnessed(&self) -> Result<Vec<bool>> {
-        let driver = self.backend.driver();
-        let witnesses = keys::witnesses().filter(|_| driver.is_sharded());
-        let by_shard: BTreeMap<_, _> = witnesses.map(|key| (driver.shard_of(&key), key)).collect();
-        let found = try_join_all(by_shard.values().map(|key| self.backend.get(key))).await?;
-        Ok(found.iter().map(Option::is_some).collect())
+    async fn lacks_a_witness(&self, is_thorough: bool) -> Result<bool> {
+        let (driver, mut shards) = (self.backend.driver(), BTreeSet::new());
+        Ok(self.witnessed(|key| is_thorough || shards.insert(driver.shard_of(key))).await?.contains(&false))
+    }
+
+    async fn has_a_witness(&self) -> Result<bool> {
+        Ok(self.witnessed(|_| true).await?.contains(&true))
     }
 
     /// Whether the store itself shows that it has lost data. It only reads.
     pub(crate) async fn shows_loss(&self) -> Result<bool> {
-        let before = self.witnessed().await?;
+        // Read first, since a starting node writes the identity before the witnesses.
+        let had_a_witness = self.has_a_witness().await?;
         Ok(match self.identity().await? {
-            Some(found) => found.is_lost || found.has_witnesses && self.witnessed().await?.contains(&false),
-            None => before.contains(&true),
+            Some(found) => found.is_lost || found.has_witnesses && self.lacks_a_witness(true).await?,
+            None => had_a_witness,
         })
     }
 
     pub(crate) async fn has_lost_only_a_shard(&self) -> Result<bool> {
-        let witnessed = self.witnessed().await?;
-        Ok(witnessed.contains(&true) && witnessed.contains(&false))
+        Ok(self.has_a_witness().await? && self.lacks_a_witness(true).await?)
     }
 
-    /// The identity under which the store may be served, or `None` if it has lost its data. `known` is the one
-    /// that this node has served. This gives a new store its identity, and marks an emptied one as lost.
-    pub(crate) async fn identify(&self, known: Option<Identity>) -> Result<Option<Identity>> {
+    /// Which store this is, and whether it has lost its data. This gives a new store its identity, and marks an
+    /// emptied one as lost.
+    pub(crate) async fn identify(&self, expected: Expectation) -> Result<Identity> {
         let key = keys::identity();
         loop {
             let bytes = self.backend.get(&key).await?;
             let found = bytes.as_ref().map(|bytes| codec::from_json::<Identity>(bytes, &key)).transpose()?;
-            let next = match (found, known) {
-                (Some(found), _) if found.is_lost => return Ok(None),
-                (Some(found), Some(known)) if found.supplants(&known) => Identity { is_lost: true, ..known },
+            let next = match (found, expected.known) {
+                (Some(found), _) if found.is_lost => return Ok(found),
+                (Some(found), Some(known))
+                    if found.id != known.id && self.was_empty_since(found, expected.since).await? =>
+                {
+                    Identity { is_lost: true, ..known }
+                }
                 (Some(found), _) if !found.has_witnesses && self.backend.driver().is_sharded() => {
                     let put =
                         |key| self.backend.write(Commit::new(Durability::Replicated).set(&key, vec![1]));
                     try_join_all(keys::witnesses().map(put)).await?;
                     Identity { has_witnesses: true, ..found }
                 }
-                (Some(found), _) => return Ok((!self.witnessed().await?.contains(&false)).then_some(found)),
+                (Some(found), _) => {
+                    return Ok(Identity {
+                        is_lost: self.lacks_a_witness(expected.is_thorough).await?,
+                        ..found
+                    });
+                }
                 (None, Some(known)) => Identity { is_lost: !self.lacks_only_identity().await?, ..known },
                 (None, None) => {
-                    let is_lost = self.witnessed().await?.contains(&true);
-                    Identity { is_lost, ..self.new_identity(Origin::New).await? }
+                    let origin = if self.has_accounts().await? { Origin::Inherited } else { Origin::New };
+                    Identity { is_lost: self.has_a_witness().await?, ..self.new_identity(origin).await? }
                 }
             };
             let commit = Commit::new(Durability::Replicated).expect(&key, bytes);
@@ -74,11 +99,21 @@ impl Store {
         }
     }
 
+    /// Whether a node took the store for a new one after that time. One that is older is another service's.
+    async fn was_empty_since(&self, found: Identity, since: Instant) -> Result<bool> {
+        let age = Duration::from_millis(self.now().await?.saturating_sub(found.created_at));
+        Ok(found.origin == Origin::New && age <= since.elapsed() + SLACK)
+    }
+
+    /// Nodes of the first release refill an emptied store, but do not write its format version again.
+    async fn has_accounts(&self) -> Result<bool> {
+        Ok(self.format().await?.is_some_and(|format| format.check().is_ok())
+            && self.player_count().await? > 0)
+    }
+
     /// As when it has gone back to a time at which only the first release, which gives none, had used it.
     async fn lacks_only_identity(&self) -> Result<bool> {
-        Ok(!self.backend.driver().is_sharded()
-            && self.format().await?.is_some_and(|format| format.check().is_ok())
-            && self.player_count().await? > 0)
+        Ok(!self.backend.driver().is_sharded() && self.has_accounts().await?)
     }
 
     /// Has every node forget what it holds, and serve the store as it is now.
@@ -105,9 +140,15 @@ impl Store {
     pub(super) async fn confirm_absence(&self, key: &Key) -> Result<()> {
         let guard = self.loss_guard();
         let Some(known) = guard.known() else { return Ok(()) };
-        let is_whole = match self.witness_of(key).filter(|_| known.has_witnesses) {
-            Some(witness) => self.backend.get(&witness).await?.is_some(),
-            None => self.identity().await?.is_some_and(|found| found.id == known.id && !found.is_lost),
+        let driver = self.backend.driver();
+        let (shard, is_thorough) = (driver.shard_of(key), !guard.has_all_witnesses(self.rewinds()));
+        let mut shards = BTreeSet::new();
+        let is_wanted = |witness: &Key| {
+            known.has_witnesses && driver.shard_of(witness) == shard && (is_thorough || shards.insert(shard))
+        };
+        let is_whole = match self.witnessed(is_wanted).await?.as_slice() {
+            [] => self.identity().await?.is_some_and(|found| found.id == known.id && !found.is_lost),
+            witnessed => !witnessed.contains(&false),
         };
         if !is_whole {
             guard.doubt();

@@ -38,6 +38,7 @@ pub(crate) use identity::{Identity, LossGuard, Origin};
 pub use invites::Invite;
 pub(crate) use job::{Priority, job_has_written};
 pub use ladders::Ladder;
+pub(crate) use loss::Expectation;
 pub use matches::HistoryCursor;
 pub use nodes::Lease;
 pub(crate) use nodes::StoredLease;

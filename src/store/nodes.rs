@@ -110,9 +110,13 @@ impl Store {
     }
 
     /// It stands until the player is present again.
-    pub(crate) async fn set_silence(&self, player: PlayerId, silence: Silence) -> Result<()> {
-        let commit =
-            Commit::default().set_for(&keys::silence(player), codec::to_json(&silence), SILENCE_KEPT_MS);
+    pub(crate) async fn set_silence(&self, player: PlayerId, silence: Option<Silence>) -> Result<()> {
+        let commit = match silence {
+            Some(silence) => {
+                Commit::default().set_for(&keys::silence(player), codec::to_json(&silence), SILENCE_KEPT_MS)
+            }
+            None => Commit::default().delete(&keys::silence(player)),
+        };
         self.backend.write(commit).await
     }
 

@@ -50,13 +50,17 @@ async fn sighup_reloads_the_limits_and_the_log_level_and_names_what_needs_a_rest
     node.api().sign_up("eve", PASSWORD).await.expect(201);
     node.api().sign_up("mal", PASSWORD).await.expect_failure(429, "rate_limited");
 
-    for (wrong, cause) in [("[limits]\nsockets_per_nod = 9", "sockets_per_nod"), ("[limits", "cannot reload")]
-    {
-        assert!(reload(node, &file, wrong, cause).await.contains("no setting changes"));
+    for (wrong, cause) in [
+        ("[limits]\nsockets_per_nod = 9", "sockets_per_nod"),
+        ("[limits", "cannot reload"),
+        ("[log]\nlevel = 'lo=ud'", "log.level"),
+    ] {
+        let said = reload(node, &file, wrong, cause).await;
+        assert!(said.contains("no setting changes") && !said.contains("reloaded"), "{said}");
         assert_eq!(node.metric("barricade_sockets_limit").await, 2.0);
     }
 
-    let said = reload(node, &file, "", "reloaded").await;
+    let said = reload(node, &file, "[log]\nlevel = 'warn'", "reloaded").await;
     node.api().socket().await;
     assert!(!said.contains("need a restart"), "{said}");
     game.play("e2 e8").await;

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use barricade_testkit::steps::{PASSWORD, sign_in, sign_up, standing};
-use barricade_testkit::{Cluster, Deployment, Game, Node, Redis, Setup, Signal, Topology, json, shuffle};
+use barricade_testkit::{
+    Cluster, Deployment, Game, Node, Redis, Setup, Signal, Topology, json, shuffle, until,
+};
 use tempfile::TempDir;
 
 use crate::archive::{Place, Ran, account, backup_of, entries, run};
@@ -111,6 +113,67 @@ async fn a_node_that_reaches_the_emptied_store_first_does_not_make_it_look_new()
     for node in &cluster.nodes {
         assert_refuses(node).await;
     }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_node_that_only_found_the_mark_remembers_the_loss_when_that_goes_too() {
+    let mut cluster = Cluster::start(1).await;
+    cluster.redis().command::<()>(&["FLUSHDB"]).await;
+    cluster.metric_reaches(LOST, 1).await;
+    cluster.kill(0);
+    let node = Node::spawn(cluster.setup.clone()).await;
+    assert_refuses(&node).await;
+    cluster.redis().restart().await;
+    until("the mark to be back", async || !keys(cluster.redis()).await.is_empty()).await;
+    assert_refuses(&Node::spawn(cluster.setup.clone()).await).await;
+    assert_refuses(&node).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_store_from_before_the_upgrade_is_no_loss_whichever_node_finds_it_first() {
+    for has_newcomer in [false, true] {
+        let mut cluster = Cluster::start(1).await;
+        cluster.player("ada").await;
+        cluster.node_mut(0).signal(Signal::Stop);
+        cluster.redis().command::<()>(&["DEL", "barricade:identity"]).await;
+        if has_newcomer {
+            cluster.add(cluster.setup.clone()).await;
+        }
+        cluster.node_mut(0).signal(Signal::Cont);
+        // That looks at the store, and does nothing to one that is whole.
+        cluster.node(0).admin().post(ACCEPT, json!({"reason": "a look"})).await.expect(204);
+        cluster.node(0).api().profile("ada").await;
+        assert!(!cluster.node(0).log().contains("has lost its data"));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_node_that_is_led_to_another_services_store_does_not_mark_it_lost() {
+    let mut cluster = Cluster::start(1).await;
+    let url = cluster.redis().url().replace("/0", "/1");
+    let mut other = Cluster::join(1, Setup::default().redis(&url)).await;
+    other.player("ada").await;
+    other.stop().await;
+    let backdate = r#"redis.call("SELECT", 1)
+        redis.call("SET", KEYS[1], (redis.call("GET", KEYS[1]):gsub('"created_at":%d+', '"created_at":1')))"#;
+    cluster.redis().command::<()>(&["EVAL", backdate, "1", "barricade:identity"]).await;
+    cluster.redis().command::<()>(&["SWAPDB", "0", "1"]).await;
+    cluster.node(0).logged("serving the store as it is now").await;
+    run(cluster.setup.subcommand("check"), "").await.succeeded();
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_dead_shard_whose_slots_a_survivor_takes_is_a_loss() {
+    let mut redis = Deployment::start(Topology::Sharded).await;
+    let cluster = Cluster::join(1, redis.serving(Setup::default())).await;
+    let heir = redis.holder("barricade:identity").await;
+    redis.write_off((heir + 2) % 3, heir).await;
+    cluster.metric_reaches(LOST, 1).await;
+    run(cluster.setup.subcommand("check"), "").await.failed("has lost its data");
 }
 
 #[tokio::test]

@@ -51,7 +51,8 @@ impl Rewinds {
             Some(_) => !settles,
             None => known.is_empty(),
         };
-        if !found.iter().all(is_same) {
+        // A primary that has gone may have taken its data with it.
+        if found.len() < known.len() || !found.iter().all(is_same) {
             self.count.update(|count| count + 1);
         }
         self.known.replace(found);

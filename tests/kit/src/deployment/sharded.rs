@@ -106,6 +106,22 @@ impl Deployment {
         .await;
     }
 
+    /// Kills one of the first three primaries with its replica, and gives its slots, empty, to `heir`.
+    pub async fn write_off(&mut self, primary: usize, heir: usize) {
+        let mut dead = Vec::new();
+        for index in [self.partner(primary), primary] {
+            dead.push(id(&self.servers[index]).await);
+            self.servers[index].kill();
+        }
+        for server in self.servers.iter().filter(|server| server.is_running()) {
+            for id in &dead {
+                server.command::<()>(&["CLUSTER", "FORGET", id]).await;
+            }
+        }
+        let [first, last] = RANGES[primary];
+        self.servers[heir].command::<()>(&["CLUSTER", "ADDSLOTSRANGE", first, last]).await;
+    }
+
     /// The slots of a primary that hold a key matching `pattern`, or a channel with a subscriber.
     pub async fn busy_slots(&self, primary: usize, pattern: &str) -> BTreeSet<u16> {
         let server = &self.servers[primary];
