@@ -177,7 +177,10 @@ class Site(contextlib.ExitStack):
         process = self.spawn(["haproxy", "-W", "-f", str(config)], self.required() | variables, log)
         until(lambda: process.poll() is not None or "Loading success" in log.read_text())
         assert process.poll() is None, log.read_text()
-        return Proxy(process, http_port, https_port, log, ssl.create_default_context(cafile=self.certificate))
+        tls = ssl.create_default_context(cafile=self.certificate)
+        # The WebSocket client reads and writes on two threads, which race over the session tickets of TLS 1.3.
+        tls.maximum_version = ssl.TLSVersion.TLSv1_2
+        return Proxy(process, http_port, https_port, log, tls)
 
     def client(self, proxy: Proxy, address: str | None = None) -> "Client":
         number = next(NUMBERS)

@@ -111,6 +111,8 @@ def test_tls_offers_both_versions_of_http(
     tls.minimum_version = tls.maximum_version = version
     tls.set_alpn_protocols([protocol])
     assert client.secure(tls).selected_alpn_protocol() == protocol
+    if protocol == "http/1.1":
+        assert ask(client.secure(tls), "/api/v1/ws", headers=UPGRADE).status == 101
 
 
 def test_tls_older_than_1_2_is_refused(proxy: Proxy) -> None:
@@ -296,10 +298,9 @@ def test_three_schools_hold_more_than_8000_sockets_at_once(site: Site, redis: st
     assert allowed >= needed, f"This test needs `ulimit -n {needed}`, and the limit is {allowed}."
     nodes = [site.node(redis) for _ in range(2)]
     proxy = site.proxy(nodes, connections=connections)
-    # A resumed session of TLS 1.2 needs no key exchange, which would be most of this test's time.
-    proxy.tls.maximum_version = ssl.TLSVersion.TLSv1_2
 
     def fill(school: Client) -> None:
+        # A resumed session needs no key exchange, which would be most of this test's time.
         session = None
         for _ in range(each):
             stream = school.secure(session=session)

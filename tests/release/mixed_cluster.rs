@@ -1,7 +1,9 @@
 //! A node of each build on one Redis, as during a deploy. Node 0 is the older, and so the matchmaker.
 
 use barricade_testkit::steps::{accept, history, invite, standing};
-use barricade_testkit::{Cluster, FIRST_SEAT_WINS, Game, Player, Setup, Signal, json, shuffle, until};
+use barricade_testkit::{
+    Cluster, FIRST_SEAT_WINS, Game, Player, Setup, Signal, is_same_result, json, shuffle, until,
+};
 
 use crate::builds::Build;
 
@@ -61,7 +63,7 @@ async fn assert_won(cluster: &Cluster, game: &mut Game, winner: usize, actions: 
     assert_eq!(result["winner"], winner);
     for api in cluster.nodes.iter().filter(|node| node.is_running()).map(|node| node.api()) {
         let shown = api.game(&game.id).await;
-        assert_eq!([&shown["actions"], &shown["result"]], [&json!(actions), &result]);
+        assert!(shown["actions"] == json!(actions) && is_same_result(&shown["result"], &result), "{shown}");
         assert_eq!(standing(&api, &game.names[winner]).await, [1220, 30, 1, 0]);
         assert_eq!(standing(&api, &game.names[1 - winner]).await, [1180, 0, 0, 1]);
         assert_eq!(history(&api, "ada").await, [game.id.as_str()]);

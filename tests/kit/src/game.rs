@@ -20,6 +20,12 @@ pub fn shuffle(version: usize) -> &'static str {
     ["d1", "d9", "e1", "e9"][version % 4]
 }
 
+/// A field that a node of an older release does not send counts as null.
+pub fn is_same_result(one: &Value, other: &Value) -> bool {
+    let mut fields = [one, other].into_iter().flat_map(|result| result.as_object().expect("a result").keys());
+    fields.all(|field| one[field] == other[field])
+}
+
 pub struct Game {
     pub id: String,
     /// By seat.
@@ -100,7 +106,7 @@ impl Game {
             };
             results.push(ended["result"].clone());
         }
-        assert_eq!(results[0], results[1]);
+        assert!(is_same_result(&results[0], &results[1]), "{results:?}");
         results.remove(0)
     }
 }

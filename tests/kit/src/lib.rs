@@ -35,7 +35,7 @@ mod wall_clock;
 pub use api::{Api, Player, Reply};
 pub use cluster::Cluster;
 pub use deployment::{Deployment, Topology};
-pub use game::{FIRST_SEAT_WINS, Game, HEAD_START, SKEW_MS, shuffle};
+pub use game::{FIRST_SEAT_WINS, Game, HEAD_START, SKEW_MS, is_same_result, shuffle};
 pub use metrics::Metrics;
 pub use monitor::{Monitor, RedisCommand};
 pub use node::Node;
