@@ -70,6 +70,24 @@ async fn shards_that_announce_no_host_are_found_by_their_ports() {
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
+async fn shards_that_cannot_be_told_apart_are_named_as_the_fault() {
+    let redis = Deployment::start(Topology::Sharded).await;
+    let port = redis.servers[0].port().to_string();
+    for server in &redis.servers {
+        let settings = ["cluster-preferred-endpoint-type", "hostname", "cluster-announce-port", &port];
+        server.command::<()>(&[&["CONFIG", "SET"][..], &settings].concat()).await;
+    }
+    let other = format!(":{}@", redis.servers[1].port());
+    let has_spread =
+        async || !redis.servers[0].command::<String>(&["CLUSTER", "NODES"]).await.contains(&other);
+    until("the port to be announced", has_spread).await;
+    let node = Node::spawn(Setup::default().redis(&format!("redis+cluster://127.0.0.1:{port}"))).await;
+    node.logged("does not tell its primaries apart").await;
+    assert_eq!(node.ops().get("/readyz").await.status, 503);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
 async fn with_a_replica_and_wait_refused_a_node_warns_once_and_goes_on() {
     let case = async |refusal: &[&str]| {
         let primary = Redis::with(&[&["--repl-diskless-sync-delay", "0"], refusal].concat()).await;
