@@ -178,7 +178,7 @@ class Site(contextlib.ExitStack):
         until(lambda: process.poll() is not None or "Loading success" in log.read_text())
         assert process.poll() is None, log.read_text()
         tls = ssl.create_default_context(cafile=self.certificate)
-        # The WebSocket client reads and writes on two threads, which race over the session tickets of TLS 1.3.
+        # The WebSocket client reads and writes on two threads, which race over TLS 1.3 tickets.
         tls.maximum_version = ssl.TLSVersion.TLSv1_2
         return Proxy(process, http_port, https_port, log, tls)
 
