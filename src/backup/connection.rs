@@ -32,3 +32,11 @@ pub async fn connect_as_node(settings: settings::Store) -> anyhow::Result<Store>
     store.reach().await?;
     Ok(store)
 }
+
+pub async fn check_no_loss(store: &Store) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        !store.shows_loss().await?,
+        "the store has lost its data; restore a backup, or accept the loss"
+    );
+    Ok(())
+}

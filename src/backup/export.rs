@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use tokio::{fs, io::AsyncWrite};
 
 use super::{
-    connection::{BATCH, connect},
+    connection::{BATCH, check_no_loss, connect},
     entry::{Counts, Entry, Game, Header, VERSION},
     lines::{Reader, Writer},
     progress::Progress,
@@ -39,7 +39,7 @@ async fn open(settings: settings::Store) -> Result<Store> {
     let folder = &settings.data_dir;
     ensure!(settings.redis_url.is_some() || folder.is_dir(), "there is no store in {}", folder.display());
     let store = connect(settings).await?;
-    ensure!(!store.shows_loss().await?, "the store has lost its data; restore a backup, or accept the loss");
+    check_no_loss(&store).await?;
     match store.format().await? {
         Some(format) => format.check()?,
         // Nodes of the first release refill a Redis that restarted empty, but do not write its format version again.

@@ -9,6 +9,6 @@ mod progress;
 mod snapshot;
 mod stdio;
 
-pub use connection::connect_as_node;
+pub use connection::{check_no_loss, connect_as_node};
 pub use export::export;
 pub use import::import;

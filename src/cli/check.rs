@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::{
     backup,
@@ -38,7 +38,7 @@ async fn try_store(settings: settings::Store) -> Result<String> {
     store.try_commands().await?;
     let format = store.format().await?;
     format.as_ref().map_or(Ok(()), |format| format.check())?;
-    ensure!(!store.shows_loss().await?, "the store has lost its data; restore a backup, or accept the loss");
+    backup::check_no_loss(&store).await?;
     Ok(match (format, store.player_count().await?) {
         (None, 0) => format!("{}, which no node has used yet", store.describe()),
         (_, 1) => format!("{}, which holds 1 account", store.describe()),

@@ -31,21 +31,28 @@ impl Store {
         Ok(Identity { id, origin, created_at, is_lost: false, has_witnesses: false })
     }
 
-    /// Whether each of these witnesses is there. A store that is not sharded has none.
-    async fn witnessed(&self, mut is_wanted: impl FnMut(&Key) -> bool) -> Result<Vec<bool>> {
-        let is_sharded = self.backend.driver().is_sharded();
-        let wanted: Vec<_> = keys::witnesses().filter(|key| is_sharded && is_wanted(key)).collect();
+    /// Whether each witness is there: all or one of each shard, or of only that shard. A store that is not
+    /// sharded has none.
+    async fn witnessed(&self, is_thorough: bool, only: Option<usize>) -> Result<Vec<bool>> {
+        let (driver, mut shards) = (self.backend.driver(), BTreeSet::new());
+        if !driver.is_sharded() {
+            return Ok(Vec::new());
+        }
+        let is_wanted = |key: &Key| {
+            let shard = driver.shard_of(key);
+            only.is_none_or(|only| only == shard) && (is_thorough || shards.insert(shard))
+        };
+        let wanted: Vec<_> = keys::witnesses().filter(is_wanted).collect();
         let found = try_join_all(wanted.iter().map(|key| self.backend.get(key))).await?;
         Ok(found.iter().map(Option::is_some).collect())
     }
 
     async fn lacks_a_witness(&self, is_thorough: bool) -> Result<bool> {
-        let (driver, mut shards) = (self.backend.driver(), BTreeSet::new());
-        Ok(self.witnessed(|key| is_thorough || shards.insert(driver.shard_of(key))).await?.contains(&false))
+        Ok(self.witnessed(is_thorough, None).await?.contains(&false))
     }
 
     async fn has_a_witness(&self) -> Result<bool> {
-        Ok(self.witnessed(|_| true).await?.contains(&true))
+        Ok(self.witnessed(true, None).await?.contains(&true))
     }
 
     /// Whether the store itself shows that it has lost data. It only reads.
@@ -59,7 +66,8 @@ impl Store {
     }
 
     pub(crate) async fn has_lost_only_a_shard(&self) -> Result<bool> {
-        Ok(self.has_a_witness().await? && self.lacks_a_witness(true).await?)
+        let witnessed = self.witnessed(true, None).await?;
+        Ok(witnessed.contains(&true) && witnessed.contains(&false))
     }
 
     /// Which store this is, and whether it has lost its data. This gives a new store its identity, and marks an
@@ -140,13 +148,11 @@ impl Store {
     pub(super) async fn confirm_absence(&self, key: &Key) -> Result<()> {
         let guard = self.loss_guard();
         let Some(known) = guard.known() else { return Ok(()) };
-        let driver = self.backend.driver();
-        let (shard, is_thorough) = (driver.shard_of(key), !guard.has_all_witnesses(self.rewinds()));
-        let mut shards = BTreeSet::new();
-        let is_wanted = |witness: &Key| {
-            known.has_witnesses && driver.shard_of(witness) == shard && (is_thorough || shards.insert(shard))
-        };
-        let is_whole = match self.witnessed(is_wanted).await?.as_slice() {
+        let (shard, is_thorough) =
+            (self.backend.driver().shard_of(key), !guard.has_all_witnesses(self.rewinds()));
+        let witnessed =
+            if known.has_witnesses { self.witnessed(is_thorough, Some(shard)).await? } else { Vec::new() };
+        let is_whole = match witnessed.as_slice() {
             [] => self.identity().await?.is_some_and(|found| found.id == known.id && !found.is_lost),
             witnessed => !witnessed.contains(&false),
         };
