@@ -15,6 +15,15 @@ const expected = NETWORK_ERRORS;
 const freeze = async (page) => page.clock.pauseAt((await page.evaluate(() => Date.now())) + 3500);
 const withClock = (page) => page.clock.install();
 
+/** From watching one's own match, on one's own turn. */
+async function signInToMove(page, { name }) {
+  await press(page, "Sign in");
+  await page.getByLabel("Name").fill(name);
+  await page.getByLabel("Password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
+  await sees(page, "Your turn");
+}
+
 test("two browsers on two nodes finish their match after its node is killed, and a spectator follows", async (t) => {
   const doomed = await startNode({ redis });
   const balancer = await startBalancer(doomed);
@@ -154,11 +163,7 @@ test("a player who opens their match with a dead cookie can watch it, and sign i
   await online(page);
   await first.act("e2");
   await listed(page, ["e2"]);
-  await press(page, "Sign in");
-  await page.getByLabel("Name").fill(second.name);
-  await page.getByLabel("Password").fill(PASSWORD);
-  await page.keyboard.press("Enter");
-  await sees(page, "Your turn");
+  await signInToMove(page, second);
 });
 
 test("behind a proxy's password, and beside other programs' cookies, a visitor watches, signs in and plays", async (t) => {
@@ -171,11 +176,7 @@ test("behind a proxy's password, and beside other programs' cookies, a visitor w
   await first.act("e2");
   await listed(page, ["e2"]);
 
-  await press(page, "Sign in");
-  await page.getByLabel("Name").fill(second.name);
-  await page.getByLabel("Password").fill(PASSWORD);
-  await page.keyboard.press("Enter");
-  await sees(page, "Your turn");
+  await signInToMove(page, second);
   await page.evaluate(() => {
     for (const cookie of ["nameless", "city=Zürich", "share=100%FF", "barricade_token=theirs; path=/api"])
       document.cookie = cookie.includes("path") ? cookie : `${cookie}; path=/`;
