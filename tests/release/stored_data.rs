@@ -1,7 +1,7 @@
 //! What one build stored opens in the other.
 
 use barricade_testkit::steps::{accept, history, invite, sign_up, standing};
-use barricade_testkit::{Api, Cluster, Game, Redis, Setup, Value, data_set, json};
+use barricade_testkit::{Api, Cluster, Game, Redis, Setup, Value, data_set, json, until};
 use tempfile::TempDir;
 
 use crate::builds::{Build, output_of};
@@ -88,6 +88,30 @@ async fn redis_opens_whole_and_plays_on(writer: Build, reader: Build) {
 async fn the_embedded_store_opens_whole_and_plays_on(writer: Build, reader: Build) {
     let folder = TempDir::new().unwrap();
     opens_whole_and_plays_on(writer, reader, embedded(&folder)).await;
+}
+
+#[tokio::test]
+async fn an_uncounted_result_survives_a_rollback() {
+    let (folder, redis) = (TempDir::new().unwrap(), Redis::start().await);
+    for store in [embedded(&folder), Setup::default().redis(&redis.url())] {
+        let today = Build::Today.running(store.clone().set("match.abandon_secs", 2));
+        let mut cluster = Cluster::join(1, today.clone()).await;
+        let (api, Game { id, seats, .. }) = (cluster.any().api(), cluster.game("ada", "bob").await);
+        drop(seats);
+        until("a result", async || api.game(&id).await["result"].is_object()).await;
+        cluster.stop().await;
+
+        for (setup, uncounted) in [(Build::Release.running(store), json!(null)), (today, json!("both_left"))]
+        {
+            let mut cluster = Cluster::join(1, setup).await;
+            let api = cluster.any().api();
+            let result = api.game(&id).await["result"].take();
+            assert_eq!([&result["uncounted"], &result["rating_change"]], [&uncounted, &json!([0, 0])]);
+            assert_eq!(history(&api, "ada").await, [id.as_str()]);
+            assert_eq!(standing(&api, "ada").await, [1200, 0, 0, 0]);
+            cluster.stop().await;
+        }
+    }
 }
 
 /// A backup holds no tokens and no live match, so its players sign in again and start one.
