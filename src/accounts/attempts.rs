@@ -25,6 +25,21 @@ pub struct Source {
     pub device: Option<String>,
 }
 
+/// Rounded up, so that whoever waits that long is let in.
+fn in_words(wait_ms: u64) -> String {
+    let (count, unit) = match wait_ms.div_ceil(1000).max(1) {
+        secs @ ..60 => (secs, "second"),
+        secs @ ..7200 => (secs.div_ceil(60), "minute"),
+        secs => (secs.div_ceil(3600), "hour"),
+    };
+    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+}
+
+fn locked_out(limit: Limit, cause: &'static str, wait_ms: u64) -> Refusal {
+    let message = format!("{cause} Try again in {}.", in_words(wait_ms)).into();
+    Refusal { message, ..Refusal::limited(limit, cause, Duration::from_millis(wait_ms)) }
+}
+
 pub struct AttemptLimits {
     store: Store,
     clock: Rc<Clock>,
@@ -44,10 +59,10 @@ impl AttemptLimits {
         let (subject, now) = (format!("sign-up {network}"), self.clock.now());
         match self.store.count_attempt(&subject, limits.sign_ups_per_ip, HOUR_MS, now).await? {
             None => Ok(()),
-            Some(full) => Err(Refusal::limited(
+            Some(full) => Err(locked_out(
                 Limit::SignUpsPerIp,
-                "Too many accounts were made from your address. Try again later.",
-                Duration::from_millis(full.until - now),
+                "Too many accounts were made from your address.",
+                full.until - now,
             )),
         }
     }
@@ -79,12 +94,12 @@ impl AttemptLimits {
             if let Some(full) =
                 self.store.count_attempt(subject, *max, limits.failed_sign_in_secs * 1000, now).await?
             {
-                let (message, wait_ms) = match full.may_shrink(now) {
-                    true => ("Too many sign-ins at once. Try again in a moment.", 1000),
-                    false => ("Too many wrong passwords. Try again later.", full.until - now),
-                };
-                outcome =
-                    Err(Refusal::limited(Limit::FailedSignIns, message, Duration::from_millis(wait_ms)));
+                outcome = Err(if full.may_shrink(now) {
+                    let message = "Too many sign-ins at once. Try again in a moment.";
+                    Refusal::limited(Limit::FailedSignIns, message, Duration::from_secs(1))
+                } else {
+                    locked_out(Limit::FailedSignIns, "Too many wrong passwords.", full.until - now)
+                });
                 break;
             }
             counted.push(subject);
@@ -105,6 +120,14 @@ mod tests {
 
     use super::*;
     use crate::cluster::testing::{TestNode, settings};
+
+    #[test]
+    fn a_wait_in_words_is_never_shorter_than_the_wait() {
+        assert_eq!(
+            [0, 1001, 59_001, 60_001, 899_000, HOUR_MS, 2 * HOUR_MS + 1].map(in_words),
+            ["1 second", "2 seconds", "1 minute", "2 minutes", "15 minutes", "60 minutes", "3 hours"]
+        );
+    }
 
     #[actix_web::test]
     async fn only_wrong_guesses_count_and_only_against_their_own_address() {

@@ -127,7 +127,12 @@ impl Accounts {
     /// For changes that a stolen token alone must not make.
     pub async fn confirm(&self, player: &Player, password: &str, source: &Source) -> Result<(), Refusal> {
         let name = player.name.as_ref().map(Name::folded).unwrap_or_default();
-        self.check_password(&name, Some(player), password, source).await?;
+        self.check_password(&name, Some(player), password, source).await.map_err(
+            |refusal| match refusal.code {
+                Code::BadCredentials => Refusal::new(Code::BadCredentials, "Wrong password."),
+                _ => refusal,
+            },
+        )?;
         let current = self.store.player(player.id).await?;
         failpoint::reach("accounts.confirmed");
         current
