@@ -14,6 +14,8 @@ use super::{
     read_permit::{READ_AHEAD, ReadPermit},
 };
 use crate::{
+    cost::STORE_CALL,
+    model::Player,
     protocol::{PlayerView, Refusal},
     settings::LiveLimits,
     store::{Ladder, Store},
@@ -27,6 +29,8 @@ pub struct LadderQuery {
     limit: Option<String>,
     #[param(value_type = Option<u32>)]
     offset: Option<String>,
+    /// A name. If that player is on the ladder, the page that holds them is given, whatever `offset` is.
+    player: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -41,6 +45,14 @@ pub struct RankedPlayer {
 pub struct LadderPage {
     players: Vec<RankedPlayer>,
     total: u64,
+    /// How many rows come before this page.
+    offset: u64,
+}
+
+/// The player of that name, if they are on the ladders.
+async fn listed_player(store: &Store, name: Option<&str>) -> Result<Option<Player>, Refusal> {
+    let Some(name) = name.and_then(|name| name.parse().ok()) else { return Ok(None) };
+    Ok(store.player_named(&name).await?.filter(Player::is_on_ladders))
 }
 
 /// The players with a ranked result, best first.
@@ -49,18 +61,24 @@ pub struct LadderPage {
 pub async fn ladder(
     store: Service<Store>,
     limits: Service<LiveLimits>,
-    permit: ReadPermit,
+    mut permit: ReadPermit,
     query: Query<LadderQuery>,
 ) -> Result<Json<LadderPage>, Refusal> {
     let by = query.by.unwrap_or_default();
-    let offset: u32 = number("offset", query.offset.as_deref())?.unwrap_or(0);
+    let mut offset = number::<u32>("offset", query.offset.as_deref())?.map_or(0, u64::from);
     let limit = page_size(&limits.get(), query.limit.as_deref())?;
+    if let Some(player) = listed_player(&store, query.player.as_deref()).await? {
+        let tie = store.rows_with(by, by.score(&player)).await?;
+        permit = permit.pay(STORE_CALL * Store::reads_to_search(&tie)).await?;
+        let row = store.row_among(by, &player, tie).await?;
+        offset = row - row % limit as u64;
+    }
     let entries = store.ladder(by, offset as usize, limit).await?;
     let _permit = permit.pay(entries.len() as u64).await?;
     let records: Vec<_> =
         stream::iter(&entries).map(|&(id, _)| store.player(id)).buffered(READ_AHEAD).try_collect().await?;
     let (mut players, mut above) = (Vec::new(), None);
-    for ((&(_, score), record), place) in entries.iter().zip(records).zip(u64::from(offset) + 1..) {
+    for ((&(_, score), record), place) in entries.iter().zip(records).zip(offset + 1..) {
         let rank = match above {
             // A tie may have begun on an earlier page.
             None => store.rank_of(by, score).await?,
@@ -77,5 +95,5 @@ pub async fn ladder(
             None => {}
         }
     }
-    Ok(Json(LadderPage { players, total: store.ladder_size(by).await? }))
+    Ok(Json(LadderPage { players, total: store.ladder_size(by).await?, offset }))
 }

@@ -1,5 +1,7 @@
 //! The two ladders, which are indexes of the players' records.
 
+use std::ops::Range;
+
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -8,6 +10,9 @@ use super::{
     players::{MAX_TRIES, contended},
 };
 use crate::model::{Player, PlayerId};
+
+/// How many rows each step of a search reads.
+const SEARCH_WINDOW: u64 = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -75,5 +80,40 @@ impl Store {
     /// Equal scores share a rank.
     pub async fn rank_of(&self, ladder: Ladder, score: u64) -> Result<u64> {
         Ok(self.backend.count(&ladder.key(), score + 1).await? + 1)
+    }
+
+    /// The offsets of the rows that have this score.
+    pub(crate) async fn rows_with(&self, ladder: Ladder, score: u64) -> Result<Range<u64>> {
+        let key = ladder.key();
+        let (above, with) =
+            tokio::try_join!(self.backend.count(&key, score + 1), self.backend.count(&key, score))?;
+        Ok(above..with)
+    }
+
+    /// The most reads that [`Store::row_among`] makes.
+    pub(crate) fn reads_to_search(rows: &Range<u64>) -> u64 {
+        u64::from((rows.end.saturating_sub(rows.start) / SEARCH_WINDOW).max(1).ilog2()) + 2
+    }
+
+    /// The offset of the player's row, by halving `rows`, since a tie is in the order of its ids. If the ladder
+    /// does not show their latest result yet, it is the offset that the row will have.
+    pub(crate) async fn row_among(
+        &self,
+        ladder: Ladder,
+        player: &Player,
+        mut rows: Range<u64>,
+    ) -> Result<u64> {
+        let sought = (ladder.score(player), player.id);
+        while !rows.is_empty() {
+            let length = SEARCH_WINDOW.min(rows.end - rows.start);
+            let start = rows.start.midpoint(rows.end - length);
+            let window = self.ladder(ladder, start as usize, length as usize).await?;
+            match window.partition_point(|&(id, score)| (score, id) > sought) as u64 {
+                0 => rows.end = start,
+                ahead if ahead == length => rows.start = start + length,
+                ahead => return Ok(start + ahead),
+            }
+        }
+        Ok(rows.start)
     }
 }
