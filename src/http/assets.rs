@@ -16,10 +16,13 @@ use flate2::{Compression, write::GzEncoder};
 use rust_embed::Embed;
 use sha2::{Digest, Sha256};
 
+use super::headers::policy_allowing;
 use crate::protocol::Refusal;
 
 const PAGE: &str = "/";
 const WORKER: &str = "/sw.js";
+/// Where the page takes `boot.js` inline, so that it runs even if no other file can be fetched.
+const BOOT_MARK: &str = "<!-- boot.js -->";
 /// The first segments of the client's routes. Any other path gets the page too, but with a 404.
 const SCREENS: &[&str] = &[
     "", "account", "friend", "invite", "ladder", "learn", "match", "player", "practice", "review", "search",
@@ -32,6 +35,8 @@ struct Web;
 
 struct File {
     content_type: String,
+    /// Its own Content-Security-Policy, if the usual one will not do.
+    policy: Option<String>,
     plain: Bytes,
     gzipped: OnceCell<Bytes>,
 }
@@ -95,11 +100,17 @@ fn without_comments(script: &str) -> String {
 
 impl Assets {
     pub fn load() -> Self {
-        let sources = sources();
+        Self::of(sources())
+    }
+
+    fn of(mut sources: BTreeMap<String, Bytes>) -> Self {
         let hash = sources
             .iter()
             .fold(Sha256::new(), |hash, (name, bytes)| hash.chain_update(name).chain_update(bytes));
         let build = HEXLOWER.encode(&hash.finalize()[..6]);
+        let has_mark =
+            sources.get("index.html").is_some_and(|page| String::from_utf8_lossy(page).contains(BOOT_MARK));
+        let boot = has_mark.then(|| sources.remove("boot.js")).flatten();
         let url_of = |name: &str| match name {
             "index.html" => PAGE.to_owned(),
             "sw.js" => WORKER.to_owned(),
@@ -108,18 +119,22 @@ impl Assets {
         let urls: Vec<_> =
             sources.keys().map(|name| url_of(name)).filter(|url| url.starts_with("/static/")).collect();
         let urls = serde_json::to_string(&urls).unwrap_or_default();
+        let fill_in = |text: &str| text.replace("__BUILD__", &build).replace("\"__FILES__\"", &urls);
+        let boot = boot.map(|script| fill_in(&without_comments(&String::from_utf8_lossy(&script))));
         let file = |(name, mut plain): (String, Bytes)| {
-            let url = url_of(&name);
+            let (url, mut policy) = (url_of(&name), None);
             if name.ends_with(".js") {
                 plain = without_comments(&String::from_utf8_lossy(&plain)).into();
             }
             if url == PAGE || url == WORKER {
-                plain = String::from_utf8_lossy(&plain)
-                    .replace("__BUILD__", &build)
-                    .replace("\"__FILES__\"", &urls)
-                    .into();
+                let mut text = fill_in(&String::from_utf8_lossy(&plain));
+                if let Some(script) = boot.as_ref().filter(|_| url == PAGE) {
+                    text = text.replacen(BOOT_MARK, &format!("<script>{script}</script>"), 1);
+                    policy = Some(policy_allowing(script));
+                }
+                plain = text.into();
             }
-            (url, File { content_type: content_type(&name), plain, gzipped: OnceCell::new() })
+            (url, File { content_type: content_type(&name), policy, plain, gzipped: OnceCell::new() })
         };
         Self { files: sources.into_iter().map(file).collect(), tag: EntityTag::new_weak(build) }
     }
@@ -168,6 +183,10 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
         .insert_header(header::ETag(assets.tag.clone()))
         .insert_header((header::VARY, "accept-encoding"))
         .content_type(file.content_type.as_str());
+    // A 304 needs it too, since its headers replace those that the browser has kept.
+    if let Some(policy) = &file.policy {
+        response.insert_header((header::CONTENT_SECURITY_POLICY, policy.as_str()));
+    }
     Ok(if is_cached {
         response.finish()
     } else if prefers_gzip(&request) {

@@ -7,11 +7,19 @@ use actix_web::{
     http::header::{self, HeaderValue},
     middleware::Next,
 };
+use data_encoding::BASE64;
+use sha2::{Digest, Sha256};
 
 use super::caller::is_https;
 
 const POLICY: &str = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; \
                       base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
+
+/// The usual policy, which also allows this one inline script.
+pub fn policy_allowing(script: &str) -> String {
+    let hash = BASE64.encode(&Sha256::digest(script));
+    POLICY.replacen("script-src 'self'", &format!("script-src 'self' 'sha256-{hash}'"), 1)
+}
 
 pub async fn secure(
     request: ServiceRequest,
