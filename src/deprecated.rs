@@ -18,7 +18,7 @@ use crate::{
     matchmaking::MatchmakingParts,
     metrics::METRICS,
     model::{InviteId, MatchId, Millis, NodeId, Player, PlayerId, Ticket},
-    protocol::Refusal,
+    protocol::{Refusal, WithdrawalReason},
     settings::{self, Settings},
     store::{BatchTimer, Invite, Lease, Result, Store},
     supervisor::Supervisor,
@@ -178,7 +178,10 @@ impl Matchmaking {
         async fn accept(invitee: PlayerId, invite: &str) -> Result<(), Refusal> => parts.invitations.accept;
         async fn rematch(id: PlayerId, match_id: MatchId) -> Result<(), Refusal> => parts.rematches.request;
         async fn unrematch(id: PlayerId, match_id: MatchId) -> Result<()> => parts.offers.cancel;
-        async fn withdraw_rematch(player: &Player) -> Result<()> => parts.offers.withdraw;
+    }
+
+    pub async fn withdraw_rematch(&self, player: &Player) -> Result<()> {
+        self.parts.offers.withdraw(player, WithdrawalReason::Cancelled).await
     }
 }
 

@@ -16,17 +16,18 @@ use super::{
     caller::{self, Caller, TOKEN_COOKIE},
     costs::Costs,
     players::Ranks,
+    settings,
 };
 use crate::{
     accounts::{Accounts, SignedIn, Source, device_proof},
     cluster::{Answer, Command},
     lifecycle::preview_player,
     matches::MatchReader,
-    matchmaking::Queue,
-    model::{MatchId, Player},
+    matchmaking::{Invitations, Queue, RematchOffers},
+    model::{InviteId, MatchId, Player, PlayerId},
     protocol::{Code, PlayerView, Refusal},
     sockets::MatchClient,
-    store::Store,
+    store::{Priority, Store},
 };
 
 const DEVICE_COOKIE: &str = "barricade_device";
@@ -108,14 +109,37 @@ pub async fn sign_in(
     Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))
 }
 
+/// Tabs share one cookie, so a page may still show an account that another tab has since left.
+fn check_account(caller: &Player, meant: Option<&str>) -> Result<(), Refusal> {
+    if meant.is_some_and(|meant| meant.parse() != Ok(caller.id)) {
+        return Err(Refusal::new(
+            Code::WrongAccount,
+            "You are now signed in to another account. Nothing was changed.",
+        ));
+    }
+    Ok(())
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct SignOut {
+    /// The id of the player who is meant. Another's token is refused with `wrong_account`.
+    player: Option<String>,
+}
+
 /// Ends the token and its sockets, on every node.
-#[utoipa::path(security(("token" = [])), responses((status = 204, description = "Signed out.")))]
+#[utoipa::path(
+    security(("token" = [])),
+    request_body = Option<SignOut>,
+    responses((status = 204, description = "Signed out.")),
+)]
 #[post("/api/v1/sign-out")]
 pub async fn sign_out(
     accounts: Service<Accounts>,
     request: HttpRequest,
     caller: Caller,
+    given: Option<Body<SignOut>>,
 ) -> Result<HttpResponse, Refusal> {
+    check_account(&caller.player, given.and_then(|Body(given)| given.player).as_deref())?;
     accounts.sign_out(caller.player.id, caller.token).await?;
     Ok(signed_out_response(&request))
 }
@@ -128,6 +152,33 @@ pub struct SessionView {
     /// The live match.
     #[schema(value_type = Option<String>, required)]
     r#match: Option<MatchId>,
+    /// The match that the player finished last.
+    #[schema(value_type = Option<String>, required)]
+    last_match: Option<MatchId>,
+    #[schema(required)]
+    invitation: Option<OwnInvitation>,
+    #[schema(required)]
+    rematch: Option<RematchOffer>,
+    /// How long a player may be away from a match before they forfeit it.
+    abandon_ms: u64,
+}
+
+/// The player's invitation, while it can be accepted.
+#[derive(Serialize, ToSchema)]
+pub struct OwnInvitation {
+    #[schema(value_type = String)]
+    invite: InviteId,
+    expires_in_ms: u64,
+}
+
+/// An offer that stands between the player and their last opponent.
+#[derive(Serialize, ToSchema)]
+pub struct RematchOffer {
+    #[schema(value_type = String)]
+    r#match: MatchId,
+    /// The id of the player who made it.
+    #[schema(value_type = String)]
+    by: PlayerId,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -152,18 +203,46 @@ pub async fn me(store: Service<Store>, caller: Caller) -> Result<Json<Me>, Refus
     Ok(Json(Me { player: (&player).into(), r#match: player.seated_in(), rank }))
 }
 
-/// Like `/me`, but being signed out is no failure.
+/// What a client must know before it opens a socket. Being signed out is no failure.
 #[utoipa::path(
     security((), ("token" = [])),
     responses((status = 200, description = "The player, or nulls.", body = SessionView)),
 )]
 #[get("/api/v1/session")]
-pub async fn session(store: Service<Store>, request: HttpRequest) -> Result<HttpResponse, Refusal> {
-    let (mut response, mut found) = (HttpResponse::Ok(), SessionView::default());
+pub async fn session(
+    store: Service<Store>,
+    invitations: Service<Invitations>,
+    offers: Service<RematchOffers>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
+    // The page dials only once this has answered, so it is as urgent as the handshake.
+    Priority::Presence.run(describe_session(&store, &invitations, &offers, request)).await
+}
+
+async fn describe_session(
+    store: &Store,
+    invitations: &Invitations,
+    offers: &RematchOffers,
+    request: HttpRequest,
+) -> Result<HttpResponse, Refusal> {
+    let abandon_ms = settings(&request).matches.abandon_secs * 1000;
+    let (mut response, mut found) =
+        (HttpResponse::Ok(), SessionView { abandon_ms, ..SessionView::default() });
     match Caller::if_any(&request).await {
         Ok(Some(caller)) => {
-            let player = preview(&store, caller).await?;
-            found = SessionView { player: Some((&player).into()), r#match: player.seated_in() };
+            let player = preview(store, caller).await?;
+            // These may be on a shard that a handshake does not need, so their failure is not the route's.
+            let (invitation, rematch) = tokio::join!(invitations.held_by(&player), offers.standing(&player));
+            found = SessionView {
+                player: Some((&player).into()),
+                r#match: player.seated_in(),
+                last_match: player.last.map(|last| last.match_id),
+                invitation: invitation
+                    .unwrap_or_default()
+                    .map(|(invite, expires_in_ms)| OwnInvitation { invite, expires_in_ms }),
+                rematch: rematch.unwrap_or_default().map(|(r#match, by)| RematchOffer { r#match, by }),
+                abandon_ms,
+            };
         }
         Ok(None) => {}
         // A dead cookie would keep the browser from opening even a spectator's socket.
@@ -181,6 +260,8 @@ pub async fn session(store: Service<Store>, request: HttpRequest) -> Result<Http
 pub struct PasswordChange {
     password: String,
     new_password: String,
+    /// The id of the player who is meant. Another's token is refused with `wrong_account`.
+    player: Option<String>,
 }
 
 /// Changes the password, and ends every other token and its sockets.
@@ -196,6 +277,7 @@ pub async fn change_password(
     Caller { player, token }: Caller,
     Body(change): Body<PasswordChange>,
 ) -> Result<HttpResponse, Refusal> {
+    check_account(&player, change.player.as_deref())?;
     let source = source(&request);
     accounts.confirm(&player, &change.password, &source).await?;
     let player = accounts.change_password(&player, &change.new_password, token, source.network).await?;
@@ -207,6 +289,8 @@ pub async fn change_password(
 #[derive(Deserialize, ToSchema)]
 pub struct Confirmation {
     password: String,
+    /// The id of the player who is meant. Another's token is refused with `wrong_account`.
+    player: Option<String>,
 }
 
 /// Deletes the account. Its matches stay, without its name, and a live one is resigned.
@@ -225,6 +309,7 @@ pub async fn delete(
     Caller { player, .. }: Caller,
     Body(given): Body<Confirmation>,
 ) -> Result<HttpResponse, Refusal> {
+    check_account(&player, given.player.as_deref())?;
     accounts.confirm(&player, &given.password, &source(&request)).await?;
     // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
     resign(&queue, &client, &player).await?;

@@ -12,7 +12,7 @@ use crate::{
     cluster::{Clock, Tracker},
     lifecycle::{Right, preview_player, resolve_player},
     model::{InviteId, Player, PlayerId},
-    protocol::{Code, Refusal, ServerMessage},
+    protocol::{Code, Refusal, ServerMessage, WithdrawalReason},
     settings,
     store::{Durability, Invite, Store},
 };
@@ -74,6 +74,14 @@ impl Invitations {
         Ok(self.tracker.tell(from, ServerMessage::Uninvited).await?)
     }
 
+    /// The player's own invitation and the milliseconds that it has left, unless it has expired.
+    pub async fn held_by(&self, player: &Player) -> Result<Option<(InviteId, u64)>, Refusal> {
+        let Some(id) = player.invite else { return Ok(None) };
+        let left_ms =
+            self.store.invite(id).await?.map(|invite| invite.expires_at.saturating_sub(self.clock.now()));
+        Ok(left_ms.filter(|&left_ms| left_ms > 0).map(|left_ms| (id, left_ms)))
+    }
+
     /// An invitation that can still be accepted, and who made it.
     pub async fn find_open(&self, id: &str) -> Result<(InviteId, Invite, Player), Refusal> {
         let id = id.parse().map_err(|_| unknown())?;
@@ -111,7 +119,9 @@ impl Invitations {
             match self.seater.seat(pairing).await? {
                 Seated::Both => {
                     // The match stands, whatever becomes of these notices.
-                    self.offers.withdraw(&player).await.and(self.offers.withdraw(&inviter).await).ok();
+                    for seated in [&player, &inviter] {
+                        self.offers.withdraw(seated, WithdrawalReason::MovedOn).await.ok();
+                    }
                     return Ok(());
                 }
                 Seated::Absent(absent) if absent.contains(&inviter.id) => {

@@ -7,7 +7,7 @@ use crate::{
     cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, Tracker},
     lifecycle::resolve_player,
     model::{Activity, Player, PlayerId, Ticket, TicketId},
-    protocol::Refusal,
+    protocol::{Refusal, WithdrawalReason},
     store::{Durability, Result, Store},
 };
 
@@ -49,7 +49,7 @@ impl Queue {
                 continue;
             };
             self.list(&ticket).await?;
-            self.offers.withdraw(&player).await?;
+            self.offers.withdraw(&player, WithdrawalReason::MovedOn).await?;
             self.tracker.refresh_elsewhere(id).await?;
             return Ok(ticket);
         }

@@ -91,6 +91,7 @@ impl Services {
             .app_data(self.matches.reader().clone())
             .app_data(self.matchmaking.queue.clone())
             .app_data(self.matchmaking.invitations.clone())
+            .app_data(self.matchmaking.offers.clone())
             .app_data(self.sockets.gateway.clone())
             .app_data(self.sockets.client.clone());
     }

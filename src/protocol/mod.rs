@@ -8,5 +8,5 @@ mod views;
 
 pub use client_message::{Act, ClientMessage};
 pub use refusal::{Code, Refusal};
-pub use server_message::{Acted, ServerMessage};
+pub use server_message::{Acted, ServerMessage, WithdrawalReason};
 pub use views::{MatchView, PlayerView, SeatView};

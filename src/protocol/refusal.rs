@@ -45,6 +45,7 @@ pub enum Code {
     Timeout,
     TooLarge,
     Unavailable,
+    WrongAccount,
 }
 
 impl Code {
@@ -70,7 +71,8 @@ impl Code {
             | Self::OpponentAway
             | Self::OpponentBusy
             | Self::OwnInvite
-            | Self::StaleVersion => 409,
+            | Self::StaleVersion
+            | Self::WrongAccount => 409,
             Self::InviteExpired | Self::InviteUsed => 410,
             Self::TooLarge => 413,
             Self::RateLimited => 429,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{MatchView, PlayerView, Refusal};
-use crate::model::{InviteId, MatchId, Outcome};
+use crate::model::{InviteId, MatchId, Outcome, PlayerId};
 
 /// One JSON object per text message, told apart by `type`. Clients ignore what they do not know.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -79,9 +79,28 @@ pub enum ServerMessage {
         #[serde(rename = "match")]
         #[schema(value_type = String)]
         match_id: MatchId,
+        /// The id of the player who caused it, if that is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schema(value_type = String, required = false)]
+        by: Option<PlayerId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[schema(value_type = WithdrawalReason, required = false)]
+        reason: Option<WithdrawalReason>,
     },
     Pong,
     Refused(Refused),
+}
+
+/// What a player did that ended an offer of a rematch. More reasons may come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WithdrawalReason {
+    /// They withdrew their offer, or declined the other's.
+    Cancelled,
+    /// They had no socket left, or came back with a new one.
+    Left,
+    /// They queued, or took a seat in another match.
+    MovedOn,
 }
 
 /// A whole match, when it starts, is resumed, watched or synced.

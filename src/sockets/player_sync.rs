@@ -17,7 +17,7 @@ use crate::{
     lifecycle::resolve_player,
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
     model::{Player, PlayerId},
-    protocol::ServerMessage,
+    protocol::{ServerMessage, WithdrawalReason},
     store::{Priority, Result, Store},
 };
 
@@ -131,7 +131,7 @@ impl PlayerSync {
         }
         // A node that dies cannot withdraw its players' offers, and looks alive for a lease.
         if is_first_here && player.rematch_offer().is_some() {
-            self.offers.withdraw(&player).await?;
+            self.offers.withdraw(&player, WithdrawalReason::Left).await?;
         }
         match player.ticket() {
             // A node can die between giving a player a ticket and listing it.

@@ -18,6 +18,7 @@ use crate::{
     cluster::{ClusterParts, Command, Tracker},
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
     model::PlayerId,
+    protocol::WithdrawalReason,
     recent::Recent,
     store::{Priority, Result, Store, retry_while_unavailable},
 };
@@ -108,7 +109,7 @@ impl Presence {
                 }
                 self.client.send(match_id, None, Command::Recheck, Origin::Nobody, None)
             }
-            Some((player, None)) if is_away => self.offers.withdraw(player).await?,
+            Some((player, None)) if is_away => self.offers.withdraw(player, WithdrawalReason::Left).await?,
             _ => {}
         }
         if is_gone() {

@@ -12,7 +12,13 @@ type Json<T> = { content: { "application/json": T } };
 
 type Params<Operation> = Operation extends { parameters: { path: infer T } } ? { params: T } : { params?: never };
 type Query<Operation> = Operation extends { parameters: { query?: infer T } } ? { query?: T } : never;
-type Body<Operation> = Operation extends { requestBody: Json<infer T> } ? { body: T } : { body?: never };
+type Body<Operation> = Operation extends { requestBody: Json<infer T> }
+  ? { body: T }
+  : Operation extends { requestBody?: never }
+    ? { body?: never }
+    : Operation extends { requestBody?: Json<infer T> }
+      ? { body?: T }
+      : never;
 
 export type Input<M extends Method, P extends keyof paths> = Params<paths[P][M]> &
   Query<paths[P][M]> &

@@ -28,7 +28,12 @@ export interface paths {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get: {
       parameters: {
-        query?: { by?: ("rating" | "trophies") | null; limit?: number | null; offset?: number | null };
+        query?: {
+          by?: ("rating" | "trophies") | null;
+          limit?: number | null;
+          offset?: number | null;
+          player?: string | null;
+        };
         header?: never;
         path?: never;
         cookie?: never;
@@ -331,7 +336,7 @@ export interface paths {
     put?: never;
     post: {
       parameters: { query?: never; header?: never; path?: never; cookie?: never };
-      requestBody?: never;
+      requestBody?: { content: { "application/json": components["schemas"]["SignOut"] | null } };
       responses: {
         204: { headers: { [name: string]: unknown }; content?: never };
         default: {
@@ -422,12 +427,13 @@ export interface components {
       | "stale_version"
       | "timeout"
       | "too_large"
-      | "unavailable";
-    Confirmation: { password: string };
+      | "unavailable"
+      | "wrong_account";
+    Confirmation: { password: string; player?: string | null };
     Credentials: { name: string; password: string };
     History: { matches: components["schemas"]["Match"][]; next: string | null };
     Invitation: { expires_in_ms: number; from: components["schemas"]["Player"]; invite: string };
-    LadderPage: { players: components["schemas"]["RankedPlayer"][]; total: number };
+    LadderPage: { offset: number; players: components["schemas"]["RankedPlayer"][]; total: number };
     League: "wood" | "stone" | "bronze" | "silver" | "gold" | "diamond";
     Lobby: {
       matches: components["schemas"]["Match"][];
@@ -452,7 +458,8 @@ export interface components {
     };
     MatchDetail: components["schemas"]["Match"] & { legal: string[] };
     Me: { match: string | null; player: components["schemas"]["Player"]; rank: components["schemas"]["Ranks"] };
-    PasswordChange: { new_password: string; password: string };
+    OwnInvitation: { expires_in_ms: number; invite: string };
+    PasswordChange: { new_password: string; password: string; player?: string | null };
     Player: {
       id: string;
       league: components["schemas"]["League"];
@@ -467,6 +474,7 @@ export interface components {
     Ranks: { rating: number | null; trophies: number | null };
     Reason: "goal" | "resignation" | "abandonment" | "idle";
     Refusal: { code: components["schemas"]["Code"]; message: string; retry_in_ms?: number };
+    RematchOffer: { by: string; match: string };
     Result: {
       rating_change: number[];
       reason: components["schemas"]["Reason"];
@@ -475,7 +483,15 @@ export interface components {
       winner: 0 | 1;
     };
     SeatedPlayer: { id: string; name: string | null; rating: number };
-    Session: { match: string | null; player: components["schemas"]["Player"] | null };
+    Session: {
+      abandon_ms: number;
+      invitation: components["schemas"]["OwnInvitation"] | null;
+      last_match: string | null;
+      match: string | null;
+      player: components["schemas"]["Player"] | null;
+      rematch: components["schemas"]["RematchOffer"] | null;
+    };
+    SignOut: { player?: string | null };
     SignedIn: { player: components["schemas"]["Player"]; token: string };
     Uncounted: "both_left";
     Window: { per_sec: number; start: number };
@@ -497,6 +513,7 @@ export interface components {
     Acted: { action: string; barricades_left: number[]; match: string; seat: 0 | 1; version: number };
     Refused: components["schemas"]["Refusal"] & { match?: string | null; version?: number | null };
     State: components["schemas"]["Match"] & { seat: 0 | 1 | null };
+    WithdrawalReason: "cancelled" | "left" | "moved_on";
     ServerMessage:
       | {
           match: string | null;
@@ -516,7 +533,7 @@ export interface components {
       | { type: "uninvited" }
       | { match: string; type: "rematch_offered" }
       | { match: string; type: "rematch_pending" }
-      | { match: string; type: "rematch_withdrawn" }
+      | { by?: string; match: string; reason?: components["schemas"]["WithdrawalReason"]; type: "rematch_withdrawn" }
       | { type: "pong" }
       | (components["schemas"]["Refused"] & { type: "refused" });
   };
@@ -537,6 +554,7 @@ export type Lobby = components["schemas"]["Lobby"];
 export type Match = components["schemas"]["Match"];
 export type MatchDetail = components["schemas"]["MatchDetail"];
 export type Me = components["schemas"]["Me"];
+export type OwnInvitation = components["schemas"]["OwnInvitation"];
 export type PasswordChange = components["schemas"]["PasswordChange"];
 export type Player = components["schemas"]["Player"];
 export type Profile = components["schemas"]["Profile"];
@@ -544,9 +562,11 @@ export type RankedPlayer = components["schemas"]["RankedPlayer"];
 export type Ranks = components["schemas"]["Ranks"];
 export type Reason = components["schemas"]["Reason"];
 export type Refusal = components["schemas"]["Refusal"];
+export type RematchOffer = components["schemas"]["RematchOffer"];
 export type Result = components["schemas"]["Result"];
 export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
 export type Session = components["schemas"]["Session"];
+export type SignOut = components["schemas"]["SignOut"];
 export type SignedIn = components["schemas"]["SignedIn"];
 export type Uncounted = components["schemas"]["Uncounted"];
 export type Window = components["schemas"]["Window"];
@@ -555,6 +575,7 @@ export type ClientMessage = components["schemas"]["ClientMessage"];
 export type Acted = components["schemas"]["Acted"];
 export type Refused = components["schemas"]["Refused"];
 export type State = components["schemas"]["State"];
+export type WithdrawalReason = components["schemas"]["WithdrawalReason"];
 export type ServerMessage = components["schemas"]["ServerMessage"];
 export type $defs = Record<string, never>;
 export type operations = Record<string, never>;
