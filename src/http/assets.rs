@@ -1,23 +1,32 @@
 //! The browser client, embedded in the binary. Its files are served under the hash of the whole
-//! build, so they can be cached for ever and a page never mixes two builds.
+//! build, so they can be cached for ever and a page never mixes two builds. Those of other builds
+//! come from the store.
 
-use std::{cell::OnceCell, collections::BTreeMap, io::Write, path::Path};
+mod file;
+mod first_release;
+mod keeper;
+mod other_builds;
+
+use std::{collections::BTreeMap, path::Path, rc::Rc};
 
 use actix_web::{
-    HttpMessage, HttpRequest, HttpResponse,
-    http::{
-        Method,
-        header::{self, AcceptEncoding, Encoding, EntityTag, IfNoneMatch},
-    },
+    HttpRequest, HttpResponse,
+    http::{Method, StatusCode},
     web::Bytes,
 };
-use data_encoding::HEXLOWER;
-use flate2::{Compression, write::GzEncoder};
+use file::File;
+use keeper::BuildKeeper;
+pub use other_builds::OtherBuilds;
 use rust_embed::Embed;
 use sha2::{Digest, Sha256};
 
-use super::headers::policy_allowing;
-use crate::protocol::Refusal;
+use super::{Service, headers::policy_allowing, no_such_route, provided};
+use crate::{
+    cluster::{BUILDS, Clock, Membership},
+    model::BuildId,
+    protocol::Refusal,
+    store::Store,
+};
 
 const PAGE: &str = "/";
 const WORKER: &str = "/sw.js";
@@ -33,23 +42,10 @@ const SCREENS: &[&str] = &[
 #[folder = "web"]
 struct Web;
 
-struct File {
-    content_type: String,
-    /// Its own Content-Security-Policy, if the usual one will not do.
-    policy: Option<String>,
-    plain: Bytes,
-    gzipped: OnceCell<Bytes>,
-}
-
 pub struct Assets {
-    /// The build's hash, as an entity tag.
-    tag: EntityTag,
+    build: BuildId,
+    /// By path.
     files: BTreeMap<String, File>,
-}
-
-fn content_type(name: &str) -> String {
-    let mime = mime_guess::from_path(name).first_or_octet_stream();
-    if mime.type_() == mime_guess::mime::TEXT { format!("{mime}; charset=utf-8") } else { mime.to_string() }
 }
 
 fn read_folder(root: &Path, folder: &Path, into: &mut BTreeMap<String, Bytes>) -> std::io::Result<()> {
@@ -100,14 +96,12 @@ fn without_comments(script: &str) -> String {
 
 impl Assets {
     pub fn load() -> Self {
-        Self::of(sources())
-    }
-
-    fn of(mut sources: BTreeMap<String, Bytes>) -> Self {
+        let mut sources = sources();
         let hash = sources
             .iter()
             .fold(Sha256::new(), |hash, (name, bytes)| hash.chain_update(name).chain_update(bytes));
-        let build = HEXLOWER.encode(&hash.finalize()[..6]);
+        let hash = hash.finalize();
+        let build = BuildId(std::array::from_fn(|index| hash[index]));
         let has_mark =
             sources.get("index.html").is_some_and(|page| String::from_utf8_lossy(page).contains(BOOT_MARK));
         let boot = has_mark.then(|| sources.remove("boot.js")).flatten();
@@ -119,7 +113,8 @@ impl Assets {
         let urls: Vec<_> =
             sources.keys().map(|name| url_of(name)).filter(|url| url.starts_with("/static/")).collect();
         let urls = serde_json::to_string(&urls).unwrap_or_default();
-        let fill_in = |text: &str| text.replace("__BUILD__", &build).replace("\"__FILES__\"", &urls);
+        let fill_in =
+            |text: &str| text.replace("__BUILD__", &build.to_string()).replace("\"__FILES__\"", &urls);
         let boot = boot.map(|script| fill_in(&without_comments(&String::from_utf8_lossy(&script))));
         let file = |(name, mut plain): (String, Bytes)| {
             let (url, mut policy) = (url_of(&name), None);
@@ -134,66 +129,63 @@ impl Assets {
                 }
                 plain = text.into();
             }
-            (url, File { content_type: content_type(&name), policy, plain, gzipped: OnceCell::new() })
+            (url, File::new(build, &name, plain).with_policy(policy))
         };
-        Self { files: sources.into_iter().map(file).collect(), tag: EntityTag::new_weak(build) }
+        Self { files: sources.into_iter().map(file).collect(), build }
+    }
+
+    /// What keeps the files under `/static/` in the store. The page itself is always the answering node's.
+    pub fn keeper(&self, store: Store, clock: Rc<Clock>) -> BuildKeeper {
+        let folder = format!("/static/{}/", self.build);
+        let named = |(path, file): (&String, &File)| {
+            Some((path.strip_prefix(&folder)?.to_owned(), file.content().clone()))
+        };
+        BuildKeeper::new(store, clock, self.build, self.files.iter().filter_map(named).collect())
     }
 }
 
-fn gzip(plain: &[u8]) -> Bytes {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::best());
-    encoder.write_all(plain).and_then(|()| encoder.finish()).expect("a vector has room").into()
-}
-
-/// A client that accepts neither encoding gets the plain file, which is more use to it than a 406.
-fn prefers_gzip(request: &HttpRequest) -> bool {
-    let offered = [Encoding::gzip(), Encoding::identity()];
-    let chosen =
-        request.get_header::<AcceptEncoding>().and_then(|accepted| accepted.negotiate(offered.iter()));
-    chosen == Some(Encoding::gzip())
-}
-
-fn is_cached_by_client(request: &HttpRequest, current: &EntityTag) -> bool {
-    match request.get_header() {
-        Some(IfNoneMatch::Any) => true,
-        Some(IfNoneMatch::Items(tags)) => tags.iter().any(|tag| tag.weak_eq(current)),
-        None => false,
-    }
+/// The build and the name in `/static/BUILD/NAME`, if both are of a kind that a build has.
+fn parse_static(path: &str) -> Option<(BuildId, &str)> {
+    let (build, name) = path.strip_prefix("/static/")?.split_once('/')?;
+    let is_plain = |part: &str| {
+        !matches!(part, "" | "." | "..")
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+    };
+    Some((build.parse().ok()?, name)).filter(|_| name.split('/').all(is_plain))
 }
 
 pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
-    let assets: &Assets = request.app_data().expect("the public listener is given the assets");
-    let path = request.path();
-    let section = path.split('/').nth(1).unwrap_or_default();
-    let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
-    let page = || assets.files.get(PAGE).filter(|_| !matches!(section, "api" | "static"));
-    let Some(file) = assets.files.get(path).or_else(page).filter(|_| is_read) else {
-        return super::no_such_route().await;
-    };
-    let is_found = assets.files.contains_key(path) || SCREENS.contains(&section);
-    let is_cached = is_found && is_cached_by_client(&request, &assets.tag);
-    let mut response = match (is_found, is_cached) {
-        (false, _) => HttpResponse::NotFound(),
-        (true, true) => HttpResponse::NotModified(),
-        (true, false) => HttpResponse::Ok(),
-    };
-    let lifetime = if section == "static" { "public, max-age=31536000, immutable" } else { "no-cache" };
-    response
-        .insert_header((header::CACHE_CONTROL, lifetime))
-        .insert_header(header::ETag(assets.tag.clone()))
-        .insert_header((header::VARY, "accept-encoding"))
-        .content_type(file.content_type.as_str());
-    // A 304 needs it too, since its headers replace those that the browser has kept.
-    if let Some(policy) = &file.policy {
-        response.insert_header((header::CONTENT_SECURITY_POLICY, policy.as_str()));
+    if !matches!(*request.method(), Method::GET | Method::HEAD) {
+        return no_such_route().await;
     }
-    Ok(if is_cached {
-        response.finish()
-    } else if prefers_gzip(&request) {
-        let gzipped = file.gzipped.get_or_init(|| gzip(&file.plain));
-        response.insert_header((header::CONTENT_ENCODING, "gzip")).body(gzipped.clone())
-    } else {
-        response.body(file.plain.clone())
+    let (assets, path) = (provided::<Assets>(&request), request.path());
+    if let Some(file) = assets.files.get(path) {
+        return Ok(file.answer(&request, StatusCode::OK));
+    }
+    let section = path.split('/').nth(1).unwrap_or_default();
+    let found = match parse_static(path) {
+        Some((build, name)) if build != assets.build => of_other_build(&request, build, name).await?,
+        _ if matches!(section, "api" | "static") => None,
+        _ => {
+            let status = if SCREENS.contains(&section) { StatusCode::OK } else { StatusCode::NOT_FOUND };
+            assets.files.get(PAGE).map(|page| page.answer(&request, status))
+        }
+    };
+    match found {
+        Some(response) => Ok(response),
+        None => no_such_route().await,
+    }
+}
+
+async fn of_other_build(
+    request: &HttpRequest,
+    build: BuildId,
+    name: &str,
+) -> Result<Option<HttpResponse>, Refusal> {
+    Ok(match Service::<OtherBuilds>::of(request)?.find(build).await? {
+        Some(files) => files.get(name).map(|file| file.answer(request, StatusCode::OK)),
+        None if provided::<Membership>(request).shared_abilities().contains(BUILDS) => None,
+        None => first_release::try_elsewhere(request, name),
     })
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const NODE_BURST_SECS: f64 = 2.0;
-/// Enough for all of an address's sockets to come back at once.
+/// Enough for all of an address's sockets to come back at once. A page asks for its session first, and so pays twice.
 const ADDRESS_BURST_SECS: f64 = 10.0;
 const MAX_WAIT: Duration = Duration::from_secs(2);
 /// A player's presence is stored, their record and their match are read, and later they leave again.

@@ -22,6 +22,7 @@ mod socket;
 
 pub use accounts::SignedInView;
 use actix_web::{App, HttpRequest, dev::Service as _, middleware::from_fn, web};
+pub use assets::{Assets, OtherBuilds};
 pub use body::Body;
 pub use caller::bearer_token;
 pub use failure::no_such_route;
@@ -48,7 +49,6 @@ pub async fn serve(
         .app_data(FromLimits::new(limits.clone(), read_permit::ReadPermits::new))
         .app_data(FromLimits::new(limits.clone(), costs::Costs::new))
         .configure(provide)
-        .app_data(assets::Assets::load())
         .app_data(lobby::Cache::default())
         .app_data(web::QueryConfig::default().error_handler(bad_query))
         .wrap_fn(|request, routes| Priority::Read.run(routes.call(request)))

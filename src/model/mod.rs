@@ -1,5 +1,6 @@
 //! Values that every other module shares. Nothing here does I/O.
 
+mod build;
 mod ids;
 mod name;
 mod player;
@@ -8,6 +9,7 @@ mod record;
 mod silence;
 mod time;
 
+pub(crate) use build::BuildId;
 pub use ids::{InviteId, MatchId, NodeId, PlayerId, TicketId, UnknownId};
 pub use name::{InvalidName, Name};
 pub use player::{Activity, LastMatch, Player, Seating, Ticket};

@@ -8,7 +8,7 @@ use super::{address, router::MessageRouter};
 use crate::{
     accounts::Accounts,
     cluster::{ClusterParts, Load, LossWatch},
-    http::Readiness,
+    http::{Assets, OtherBuilds, Readiness},
     matches::{Matches, retention},
     matchmaking::MatchmakingParts,
     metrics::METRICS,
@@ -29,6 +29,7 @@ pub struct Services {
     loss_watch: Rc<LossWatch>,
     accounts: Rc<Accounts>,
     matchmaking: MatchmakingParts,
+    assets: Rc<Assets>,
 }
 
 impl Services {
@@ -66,7 +67,19 @@ impl Services {
         };
         cluster.supervisor.spawn("message router", router.run(inbox));
         let (settings, readiness) = (Rc::new(settings), Rc::default());
-        Ok(Self { settings, limits, readiness, cluster, matches, sockets, loss_watch, accounts, matchmaking })
+        let assets = Rc::new(Assets::load());
+        Ok(Self {
+            settings,
+            limits,
+            readiness,
+            cluster,
+            matches,
+            sockets,
+            loss_watch,
+            accounts,
+            matchmaking,
+            assets,
+        })
     }
 
     pub fn set_limits(&self, limits: Limits) {
@@ -81,6 +94,8 @@ impl Services {
             .app_data(self.settings.clone())
             .app_data(Rc::new(self.limits.clone()))
             .app_data(self.readiness.clone())
+            .app_data(self.assets.clone())
+            .app_data(Rc::new(OtherBuilds::new(self.cluster.store.clone())))
             .app_data(self.loss_watch.clone())
             .app_data(Rc::new(self.cluster.store.clone()))
             .app_data(self.cluster.clock.clone())
@@ -124,6 +139,8 @@ impl Services {
                 retention::enforce(store.clone(), clock.clone(), membership.clone(), days),
             );
         }
+        // Before the node is ready, since whoever gets its page may ask any other for the files.
+        supervisor.spawn("build keeper", self.assets.keeper(store.clone(), clock.clone()).start().await);
         self.readiness.set_joined();
         Ok(())
     }

@@ -5,7 +5,7 @@ use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
 use super::Key;
-use crate::model::{InviteId, MatchId, PlayerId};
+use crate::model::{BuildId, InviteId, MatchId, PlayerId};
 
 /// A value: the [`Format`](super::Format).
 pub fn format() -> Key {
@@ -106,6 +106,16 @@ pub fn trophy_ladder() -> Key {
 /// A map from player to the revision of their record that the ladders show.
 pub fn ladder_revisions() -> Key {
     Key("{ladder}:revisions".into())
+}
+
+/// A sorted set of the page's stored builds, scored by when they expire.
+pub fn builds() -> Key {
+    Key("{builds}:all".into())
+}
+
+/// An expiring value: the files of one build of the page.
+pub fn build(id: BuildId) -> Key {
+    Key(format!("{{builds}}:{id}"))
 }
 
 /// An expiring value: the [`Session`](super::Session).

@@ -6,6 +6,7 @@
 mod accounts;
 mod backend;
 mod batch_timer;
+mod builds;
 mod calls;
 pub mod codec;
 mod driver;
@@ -31,6 +32,7 @@ use std::{rc::Rc, time::Duration};
 pub use accounts::{Session, TokenHash};
 pub use backend::{Backend, Bus, Commit, Durability, Key, Span, Splice};
 pub use batch_timer::BatchTimer;
+pub(crate) use builds::BuildFiles;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
 pub use format::{FORMAT, Format};

@@ -13,6 +13,7 @@ both_ways![
     refusals_reach_a_seat_on_the_other_node,
     an_invitation_and_its_rematch_cross_nodes,
     a_seat_that_leaves_the_other_node_is_counted_down_and_forfeits,
+    the_released_page_is_sent_on_for_its_files_only_while_a_node_has_them,
     both_leaving_counts_while_a_node_would_count_it,
     an_operator_ends_a_match_and_bans_a_player_from_the_other_node,
     a_killed_nodes_match_and_queue_are_taken_over,
@@ -116,6 +117,39 @@ async fn refusals_reach_a_seat_on_the_other_node(first: Build, second: Build) {
         assert_eq!(game.seats[bob].refused(code).await["version"], game.version);
     }
     finish_shuffle(&cluster, &mut game).await;
+}
+
+async fn the_released_page_is_sent_on_for_its_files_only_while_a_node_has_them(first: Build, second: Build) {
+    let mut cluster = mixed(first, second, Setup::default().set("drain.delay_secs", 0)).await;
+    let released = usize::from(matches!(second, Build::Release));
+    let (old, new) = (cluster.node(released).api(), cluster.node(1 - released).api());
+    let folder = format!("/static/{}", old.get("/").await.header("etag").split('"').nth(1).unwrap());
+    let (main, other) = (format!("{folder}/main.js"), format!("{folder}/net/api.js"));
+
+    let script = new.get(&main).await;
+    assert!(script.status == 200 && script.text.contains("location.reload()"), "{script:?}");
+    let headers = ["content-type", "cache-control", "vary"].map(|name| script.header(name));
+    assert_eq!(headers, ["text/javascript; charset=utf-8", "no-store", "*"]);
+
+    let (mut path, file) = (other.clone(), old.get(&other).await.text);
+    for attempt in 1..=15 {
+        let reply = new.get(&path).await;
+        assert_eq!(
+            (reply.status, reply.header("cache-control"), reply.header("connection")),
+            (307, "no-store", "close")
+        );
+        path = reply.header("location").to_owned();
+        assert_eq!(path, format!("{other}?attempt={attempt}"));
+        assert_eq!(old.get(&path).await.text, file);
+    }
+    let ours = format!("/static/{}/nothing.js", new.get("/").await.header("etag").split('"').nth(1).unwrap());
+    for path in [path, format!("{other}?attempt=x"), "/static/nothing/main.js".into(), ours] {
+        new.get(&path).await.expect(404);
+    }
+
+    cluster.node_mut(released).signal(Signal::Term);
+    until("the release to be gone", async || new.get(&main).await.status == 404).await;
+    new.get(&other).await.expect(404);
 }
 
 async fn an_invitation_and_its_rematch_cross_nodes(first: Build, second: Build) {

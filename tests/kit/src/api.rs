@@ -76,6 +76,7 @@ impl Api {
         let _ = rustls::crypto::ring::default_provider().install_default();
         // A kept connection could be closed by the node just as it is used again.
         let builder = Client::builder().no_proxy().timeout(PATIENCE).pool_max_idle_per_host(0);
+        let builder = builder.redirect(reqwest::redirect::Policy::none());
         Self { client: builder.tls_certs_only([]).build().unwrap(), address, headers: HeaderMap::new() }
     }
 
