@@ -211,7 +211,6 @@ async fn a_build_returns_to_an_emptied_store_only_once_the_loss_is_accepted() {
     let path = add_build(&mut cluster, "next").await;
     cluster.redis().restart().await;
     cluster.metric_reaches("barricade_store_lost", 2).await;
-    cluster.node(1).logged("cannot keep the page's files").await;
     assert_failure_is_not_cached(&cluster.node(0).api(), &path, 503).await;
     assert_eq!(cluster.redis().command::<Vec<String>>(&["KEYS", "*builds*"]).await, [""; 0]);
 

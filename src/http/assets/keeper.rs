@@ -57,8 +57,10 @@ impl BuildKeeper {
     async fn check(&self, had_failed: bool) -> Check {
         let rewinds = self.store.rewinds();
         let outcome = Priority::Read.run(self.store_if_due()).await;
+        // A lost store is logged by whoever watches for that.
         if let Err(error) = &outcome
             && !had_failed
+            && self.store.loss_guard().check().is_ok()
         {
             tracing::warn!(%error, build = %self.build, "cannot keep the page's files in the store; trying again");
         }
