@@ -102,6 +102,7 @@ async function play(call, connect, tokens) {
 
   await ada.ask({ type: "rematch", match }, "rematch_pending");
   await back.next("rematch_offered");
+  await call(200, "GET", "session", { token: tokens.bob });
   await back.ask({ type: "unrematch", match }, "rematch_withdrawn");
 
   const withdrawn = await ada.ask({ type: "invite" }, "invited");
@@ -109,6 +110,7 @@ async function play(call, connect, tokens) {
   await call(404, "GET", `invites/${withdrawn.invite}`);
   const { invite } = await ada.ask({ type: "invite" }, "invited");
   await call(200, "GET", `invites/${invite}`);
+  await call(200, "GET", "session", { token: tokens.ada });
   const friendly = await back.ask({ type: "accept", invite }, "state");
   await call(410, "GET", `invites/${invite}`);
   await back.ask({ type: "resign", match: friendly.match }, "ended");
@@ -117,6 +119,7 @@ async function play(call, connect, tokens) {
 
 async function useTheRest(call, { ada, bob }, match) {
   await call(200, "GET", "ladder?by=trophies&limit=5&offset=0");
+  await call(200, "GET", "ladder?player=bob");
   await call(400, "GET", "ladder?limit=0");
   await call(200, "GET", "players/bob");
   const { next } = await call(200, "GET", "players/ada/matches?limit=1");
@@ -131,6 +134,8 @@ async function useTheRest(call, { ada, bob }, match) {
   await call(404, "GET", "matches/nothing");
   const foreign = { cookie: `barricade_token=${ada}`, origin: "https://elsewhere.example" };
   await call(403, "POST", "sign-out", { headers: foreign });
-  await call(204, "POST", "sign-out", { token: ada });
+  await call(409, "POST", "sign-out", { token: ada, body: { player: "somebody else" } });
+  const { player } = await call(200, "GET", "me", { token: ada });
+  await call(204, "POST", "sign-out", { token: ada, body: { player: player.id } });
   await call(401, "GET", "ws", { token: ada });
 }

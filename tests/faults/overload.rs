@@ -43,11 +43,18 @@ async fn under_overload_reads_are_refused_while_actions_and_leases_go_through() 
     let mut players = Population::seat("p", 20, cluster.node(0), cluster.node(1)).await;
     players.messages().await;
     let (api, refusals) = (cluster.node(0).api(), RefCell::new(Vec::new()));
+    let returning = api.clone().bearer(&cluster.player("returning").await.token);
 
     let throttle = redis.throttle(RUNNING, STOPPED);
     let play = async {
         until("reads to be refused", async || refusals.borrow().len() >= READERS / 4).await;
-        join_all(players.games.iter_mut().map(play_on)).await;
+        // The page asks this before it dials, so it must not wait among the reads.
+        let probe = async {
+            for _ in 0..5 {
+                returning.get("/api/v1/session").await.expect(200);
+            }
+        };
+        tokio::join!(join_all(players.games.iter_mut().map(play_on)), probe);
     };
     tokio::select! {
         _ = join_all((0..READERS).map(|reader| read_on(&api, reader, &refusals))) => unreachable!(),

@@ -7,6 +7,7 @@ mod backup;
 mod check;
 mod crowd;
 mod haproxy;
+mod ladder;
 mod monitoring;
 mod proxy_outage;
 mod retention;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use barricade_testkit::steps::{history, standing};
-use barricade_testkit::{Cluster, Game, HEAD_START, json};
+use barricade_testkit::steps::{accept, history, invite, standing};
+use barricade_testkit::{Cluster, Game, HEAD_START, Player, Socket, json};
 
 use crate::abandonment::game_with_players;
 use crate::matchmaking::socket_of;
@@ -15,6 +15,7 @@ on_both_stores![
     an_offer_ends_when_either_declines_or_queues,
     queueing_announces_the_withdrawal_before_the_ticket,
     an_offer_ends_when_either_leaves,
+    a_withdrawal_says_who_caused_it_and_how,
     an_offer_made_while_leaving_is_not_left_standing,
     a_refused_rematch_spares_the_ticket,
     only_its_players_rematch_a_finished_match,
@@ -113,6 +114,39 @@ async fn an_offer_ends_when_either_leaves(store: Store) {
         stayer.about("rematch", &game.id);
         stayer.refused("opponent_away").await;
     }
+}
+
+async fn assert_withdrawn(socket: &mut Socket, by: &Player, reason: &str) {
+    let withdrawn = socket.expect("rematch_withdrawn").await;
+    assert_eq!(json!([withdrawn["by"], withdrawn["reason"]]), json!([by.id, reason]));
+}
+
+async fn a_withdrawal_says_who_caused_it_and_how(store: Store) {
+    let cluster = store.start().await;
+    let (mut game, players) = game_with_players(&cluster).await;
+    game.resign(0).await;
+    for (kind, by, reason) in
+        [("unrematch", 0, "cancelled"), ("unrematch", 1, "cancelled"), ("queue", 1, "moved_on")]
+    {
+        offer(&mut game, 0).await;
+        game.seats[by].about(kind, &game.id);
+        for socket in &mut game.seats {
+            assert_withdrawn(socket, &players[by], reason).await;
+        }
+    }
+    game.seats[1].say("unqueue");
+    game.seats[1].expect("unqueued").await;
+
+    offer(&mut game, 0).await;
+    let mut stayer = Vec::from(game.seats).remove(0);
+    assert_withdrawn(&mut stayer, &players[1], "left").await;
+
+    let mut back = cluster.connect(0, &players[1]).await;
+    back.about("rematch", &game.id);
+    stayer.expect("rematch_offered").await;
+    let friend = socket_of(&cluster, 1, "eve").await;
+    accept(&friend, &invite(&mut back).await);
+    assert_withdrawn(&mut stayer, &players[1], "moved_on").await;
 }
 
 async fn an_offer_made_while_leaving_is_not_left_standing(store: Store) {

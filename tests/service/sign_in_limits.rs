@@ -22,7 +22,9 @@ on_both_stores![
 async fn assert_locked(api: &Api, name: &str) {
     let reply = api.sign_in(name, PASSWORD).await;
     reply.expect_failure(429, "rate_limited");
-    assert!(reply.text.contains("wrong passwords"), "{}", reply.text);
+    assert!(reply.text.contains("wrong passwords. Try again in "), "{}", reply.text);
+    let minutes = reply.body["retry_in_ms"].as_u64().unwrap().div_ceil(60_000);
+    assert!(minutes == 1 || reply.text.contains(&format!(" {minutes} minutes.")), "{}", reply.text);
     assert!((1..=900).contains(&reply.header("retry-after").parse::<u32>().unwrap()));
 }
 
