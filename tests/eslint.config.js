@@ -18,6 +18,11 @@ export default [
   { ignores: ["web/**"], languageOptions: { globals: globals.node } },
   { files: ["web/**", "tests/browser/**"], languageOptions: { globals: globals.browser } },
   { files: ["web/sw.js"], languageOptions: { globals: globals.serviceworker } },
+  {
+    files: ["web/boot.js"],
+    languageOptions: { ecmaVersion: 2017, sourceType: "script" },
+    rules: { "no-unused-vars": ["error", { caughtErrors: "none" }] },
+  },
   { files: ["loadtest/**"], languageOptions: { globals: { __ENV: false, __ITER: false, __VU: false } } },
   {
     files: ["web/**"],
@@ -30,7 +35,7 @@ export default [
   },
   {
     files: ["web/**"],
-    ignores: ["web/net/api.js", "web/sw.js", "web/engine/engine.js"],
+    ignores: ["web/net/api.js", "web/boot.js", "web/sw.js", "web/engine/engine.js"],
     rules: { "no-restricted-globals": ["error", { name: "fetch", message: TYPED_REQUESTS }] },
   },
   restrictImports("web/board/**", "^\\.\\./(?!ui/)", "The board imports nothing from the app: emit an event."),
