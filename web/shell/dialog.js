@@ -20,6 +20,7 @@ export function showDialog({ title, body, no, yes, signal }) {
     h("div", { class: "soft" }, body),
     h("div", { class: "row end" }, noButton, yesButton),
   );
+  if (signal?.aborted) return Promise.resolve(false);
   document.body.append(dialog);
   dialog.showModal();
   signal?.addEventListener("abort", () => dialog.close());

@@ -17,7 +17,7 @@ function store(area) {
     /** @param {string} key @param {unknown} value */
     set(key, value) {
       try {
-        area().setItem(key, JSON.stringify(value));
+        area().setItem(key, JSON.stringify(value ?? null));
         unsaved.delete(key);
       } catch {
         unsaved.set(key, value);
@@ -28,3 +28,8 @@ function store(area) {
 
 export const deviceStorage = store(() => localStorage);
 export const tabStorage = store(() => sessionStorage);
+
+/** Calls `changed` when another tab has set this key of `deviceStorage`. @param {string} key @param {() => void} changed @param {AbortSignal} signal */
+export function onDeviceChange(key, changed, signal) {
+  window.addEventListener("storage", (event) => (event.key === key || event.key === null) && changed(), { signal });
+}

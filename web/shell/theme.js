@@ -17,6 +17,11 @@
   }
   apply();
   system.addEventListener("change", apply);
+  window.addEventListener("storage", ({ key, newValue }) => {
+    if (key !== "theme") return;
+    chosen = newValue;
+    apply();
+  });
 
   addEventListener("switch-theme", () => {
     const next = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
