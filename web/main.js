@@ -1,20 +1,23 @@
 // Starts the page: the router, the header, and the events that move a player from one screen to another.
-import { messages, restore, session, signInExpired } from "./online/session.js";
+import { takenBack } from "./online/own-match.js";
+import { accountChangedElsewhere, messages, restore, session } from "./online/session.js";
 import { ROUTES } from "./routes.js";
+import { guardDoublePresses } from "./shell/double-press.js";
 import { mountHeader } from "./shell/header.js";
 import { mountNotices } from "./shell/notices.js";
-import { navigate, startRouter } from "./shell/router.js";
-import { play } from "./shell/sound.js";
-
-restore();
-mountHeader();
-mountNotices();
+import { toast } from "./shell/page.js";
+import { navigate, redirect, showAgain, startRouter } from "./shell/router.js";
+import { play, startAudioOnGestures } from "./shell/sound.js";
+import { tabStorage } from "./shell/storage.js";
 
 /** @type {Set<string>} */
 const opened = new Set();
 
-// Go to a match when it starts, once. A match that was already running at page load only gets a notice.
-messages.on((message) => {
+/**
+ * Goes to a match when it starts, once. A match that was already running at page load only gets a notice.
+ * @param {import("./net/protocol.js").ServerMessage} message
+ */
+function openNewMatch(message) {
   const firstHello = message.type === "hello" && session.hellos === 1;
   if (firstHello && message.match && location.pathname !== "/search") opened.add(message.match);
   if (message.type !== "state" || message.match !== session.match || opened.has(message.match)) return;
@@ -24,16 +27,35 @@ messages.on((message) => {
   play("start");
   // Back must not return to a screen that would search or invite again.
   navigate(url, { replace: /^\/(search|friend|invite)/.test(location.pathname) });
-});
+}
 
-signInExpired.on((match) => {
-  const next = match ? `/match/${match}` : location.pathname;
-  if (match || /^\/(search|friend|account)/.test(next)) {
-    navigate(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`, { replace: true });
+/** @param {typeof session} before */
+function followAccount(before) {
+  const next = before.match ? `/match/${before.match}` : location.pathname;
+  if (!session.player && (before.match || /^\/(search|friend|account)/.test(next))) {
+    tabStorage.set("typed-name", before.player?.name);
+    redirect(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`);
+    return;
   }
-});
+  toast(session.player ? `You are now signed in as ${session.player.name}.` : "You have been signed out.");
+  // These are the same for everybody.
+  if (!/^\/(practice|learn|review(\/game)?$)/.test(location.pathname)) showAgain();
+}
 
-await startRouter(ROUTES);
+async function start() {
+  restore();
+  mountHeader();
+  mountNotices();
+  guardDoublePresses();
+  startAudioOnGestures();
+  messages.on(openNewMatch);
+  accountChangedElsewhere.on(followAccount);
+  // The match's own screen says it on the board.
+  takenBack.on((reason) => document.querySelector(".own-match") || toast(reason));
+  await startRouter(ROUTES);
+  // Absent without HTTPS, and refused in some private windows: the game then simply needs the network.
+  navigator.serviceWorker?.register("/sw.js").catch(() => {});
+}
 
-// Absent without HTTPS, and refused in some private windows: the game then simply needs the network.
-navigator.serviceWorker?.register("/sw.js").catch(() => {});
+// boot.js has told a browser that is too old.
+if (!document.documentElement.classList.contains("unsupported")) start();

@@ -9,13 +9,36 @@ import { test } from "node:test";
 import ts from "typescript";
 import { startBalancer } from "./harness/balancer.js";
 import { NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
-import { newMatch } from "./harness/players.js";
+import { newAccount, newMatch, online, seated } from "./harness/players.js";
 import { ROOT, startNode } from "./harness/processes.js";
 
 const node = await startNode();
 const buildOf = (page) => page.evaluate(() => document.querySelector("script[type=module]").src.split("/").at(-2));
 
-test("all that a first visit fetches, WebAssembly and offline copy included, is under 150 KB", async (t) => {
+/** Gzipped and without HTTP headers, as the browser counted them. */
+const fetchedBytes = (page) =>
+  page.evaluate(() =>
+    [...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
+      .map(({ encodedBodySize }) => encodedBodySize)
+      .reduce((sum, size) => sum + size),
+  );
+
+test("Home fetches at most 50 KB, and a match at most 130 KB", async (t) => {
+  const home = await visit(t, node, "/", { account: await newAccount(node, "ada") });
+  await sees(home, "in a match");
+  await online(home);
+  const { page: match } = await seated(t, node);
+  for (const [name, page, limit] of [
+    ["Home", home, 50_000],
+    ["A match", match, 130_000],
+  ]) {
+    const bytes = await fetchedBytes(page);
+    t.diagnostic(`${name}: ${bytes} bytes`);
+    assert.ok(bytes > limit / 4 && bytes <= limit, `${name}: ${bytes} bytes`);
+  }
+});
+
+test("everything, which the offline copy fetches in the background, is at most 220 KB", async (t) => {
   const page = await visit(t, node, "/", { serviceWorkers: "allow" });
   await page.waitForFunction(() => navigator.serviceWorker.controller);
   const urls = await page.evaluate(
@@ -29,7 +52,7 @@ test("all that a first visit fetches, WebAssembly and offline copy included, is 
     bytes += (await buffer(response)).length;
   }
   t.diagnostic(`${bytes} bytes in ${urls.length + 1} files`);
-  assert.ok(bytes < 150_000, `${bytes} bytes`);
+  assert.ok(bytes <= 220_000, `${bytes} bytes`);
 });
 
 test("a script is served with all of its code, each part on its own line, and without its opening comment", async (t) => {
@@ -41,8 +64,8 @@ test("a script is served with all of its code, each part on its own line, and wi
   const codeOf = (text) => ts.createSourceFile("a.js", text, ts.ScriptTarget.Latest, true).statements.flatMap(tokensOf);
   const scripts = readdirSync(join(ROOT, "web"), { recursive: true }).filter((name) => name.endsWith(".js"));
   assert.ok(scripts.includes("main.js"));
-  // The server fills in the worker's constants, and the tests of offline use run it.
-  for (const name of scripts.filter((name) => name !== "sw.js")) {
+  // The server fills in these two, which the tests of offline use and of deploys run.
+  for (const name of scripts.filter((name) => name !== "sw.js" && name !== "boot.js")) {
     const served = await (await fetch(`${node.url}/static/${build}/${name}`)).text();
     assert.deepEqual(codeOf(served), codeOf(readFileSync(join(ROOT, "web", name), "utf8")), name);
     assert.doesNotMatch(served, /^\/[/*]/, name);

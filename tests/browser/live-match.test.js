@@ -100,15 +100,25 @@ test("a repeated version is ignored, and a gap asks for the position", (t) => {
   assert.deepEqual([live.actions, sent], [["e2"], [{ type: "sync", match: "m" }]]);
 });
 
-test("a resignation made offline is sent after the next hello", (t) => {
-  const { live, sent } = follow(t);
+test("a resignation made offline is sent once the new socket has shown the position", (t) => {
+  const { live, sent, complaints } = follow(t);
+  live.act("e2");
   live.resign();
   sent.length = 0;
   live.handleMessage({ type: "hello" });
-  assert.deepEqual(
-    sent.map(({ type }) => type),
-    ["sync", "resign"],
-  );
+  assert.ok(!sent.some(({ type }) => type === "resign"));
+  live.handleMessage(state(["e2", "e8"]));
+  assert.deepEqual([sent.at(-1).type, complaints], ["resign", []]);
+});
+
+test("a resignation that the end of the match overtook is reported as dropped, and one that counted is not", (t) => {
+  const { live, complaints } = follow(t);
+  for (const winner of [1, 0]) {
+    live.handleMessage(state([]));
+    live.resign();
+    live.handleMessage({ type: "ended", match: "m", result: { winner, reason: "resignation" } });
+  }
+  assert.deepEqual(complaints, ["Your resignation was dropped: the match had ended"]);
 });
 
 test("a refused action waits longer each time, never less than `retry_in_ms` and never more than 2 s", (t) => {
@@ -198,7 +208,7 @@ test("a later `presence` or `idle` moves its countdown, forwards or back", (t) =
   }
 });
 
-test("a node that greets and then drops every socket is tried ever more slowly, until one lasts", (t) => {
+test("a node that greets and then drops every socket is tried ever more slowly, until one lasts", async (t) => {
   mockClock(t);
   const made = [];
   const real = globalThis.WebSocket;
@@ -210,14 +220,16 @@ test("a node that greets and then drops every socket is tried ever more slowly, 
     send() {}
     close() {}
   };
-  new Socket("ws://node", { message() {}, stateChanged() {}, checkSignIn() {} }).open();
-  function waitAfterLasting(ms) {
+  const probes = [];
+  new Socket("ws://node", { message() {}, stateChanged() {}, probe: async () => probes.push(Date.now()) }).open();
+  const waits = [];
+  for (const lastsMs of [100, 100, 100, 100, 100, 100, 6000]) {
     made.at(-1).onmessage({ data: '{"type":"hello"}' });
-    t.mock.timers.tick(ms);
+    t.mock.timers.tick(lastsMs);
     made.at(-1).onclose({ code: 1006 });
-    return msUntilSent(t, made);
+    waits.push(msUntilSent(t, probes));
+    await new Promise(setImmediate);
   }
-  const waits = [100, 100, 100, 100, 100, 100, 6000].map(waitAfterLasting);
   assert.ok(waits[0] <= 400 && waits[5] >= 4000 && waits[6] <= 400, String(waits));
 });
 

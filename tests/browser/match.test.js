@@ -139,7 +139,7 @@ test("earlier positions can be stepped through, but not played in", async (t) =>
   await click(page, "e2");
   await rival.act("e5h");
   await myTurn(page);
-  await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press(",");
   await page.locator(".barricade.placed").waitFor({ state: "detached" });
   assert.deepEqual(await counts(page), ["10", "10"]);
   await press(page, "First position");

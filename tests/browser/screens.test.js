@@ -104,11 +104,14 @@ for (const [name, device, colorScheme] of [
       ["profile", `/player/${me.name}`, "Matches"],
       ["account", "/account", "Delete the account"],
       ["friend", "/friend", "It works once"],
-      ["search", "/search", "Opponents rated"],
+      ["invitation-open", "/search", "Your invitation is open"],
     ]) {
       await open(page, path, words);
       await inspect(screen);
     }
+    await press(page, "Withdraw it and search");
+    await sees(page, "Opponents rated");
+    await inspect("search");
     await queued(page);
     await page.clock.fastForward(20_000);
     await sees(page, "Practice while you wait");

@@ -9,8 +9,8 @@ export const FRAME = 40;
 export const SIZE = 2 * FRAME + 8 * PITCH + TILE;
 export const FILES = "abcdefghi";
 const FIRST = FRAME + TILE / 2;
-// A groove is the gap between tiles. Its hit area is a little wider than it is drawn.
-const GROOVE_REACH = 18;
+/** From the middle of a groove, the gap between tiles: as it is drawn, and as far as a mouse or a thumb may miss. */
+export const REACH = { drawn: (PITCH - TILE) / 2, mouse: 18, touch: 26 };
 
 /** @param {string} address */
 export const isBarricade = (address) => address.length === 3;
@@ -41,15 +41,15 @@ export function nearest({ x, y }, bottom, direction = "") {
 }
 
 /**
- * The barricade along the nearest groove, and whether the point is in that groove.
+ * The barricade along the nearest groove, and how far the point is from the middle of that groove.
  * @param {Point} point @param {Seat} bottom @param {string} [held] The direction to keep where grooves cross.
  */
 export function grooveAt(point, bottom, held) {
   const crossing = centre(nearest(point, bottom, "h"), bottom);
   const [toVertical, toHorizontal] = [Math.abs(point.x - crossing.x), Math.abs(point.y - crossing.y)];
-  const atCrossing = Math.max(toVertical, toHorizontal) <= GROOVE_REACH;
+  const atCrossing = Math.max(toVertical, toHorizontal) <= REACH.mouse;
   const direction = (atCrossing && held) || (toVertical < toHorizontal ? "v" : "h");
-  return { address: nearest(point, bottom, direction), within: Math.min(toVertical, toHorizontal) <= GROOVE_REACH };
+  return { address: nearest(point, bottom, direction), distance: Math.min(toVertical, toHorizontal) };
 }
 
 /** The address one step away, as seen on the screen. @param {string} address @param {Point} step @param {Seat} bottom */

@@ -1,7 +1,7 @@
 // Lets a board be played: by mouse (hover, click), by touch (tap, confirm) and by keys (arrows, Enter).
 import { button, h, setText } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
-import { centre, grooveAt, isBarricade, nearest, rotated, shifted, SIZE } from "./geometry.js";
+import { centre, grooveAt, isBarricade, nearest, REACH, rotated, shifted, SIZE } from "./geometry.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { Preview } from "./draw.js" */
@@ -15,11 +15,14 @@ const ARROWS = {
   ArrowRight: { x: 1, y: 0 },
 };
 
+const DOUBLE_PRESS_MS = 500;
+
 /**
  * @typedef {object} BoardEvents
  * @property {(action: string) => void} acted A legal action was confirmed.
  * @property {(action: string, reason: string) => void} refused An illegal action was confirmed.
  * @property {(preview: Preview) => void} previewed
+ * @property {() => void} [pressedIdle] The board was pressed while it takes no input.
  */
 
 /**
@@ -33,11 +36,14 @@ export function makePlayable(board, explain, events) {
   root.role = "application";
   root.tabIndex = 0;
   let pointer = "mouse";
+  /** A board can appear under a resting mouse, whose click was meant for the screen before. */
+  let hasMouseMoved = false;
+  let played = { address: "", at: 0 };
 
   /** @param {string} address @param {Preview["by"]} by */
   function preview(address, by) {
     if (state.preview?.address === address && state.preview.by === by) return;
-    // An illegal square shows no reason: the arrow keys must cross one to reach a jump.
+    // An illegal square shows no reason yet: the arrow keys must cross one to reach a jump.
     const reason = state.legal.has(address) || !isBarricade(address) ? null : explain(address);
     board.set({ preview: { address, by, reason }, note: null });
     events.previewed({ address, by, reason });
@@ -52,6 +58,7 @@ export function makePlayable(board, explain, events) {
     const { address } = state.preview;
     if (state.legal.has(address)) {
       cancel();
+      played = { address, at: performance.now() };
       events.acted(address);
       return;
     }
@@ -66,25 +73,35 @@ export function makePlayable(board, explain, events) {
     return { x: ((clientX - box.left) / box.width) * SIZE, y: ((clientY - box.top) / box.height) * SIZE };
   }
 
-  /** @param {Point} point */
-  function hover(point) {
-    const groove = grooveAt(point, state.bottom, state.preview?.address[2]);
-    const square = nearest(point, state.bottom);
-    if (groove.within) preview(groove.address, "mouse");
-    else if (state.legal.has(square)) preview(square, "mouse");
-    else cancel();
-  }
-
-  /** A thumb is wider than a groove, so any tap off a pawn's target means the nearest groove. @param {Point} point */
-  function tap(point) {
-    const groove = grooveAt(point, state.bottom);
+  /** The whole tile of a legal square means the pawn. Of any other, the edges mean the groove. @param {MouseEvent} event @param {"mouse" | "touch"} by */
+  function addressAt(event, by) {
+    const point = pointOf(event);
+    const groove = grooveAt(point, state.bottom, by === "mouse" ? state.preview?.address[2] : undefined);
     const square = nearest(point, state.bottom);
     const canBuild = [...state.legal].some(isBarricade);
-    if (state.legal.has(square) && !(groove.within && canBuild)) {
-      if (state.preview?.address === square) confirm();
-      else preview(square, "touch");
-    } else if (state.pawns.includes(square) && !groove.within) cancel();
-    else preview(groove.address, "touch");
+    const reach = !state.legal.has(square) ? REACH[by] : canBuild ? REACH.drawn : -1;
+    return groove.distance <= reach ? groove.address : square;
+  }
+
+  /** @param {string} address */
+  function hover(address) {
+    if (isBarricade(address) || state.legal.has(address)) preview(address, "mouse");
+    // A square that was clicked keeps its reason while the mouse is on it.
+    else if (state.preview?.address !== address) cancel();
+  }
+
+  /** @param {MouseEvent} event */
+  function press(event) {
+    const by = pointer === "mouse" ? "mouse" : "touch";
+    const address = addressAt(event, by);
+    const isRepeat = address.slice(0, 2) === played.address.slice(0, 2) || !state.legal.size;
+    if (isRepeat && performance.now() - played.at < DOUBLE_PRESS_MS && !state.legal.has(address)) return;
+    if (!state.legal.size) return events.pressedIdle?.();
+    const wasPreviewed = state.preview?.address === address;
+    preview(address, by);
+    const isIllegalSquare = !isBarricade(address) && !state.legal.has(address);
+    const confirms = by === "mouse" ? hasMouseMoved || wasPreviewed : wasPreviewed && !isBarricade(address);
+    if (confirms || isIllegalSquare) confirm();
   }
 
   /** @param {KeyboardEvent} event */
@@ -109,15 +126,12 @@ export function makePlayable(board, explain, events) {
   // A click must not take the focus: the arrow keys would stop stepping through the actions.
   root.addEventListener("mousedown", (event) => event.preventDefault());
   root.addEventListener("pointermove", (event) => {
-    if (event.pointerType === "mouse" && state.legal.size) hover(pointOf(event));
+    if (event.pointerType !== "mouse") return;
+    hasMouseMoved = true;
+    if (state.legal.size) hover(addressAt(event, "mouse"));
   });
   root.addEventListener("pointerleave", () => state.preview?.by === "mouse" && cancel());
-  root.addEventListener("click", (event) => {
-    if (!state.legal.size) return;
-    if (pointer !== "mouse") return tap(pointOf(event));
-    hover(pointOf(event));
-    confirm();
-  });
+  root.addEventListener("click", press);
 
   const label = h("span");
   const rotateButton = button([icon("rotate"), "Rotate"], rotate);
@@ -128,7 +142,8 @@ export function makePlayable(board, explain, events) {
     confirmBar.hidden = state.preview?.by !== "touch";
     if (!state.preview) return;
     const { address } = state.preview;
-    rotateButton.hidden = !isBarricade(address);
+    // It keeps its room, so that no tap meant for it confirms.
+    rotateButton.classList.toggle("unseen", !isBarricade(address));
     confirmButton.disabled = !state.legal.has(address);
     setText(label, isBarricade(address) ? `Place ${address}` : `Move to ${address}`);
   };

@@ -42,9 +42,10 @@ async function refusalOf(response) {
 
 /**
  * @template {Method} M @template {Path<M>} P
- * @param {M} method @param {P} path @param {Input<M, P>} input @returns {Promise<Answer<M, P>>}
+ * @param {M} method @param {P} path @param {Input<M, P>} input @param {AbortSignal} [signal]
+ * @returns {Promise<Answer<M, P>>}
  */
-async function request(method, path, input) {
+async function request(method, path, input, signal = AbortSignal.timeout(TIMEOUT_MS)) {
   const { params, query = {}, body = {} } = Object(input);
   const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value !== null)));
   const url = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(params[name])) + (search && `?${search}`);
@@ -52,7 +53,7 @@ async function request(method, path, input) {
   if (refusedReads.has(url)) throw refusedReads.get(url);
   let response;
   try {
-    response = await fetch(url, { method, ...json, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    response = await fetch(url, { method, ...json, signal });
     if (response.ok) return await (response.status === 204 ? null : response.json());
   } catch {
     throw unreachable();
@@ -89,27 +90,30 @@ function nullIfUnknown(error) {
 }
 
 export const api = {
-  session: () => request("get", "/api/v1/session", {}),
+  /** @param {AbortSignal} [signal] */
+  session: (signal) => request("get", "/api/v1/session", {}, signal),
   /** @param {string} name @param {string} password */
   signUp: (name, password) => request("post", "/api/v1/sign-up", { body: { name, password } }),
   /** @param {string} name @param {string} password */
   signIn: (name, password) => request("post", "/api/v1/sign-in", { body: { name, password } }),
-  signOut: () => request("post", "/api/v1/sign-out", {}),
-  /** @param {string} password @param {string} replacement */
-  changePassword: (password, replacement) =>
-    request("post", "/api/v1/me/password", { body: { password, new_password: replacement } }),
-  /** @param {string} password */
-  deleteAccount: (password) => request("post", "/api/v1/me/delete", { body: { password } }),
+  // These three name their player, since another tab may have put another's token in the cookie.
+  /** @param {string} player */
+  signOut: (player) => request("post", "/api/v1/sign-out", { body: { player } }),
+  /** @param {string} player @param {string} password @param {string} replacement */
+  changePassword: (player, password, replacement) =>
+    request("post", "/api/v1/me/password", { body: { player, password, new_password: replacement } }),
+  /** @param {string} player @param {string} password */
+  deleteAccount: (player, password) => request("post", "/api/v1/me/delete", { body: { player, password } }),
   lobby: () => request("get", "/api/v1/lobby", {}),
   /** @param {string} id */
   match: (id) => request("get", "/api/v1/matches/{id}", { params: { id } }).catch(nullIfUnknown),
   /** @param {string} name */
   player: (name) => request("get", "/api/v1/players/{name}", { params: { name } }).catch(nullIfUnknown),
-  /** @param {string} name @param {string | null} cursor */
-  history: (name, cursor) =>
-    request("get", "/api/v1/players/{name}/matches", { params: { name }, query: { limit: 30, cursor } }),
-  /** @param {"rating" | "trophies"} by @param {number} limit @param {number} offset */
-  ladder: (by, limit, offset) => request("get", "/api/v1/ladder", { query: { by, limit, offset } }),
+  /** @param {string} name @param {number} limit @param {string | null} cursor */
+  history: (name, limit, cursor) =>
+    request("get", "/api/v1/players/{name}/matches", { params: { name }, query: { limit, cursor } }),
+  /** @param {"rating" | "trophies"} by @param {number} limit @param {number} offset @param {string | null} player */
+  ladder: (by, limit, offset, player) => request("get", "/api/v1/ladder", { query: { by, limit, offset, player } }),
   /** @param {string} invite */
   invite: (invite) => request("get", "/api/v1/invites/{invite}", { params: { invite } }),
 };

@@ -9,6 +9,7 @@
 /** @typedef {server.Match} Match */
 /** @typedef {server.Player} Player */
 /** @typedef {server.Profile} Profile */
+/** @typedef {server.Session} Session */
 /** @typedef {server.Result} Result */
 /** @typedef {server.Result["winner"]} Seat */
 

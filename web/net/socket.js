@@ -8,16 +8,21 @@ import { backoff } from "./retry.js";
 const PING_AFTER_MS = 4000;
 const PONG_TIMEOUT_MS = 4500;
 const HELLO_TIMEOUT_MS = 8000;
+const PROBE_TIMEOUT_MS = 5000;
 /** A connection that ends sooner counts as one more failure, or a node that keeps dropping us would get no rest. */
 const STABLE_MS = 5000;
 const RESTARTING = 1012;
 const TOKEN_ENDED = 4001;
 
 export class Socket {
+  /** When the server was last heard, by the wall clock, which also runs while the device sleeps. */
+  heardAt = 0;
   /** @type {ConnectionState} */
   #state = "closed";
   /** @type {WebSocket | null} */
   #ws = null;
+  /** @type {AbortController | null} */
+  #probe = null;
   #timer = 0;
   #failures = 0;
   #openedAt = 0;
@@ -27,8 +32,10 @@ export class Socket {
 
   /**
    * @param {string} url
-   * @param {{message(message: ServerMessage): void, stateChanged(state: ConnectionState): void, checkSignIn(): void}} handlers
-   *   `checkSignIn` is called when the sign-in may have expired: browsers hide the status of a refused handshake.
+   * @param {object} handlers
+   * @param {(message: ServerMessage) => void} handlers.message
+   * @param {(state: ConnectionState) => void} handlers.stateChanged
+   * @param {(signal: AbortSignal) => Promise<unknown>} handlers.probe Asks the server over HTTP, and fails if it must.
    */
   constructor(url, handlers) {
     this.#url = url;
@@ -54,8 +61,20 @@ export class Socket {
 
   /** The network changed or the device woke: test the connection, or retry, now. */
   checkNow() {
-    if (this.#state === "lost") this.#connect();
+    if (this.#state === "lost") this.#reconnect();
     else if (this.#state === "open" && !this.#awaitingPong) this.#ping();
+  }
+
+  /** Firefox holds each dial back longer after a failed one, up to a minute, so dial only a server that answers. */
+  #reconnect() {
+    this.#teardown();
+    const { signal } = (this.#probe = new AbortController());
+    // A request on a dead connection has had its wait. The next one takes another connection.
+    this.#setTimer(PROBE_TIMEOUT_MS, () => this.#reconnect());
+    this.#handlers.probe(signal).then(
+      () => signal.aborted || this.#connect(),
+      (error) => signal.aborted || this.#setTimer(backoff(this.#failures++, error.retryInMs), () => this.#reconnect()),
+    );
   }
 
   #connect() {
@@ -75,6 +94,8 @@ export class Socket {
       this.#setState("open");
     }
     this.#handlers.message(message);
+    // Afterwards, so that whoever handles `hello` can tell how long the break was.
+    this.heardAt = Date.now();
   }
 
   #ping() {
@@ -88,13 +109,15 @@ export class Socket {
     const wasOpen = this.#state === "open";
     if (wasOpen && performance.now() - this.#openedAt >= STABLE_MS) this.#failures = 0;
     this.#teardown();
-    this.#setTimer(wasOpen && code === RESTARTING ? 0 : backoff(this.#failures++), () => this.#connect());
+    // A draining node spreads its closes, and the others are ready.
+    if (wasOpen && code === RESTARTING) this.#setTimer(0, () => this.#connect());
+    else this.#setTimer(code === TOKEN_ENDED ? 0 : backoff(this.#failures++), () => this.#reconnect());
     this.#setState("lost");
-    if (!wasOpen || code === TOKEN_ENDED) this.#handlers.checkSignIn();
   }
 
   #teardown() {
     clearTimeout(this.#timer);
+    this.#probe?.abort();
     if (!this.#ws) return;
     this.#ws.onmessage = this.#ws.onclose = null;
     this.#ws.close();

@@ -1,4 +1,4 @@
-// One online match as this tab knows it: the server's record, and my action while the server has yet to answer.
+// One online match as this tab knows it: the server's record, and what I sent that it has yet to answer.
 import { isBusy } from "../net/retry.js";
 import { Resender } from "./resender.js";
 
@@ -7,20 +7,29 @@ import { Resender } from "./resender.js";
 /** `state` follows these, and shows whether the action was stored. @type {Code[]} */
 const FOLLOWED_BY_STATE = ["stale_version", "match_over"];
 
+/**
+ * @typedef {object} Unsent
+ * @property {{version: number, action: string} | null} pending
+ * @property {number | null} resignedAt The version that I saw when I resigned, my own pending action included.
+ */
+
 export class LiveMatch {
-  /** @type {{version: number, action: string} | null} */
+  /** @type {Unsent["pending"]} */
   pending = null;
-  resigning = false;
+  /** @type {Unsent["resignedAt"]} */
+  resignedAt = null;
   /** When each seat forfeits for being away, on `performance.now()`. @type {(number | null)[]} */
   awayUntil = [null, null];
   /** When the seat to move forfeits for not moving. @type {number | null} */
   idleUntil = null;
   #synced = false;
+  /** Whether the match may have gone on while this tab had no socket. */
+  #wasAway = false;
   /** Each request has its own wait, so that a new one does not hurry another that was refused. */
   #resenders = [
     this.#resender((match) => (this.#synced ? null : { type: this.seat === null ? "watch" : "sync", match })),
     this.#resender((match) => this.pending && { type: "act", match, ...this.pending }),
-    this.#resender((match) => (this.resigning ? { type: "resign", match } : null)),
+    this.#resender((match) => (this.resignedAt !== null && !this.#wasAway ? { type: "resign", match } : null)),
   ];
   #handlers;
 
@@ -40,17 +49,29 @@ export class LiveMatch {
     return this.pending ? [...this.match.actions, this.pending.action] : this.match.actions;
   }
 
+  /** Whether the server has yet to answer an action or a resignation. */
+  get isWaiting() {
+    return this.pending !== null || this.resignedAt !== null;
+  }
+
   /** @param {string} action */
   act(action) {
-    if (this.pending || this.match.result) return;
+    if (this.isWaiting || this.match.result) return;
     this.pending = { version: this.match.version, action };
     this.#sendUnanswered();
     this.#handlers.changed();
   }
 
   resign() {
-    this.resigning = true;
+    this.restore({ pending: this.pending, resignedAt: this.actions.length });
+  }
+
+  /** Replaces what is to be sent. What the match has overtaken is taken back. @param {Unsent} unsent */
+  restore({ pending, resignedAt }) {
+    Object.assign(this, { pending, resignedAt });
+    this.#resolveUnsent();
     this.#sendUnanswered();
+    this.#handlers.changed();
   }
 
   /** Asks for the current position. */
@@ -71,11 +92,15 @@ export class LiveMatch {
 
   /** @param {ServerMessage} message */
   #apply(message) {
-    if (message.type === "hello") this.#synced = false;
+    if (message.type === "hello") {
+      this.#synced = false;
+      this.#wasAway = true;
+    }
     if (!("match" in message) || message.match !== this.match.match) return;
     switch (message.type) {
       case "state":
         this.#synced = true;
+        this.#wasAway = false;
         this.#applyState(message);
         break;
       case "acted":
@@ -100,14 +125,13 @@ export class LiveMatch {
         // A refused `watch` can end the watching, even if an earlier copy of it was answered.
         if (isBusy(message) && this.seat === null) this.#synced = false;
         if (isBusy(message) || FOLLOWED_BY_STATE.includes(message.code) || this.match.result) return;
-        this.pending = null;
-        this.resigning = false;
+        this.pending = this.resignedAt = null;
         this.#handlers.refused(message.message);
         break;
       default:
         return;
     }
-    this.#resolvePending();
+    this.#resolveUnsent();
     this.#handlers.changed();
   }
 
@@ -116,6 +140,24 @@ export class LiveMatch {
     this.match = { ...match, actions: [...match.actions] };
     this.awayUntil = match.forfeit_in_ms.map(deadline);
     this.idleUntil = deadline(match.idle_forfeit_in_ms);
+  }
+
+  #resolveUnsent() {
+    this.#resolvePending();
+    this.#resolveResignation();
+  }
+
+  #resolveResignation() {
+    const { resignedAt, match, seat } = this;
+    if (resignedAt === null) return;
+    // An action of mine since then was made in another tab, and is the later wish.
+    const havePlayedOn = match.actions.some((_, index) => index >= resignedAt && index % 2 === seat);
+    if (!match.result && !havePlayedOn) return;
+    this.resignedAt = null;
+    if (match.result?.reason === "resignation" && match.result.winner !== seat) return;
+    this.#handlers.refused(
+      `Your resignation was dropped: ${match.result ? "the match had ended" : "you had played on"}`,
+    );
   }
 
   #resolvePending() {

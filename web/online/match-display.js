@@ -1,9 +1,7 @@
 // Parts of an online match that the match screen and review both show.
-import { seatAt } from "../board/geometry.js";
 import { nameOf, profileUrl } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
 import { linkButton } from "../ui/dom.js";
-import { session } from "./session.js";
 
 /** @import { Match } from "../net/protocol.js" */
 
@@ -21,9 +19,3 @@ export const playerLabels = ({ players }) =>
     detail: player.rating,
     href: player.name && profileUrl(player.name),
   }));
-
-/** @param {Match} match */
-export function mySeat({ players }) {
-  const index = players.findIndex(({ id }) => id === session.player?.id);
-  return index < 0 ? null : seatAt(index);
-}

@@ -1,14 +1,26 @@
-// The one rematch offer that can be open, and who made it.
+// The rematch of the player's last match: who offers it, and what became of the offer.
 import { isBusy } from "../net/retry.js";
 import { Emitter } from "../shell/emitter.js";
 import { Resender } from "./resender.js";
-import { messages, session, socket } from "./session.js";
+import { accountChanged, messages, onRefresh, refreshSoon, session, socket } from "./session.js";
 
-/** @type {{match: string | null, by: "me" | "them" | null}} */
-export const rematch = { match: null, by: null };
+/** @import { ServerMessage } from "../net/protocol.js" */
+/**
+ * @typedef {"sending" | "offered" | "received" | "absent"} Open While "absent", the offer waits for a lost opponent.
+ * @typedef {"declined" | "withdrawn" | "left" | "moved_on" | "ended" | "refused"} Closed
+ */
+
+/** Long enough for a reload, or a change of network. */
+const ABSENCE_MS = 20_000;
+
+/** @type {{match: string | null, state: Open | Closed | null, refusal: string}} */
+export const rematch = { match: null, state: null, refusal: "" };
 /** @type {Emitter<void>} */
 export const rematchChanged = new Emitter();
 
+/** The server ends an offer when either player's socket goes. The tab that made it then makes it again. */
+let isMine = false;
+let absentUntil = 0;
 /** @type {{type: "rematch" | "unrematch", match: string} | null} */
 let request = null;
 const resender = new Resender({
@@ -16,45 +28,96 @@ const resender = new Resender({
   send: (message) => socket.send(message),
   silent() {
     // It gets no answer when there was no offer left to end.
-    if (request?.type === "unrematch") request = null;
+    if (request?.type === "unrematch" && session.connection === "open") request = null;
   },
 });
 
-/** @param {string | null} match @param {typeof rematch.by} by */
-function set(match, by) {
-  Object.assign(rematch, { match, by });
+export const isOffering = () => ["sending", "offered", "absent"].includes(rematch.state ?? "");
+const isOpen = () => isOffering() || rematch.state === "received";
+
+/** @param {string | null} match @param {typeof rematch.state} state */
+function set(match, state) {
+  Object.assign(rematch, { match, state });
+  isMine &&= isOffering();
+  if (match && (state === "sending" || state === "absent")) request = { type: "rematch", match };
+  else if (request?.type === "rematch") request = null;
   rematchChanged.emit();
 }
 
 /** Offers a rematch, or accepts the opponent's offer. @param {string} match */
 export function offerRematch(match) {
-  request = { type: "rematch", match };
+  if (rematch.match === match && isOffering()) return;
+  isMine = true;
+  set(match, "sending");
   resender.update();
 }
 
-/** Withdraws or declines the offer on this match, if there is one or may be. @param {string} match */
-export function dropRematch(match) {
-  if (rematch.match !== match && request?.match !== match) return;
-  request = { type: "unrematch", match };
-  resender.update();
+/** Withdraws or declines the open offer. */
+export function dropRematch() {
+  if (!rematch.match || !isOpen()) return;
+  request = { type: "unrematch", match: rematch.match };
   set(null, null);
+  resender.update();
 }
 
-/** Whether the request needs no repeat after this message. @param {import("../net/protocol.js").ServerMessage} message */
-function settlesRequest(message) {
-  if (session.match) return true;
-  if (!request || !("match" in message) || message.match !== request.match) return false;
-  if (message.type === "refused") return !isBusy(message);
-  // A repeated `unrematch` must not decline a new offer.
-  const answer = request.type === "rematch" ? "rematch_pending" : "rematch_offered";
-  return message.type === answer || message.type === "rematch_withdrawn";
+/** On leaving the result. An offer of the opponent, or of another tab, stands. */
+export const dropOwnRematch = () => isMine && dropRematch();
+
+/** @param {Extract<ServerMessage, {type: "rematch_withdrawn"}>} message */
+function onWithdrawn({ match, by, reason }) {
+  // While a request is on its way, this is about an earlier offer.
+  if (match !== rematch.match || !isOpen() || request) return;
+  const byMe = by === session.player?.id;
+  if (reason === "left" && isMine) {
+    absentUntil = Date.now() + ABSENCE_MS;
+    set(match, byMe ? "sending" : "absent");
+  } else if (byMe) set(null, null);
+  else if (reason === "cancelled") set(match, isOffering() ? "declined" : "withdrawn");
+  else set(match, reason ?? "ended");
+}
+
+/** @param {Extract<ServerMessage, {type: "refused"}>} refusal */
+function onRefused({ code, message }) {
+  rematch.refusal = message;
+  if (request?.type !== "rematch") request = null;
+  else if (code !== "opponent_away" || rematch.state !== "absent") set(request.match, "refused");
+  else if (Date.now() > absentUntil) set(request.match, "left");
+}
+
+/** @param {ServerMessage} message */
+function apply(message) {
+  const isDropping = request?.type === "unrematch";
+  if (session.match) {
+    request = null;
+    if (rematch.match) set(null, null);
+  } else if (message.type === "hello") {
+    if (isMine) set(rematch.match, "sending");
+    else if (isOpen()) refreshSoon();
+  } else if (message.type === "rematch_pending") {
+    if (!isDropping) set(message.match, "offered");
+  } else if (message.type === "rematch_offered") {
+    // A repeated `unrematch` must not decline this new offer.
+    if (isDropping) request = null;
+    if (!request) set(message.match, "received");
+  } else if (message.type === "rematch_withdrawn") {
+    if (isDropping) request = null;
+    else onWithdrawn(message);
+  } else if (message.type === "refused" && message.match === request?.match && !isBusy(message)) onRefused(message);
 }
 
 messages.on((message) => {
-  if (message.type === "rematch_offered") set(message.match, "them");
-  else if (message.type === "rematch_pending") set(message.match, "me");
-  else if (message.type === "hello" || (message.type === "state" && session.match)) set(null, null);
-  else if (message.type === "rematch_withdrawn" && message.match === rematch.match) set(null, null);
-  if (settlesRequest(message)) request = null;
+  apply(message);
   resender.handleMessage(message);
+});
+
+onRefresh(["rematch_offered", "rematch_pending", "rematch_withdrawn"], ({ rematch: offer }) => {
+  if (isMine || request) return;
+  if (offer) set(offer.match, offer.by === session.player?.id ? "offered" : "received");
+  else if (isOpen()) set(rematch.match, "ended");
+});
+
+accountChanged.on(() => {
+  request = null;
+  set(null, null);
+  resender.update();
 });

@@ -39,7 +39,7 @@ export class Resender {
 
   /** Call it with every message, once `unanswered` reflects that message. @param {ServerMessage} message */
   handleMessage(message) {
-    if (message.type === "hello" && this.#dueAt === null) this.stop();
+    if (message.type === "hello") this.forgetSent();
     const isNew = this.#takeNewRequest();
     // A refusal names a match but no request, so it counts for every request about that match.
     if (message.type === "refused" && this.#isAbout(message.match)) {
@@ -47,6 +47,11 @@ export class Resender {
       this.#setDelayed(isBusy(message));
     }
     if (isNew && this.#dueAt === null) this.#send();
+  }
+
+  /** A new socket needs the request again, though not before the wait of a refusal is over. */
+  forgetSent() {
+    if (this.#dueAt === null) this.stop();
   }
 
   stop() {

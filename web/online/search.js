@@ -1,80 +1,135 @@
-// The search for a ranked match. It survives navigation, reloads and reconnections: requests are resent until answered.
+// The search for a ranked match. Every tab shows it, but only the one that began it renews a ticket that was lost.
 import { Emitter } from "../shell/emitter.js";
 import { toast } from "../shell/page.js";
+import { firstNavigation } from "../shell/router.js";
 import { tabStorage } from "../shell/storage.js";
+import { invitation, invitationChanged } from "./invitation.js";
 import { Resender } from "./resender.js";
-import { messages, session, sessionChanged, socket } from "./session.js";
+import { accountChanged, messages, session, sessionChanged, socket } from "./session.js";
+
+/** After a longer break the player may no longer be there to play. */
+const SHORT_BREAK_MS = 20_000;
+
+/**
+ * @typedef {object} Claim This tab's right to renew the search.
+ * @property {string | undefined} player
+ * @property {string | null | undefined} lastMatch Another one means that they have played meanwhile.
+ * @property {number} at When the search was last known to be wanted, by the wall clock.
+ */
 
 export const search = {
-  wanted: tabStorage.get("searching") === true,
   /** Whether the server holds a ticket. */
   queued: false,
+  /** Until the server confirms that the ticket is gone. */
+  cancelling: false,
   since: performance.now(),
 };
 /** @type {Emitter<void>} */
 export const searchChanged = new Emitter();
 
-// Set until the server confirms that the ticket is gone, so that a late `queued` does not restart the search.
-let cancelling = false;
+/** @type {Claim | null} */
+let claim = null;
+let breakTimer = 0;
+/** The tab left the site during a search, and its player has yet to be told what became of it. */
+let wasInterrupted = false;
 
+export const isSearching = () => claim !== null || (search.queued && !search.cancelling);
 export const waited = () => performance.now() - search.since;
 
 const resender = new Resender({
-  unanswered: () => (cancelling ? { type: "unqueue" } : search.wanted && !search.queued ? { type: "queue" } : null),
+  unanswered() {
+    if (search.cancelling) return { type: "unqueue" };
+    // An invitation that is still open could end the search.
+    return claim && !search.queued && invitation.pending !== "uninvite" ? { type: "queue" } : null;
+  },
   send: (message) => socket.send(message),
 });
 
-/** @param {boolean} wanted */
-function setWanted(wanted) {
-  search.wanted = wanted;
-  tabStorage.set("searching", wanted);
+/** @param {Claim} held */
+const breakLeft = (held) => Math.max(held.at, socket.heardAt) + SHORT_BREAK_MS - Date.now();
+
+function changed() {
+  clearTimeout(breakTimer);
+  if (claim && session.connection !== "open") breakTimer = setTimeout(giveUp, breakLeft(claim));
+  resender.update();
   searchChanged.emit();
 }
 
+/** @param {string} [notice] */
+function end(notice) {
+  if (notice) toast(notice);
+  claim = null;
+  search.queued = search.cancelling = false;
+  changed();
+}
+
+const giveUp = () => end("Your search has ended: the connection was away too long.");
+
 export function startSearch() {
-  if (search.wanted) return;
-  search.since = performance.now();
-  setWanted(true);
-  resender.update();
+  if (!isSearching()) search.since = performance.now();
+  claim = { player: session.player?.id, lastMatch: session.lastMatch, at: Date.now() };
+  changed();
 }
 
 export function cancelSearch() {
-  cancelling = true;
-  setWanted(false);
-  resender.update();
+  claim = null;
+  search.cancelling = true;
+  changed();
 }
 
 /** @param {number} waitedMs */
 function onQueued(waitedMs) {
   search.queued = true;
-  if (cancelling) return;
   search.since = performance.now() - waitedMs;
-  setWanted(true);
+  changed();
+}
+
+/** A new socket has found no ticket. */
+function onTicketLost() {
+  const wasShown = isSearching() || wasInterrupted;
+  if (!claim || session.match) return end(wasShown && !session.match ? "Your search has ended." : undefined);
+  if (breakLeft(claim) < 0) return giveUp();
+  search.queued = search.cancelling = false;
+  search.since = performance.now();
+  changed();
 }
 
 messages.on((message) => {
+  // First, so that a request which the old socket may have lost counts as new.
+  if (message.type === "hello") resender.forgetSent();
   if (message.type === "queued") onQueued(message.waited_ms ?? 0);
   else if (message.type === "hello") {
     if (message.queued) onQueued(message.waited_ms ?? 0);
-    else {
-      search.queued = cancelling = false;
-      search.since = performance.now();
-    }
-  } else if (message.type === "unqueued") {
-    const endedByServer = search.queued && search.wanted && !cancelling;
-    search.queued = cancelling = false;
-    if (endedByServer) {
-      setWanted(false);
-      toast("Your search has ended.");
-    }
-  }
-  resender.handleMessage(message);
+    else onTicketLost();
+    wasInterrupted = false;
+  } else if (message.type === "unqueued" && search.cancelling) {
+    // The player may have asked for a new search meanwhile.
+    search.queued = search.cancelling = false;
+    changed();
+  } else if (message.type === "unqueued" && search.queued) end("Your search has ended.");
+  if (message.type !== "hello") resender.handleMessage(message);
 });
 
 sessionChanged.on(() => {
-  const over = session.match || (!session.player && session.connection === "closed");
-  if (!over) return;
-  search.queued = cancelling = false;
-  if (search.wanted) setWanted(false);
-  resender.update();
+  const hasPlayed = claim?.lastMatch !== undefined && claim.lastMatch !== session.lastMatch;
+  if (session.match || (claim && (hasPlayed || claim.player !== session.player?.id))) end();
+  else changed();
 });
+accountChanged.on(() => end());
+invitationChanged.on(() => resender.update());
+
+// A reload keeps the claim. Any other way out of the page gives it up, since Back and a typed address are no request.
+addEventListener("pagehide", () => {
+  if (!claim) return;
+  tabStorage.set("search", { ...claim, at: Math.max(claim.at, socket.heardAt) });
+  claim = null;
+  changed();
+});
+window.addEventListener("pageshow", ({ persisted }) => persisted && tabStorage.set("search", null));
+{
+  const left = /** @type {Claim | null} */ (tabStorage.get("search"));
+  tabStorage.set("search", null);
+  if (left && firstNavigation() === "reload" && breakLeft(left) > 0) claim = left;
+  else wasInterrupted = left !== null;
+  changed();
+}

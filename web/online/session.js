@@ -1,20 +1,24 @@
 // Who is signed in, which match they are in, and the tab's one socket.
-import { api, SOCKET_PATH } from "../net/api.js";
+import { api, isTemporary, keepTrying, SOCKET_PATH } from "../net/api.js";
 import { backoff, sleep } from "../net/retry.js";
 import { Socket } from "../net/socket.js";
 import { Emitter } from "../shell/emitter.js";
 
-/** @import { Match, Player, ServerMessage } from "../net/protocol.js" */
+/** @import { Match, Player, Seat, ServerMessage, Session } from "../net/protocol.js" */
+/** @typedef {Partial<Session>} SessionAnswer A node of the first release gives only `player` and `match`. */
 
 export const session = {
   /** @type {Player | null} */
   player: null,
   /** The id of the player's live match. @type {string | null} */
   match: null,
-  /** A copy of that match, dropped when it changes, so that its screen opens without a request. @type {Match | null} */
-  snapshot: null,
+  /** The id of their last finished one. Undefined until a node has said. @type {string | null | undefined} */
+  lastMatch: undefined,
+  /** How long a seat may stay away. @type {number | undefined} */
+  abandonMs: undefined,
   /** @type {import("../net/socket.js").ConnectionState} */
   connection: "closed",
+  /** Counts this player's sockets. */
   hellos: 0,
 };
 
@@ -22,15 +26,22 @@ export const session = {
 export const sessionChanged = new Emitter();
 /** @type {Emitter<ServerMessage>} */
 export const messages = new Emitter();
-/** The sign-in ended, but not by a sign-out in this tab. Carries the live match. @type {Emitter<string | null>} */
-export const signInExpired = new Emitter();
+/** The tab now has another player, or none, so whatever was under way is over. @type {Emitter<void>} */
+export const accountChanged = new Emitter();
+/** The same, when it was not this tab's doing. Carries how things were. @type {Emitter<typeof session>} */
+export const accountChangedElsewhere = new Emitter();
+/** @type {Emitter<{answer: SessionAnswer, heardMeanwhile: Set<string>}>} */
+const refreshed = new Emitter();
 
+/** Tabs share the cookie, and tell each other when they have changed it. */
+const otherTabs = new BroadcastChannel("session");
 let spectators = 0;
 let loaded = false;
-// Incremented by every sign-in and sign-out, so that an older response is ignored.
-let generation = 0;
+// An answer is ignored if a later request has been answered, or the account has changed since it was asked for.
+let requests = 0;
+let outdatedBelow = 0;
 /** @type {Promise<void> | null} */
-let refreshing = null;
+let firstLoad = null;
 
 export const socket = new Socket(location.origin.replace(/^http/, "ws") + SOCKET_PATH, {
   message: handleMessage,
@@ -38,58 +49,96 @@ export const socket = new Socket(location.origin.replace(/^http/, "ws") + SOCKET
     session.connection = state;
     sessionChanged.emit();
   },
-  checkSignIn: () => void refresh().catch(() => {}),
+  // It also finds out whether the sign-in has ended: browsers hide the status of a refused handshake.
+  probe: refresh,
 });
 
 // A signed-in player's socket keeps their seat present on every screen. A visitor needs one only to watch.
 const updateSocket = () => (session.player || spectators ? socket.open() : socket.close());
 
-/** @param {Player | null} player @param {string | null} [match] */
-export function setPlayer(player, match = null) {
+/** @param {Player | null} player @param {string | null} match @param {SessionAnswer["last_match"]} [lastMatch] */
+function setPlayer(player, match, lastMatch) {
+  const isAnother = loaded && player?.id !== session.player?.id;
   loaded = true;
-  if (player?.id !== session.player?.id) {
-    generation++;
+  if (isAnother) {
+    outdatedBelow = ++requests;
     socket.close();
+    Object.assign(session, { match: null, lastMatch: undefined, hellos: 0 });
   }
-  if (match !== session.match) session.snapshot = null;
+  if (lastMatch !== undefined) session.lastMatch = lastMatch;
+  else if (session.match && session.match !== match) session.lastMatch = session.match;
   Object.assign(session, { player, match });
+  if (isAnother) accountChanged.emit();
   updateSocket();
   sessionChanged.emit();
+  return isAnother;
 }
 
-/** @param {{player: Player | null, match: string | null}} answer */
-function applyServerSession({ player, match }) {
+/** @type {(...answer: Parameters<typeof setPlayer>) => void} */
+function followServer(...answer) {
   const before = { ...session };
-  setPlayer(player, match);
-  if (before.player && !player) signInExpired.emit(before.match);
+  if (setPlayer(...answer)) accountChangedElsewhere.emit(before);
 }
 
-/** Asks the server who is signed in. */
-export function refresh() {
-  const startedIn = generation;
-  refreshing ??= api
-    .session()
-    .then(({ player, match }) => {
-      // While the socket is open, its match wins: the response may be older than its last message.
-      if (startedIn === generation)
-        applyServerSession({ player, match: player && session.connection === "open" ? session.match : match });
-    })
-    .finally(() => (refreshing = null));
-  return refreshing;
+/** Asks the server who is signed in, and what they are doing. @param {AbortSignal} [signal] */
+export async function refresh(signal) {
+  const number = ++requests;
+  /** @type {Set<string>} */
+  const heardMeanwhile = new Set();
+  const listening = new AbortController();
+  messages.on(({ type }) => heardMeanwhile.add(type), listening.signal);
+  const answer = await api.session(signal).finally(() => listening.abort());
+  if (number < outdatedBelow) return;
+  outdatedBelow = number;
+  session.abandonMs = answer.abandon_ms ?? session.abandonMs;
+  // An open socket knows the matches better: the answer may be older than its last message.
+  const isFollowed = session.connection === "open" && answer.player?.id === session.player?.id;
+  if (isFollowed) followServer(answer.player, session.match, session.lastMatch ?? answer.last_match);
+  else followServer(answer.player, answer.match, answer.last_match);
+  refreshed.emit({ answer, heardMeanwhile });
 }
+
+export const refreshSoon = () => void keepTrying(refresh).catch(() => {});
+
+/**
+ * For what the socket tells only as it happens, and so not to a tab that was away.
+ * @param {ServerMessage["type"][]} newer The messages that outdate an answer which was on its way.
+ * @param {(answer: SessionAnswer) => void} apply
+ */
+export const onRefresh = (newer, apply) =>
+  refreshed.on(({ answer, heardMeanwhile }) => newer.some((type) => heardMeanwhile.has(type)) || apply(answer));
 
 /** The player or null, once the server has said which. */
 export async function currentPlayer() {
-  if (!loaded) await refresh();
+  if (!loaded) await (firstLoad ??= refresh().finally(() => (firstLoad = null)));
   return session.player;
 }
 
-/** Signs out or deletes the account, closing the socket first so that `signInExpired` does not fire. @param {() => Promise<unknown>} request */
+/** @param {Match} match @returns {Seat | null} */
+export function mySeat({ players }) {
+  const isMe = (/** @type {Seat} */ seat) => players[seat].id === session.player?.id;
+  return isMe(0) ? 0 : isMe(1) ? 1 : null;
+}
+
+/** After a sign-in or a sign-up in this tab. @param {Player} player */
+export async function beginSession(player) {
+  setPlayer(player, null);
+  otherTabs.postMessage(null);
+  await refresh().catch(refreshSoon);
+}
+
+/** Signs out or deletes the account. @param {() => Promise<unknown>} request */
 export async function endSession(request) {
+  // Or its closing would look like another tab's doing.
   socket.close();
   try {
-    await request();
-    setPlayer(null);
+    await request().catch(async (error) => {
+      // Only the answer may have been lost.
+      const after = isTemporary(error) ? await api.session().catch(() => null) : null;
+      if (!after || after.player) throw error;
+    });
+    setPlayer(null, null);
+    otherTabs.postMessage(null);
   } finally {
     updateSocket();
   }
@@ -108,27 +157,38 @@ export function keepSocketOpen(signal) {
 /** @param {ServerMessage} message */
 function handleMessage(message) {
   if (message.type === "hello") {
+    if (message.player?.id !== session.player?.id) {
+      // The cookie has changed, and this socket makes way for a new one.
+      followServer(message.player, message.match);
+      return refreshSoon();
+    }
     session.hellos++;
-    applyServerSession(message);
+    setPlayer(message.player, message.match);
   } else if (message.type === "state" && message.seat !== null && !message.result) {
-    Object.assign(session, { match: message.match, snapshot: message });
-    sessionChanged.emit();
+    if (message.match !== session.match) setPlayer(session.player, message.match);
   } else if ("result" in message && message.result && message.match === session.match) {
-    Object.assign(session, { match: null, snapshot: null });
-    sessionChanged.emit();
-  } else if (message.type === "acted" || message.type === "presence") session.snapshot = null;
+    setPlayer(session.player, null);
+    // For the new rating.
+    refreshSoon();
+  }
   messages.emit(message);
 }
 
-/** Loads the session, retrying until the server answers. Checks the socket when the network or the tab returns. */
+/** Loads the session, retrying until the server answers. Checks it again when the network or the tab returns. */
 export async function restore() {
-  const check = () => (loaded ? socket.checkNow() : refresh().catch(() => {}));
+  const check = () => (loaded ? socket.checkNow() : currentPlayer().catch(() => {}));
+  // A tab that slept has missed what the others said. A lost socket asks by itself.
+  function wake() {
+    if (loaded && session.connection !== "lost") refresh().catch(() => {});
+    check();
+  }
   for (const event of ["online", "offline"]) addEventListener(event, check);
-  document.addEventListener("visibilitychange", () => document.hidden || check());
+  document.addEventListener("visibilitychange", () => document.hidden || wake());
   document.addEventListener("resume", check);
+  otherTabs.onmessage = refreshSoon;
   for (let failures = 0; !loaded; failures++) {
     let retryInMs = 0;
-    if (navigator.onLine || failures === 0) await refresh().catch((error) => (retryInMs = error.retryInMs));
+    if (navigator.onLine || failures === 0) await currentPlayer().catch((error) => (retryInMs = error.retryInMs));
     if (!loaded) await sleep(backoff(failures, retryInMs));
   }
 }

@@ -1,12 +1,20 @@
 // The account: sign out, change the password, or delete it.
 import { api, ApiError } from "../net/api.js";
-import { endSession, currentPlayer, session } from "../online/session.js";
+import { endSession, currentPlayer, refreshSoon, session } from "../online/session.js";
 import { showDialog } from "../shell/dialog.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
 import { failureText, nameText } from "../shell/format.js";
 import { setTitle, toast } from "../shell/page.js";
 import { redirect, signInFirst } from "../shell/router.js";
 import { button, h } from "../ui/dom.js";
+
+/** @import { Player } from "../net/protocol.js" */
+
+/** For `catch`: where the cookie is no longer this page's player, the page catches up. @param {unknown} error */
+function followCookie(error) {
+  if (error instanceof ApiError && (error.code === "wrong_account" || error.code === "sign_in_required")) refreshSoon();
+  throw error;
+}
 
 /** @param {string} title @param {string} text @param {HTMLFormElement} body @param {string} name */
 function section(title, text, body, name) {
@@ -15,43 +23,50 @@ function section(title, text, body, name) {
   return h("section", { class: "card stack" }, h("h2", {}, title), h("p", { class: "soft" }, text), body);
 }
 
-/** @param {string} name */
-function passwordSection(name) {
+/** @param {Player} player */
+function passwordSection({ id, name }) {
   const [current, replacement] = [passwordField("Current password"), newPasswordField("New password", "new_password")];
-  const body = form([current, replacement], "Change password", async () => {
-    await api.changePassword(current.input.value, replacement.input.value);
+  async function change() {
+    await api.changePassword(id, current.input.value, replacement.input.value).catch(followCookie);
     body.reset();
-    toast("Your password is changed.");
-  });
+    toast(`Your password is changed, ${name}.`);
+  }
+  const unanswered = "No answer came. Press again: if your current password is then refused, the new one is in force.";
+  const body = form([current, replacement], "Change password", change, { unanswered });
   return section("Password", "Changing it signs you out on every other device.", body, name);
 }
 
-/** @param {string} name @param {AbortSignal} signal */
-function deletionSection(name, signal) {
+/** @param {Player} player @param {AbortSignal} signal */
+function deletionSection({ id, name }, signal) {
   const password = passwordField("Your password");
   async function remove() {
-    const body = "Your name, Elo and trophies go for good. This cannot be undone.";
-    if (!(await showDialog({ title: "Delete your account?", body, no: "Keep it", yes: "Delete for good", signal })))
-      return;
-    await endSession(() => api.deleteAccount(password.input.value));
-    toast("Your account is deleted.");
+    const body = `The name ${name}, its Elo and its trophies go for good. This cannot be undone.`;
+    const question = { title: `Delete the account ${name}?`, body, no: "Keep it", yes: "Delete for good", signal };
+    if (!(await showDialog(question))) return;
+    await endSession(() => api.deleteAccount(id, password.input.value)).catch(followCookie);
+    toast(`Your account is deleted, ${name}.`);
     redirect("/");
   }
   const text = "Your finished matches stay, without your name. A live match is resigned.";
-  return section("Delete the account", text, form([password], "Delete account", remove, "danger"), name);
+  const unanswered = "No answer came. If the account was deleted all the same, this page will sign out by itself.";
+  const body = form([password], "Delete account", remove, { kind: "danger", unanswered });
+  return section("Delete the account", text, body, name);
 }
 
-/** @param {AbortSignal} signal */
-async function signOut(signal) {
+/** @param {Player} player @param {AbortSignal} signal */
+async function signOut({ id, name }, signal) {
   const body = "You are in a match, and will forfeit it if you stay away.";
-  if (session.match && !(await showDialog({ title: "Sign out now?", body, no: "Stay", yes: "Sign out", signal })))
+  if (
+    session.match &&
+    !(await showDialog({ title: `Sign out as ${name}?`, body, no: "Stay", yes: "Sign out", signal }))
+  )
     return;
   try {
-    await endSession(api.signOut);
+    await endSession(() => api.signOut(id)).catch(followCookie);
     redirect("/");
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    toast(failureText(error));
+    toast(`You are not signed out. ${failureText(error)}`);
   }
 }
 
@@ -61,6 +76,11 @@ export default async function account({ signal }) {
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   setTitle("Account");
+  const signOutButton = button("Sign out", async () => {
+    if (signOutButton.ariaBusy) return;
+    signOutButton.ariaBusy = "true";
+    await signOut(player, signal).finally(() => (signOutButton.ariaBusy = null));
+  });
   return h(
     "div",
     { class: "page narrow" },
@@ -68,9 +88,9 @@ export default async function account({ signal }) {
       "div",
       { class: "row apart" },
       h("div", {}, h("h1", {}, "Account"), h("p", { class: "soft" }, "Signed in as ", nameText(player))),
-      button("Sign out", () => signOut(signal)),
+      signOutButton,
     ),
-    passwordSection(player.name),
-    deletionSection(player.name, signal),
+    passwordSection(player),
+    deletionSection(player, signal),
   );
 }

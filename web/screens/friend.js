@@ -1,74 +1,70 @@
 // Play a friend: makes an invitation, shows its link, and waits.
 import { waitingPawns } from "../board/pieces.js";
-import { isBusy } from "../net/retry.js";
-import { Resender } from "../online/resender.js";
-import { messages, session, socket, currentPlayer } from "../online/session.js";
+import { invitation, invitationChanged, invite, withdrawInvitation } from "../online/invitation.js";
+import { cancelSearch, isSearching } from "../online/search.js";
+import { session, currentPlayer } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
 import { plural, sentence } from "../shell/format.js";
-import { cardPage, setTitle, toast } from "../shell/page.js";
-import { preload, redirect, signInFirst } from "../shell/router.js";
-import { button, h, setText } from "../ui/dom.js";
+import { cardPage, messagePage, setTitle } from "../shell/page.js";
+import { navigate, preload, redirect, signInFirst } from "../shell/router.js";
+import { button, h, linkButton, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 const TICK_MS = 3000;
 
+function searchInTheWay() {
+  function inviteInstead() {
+    cancelSearch();
+    navigate("/friend");
+  }
+  return messagePage(
+    "You are searching",
+    "A friend who opened your invitation would take you out of the search for a ranked match.",
+    button("Stop it and invite", inviteInstead, "primary"),
+    linkButton("Keep searching", "/search"),
+  );
+}
+
+function validityText() {
+  if (invitation.pending === "uninvite") return "Withdrawing your invitation…";
+  if (invitation.refusal) return sentence(invitation.refusal);
+  if (!invitation.id) return "Making your link…";
+  return `It works once, for the next ${plural(Math.ceil((invitation.expiresAt - Date.now()) / 60_000), "minute")}.`;
+}
+
 /** @type {import("../shell/router.js").Screen} */
-export default async function friend({ signal }) {
+export default async function friend({ signal, navigation }) {
   const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
+  if (navigation === "history") {
+    if (!invitation.id) return redirect("/");
+  } else if (isSearching() && !invitation.id) return searchInTheWay();
+  else invite(signal);
   setTitle("Play a friend");
   preload("/match/any");
 
-  /** What the server has yet to answer. @type {"invite" | "uninvite" | null} */
-  let pending = "invite";
-  const resender = new Resender({
-    unanswered: () => pending && { type: pending },
-    send: (message) => socket.send(message),
-  });
-  signal.addEventListener("abort", () => resender.stop());
-  let expires = 0;
   /** @type {HTMLInputElement} */
   const link = h("input", { readonly: true, "aria-label": "Invitation link", onfocus: () => link.select() });
-  const validity = h("p", { class: "fine" }, "Making your link…");
+  const validity = h("p", { class: "fine", role: "status" });
   const copyButton = button([icon("copy"), "Copy link"], () => copy("Link", link.value), "primary");
   const shareButton = button("Share", () => navigator.share({ url: link.value }).catch(() => {}));
-  copyButton.disabled = shareButton.disabled = true;
 
-  function tick() {
-    if (pending) return;
-    const minutes = Math.ceil((expires - Date.now()) / 60_000);
-    if (minutes > 0) return setText(validity, `It works once, for the next ${plural(minutes, "minute")}.`);
-    toast("Your invitation has expired.");
-    redirect("/");
+  function render() {
+    const { id, pending, refusal } = invitation;
+    if (!id && !pending && !refusal && !session.match) return void redirect("/");
+    const url = id ? `${location.origin}/invite/${id}` : "";
+    if (link.value !== url) link.value = url;
+    copyButton.disabled = shareButton.disabled = !id || pending === "uninvite";
+    setText(validity, validityText());
   }
+  render();
+  invitationChanged.on(render, signal);
+  every(TICK_MS, render, signal);
 
-  function withdraw() {
-    pending = "uninvite";
-    resender.update();
-  }
-
-  messages.on((message) => {
-    if (message.type === "invited" && pending !== "uninvite") {
-      pending = null;
-      expires = Date.now() + message.expires_in_ms;
-      link.value = `${location.origin}/invite/${message.invite}`;
-      copyButton.disabled = shareButton.disabled = false;
-      tick();
-    } else if (message.type === "uninvited") {
-      toast("The invitation is withdrawn.");
-      redirect("/");
-    } else if (message.type === "refused" && (!message.match || message.code === "already_playing")) {
-      if (!isBusy(message)) setText(validity, sentence(message.message));
-    }
-  }, signal);
-  // A listener of its own, which does not run if the one above has left the screen.
-  messages.on((message) => resender.handleMessage(message), signal);
-  resender.update();
-  every(TICK_MS, tick, signal);
-
+  const withdrawButton = button("Withdraw", withdrawInvitation);
   return cardPage(
     waitingPawns(),
     "Play a friend",
@@ -79,6 +75,6 @@ export default async function friend({ signal }) {
     ),
     link,
     validity,
-    h("div", { class: "row" }, copyButton, "share" in navigator && shareButton, button("Withdraw", withdraw)),
+    h("div", { class: "row" }, copyButton, "share" in navigator && shareButton, withdrawButton),
   );
 }

@@ -6,7 +6,7 @@ import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
 import { plural, nameText, profileUrl } from "../shell/format.js";
 import { redirect } from "../shell/router.js";
-import { h, linkButton, keyedFill, setText } from "../ui/dom.js";
+import { h, holdPresses, linkButton, keyedFill, setText } from "../ui/dom.js";
 
 /** @import { Match, Player } from "../net/protocol.js" */
 
@@ -42,7 +42,10 @@ function liveMatches() {
   function update(matches) {
     tiles = new Map(matches.map((match) => [match.match, tiles.get(match.match) ?? liveMatch(match)]));
     for (const { match, actions, turn } of matches) tiles.get(match)?.board.set({ ...piecesAfter(actions), turn });
-    showList([...tiles.keys()], () => [...tiles.values()].map((tile) => tile.root));
+    showList([...tiles.keys()], () => {
+      if (list.childElementCount) holdPresses(list);
+      return [...tiles.values()].map((tile) => tile.root);
+    });
     root.hidden = !matches.length;
   }
   return { root, update };
@@ -60,7 +63,7 @@ const ratingLink = ({ name, league, rating, trophies }) =>
 /** @type {import("../shell/router.js").Screen} */
 export default function home({ signal, navigation }) {
   // Opening the site during a match shows the match; coming Home from it on purpose does not.
-  const resumes = () => navigation === "load" && session.match;
+  const resumes = () => (navigation === "load" || navigation === "reload") && session.match;
   if (resumes()) return redirect(`/match/${session.match}`);
 
   const buttons = h("div", { class: "row" });
@@ -69,8 +72,12 @@ export default function home({ signal, navigation }) {
   const live = liveMatches();
   const [showButtons, showMe] = [keyedFill(buttons), keyedFill(me)];
 
+  let shownMatch = session.match;
+
   function render() {
     showMe(session.player, () => [session.player && ratingLink(session.player)]);
+    if (buttons.isConnected && session.match !== shownMatch) holdPresses(buttons);
+    shownMatch = session.match;
     showButtons(session.match, () => [
       session.match
         ? linkButton("Return to your match", `/match/${session.match}`, "primary large")

@@ -5,7 +5,7 @@ import { Resender } from "../online/resender.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
-import { redirect } from "../shell/router.js";
+import { navigate } from "../shell/router.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
@@ -27,7 +27,7 @@ function refusalPage({ code, message }) {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function invitation({ param: invite, signal }) {
+export default async function invitation({ param: invite, signal, navigation }) {
   let from, player;
   try {
     [{ from }, player] = await Promise.all([api.invite(invite), currentPlayer()]);
@@ -36,7 +36,7 @@ export default async function invitation({ param: invite, signal }) {
     throw error;
   }
   if (signal.aborted) return null;
-  if (player?.id === from.id) return redirect("/friend");
+  if (player?.id === from.id) return navigate("/friend", { replace: true, navigation });
   const title = `${from.name} invites you to play`;
   if (!player) {
     const next = new URLSearchParams({ next: location.pathname });
@@ -50,6 +50,9 @@ export default async function invitation({ param: invite, signal }) {
     const back = linkButton("Return to your match", `/match/${session.match}`, "primary");
     return messagePage(title, "Finish the match that you are playing, then open this link again.", back);
   }
+  // Back, or a sign-in in another tab, is no request to be seated.
+  if (navigation === "history")
+    return messagePage(title, "A friendly match of Barricade.", linkButton("Play", location.pathname, "primary"));
 
   const root = h("div", { "aria-live": "polite" }, messagePage(title, "Taking your seat…"));
   let retrying = true;

@@ -19,7 +19,7 @@ function ownRank(me, by, total) {
     "p",
     { class: "own-rank" },
     "You are ",
-    h("b", {}, `#${rank}`),
+    h("a", { href: `/ladder?${new URLSearchParams({ by, player: me.name })}` }, `#${rank}`),
     ` of ${total.toLocaleString("en")}, with ${score}.`,
   );
 }
@@ -27,12 +27,15 @@ function ownRank(me, by, total) {
 /** @type {import("../shell/router.js").Screen} */
 export default async function ladder({ query, signal }) {
   const by = query.get("by") === "trophies" ? "trophies" : "rating";
-  const page = Math.min(1e6, Math.max(1, Number.parseInt(query.get("page") ?? "") || 1));
-  const [{ players, total }, me] = await Promise.all([
-    api.ladder(by, PAGE_SIZE, (page - 1) * PAGE_SIZE),
+  const asked = Math.min(1e6, Math.max(1, Number.parseInt(query.get("page") ?? "") || 1));
+  const sought = query.get("player");
+  const [{ players, total, offset }, me] = await Promise.all([
+    api.ladder(by, PAGE_SIZE, (asked - 1) * PAGE_SIZE, sought),
     currentPlayer().then((player) => player && api.player(player.name)),
   ]);
   if (signal.aborted) return null;
+  // A node of the first release gives no offset.
+  const page = offset === undefined ? asked : Math.floor(offset / PAGE_SIZE) + 1;
   const pages = Math.max(1, Math.ceil(total / PAGE_SIZE));
   /** @param {number} number */
   const pageUrl = (number) => `/ladder?by=${by}&page=${number}`;
@@ -51,9 +54,14 @@ export default async function ladder({ query, signal }) {
   const rows = players.map((player) =>
     h(
       "tr",
-      { "aria-current": player.id === me?.id && "true" },
+      { "aria-current": player.id === me?.id && "true", "data-reveal": player.name === sought },
       h("td", {}, player.rank),
-      h("td", {}, h("a", { href: profileUrl(player.name) }, nameText(player)), player.id === me?.id && " (you)"),
+      h(
+        "td",
+        {},
+        h("a", { href: profileUrl(player.name), "data-focus": player.name === sought }, nameText(player)),
+        player.id === me?.id && " (you)",
+      ),
       h("td", {}, leagueBadge(player.league)),
       h("td", columnClass("rating"), player.rating),
       h("td", columnClass("trophies"), player.trophies),

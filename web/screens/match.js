@@ -1,62 +1,106 @@
 // An online match: played, watched, or replayed once it is over.
 import { other, seatAt } from "../board/geometry.js";
-import { api, keepTrying } from "../net/api.js";
+import { api, ApiError } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
-import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
-import { delayed, delayedChanged } from "../online/resender.js";
-import { resultCard, resultText } from "../online/result-card.js";
-import { keepSocketOpen, messages, refresh, session, socket, currentPlayer } from "../online/session.js";
+import { playerLabels, unknownMatch } from "../online/match-display.js";
+import {
+  canTakeBackResignation,
+  followOwnMatch,
+  forfeitWarning,
+  ownMatch,
+  ownMatchChanged,
+  takeBackResignation,
+  takenBack,
+  unsentText,
+  wasPlaying,
+} from "../online/own-match.js";
+import { delayedChanged } from "../online/resender.js";
+import { resultCard } from "../online/result-card.js";
+import { resultText } from "../online/result-text.js";
+import { showsResult } from "../online/results.js";
+import { currentPlayer, keepSocketOpen, messages, mySeat, session, sessionChanged, socket } from "../online/session.js";
 import { showDialog, copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
 import { clock, nameOf, sentence } from "../shell/format.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { Table } from "../table/table.js";
-import { button, fill } from "../ui/dom.js";
+import { button, fill, holdPresses } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
-/** @import { Match } from "../net/protocol.js" */
+/** @import { Match, Seat } from "../net/protocol.js" */
 /** @typedef {{kind: "away" | "idle", text: string}} Warning */
 
 /** @param {number} until */
 const countdown = (until) => clock(until - performance.now() + 999);
 
 /** The forfeit countdown of each seat. @param {LiveMatch} live @returns {(Warning | null)[]} */
-function warnings({ match, awayUntil, idleUntil }) {
+function warnings({ match, awayUntil, idleUntil, seat: mine }) {
   return awayUntil.map((until, seat) => {
     if (match.result) return null;
+    const offline = seat === mine && forfeitWarning();
+    if (offline) return { kind: "away", text: offline };
     if (until !== null) return { kind: "away", text: `Away: forfeits in ${countdown(until)}` };
     if (idleUntil === null || seat !== seatAt(match.version)) return null;
     return { kind: "idle", text: `Must move within ${countdown(idleUntil)}` };
   });
 }
 
-/** @param {Match} match @param {AbortSignal} signal */
-function matchScreen(match, signal) {
+/**
+ * A match that this screen alone follows: somebody else's, or one that is over.
+ * @param {Match} match @param {Seat | null} seat
+ * @param {{changed(): void, refused(reason: string): void}} handlers @param {AbortSignal} signal
+ */
+function watch(match, seat, handlers, signal) {
+  const live = new LiveMatch(match, seat, { send: (message) => socket.send(message), ...handlers });
+  if (match.result) return live;
+  messages.on((message) => live.handleMessage(message), signal);
+  keepSocketOpen(signal);
+  live.resync();
+  signal.addEventListener("abort", () => {
+    live.stop();
+    socket.send({ type: "unwatch" });
+  });
+  return live;
+}
+
+/** @param {Match} match @param {import("../shell/router.js").ScreenContext} context */
+function matchScreen(match, { signal, memory }) {
   const seat = mySeat(match);
   const names = match.players.map(nameOf);
+  const wasOver = match.result !== null;
+  const isOwn = seat !== null && (!wasOver || wasPlaying(match.match));
   const table = new Table({
     title: `${match.ranked ? "Ranked" : "Friendly"} match`,
     bottom: seat ?? 0,
     signal,
+    // A live match always opens at its latest position.
+    memory: wasOver ? memory : undefined,
     act: (action) => live.act(action),
-  });
-  table.root.classList.toggle("replay", match.result !== null);
-  const live = new LiveMatch(match, seat, {
-    send: (message) => socket.send(message),
-    changed: render,
-    refused(reason) {
-      render();
-      table.showRefusal(sentence(reason));
+    whyIdle() {
+      if (live.match.result) return "This match is over.";
+      if (seat === null) return "You are watching this match.";
+      return live.resignedAt === null ? null : "Your resignation is on its way.";
     },
   });
+  table.root.classList.toggle("replay", wasOver);
+  table.root.classList.toggle("own-match", isOwn);
+
+  /** @param {string} reason */
+  function refused(reason) {
+    render();
+    table.showRefusal(sentence(reason));
+  }
+  const live = isOwn ? followOwnMatch(match, seat) : watch(match, seat, { changed: render, refused }, signal);
+  /** Aborts at the end of the match, or of the screen. */
   const playing = new AbortController();
+  signal.addEventListener("abort", () => playing.abort());
 
   async function resign() {
+    if (resignButton.ariaDisabled === "true") return;
     const body = match.ranked ? "Your opponent wins, and it counts as a ranked loss." : "Your opponent wins.";
-    const open = AbortSignal.any([signal, playing.signal]);
-    if (await showDialog({ title: "Resign this match?", body, no: "Keep playing", yes: "Resign", signal: open }))
-      live.resign();
+    const question = { title: "Resign this match?", body, no: "Keep playing", yes: "Resign", signal: playing.signal };
+    if (await showDialog(question)) live.resign();
   }
   const resignButton = button([icon("flag"), "Resign"], resign);
   if (seat !== null) table.tools.append(resignButton);
@@ -71,13 +115,14 @@ function matchScreen(match, signal) {
     copyButton.hidden = false;
     const card = resultCard(live.match, result, seat, signal);
     fill(table.result, card);
-    if (match.result) return;
+    showsResult(match.match, signal);
+    if (wasOver) return;
+    // Its buttons appear where others were.
+    holdPresses(table.root);
     const { title, detail } = resultText(live.match, result, seat);
     announce(`${title}. ${detail}`);
     play(seat === other(result.winner) ? "lost" : "won");
     card.focus();
-    // The next search is centred on the new rating.
-    if (seat !== null) keepTrying(refresh).catch(() => {});
   }
 
   /** @type {(Warning | null)[]} */
@@ -96,58 +141,53 @@ function matchScreen(match, signal) {
 
   function render() {
     announceWarnings();
-    const { actions, pending } = live;
+    const { actions } = live;
     const { result, barricades_left: barricadesLeft } = live.match;
     const turn = seatAt(actions.length);
     const myTurn = !result && turn === seat;
+    const unsent = isOwn ? unsentText() : null;
     const status = myTurn ? "Your turn" : seat === null ? `${names[turn]} to move` : `Waiting for ${names[turn]}`;
     table.update({
       actions,
       players: playerLabels(live.match),
-      status: pending && delayed.size ? `Sending ${pending.action}…` : status,
+      status: unsent ?? status,
+      statusButton:
+        isOwn && canTakeBackResignation() ? { label: "Keep playing", press: takeBackResignation } : undefined,
       seats: seat === null || result ? [] : [seat],
-      busy: pending !== null,
+      busy: live.isWaiting,
+      unsent: unsent !== null,
       winner: result?.winner,
       uncounted: Boolean(result?.uncounted),
       barricadesLeft,
       warnings: warnings(live).map((warning) => warning?.text),
     });
-    setTitle(myTurn ? "● Your turn" : names.join(" – "));
+    resignButton.ariaDisabled = String(live.resignedAt !== null);
+    const outcome = result && !wasOver && resultText(live.match, result, seat).title;
+    setTitle(outcome || (myTurn ? "● Your turn" : names.join(" – ")));
     if (result && !playing.signal.aborted) finish(result);
   }
 
-  messages.on((message) => live.handleMessage(message), signal);
-
-  if (!match.result) {
-    keepSocketOpen(signal);
-    live.resync();
-    delayedChanged.on(render, signal);
-    every(250, () => warnings(live).some(Boolean) && render(), signal);
-    signal.addEventListener("abort", () => {
-      live.stop();
-      if (seat === null) socket.send({ type: "unwatch" });
-    });
-    if (seat !== null) announce(`You play ${names[other(seat)]}, and move ${seat ? "second" : "first"}.`);
+  if (isOwn) {
+    for (const emitter of [ownMatchChanged, delayedChanged, sessionChanged])
+      emitter.on(() => ownMatch === live && render(), signal);
+    takenBack.on(refused, signal);
   }
+  every(250, () => warnings(live).some(Boolean) && render(), playing.signal);
+  if (seat !== null && !wasOver) announce(`You play ${names[other(seat)]}, and move ${seat ? "second" : "first"}.`);
   render();
   return table.root;
 }
 
-/** @param {string} id */
-async function loadMatch(id) {
-  if (session.snapshot?.match === id) return session.snapshot;
-  try {
-    return await api.match(id);
-  } catch (error) {
-    // A busy node refuses reads before play. The answer to this is the snapshot for the next try.
-    if (session.match === id) socket.send({ type: "sync", match: id });
-    throw error;
-  }
-}
+/** The tab's own match needs no request, which a busy node would refuse first. @param {string} id */
+const loadMatch = async (id) => (ownMatch?.match.match === id ? ownMatch.match : api.match(id));
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function matchPage({ param, signal }) {
-  const [match] = await Promise.all([loadMatch(param), currentPlayer()]);
+export default async function matchPage(context) {
+  const { param: id, signal } = context;
+  const [match] = await Promise.all([loadMatch(id), currentPlayer()]).catch((error) => {
+    const isAway = wasPlaying(id) && session.connection !== "open" && error.code === "unreachable";
+    throw isAway ? new ApiError("unreachable", `${error.message} You may forfeit if you stay away.`, 0) : error;
+  });
   if (signal.aborted) return null;
-  return match ? matchScreen(match, signal) : unknownMatch();
+  return match ? matchScreen(match, context) : unknownMatch();
 }

@@ -2,14 +2,15 @@
 import { Board, piecesAfter } from "../board/board.js";
 import { seatAt } from "../board/geometry.js";
 import { pawnIcon } from "../board/pieces.js";
+import { showDialog } from "../shell/dialog.js";
 import { plural, sentence } from "../shell/format.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
-import { linkedGame } from "../study/links.js";
-import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
-import { engine } from "../table/rules.js";
+import { linkedGame, linkOptions } from "../study/links.js";
+import { isUnfinished, LEVELS, savedGame, saveGame } from "../study/saved-game.js";
 import { h, linkButton, setText } from "../ui/dom.js";
 
+/** @import { PracticeGame } from "../study/saved-game.js" */
 /** @import { Child } from "../ui/dom.js" */
 
 const LEVEL_DESCRIPTIONS = [
@@ -28,15 +29,21 @@ function choices(legend, name, chosen, options) {
   return h("fieldset", {}, h("legend", {}, legend), h("div", { class: "choices" }, labels));
 }
 
-/** @param {import("../study/saved-game.js").PracticeGame | null} game */
-function resumeOffer(game) {
-  if (!game?.actions.length || engine.position(game.actions).winner !== null) return null;
-  const about = `${game.level ? `Level ${game.level}` : "Two people"}, ${plural(game.actions.length, "action")} in`;
-  return h("div", { class: "offer row apart" }, about, linkButton("Continue", "/practice/game"));
-}
+/** @param {PracticeGame} game */
+const describe = ({ level, actions }) =>
+  `${level ? `Level ${level}` : "Two people"}, ${plural(actions.length, "action")} in`;
+
+/** @param {PracticeGame} game */
+const resumeOffer = (game) =>
+  h(
+    "div",
+    { class: "offer row apart" },
+    h("div", {}, describe(game), h("p", { class: "fine" }, "A new game replaces it.")),
+    linkButton("Continue", "/practice/game"),
+  );
 
 /** @type {import("../shell/router.js").Screen} */
-export default function practiceSetup() {
+export default function practiceSetup({ query, signal }) {
   const record = linkedGame();
   if (!record.ok)
     return messagePage(
@@ -49,19 +56,24 @@ export default function practiceSetup() {
   const last = savedGame();
   const turn = seatAt(actions.length);
   const linked = actions.length > 0;
+  const link = linkOptions(query);
+  // A position is played on as its link says, and a new game as the last one was.
+  const isForTwo = linked ? link.level === 0 : last?.level === 0;
+  const side = linked ? (link.side ?? turn) : last?.byLot ? "lot" : (last?.seat ?? 0);
+  const offered = !linked && last && isUnfinished(last) ? last : null;
 
-  const opponent = choices("Opponent", "opponent", "bot", [
+  const opponent = choices("Opponent", "opponent", isForTwo ? "person" : "bot", [
     ["bot", "The bot"],
     ["person", "Two at one screen"],
   ]);
   const levels = choices(
     "Level",
     "level",
-    String(last?.level || 1),
+    String(link.level || last?.level || 1),
     LEVELS.map((_, index) => [String(index + 1), index + 1]),
   );
   const description = h("p", { class: "fine", "aria-live": "polite" });
-  const sides = choices("Your side", "side", String(turn), [
+  const sides = choices("Your side", "side", String(side), [
     ["0", pawnIcon(0), linked ? "Blue" : "First"],
     ["lot", h("span", { class: "pawns" }, pawnIcon(0), pawnIcon(1)), "By lot"],
     ["1", pawnIcon(1), linked ? "Red" : "Second"],
@@ -80,11 +92,19 @@ export default function practiceSetup() {
   }
 
   /** @param {SubmitEvent} event */
-  function onsubmit(event) {
+  async function onsubmit(event) {
     event.preventDefault();
+    const saved = savedGame();
+    // No question is needed about a game that this screen shows.
+    if (saved && isUnfinished(saved) && saved.id !== offered?.id) {
+      const body = `Your unfinished game would be lost: ${describe(saved).toLowerCase()}.`;
+      const question = { title: "Replace your practice game?", body, no: "Keep it", yes: "Replace it", signal };
+      if (!(await showDialog(question))) return;
+    }
     const level = chosen("opponent") === "bot" ? Number(chosen("level")) : 0;
-    const side = chosen("side") === "lot" ? Math.floor(Math.random() * 2) : Number(chosen("side"));
-    saveGame({ level, seat: level ? seatAt(side) : 0, actions, routes: last?.routes ?? false });
+    const byLot = chosen("side") === "lot";
+    const seat = level ? seatAt(byLot ? Math.floor(Math.random() * 2) : Number(chosen("side"))) : 0;
+    saveGame({ id: Math.random(), level, seat, byLot, actions, start: actions.length, routes: saved?.routes ?? false });
     navigate("/practice/game");
   }
   render();
@@ -101,7 +121,7 @@ export default function practiceSetup() {
       { class: "card stack" },
       h("h1", {}, "Practice"),
       h("p", { class: "soft" }, about),
-      picture || resumeOffer(last),
+      picture || (offered && resumeOffer(offered)),
       form,
     ),
   );

@@ -1,14 +1,15 @@
 // A practice game, against the bot or between two people. Nothing here reaches the server.
 import { other, seatAt } from "../board/geometry.js";
-import { announce, setTitle } from "../shell/page.js";
-import { redirect } from "../shell/router.js";
+import { sleep } from "../net/retry.js";
+import { announce, setTitle, toast } from "../shell/page.js";
+import { redirect, showAgain } from "../shell/router.js";
 import { play } from "../shell/sound.js";
-import { bestAction } from "../study/bot.js";
-import { reviewUrl } from "../study/links.js";
-import { LEVELS, savedGame, saveGame } from "../study/saved-game.js";
+import { analyse, bestAction } from "../study/bot.js";
+import { practiceReviewUrl } from "../study/links.js";
+import { onSavedElsewhere, practicePlayers, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
-import { button, fill, h, linkButton } from "../ui/dom.js";
+import { button, fill, h, holdPresses, linkButton } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /** @import { Seat } from "../net/protocol.js" */
@@ -16,23 +17,16 @@ import { icon } from "../ui/icons.js";
 
 // An instant reply is hard to tell from one's own action.
 const MIN_REPLY_MS = 300;
-const HINT_LEVEL = 4;
-
-/** @param {PracticeGame} game */
-function playerLabels({ level, seat }) {
-  if (!level) return [{ name: "Blue" }, { name: "Red" }];
-  return [0, 1].map((each) =>
-    each === seat ? { name: "You" } : { name: `${LEVELS[level - 1]} bot`, detail: `level ${level}` },
-  );
-}
+// The tab that is being played in answers first. This one does only if that one has gone.
+const OTHER_TAB_REPLY_MS = 4000;
 
 /** @param {PracticeGame} game @param {Seat} winner */
 const resultTitle = (game, winner) =>
-  game.level && winner !== game.seat ? "You lost" : `${playerLabels(game)[winner].name} won`;
+  game.level && winner !== game.seat ? "You lost" : `${practicePlayers(game)[winner].name} won`;
 
 /** @param {PracticeGame} game @param {Seat} winner */
 function resultCard(game, winner) {
-  const { name } = playerLabels(game)[winner];
+  const { name } = practicePlayers(game)[winner];
   return h(
     "section",
     { class: "result card", tabindex: -1, "aria-label": "Result" },
@@ -41,92 +35,138 @@ function resultCard(game, winner) {
       "div",
       { class: "row" },
       linkButton("Play again", "/practice", "primary"),
-      linkButton("Review", reviewUrl(game.actions)),
+      linkButton("Review", practiceReviewUrl(game)),
     ),
   );
 }
 
 /** @param {PracticeGame} game @param {AbortSignal} signal */
 function practiceScreen(game, signal) {
-  const table = new Table({ title: "Practice", bottom: game.seat, signal, act });
-  const players = playerLabels(game);
+  const whyIdle = () => (winner === null ? null : "This game is over.");
+  const table = new Table({ title: "Practice", bottom: game.seat, signal, act, whyIdle });
+  const players = practicePlayers(game);
   /** @type {Seat[]} */
   const humanSeats = game.level ? [game.seat] : [0, 1];
   /** @type {string | null} */
   let hint = null;
+  let isHinting = false;
+  let hasBotFailed = false;
+  /** Aborts when the position changes, or the screen is left. */
+  let position = new AbortController();
+  signal.addEventListener("abort", () => position.abort());
   /** @type {Seat | null} */
   let winner = null;
   const turn = () => seatAt(game.actions.length);
   const myTurn = () => winner === null && humanSeats.includes(turn());
-  /** The length that the game had before a person last acted; negative if none has. */
+  /** The length that the game had before a person last acted. */
   const lengthAfterUndo = () => game.actions.length - (humanSeats.includes(other(turn())) ? 1 : 2);
+  const canUndo = () => lengthAfterUndo() >= game.start;
 
-  const undoButton = button(
-    [icon("undo"), "Undo"],
-    () => lengthAfterUndo() >= 0 && setActions(game.actions.slice(0, lengthAfterUndo())),
-  );
+  const undo = () => canUndo() && change({ actions: game.actions.slice(0, lengthAfterUndo()) });
+  const undoButton = button([icon("undo"), "Undo"], undo);
   const hintButton = button([icon("hint"), "Hint"], giveHint);
-  const routesButton = button([icon("route"), "Routes"], () => {
-    game.routes = !game.routes;
-    saveGame(game);
-    render();
-  });
+  const routesButton = button([icon("route"), "Routes"], () => change({ routes: !game.routes }));
   table.tools.prepend(undoButton, hintButton, routesButton);
   table.tools.append(linkButton([icon("plus"), "New game"], "/practice", "wide"));
 
-  /** The bot's choice, or null if the game has moved on meanwhile. @param {number} level @param {number} minMs */
-  async function botAction(level, minMs) {
-    const { actions } = game;
-    try {
-      const [action] = await Promise.all([bestAction(level, actions), new Promise((done) => setTimeout(done, minMs))]);
-      return actions === game.actions && !signal.aborted ? action : null;
-    } catch {
-      table.showRefusal("The bot could not be loaded. Reload the page: your game is saved.");
-      return null;
+  /** Catches up with another tab, and says whether there was anything to catch up with. */
+  function followSaved() {
+    const saved = savedGame();
+    if (!saved || JSON.stringify(saved) === JSON.stringify(game)) return false;
+    if (saved.id === game.id && saved.level === game.level && saved.seat === game.seat)
+      apply(saved, OTHER_TAB_REPLY_MS);
+    else {
+      toast("Another tab has started this game.");
+      showAgain();
     }
+    return true;
   }
 
+  /** Does nothing to a game that has gone on in another tab. @param {Partial<PracticeGame>} changes */
+  function change(changes) {
+    if (followSaved()) return false;
+    apply(changes, MIN_REPLY_MS);
+    saveGame(game);
+    return true;
+  }
+
+  /** @param {Partial<PracticeGame>} changes @param {number} replyMs */
+  function apply({ actions = game.actions, routes = game.routes }, replyMs) {
+    game.routes = routes;
+    if (String(actions) === String(game.actions)) return render();
+    game.actions = actions;
+    showPosition(replyMs);
+  }
+
+  /** @param {number} replyMs */
+  function showPosition(replyMs) {
+    position.abort();
+    position = new AbortController();
+    hint = null;
+    isHinting = hasBotFailed = false;
+    winner = engine.position(game.actions).winner;
+    fill(table.result, winner !== null && resultCard(game, winner));
+    render();
+    if (winner === null && !myTurn()) reply(replyMs);
+  }
+
+  function botCaller() {
+    function failed() {
+      hasBotFailed = true;
+      render();
+    }
+    return { signal: position.signal, failed };
+  }
+
+  /** @param {number} minMs */
+  async function reply(minMs) {
+    const caller = botCaller();
+    const [action] = await Promise.all([bestAction(game.level, game.actions, caller), sleep(minMs)]);
+    if (action && !caller.signal.aborted) act(action);
+  }
+
+  /** Review's choice, so that a position always gets the same hint, and review never faults it. */
   async function giveHint() {
-    const action = myTurn() && (await botAction(HINT_LEVEL, 0));
-    if (!action) return;
-    hint = action;
-    announce(`Hint: ${action}.`);
+    if (!myTurn() || isHinting) return;
+    isHinting = true;
     table.show(Infinity);
+    render();
+    const finding = await analyse(game.actions, game.actions.length, botCaller());
+    if (!finding) return;
+    hint = finding.best;
+    isHinting = hasBotFailed = false;
+    announce(`Hint: ${hint}.`);
     render();
   }
 
   /** @param {string} action */
   function act(action) {
-    setActions([...game.actions, action]);
-    if (winner === null) return;
+    if (!change({ actions: [...game.actions, action] }) || winner === null) return;
     play(humanSeats.includes(winner) ? "won" : "lost");
     announce(resultTitle(game, winner));
+    // Its buttons appear where others were.
+    holdPresses(table.root);
     table.result.querySelector("section")?.focus();
   }
 
-  /** @param {string[]} actions */
-  function setActions(actions) {
-    game.actions = actions;
-    hint = null;
-    winner = engine.position(actions).winner;
-    saveGame(game);
-    fill(table.result, winner !== null && resultCard(game, winner));
-    render();
-    if (winner === null && !myTurn()) botAction(game.level, MIN_REPLY_MS).then((action) => action && act(action));
+  function statusText() {
+    if (hasBotFailed) return "The bot did not load. Trying again…";
+    if (!myTurn()) return "The bot is thinking…";
+    const mover = game.level ? "Your turn" : `${players[turn()].name} to move`;
+    return mover + (hint ? ` · try ${hint}` : isHinting ? " · finding a hint…" : "");
   }
 
   function render() {
     const { actions, level, routes } = game;
-    const mover = level ? "Your turn" : `${players[turn()].name} to move`;
-    const status = myTurn() ? `${mover}${hint ? ` · try ${hint}` : ""}` : "The bot is thinking…";
-    table.update({ actions, players, status, seats: winner === null ? humanSeats : [], routes, hint });
-    undoButton.ariaDisabled = String(lengthAfterUndo() < 0);
+    table.update({ actions, players, status: statusText(), seats: winner === null ? humanSeats : [], routes, hint });
+    undoButton.ariaDisabled = String(!canUndo());
     hintButton.ariaDisabled = String(!myTurn());
     routesButton.ariaPressed = String(routes);
     setTitle(level && myTurn() ? "● Your turn" : "Practice");
   }
 
-  setActions(game.actions);
+  showPosition(MIN_REPLY_MS);
+  onSavedElsewhere(followSaved, signal);
   return table.root;
 }
 

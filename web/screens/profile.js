@@ -1,6 +1,7 @@
 // A player's page: rating, trophies, league, record, a rating chart and past matches.
 import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
+import { reasonName } from "../online/result-text.js";
 import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
 import { delta, failureText, nameText, plural } from "../shell/format.js";
@@ -8,6 +9,14 @@ import { messagePage, setTitle, toast } from "../shell/page.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { Match } from "../net/protocol.js" */
+
+const PAGE_SIZE = 30;
+const LARGEST_PAGE = 100;
+/** The chart looks this far back for its matches, which friendly ones may have pushed down the list. */
+const CHART = { wanted: 20, searched: 500 };
+
+/** @param {Match} match */
+const changedElo = ({ ranked, result }) => ranked && !result?.uncounted;
 
 /** @param {Match} match @param {string} id */
 const seatOf = (match, id) => (match.players[0].id === id ? 0 : 1);
@@ -21,7 +30,7 @@ function historyRow(match, id) {
   const verdict = result.uncounted
     ? h("b", { class: "soft", "aria-hidden": "true" }, "–")
     : h("b", { class: won ? "gain" : "loss" }, won ? "Won" : "Lost");
-  const cause = result.uncounted === "both_left" ? "Both left" : `By ${result.reason}`;
+  const cause = result.uncounted === "both_left" ? "Both left" : `By ${reasonName(result)}`;
   const change = result.uncounted ? "Not counted" : ranked ? delta(result.rating_change[seat]) : "Friendly";
   const day = new Date(match.ended_at ?? 0).toLocaleDateString(undefined, { dateStyle: "medium" });
   return h(
@@ -51,14 +60,14 @@ function historyRow(match, id) {
 /** @param {Match[]} matches Newest first. @param {string} id */
 function ratingChart(matches, id) {
   const steps = matches
-    .filter(({ ranked, result }) => ranked && !result?.uncounted)
+    .filter(changedElo)
     .reverse()
     .map((match) => [match.players[seatOf(match, id)].rating, match.result?.rating_change[seatOf(match, id)] ?? 0]);
   if (!steps.length) return [];
   const values = [steps[0][0], ...steps.map(([before, change]) => before + change)];
   const low = Math.floor((Math.min(...values) - 5) / 25) * 25;
   const high = Math.ceil((Math.max(...values) + 5) / 25) * 25;
-  const span = `the last ${plural(steps.length, "ranked match", "ranked matches")}`;
+  const span = steps.length > 1 ? `the last ${steps.length} ranked matches` : "the last ranked match";
   const label = `Elo went from ${values[0]} to ${values.at(-1)} over ${span}.`;
   const { root } = lineChart({ label, lines: [{ values, kind: "", base: low }], range: [low, high] });
   return [h("div", { class: "row apart" }, h("h2", {}, "Elo"), h("span", { class: "fine" }, `Over ${span}`)), root];
@@ -69,7 +78,7 @@ const stat = (name, value, note) =>
   h("div", {}, h("dt", {}, name), h("dd", { class: "big" }, value), h("dd", { class: "fine" }, note));
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function profile({ param, signal }) {
+export default async function profile({ param, signal, memory }) {
   const [player, me] = await Promise.all([api.player(param), currentPlayer()]);
   if (signal.aborted) return null;
   if (!player) {
@@ -82,28 +91,47 @@ export default async function profile({ param, signal }) {
   const { id, name, wins, losses, rank } = player;
   setTitle(name);
 
-  /** @type {Match[]} */
+  /** All that were fetched, of which the list shows the first `listed`. @type {Match[]} */
   const matches = [];
-  /** @type {string | null} */
-  let cursor = null;
+  let listed = 0;
+  /** Undefined before the first page. @type {string | null | undefined} */
+  let cursor;
   const chart = h("section", { class: "card stack" });
   const list = h("ol", { class: "history card flush" });
-  const more = button(
-    "Show older matches",
-    () => more.ariaDisabled || load().catch((error) => toast(failureText(error))),
-  );
+  const more = button("Show older matches", async () => {
+    if (more.ariaBusy) return;
+    more.ariaBusy = "true";
+    await fetchWhile(() => matches.length < listed + PAGE_SIZE, PAGE_SIZE)
+      .then(() => showUpTo(listed + PAGE_SIZE))
+      .catch((error) => toast(failureText(error)));
+    more.ariaBusy = null;
+  });
 
-  async function load() {
-    more.ariaDisabled = "true";
-    const page = await api.history(name, cursor).finally(() => (more.ariaDisabled = null));
-    cursor = page.next;
-    matches.push(...page.matches);
-    list.append(...page.matches.flatMap((match) => historyRow(match, id) ?? []));
+  /** @param {() => boolean} needsMore @param {number} limit */
+  async function fetchWhile(needsMore, limit) {
+    while (cursor !== null && needsMore() && !signal.aborted) {
+      const page = await api.history(name, limit, cursor ?? null);
+      cursor = page.next;
+      matches.push(...page.matches);
+    }
+  }
+
+  /** @param {number} count */
+  function showUpTo(count) {
+    list.append(...matches.slice(listed, count).flatMap((match) => historyRow(match, id) ?? []));
+    memory.listed = listed = Math.min(count, matches.length);
     fill(chart, ratingChart(matches, id));
     chart.hidden = !chart.childElementCount;
-    more.hidden = cursor === null;
+    more.hidden = cursor === null && listed === matches.length;
   }
-  await load();
+
+  const count = Math.max(PAGE_SIZE, Number(memory.listed) || 0);
+  await fetchWhile(() => matches.length < count, Math.min(count, LARGEST_PAGE));
+  const charted = Math.min(wins + losses, CHART.wanted);
+  const chartNeedsMore = () => matches.filter(changedElo).length < charted && matches.length < CHART.searched;
+  // The list is worth showing even if the server has no time for the rest of the chart.
+  await fetchWhile(chartNeedsMore, LARGEST_PAGE).catch(() => {});
+  showUpTo(count);
 
   /** @param {number | null | undefined} place */
   const placed = (place) => (place ? `Rank #${place}` : "Unranked");

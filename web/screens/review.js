@@ -1,26 +1,56 @@
 // Review of a finished match, a practice game or a pasted record.
 import { seatAt } from "../board/geometry.js";
 import { api } from "../net/api.js";
-import { mySeat, playerLabels, unknownMatch } from "../online/match-display.js";
-import { currentPlayer } from "../online/session.js";
+import { playerLabels, unknownMatch } from "../online/match-display.js";
+import { currentPlayer, mySeat } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { sentence } from "../shell/format.js";
 import { messagePage, setTitle } from "../shell/page.js";
-import { redirect } from "../shell/router.js";
+import { currentUrl, redirect, replaceUrl } from "../shell/router.js";
 import { analysisPanel, isMistake } from "../study/analysis.js";
-import { linkedGame, playOnUrl, reviewUrl } from "../study/links.js";
+import { gameUrl, linkedGame, linkOptions, playOnUrl } from "../study/links.js";
+import { practicePlayers } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
 import { button, h, linkButton } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
+/** @import { ScreenContext } from "../shell/router.js" */
+
+/** Safari refuses a page that changes its address over 100 times in 30 s. */
+const ADDRESS_DELAY_MS = 350;
+
 /**
- * @param {{actions: string[], players: import("../table/player-bar.js").PlayerLabel[], bottom: import("../net/protocol.js").Seat}} game
- * @param {AbortSignal} signal
+ * @param {object} game
+ * @param {string[]} game.actions @param {import("../table/player-bar.js").PlayerLabel[]} game.players
+ * @param {import("../net/protocol.js").Seat | null} game.side @param {number | null} game.level
+ * @param {ScreenContext} context
  */
-function reviewScreen({ actions, players, bottom }, signal) {
+function reviewScreen({ actions, players, side, level }, { path, query, memory, signal }) {
   setTitle("Review");
-  const table = new Table({ title: "Review", bottom, signal, stepped: render });
+  if (!("ply" in memory)) memory.ply = linkOptions(query).ply;
+  let addressTimer = 0;
+  signal.addEventListener("abort", () => clearTimeout(addressTimer));
+  const whyIdle = () => "Press Play on to try an action from this position.";
+  const table = new Table({ title: "Review", bottom: side ?? 0, signal, memory, whyIdle, stepped });
+
+  function stepped() {
+    render();
+    clearTimeout(addressTimer);
+    addressTimer = setTimeout(updateAddress, ADDRESS_DELAY_MS);
+  }
+
+  /** An online match's link holds its actions too, so that it reads as a record, and outlives the match. */
+  function updateAddress() {
+    const url = gameUrl(path, actions, { side, level, ply: table.ply < actions.length ? table.ply : null });
+    if (url !== currentUrl()) replaceUrl(url);
+  }
+
+  function copyLink() {
+    updateAddress();
+    copy("Link", location.href);
+  }
+
   /** @param {number} ply */
   function show(ply) {
     table.show(ply);
@@ -30,14 +60,13 @@ function reviewScreen({ actions, players, bottom }, signal) {
   const analysis = analysisPanel(actions, { show, progressed: render }, signal);
   const { winner } = engine.position(actions);
   const playOn = linkButton("Play on", "", "primary");
-  // The paste screen passes its note on what it assumed about the record in `history.state`.
-  if (typeof history.state === "string")
-    analysis.root.prepend(h("p", { class: "assumption" }, sentence(history.state)));
+  // What the paste screen had to assume about the record.
+  if (typeof memory.note === "string") analysis.root.prepend(h("p", { class: "assumption" }, sentence(memory.note)));
   table.root.append(analysis.root);
   table.tools.append(
     playOn,
     button([icon("copy"), "Record"], () => copy("Record", engine.writeRecord(actions))),
-    button([icon("link"), "Link"], () => copy("Link", location.origin + reviewUrl(actions))),
+    button([icon("link"), "Link"], copyLink),
   );
 
   function render() {
@@ -52,31 +81,36 @@ function reviewScreen({ actions, players, bottom }, signal) {
     table.update({ actions, players, status, seats: [], routes: true, hint });
     analysis.setCursor(ply);
     // A won position cannot be played on, so the link goes back one action.
-    playOn.href = playOnUrl(actions.slice(0, won ? -1 : ply));
+    playOn.href = playOnUrl(actions.slice(0, won ? -1 : ply), side, level);
   }
   table.update({ actions, players, status: "", seats: [] });
   render();
   return table.root;
 }
 
-/** @type {import("../shell/router.js").Screen} */
-export default async function review({ param, signal }) {
-  if (param === "game") {
-    const record = linkedGame();
-    if (!record.ok) {
-      return messagePage(
-        "This record cannot be read",
-        sentence(record.message),
-        linkButton("Paste a record", "/review", "primary"),
-      );
-    }
-    if (!record.actions.length) return redirect("/review");
-    return reviewScreen({ actions: record.actions, players: [{ name: "Blue" }, { name: "Red" }], bottom: 0 }, signal);
+/** @param {ScreenContext} context */
+function linkedReview(context) {
+  const record = linkedGame();
+  if (!record.ok) {
+    const paste = linkButton("Paste a record", "/review", "primary");
+    return messagePage("This record cannot be read", sentence(record.message), paste);
   }
-  const [match] = await Promise.all([api.match(param), currentPlayer()]);
-  if (signal.aborted) return null;
-  if (!match) return unknownMatch();
+  if (!record.actions.length) return redirect("/review");
+  const { side, level } = linkOptions(context.query);
+  return reviewScreen(
+    { actions: record.actions, players: practicePlayers({ level, seat: side }), side, level },
+    context,
+  );
+}
+
+/** @type {import("../shell/router.js").Screen} */
+export default async function review(context) {
+  if (context.param === "game") return linkedReview(context);
+  const [match] = await Promise.all([api.match(context.param), currentPlayer()]);
+  if (context.signal.aborted) return null;
+  if (!match) return location.hash ? linkedReview(context) : unknownMatch();
   // Analysis of a live match would help a player cheat.
   if (!match.result) return redirect(`/match/${match.match}`);
-  return reviewScreen({ actions: match.actions, players: playerLabels(match), bottom: mySeat(match) ?? 0 }, signal);
+  const side = mySeat(match) ?? linkOptions(context.query).side;
+  return reviewScreen({ actions: match.actions, players: playerLabels(match), side, level: null }, context);
 }

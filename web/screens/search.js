@@ -1,16 +1,31 @@
 // Searching: the time waited, the Elo window as it widens, and practice for a long wait.
 import { waitingPawns } from "../board/pieces.js";
 import { api, keepTrying } from "../net/api.js";
-import { cancelSearch, search, searchChanged, startSearch, waited } from "../online/search.js";
+import { invitation, withdrawInvitation } from "../online/invitation.js";
+import { cancelSearch, isSearching, search, searchChanged, startSearch, waited } from "../online/search.js";
 import { session, currentPlayer } from "../online/session.js";
 import { every } from "../shell/emitter.js";
 import { clock } from "../shell/format.js";
-import { announce, cardPage, setTitle } from "../shell/page.js";
-import { preload, redirect, signInFirst } from "../shell/router.js";
+import { announce, cardPage, messagePage, setTitle } from "../shell/page.js";
+import { isAskedFor, preload, redirect, showAgain, signInFirst } from "../shell/router.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 
 const LONG_WAIT_MS = 20_000;
 const LOWEST_ELO = 100;
+
+function invitationInTheWay() {
+  function searchInstead() {
+    withdrawInvitation();
+    startSearch();
+    showAgain();
+  }
+  return messagePage(
+    "Your invitation is open",
+    "A friend who opened it would take you out of the search. Once withdrawn, its link no longer works.",
+    button("Withdraw it and search", searchInstead, "primary"),
+    linkButton("Keep it", "/friend"),
+  );
+}
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function searching({ signal, navigation }) {
@@ -18,18 +33,20 @@ export default async function searching({ signal, navigation }) {
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
-  // The Back button must not put anybody into a ranked match.
-  if (navigation === "history" && !search.wanted) return redirect("/");
+  // Neither Back nor a tab that is restored may put anybody into a ranked match.
+  if (isAskedFor(navigation)) {
+    if (invitation.id && invitation.pending !== "uninvite") return invitationInTheWay();
+    startSearch();
+  } else if (!isSearching()) return redirect("/");
   setTitle("Searching");
-  startSearch();
-  searchChanged.on(() => search.wanted || session.match || !session.player || redirect("/"), signal);
+  searchChanged.on(() => isSearching() || session.match || !session.player || redirect("/"), signal);
   // Fetched while we wait, so that the board shows as soon as a match starts.
   preload("/match/any");
 
   /** @type {import("../net/protocol.js").Lobby["window"] | null} */
   let ratingWindow = null;
   const stopwatch = h("p", { class: "stopwatch numeric", role: "timer" });
-  const range = h("p", { class: "soft numeric" }, "Looking for an opponent near your rating");
+  const range = h("p", { class: "soft numeric" });
   const bar = h("div");
   const longWaitText = "Nobody near your rating is here yet. Your search goes on while you warm up.";
   const offer = h(
@@ -41,11 +58,12 @@ export default async function searching({ signal, navigation }) {
 
   function tick() {
     setText(stopwatch, clock(waited()));
-    if (offer.hidden && waited() >= LONG_WAIT_MS) {
+    if (offer.hidden && search.queued && waited() >= LONG_WAIT_MS) {
       offer.hidden = false;
       announce(longWaitText);
     }
-    if (!ratingWindow || !session.player) return;
+    if (!search.queued || session.connection !== "open") return setText(range, "Joining the queue…");
+    if (!ratingWindow || !session.player) return setText(range, "Looking for an opponent near your rating");
     const { rating } = session.player;
     const reach = Math.round(ratingWindow.start + ratingWindow.per_sec * Math.floor(waited() / 1000));
     setText(range, `Opponents rated ${Math.max(LOWEST_ELO, rating - reach)} to ${rating + reach}`);
@@ -54,6 +72,7 @@ export default async function searching({ signal, navigation }) {
   bar.style.width = "0";
   tick();
   every(250, tick, signal);
+  searchChanged.on(tick, signal);
   keepTrying(async () => (ratingWindow = (await api.lobby()).window), signal).catch(() => {});
 
   return cardPage(
@@ -62,7 +81,8 @@ export default async function searching({ signal, navigation }) {
     stopwatch,
     h("div", { class: "meter outward" }, bar),
     range,
-    offer,
     h("div", { class: "row" }, button("Cancel", cancelSearch)),
+    // Last, so that nothing moves when it appears.
+    offer,
   );
 }

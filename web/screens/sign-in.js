@@ -1,40 +1,44 @@
 // Signing in and signing up, which then lead to wherever the player was going.
 import { api, ApiError, isTemporary } from "../net/api.js";
-import { setPlayer, currentPlayer } from "../online/session.js";
+import { beginSession, currentPlayer } from "../online/session.js";
 import { field, form, newPasswordField, passwordField } from "../shell/form.js";
+import { recall } from "../shell/memory.js";
 import { setTitle } from "../shell/page.js";
-import { redirect } from "../shell/router.js";
+import { navigate } from "../shell/router.js";
+import { tabStorage } from "../shell/storage.js";
 import { h } from "../ui/dom.js";
 
 /** Only a page of this site: a link must not be able to send a player elsewhere. @param {string | null} next */
-const safeRedirect = (next) => (next && /^(\/[\w%.-]+)+$/.test(next) ? next : "/");
+const safeRedirect = (next) =>
+  next && /^(\/[\w%.-]+)+([?#][!-~]*)?$/.test(next) && !/\/\.\.?\//.test(next) ? next : "/";
 
 /** @param {string} next @param {boolean} expired */
 function purpose(next, expired) {
   if (expired)
     return `Your sign-in has ended. Sign in again to ${next.startsWith("/match/") ? "return to your match" : "go on"}.`;
   if (next.startsWith("/invite/")) return "A friend has invited you. Your match starts as soon as you are in.";
+  if (next === "/search")
+    return "A ranked match takes a name and a password. Your search starts as soon as you are in.";
   return "Playing people takes a name and a password. It is free, and there is no email.";
 }
-
-/** Names whose sign-up was cut short, so that the account may exist. @type {Set<string>} */
-const maybeMade = new Set();
 
 /** Signs in instead if the name was taken by this player's own earlier try. @param {string} name @param {string} password */
 async function signUp(name, password) {
   try {
     return await api.signUp(name, password);
   } catch (error) {
-    if (isTemporary(error)) maybeMade.add(name);
-    if (!(error instanceof ApiError) || error.code !== "name_taken" || !maybeMade.has(name)) throw error;
+    // A sign-up that was cut short may have made the account.
+    if (isTemporary(error)) tabStorage.set("maybe-made", name);
+    if (!(error instanceof ApiError) || error.code !== "name_taken" || tabStorage.get("maybe-made") !== name)
+      throw error;
     return api.signIn(name, password).catch((failure) => Promise.reject(isTemporary(failure) ? failure : error));
   }
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function signIn({ path, query, signal }) {
+export default async function signIn({ path, query, signal, navigation }) {
   const next = safeRedirect(query.get("next"));
-  if (await currentPlayer()) return signal.aborted ? null : redirect(next);
+  if (await currentPlayer()) return signal.aborted ? null : navigate(next, { replace: true, navigation });
   const signingUp = path === "/sign-up";
   const title = signingUp ? "Sign up" : "Sign in";
   setTitle(title);
@@ -45,12 +49,18 @@ export default async function signIn({ path, query, signal }) {
     { hint: signingUp ? "2 to 20 letters or digits, _ or -." : undefined, codes: ["invalid_name", "name_taken"] },
   );
   const password = signingUp ? newPasswordField("Password", "password") : passwordField("Password");
+  // It survives the change between the two forms, and a reload.
+  name.input.value = String(tabStorage.get("typed-name") ?? "");
+  name.input.addEventListener("input", () => tabStorage.set("typed-name", name.input.value));
 
   async function send() {
     const { player } = await (signingUp ? signUp : api.signIn)(name.input.value, password.input.value);
-    setPlayer(player);
-    if (!signal.aborted) redirect(next);
+    tabStorage.set("typed-name", null);
+    await beginSession(player);
+    if (!signal.aborted) navigate(next, { replace: true, memory: recall(next) });
   }
+  const unanswered =
+    "No answer came, so your account may have been made. Press Sign up again: that is safe either way.";
 
   /** @param {string} route @param {string} label */
   const tab = (route, label) =>
@@ -69,7 +79,7 @@ export default async function signIn({ path, query, signal }) {
         tab("/sign-in", "I have an account"),
         tab("/sign-up", "I am new"),
       ),
-      form([name, password], title, send),
+      form([name, password], title, send, signingUp ? { unanswered } : {}),
     ),
   );
 }

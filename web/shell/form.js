@@ -44,8 +44,11 @@ export const passwordField = (label) =>
     { codes: ["bad_credentials"] },
   );
 
-/** @param {ReturnType<typeof field>[]} fields @param {string} label @param {() => Promise<unknown>} send @param {string} [kind] */
-export function form(fields, label, send, kind = "primary") {
+/**
+ * @param {ReturnType<typeof field>[]} fields @param {string} label @param {() => Promise<unknown>} send
+ * @param {{kind?: string, unanswered?: string}} [options] `unanswered` says what to do when it may have been stored.
+ */
+export function form(fields, label, send, { kind = "primary", unanswered } = {}) {
   const problem = h("p", { class: "error", role: "alert" });
   const submit = h("button", { class: `button ${kind}` }, label);
   let refusals = 0;
@@ -63,7 +66,7 @@ export function form(fields, label, send, kind = "primary") {
     const invalid = fields.find(({ codes }) => codes.includes(error.code));
     if (invalid) return invalid.setError(sentence(error.message));
     problem.classList.toggle("calm", isBusy(error));
-    problem.textContent = failureText(error);
+    problem.textContent = (error.code === "unreachable" && unanswered) || failureText(error);
     if (isBusy(error)) holdTimer = setTimeout(release, backoff(refusals++, error.retryInMs));
   }
 
@@ -75,7 +78,7 @@ export function form(fields, label, send, kind = "primary") {
     for (const each of fields) each.setError(null);
     const empty = fields.find(({ input }) => !input.value);
     if (empty) return empty.setError("Fill this in first.");
-    submit.ariaDisabled = "true";
+    submit.ariaDisabled = submit.ariaBusy = "true";
     try {
       await send();
       refusals = 0;
@@ -83,11 +86,13 @@ export function form(fields, label, send, kind = "primary") {
       if (!(error instanceof ApiError)) throw error;
       showFailure(error);
     } finally {
+      submit.ariaBusy = null;
       if (!holdTimer) release();
     }
   }
   // The wait may concern only the name that was typed.
   const oninput = () => holdTimer && release();
   const rows = fields.map(({ root }) => root);
-  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit, oninput }, rows, problem, submit);
+  // The problem comes last, so that the button stays where it was pressed.
+  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit, oninput }, rows, submit, problem);
 }

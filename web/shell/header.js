@@ -3,7 +3,7 @@ import { session, sessionChanged } from "../online/session.js";
 import { byId, fill, h, keyedFill } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
 import { profileUrl } from "./format.js";
-import { screenChanged } from "./router.js";
+import { screenChanged, signInUrl } from "./router.js";
 
 const SECTIONS = { "/practice": "Practice", "/learn": "Learn", "/review": "Review", "/ladder": "Ladder" };
 
@@ -24,8 +24,7 @@ export function mountHeader() {
     const { player } = session;
     const { pathname } = location;
     for (const link of links) link.ariaCurrent = pathname.startsWith(link.pathname) ? "page" : null;
-    const next = /^\/(match|invite)\//.test(pathname) ? `?${new URLSearchParams({ next: pathname })}` : "";
-    const href = player ? profileUrl(player.name) : `/sign-in${next}`;
+    const href = player ? profileUrl(player.name) : signInUrl();
     showAccount(href, () => [
       h("a", { href, class: player && "signed-in" }, icon("person"), h("bdi", {}, player?.name ?? "Sign in")),
     ]);

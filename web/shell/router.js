@@ -3,38 +3,76 @@ import { ApiError, isTemporary, keepTrying } from "../net/api.js";
 import { isBusy } from "../net/retry.js";
 import { button, byId, linkButton } from "../ui/dom.js";
 import { Emitter } from "./emitter.js";
+import { recall, remember } from "./memory.js";
 import { messagePage, setTitle } from "./page.js";
 
+/** @import { Memory } from "./memory.js" */
+/**
+ * How a screen was reached. Only "load" and "link" ask for what it starts, such as a search: the others return to it.
+ * @typedef {"load" | "link" | "reload" | "history"} Navigation
+ */
 /**
  * @typedef {object} ScreenContext
  * @property {string} path
  * @property {string} param The segment that `*` matched, decoded.
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborts when the screen is left.
- * @property {"load" | "link" | "history"} navigation
+ * @property {Navigation} navigation
+ * @property {Memory} memory What the screen puts here, it finds again after Back or a reload.
  */
 /** @typedef {(context: ScreenContext) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
 /** @typedef {Record<string, () => Promise<{default: Screen}>>} Routes By path, where `*` is any one segment. */
 
-/** @type {Emitter<void>} */
+/** Longer addresses, which hold long games, do not fit into the query of another. */
+const MAX_RETURN_URL = 2000;
+
+/** Also emitted when a screen changes its own URL. @type {Emitter<void>} */
 export const screenChanged = new Emitter();
 /** @type {Routes} */
 let routes = {};
-let current = new AbortController();
+/** @type {{url: string, memory: Memory, isMounted: boolean, controller: AbortController} | null} */
+let current = null;
 
-/** @param {string} url @param {{replace?: boolean, state?: unknown}} [options] @returns {null} */
-export function navigate(url, { replace = false, state = null } = {}) {
+export const currentUrl = () => location.pathname + location.search + location.hash;
+
+/** @param {Navigation} navigation */
+export const isAskedFor = (navigation) => navigation === "load" || navigation === "link";
+
+/** How this page was loaded. @returns {Navigation} */
+export function firstNavigation() {
+  const [entry] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  return entry?.type === "reload" ? "reload" : entry?.type === "back_forward" ? "history" : "load";
+}
+
+/** @param {string} url @param {{replace?: boolean, navigation?: Navigation, memory?: Memory}} [options] @returns {null} */
+export function navigate(url, { replace = false, navigation = "link", memory } = {}) {
   const same = new URL(url, location.href).href === location.href;
-  history[replace || same ? "replaceState" : "pushState"](state, "", url);
-  show("link");
+  history[replace || same ? "replaceState" : "pushState"](null, "", url);
+  show(navigation, memory);
   return null;
 }
 
 /** @param {string} url */
 export const redirect = (url) => navigate(url, { replace: true });
 
-/** Sends a visitor to sign in, and back here afterwards. */
-export const signInFirst = () => redirect(`/sign-in?${new URLSearchParams({ next: location.pathname })}`);
+/** Draws the screen anew, without starting anything. */
+export const showAgain = () => void show("history");
+
+/** Changes the address of the screen on show. @param {string} url */
+export function replaceUrl(url) {
+  history.replaceState(null, "", url);
+  if (current) current.url = currentUrl();
+  screenChanged.emit();
+}
+
+/** The sign-in screen, which then leads back here. */
+export function signInUrl() {
+  if (location.pathname.startsWith("/sign-")) return `/sign-in${location.search}`;
+  const next = currentUrl().length > MAX_RETURN_URL ? location.pathname : currentUrl();
+  return next === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next })}`;
+}
+
+export const signInFirst = () => redirect(signInUrl());
 
 export const notFound = () =>
   messagePage("No such page", "The address may be mistyped, or cut short.", linkButton("Home", "/", "primary"));
@@ -47,6 +85,9 @@ function routeOf(path) {
   }
   return null;
 }
+
+/** Has boot.js fetch the page's files and reload it, unless `signal` aborts first. @param {AbortSignal} signal */
+export const recoverFiles = (signal) => void dispatchEvent(new CustomEvent("files-failed", { detail: signal }));
 
 /** Fetches a screen's code before it is needed. @param {string} path */
 export const preload = (path) =>
@@ -63,34 +104,45 @@ function decode(text) {
   }
 }
 
-/** @param {ScreenContext["navigation"]} navigation @param {AbortSignal} signal */
-async function render(navigation, signal) {
+/** @param {Pick<ScreenContext, "navigation" | "signal" | "memory">} visit */
+async function render(visit) {
   const path = location.pathname.replace(/(.)\/$/, "$1");
   const route = routeOf(path);
   if (!route) return notFound();
-  const screen = await route.load().catch((error) => {
-    // A deploy has replaced this build's files: a real page load gets the new ones.
-    if (navigation !== "load" && navigator.onLine && !signal.aborted) location.reload();
-    throw error;
-  });
-  if (signal.aborted) return null;
-  return screen.default({ path, param: route.param, query: new URLSearchParams(location.search), signal, navigation });
+  const screen = await route.load().catch(() => null);
+  if (visit.signal.aborted) return null;
+  if (screen)
+    return screen.default({ ...visit, path, param: route.param, query: new URLSearchParams(location.search) });
+  recoverFiles(visit.signal);
+  const text = "Barricade is being updated, or the connection is poor. This page keeps trying.";
+  return messagePage("This page did not load", text);
 }
 
-/** @param {unknown} error @param {ScreenContext["navigation"]} navigation */
-function failurePage(error, navigation) {
+/** @param {unknown} error @param {() => void} retry */
+function failurePage(error, retry) {
   let text = error instanceof ApiError ? error.message : "Check your connection, then try again.";
-  if (isTemporary(error) && isBusy(error)) text = "The server is busy. This page keeps trying.";
+  if (isTemporary(error)) text = `${isBusy(error) ? "The server is busy." : text} This page keeps trying.`;
   // A reload would close the socket, and with it a search.
-  const again = isTemporary(error) ? () => show(navigation) : () => location.reload();
+  const again = isTemporary(error) ? retry : () => location.reload();
   const buttons = [button("Try again", again, "primary"), linkButton("Practice", "/practice")];
   return messagePage("This page did not load", text, ...buttons);
 }
 
-/** @param {ScreenContext["navigation"]} navigation */
-async function show(navigation) {
-  current.abort();
-  const { signal } = (current = new AbortController());
+function rememberScreen() {
+  if (!current) return;
+  if (current.isMounted) current.memory.scroll = scrollY;
+  remember(current.url, current.memory);
+}
+
+/** @param {Navigation} navigation @param {Memory} [given] */
+async function show(navigation, given) {
+  const isFirst = !current;
+  rememberScreen();
+  current?.controller.abort();
+  const memory = given ?? (isAskedFor(navigation) ? {} : recall(currentUrl()));
+  current = { url: currentUrl(), memory, isMounted: false, controller: new AbortController() };
+  const screen = current;
+  const { signal } = screen.controller;
   byId("main").setAttribute("aria-busy", "true");
   setTitle("");
   /** @type {unknown} */
@@ -101,24 +153,28 @@ async function show(navigation) {
     if (signal.aborted || String(error) === shownFailure) return;
     shownFailure = String(error);
     if (!(error instanceof ApiError)) console.error(error);
-    mount(failurePage(error, navigation), navigation);
+    const retry = () => show(navigation, memory);
+    mount(failurePage(error, retry), isFirst, 0);
   }
   async function showScreen() {
-    const node = await render(navigation, signal);
-    if (node && !signal.aborted) mount(node, navigation);
+    const node = await render({ navigation, signal, memory });
+    if (!node || signal.aborted) return;
+    mount(node, isFirst, typeof memory.scroll === "number" ? memory.scroll : null);
+    screen.isMounted = true;
   }
   await keepTrying(showScreen, signal, showFailure).catch(showFailure);
 }
 
-/** @param {Node} node @param {ScreenContext["navigation"]} navigation */
-function mount(node, navigation) {
+/** @param {Node} node @param {boolean} isFirst @param {number | null} scroll Null on a new visit. */
+function mount(node, isFirst, scroll) {
   const main = byId("main");
   main.replaceChildren(node);
   main.removeAttribute("aria-busy");
   screenChanged.emit();
-  if (navigation === "link") scrollTo(0, 0);
+  scrollTo(0, scroll ?? 0);
+  if (scroll === null) main.querySelector("[data-reveal]")?.scrollIntoView({ block: "center" });
   const first = /** @type {HTMLElement | null} */ (main.querySelector("[data-focus]"));
-  if (first || navigation !== "load") (first ?? main).focus({ preventScroll: true });
+  if (first || !isFirst) (first ?? main).focus({ preventScroll: true });
 }
 
 /** @param {MouseEvent} event */
@@ -137,6 +193,11 @@ function followLink(event) {
 export function startRouter(table) {
   routes = table;
   addEventListener("click", followLink);
-  addEventListener("popstate", () => show("history"));
-  return show("load");
+  // The browser would scroll before the screen has loaded.
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", showAgain);
+  addEventListener("pagehide", rememberScreen);
+  // A phone may discard a hidden tab with no further event.
+  document.addEventListener("visibilitychange", rememberScreen);
+  return show(firstNavigation());
 }

@@ -31,14 +31,28 @@ const TONES = {
 let audio;
 
 export const muted = () => deviceStorage.get("muted") === true;
-export const toggleMuted = () => deviceStorage.set("muted", !muted());
+
+export function toggleMuted() {
+  deviceStorage.set("muted", !muted());
+  startAudio();
+}
+
+function startAudio() {
+  if (muted()) return;
+  audio ??= new AudioContext();
+  // Safari also suspends it for a call, or in the background.
+  if (audio.state !== "running") audio.resume().catch(() => {});
+}
+
+/** Safari plays only through a context that was started during a gesture, and a match is found outside one. */
+export function startAudioOnGestures() {
+  for (const gesture of ["click", "touchend", "keydown"]) addEventListener(gesture, startAudio, true);
+}
 
 /** @param {keyof typeof TONES} sound */
 export function play(sound) {
-  // Browsers refuse sound until the page has been touched.
-  if (muted() || navigator.userActivation?.hasBeenActive === false) return;
-  audio ??= new AudioContext();
-  if (audio.state === "suspended") audio.resume();
+  if (muted() || !audio) return;
+  startAudio();
   for (const [frequency, start, length] of TONES[sound]) {
     const at = audio.currentTime + start;
     const tone = new OscillatorNode(audio, { frequency, type: "triangle" });

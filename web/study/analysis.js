@@ -74,16 +74,18 @@ export function analysisPanel(actions, table, signal) {
     table.progressed();
   }
 
+  const failed = () => void (progress.textContent = "The engine did not load. Trying again…");
+
   async function run() {
     while (findings.length <= actions.length) {
-      const finding = await analyse(actions, findings.length);
-      if (signal.aborted) return;
+      const finding = await analyse(actions, findings.length, { signal, failed });
+      if (!finding) return;
       findings.push(finding);
       evaluations.push(finding.evaluation);
       render();
     }
   }
-  run().catch(() => (progress.textContent = "Failed: reload the page"));
+  run();
 
   const legend = [h("span", { class: "seat-0" }, "── Blue"), h("span", { class: "seat-1" }, "╌╌ Red")];
   return {

@@ -4,6 +4,10 @@ import { loadEngine } from "../engine/engine.js";
 /** @typedef {{actions: string[]} & ({level: number, seed: number} | {index: number})} BotRequest */
 
 const loading = loadEngine();
+loading.then(
+  () => postMessage(true),
+  () => postMessage(false),
+);
 
 addEventListener("message", async (/** @type {MessageEvent<BotRequest>} */ { data, ports: [reply] }) => {
   try {

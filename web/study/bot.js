@@ -1,38 +1,67 @@
-// Calls the bot in its Worker, which starts with the first request.
+// Calls the bot in its Worker, which starts with the first request, and again if it failed to load.
+import { backoff, sleep } from "../net/retry.js";
+import { recoverFiles } from "../shell/router.js";
 
-/** @type {{worker: Worker, failed: Promise<never>} | null} */
-let bot = null;
+/** @import { Analysis } from "../engine/engine.js" */
+/** @import { BotRequest } from "./bot-worker.js" */
+/** @typedef {{signal: AbortSignal, failed(): void}} Caller Once `signal` aborts, the answer is null. */
 
-function start() {
+const LOAD_TIMEOUT_MS = 15_000;
+/** After this many, the files may be gone with their build. */
+const FAILURES_BEFORE_RELOAD = 5;
+
+/** @type {Promise<Worker> | null} */
+let loading = null;
+
+/** @returns {Promise<Worker>} */
+function startWorker() {
   const worker = new Worker(new URL("./bot-worker.js", import.meta.url), { type: "module" });
-  /** @type {Promise<never>} */
-  const failed = new Promise((_, reject) => (worker.onerror = () => reject(new Error("The bot did not load."))));
-  return { worker, failed };
-}
-
-/** @template T @param {import("./bot-worker.js").BotRequest} request @returns {Promise<T>} */
-async function callWorker(request) {
-  const { worker, failed } = (bot ??= start());
-  const { port1, port2 } = new MessageChannel();
-  /** @type {Promise<T>} */
-  const answer = new Promise((resolve, reject) => {
-    port1.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.value));
+  return new Promise((resolve, reject) => {
+    function fail() {
+      clearTimeout(timer);
+      worker.terminate();
+      loading = null;
+      reject(new Error("The bot did not load."));
+    }
+    const timer = setTimeout(fail, LOAD_TIMEOUT_MS);
+    worker.onerror = fail;
+    worker.onmessage = ({ data: isReady }) => {
+      if (!isReady) return fail();
+      clearTimeout(timer);
+      resolve(worker);
+    };
   });
-  worker.postMessage(request, [port2]);
-  try {
-    return await Promise.race([answer, failed]);
-  } catch (error) {
-    // The next request gets a new Worker, in case it was the network that failed.
-    worker.terminate();
-    bot = null;
-    throw error;
-  } finally {
-    port1.close();
-  }
 }
 
-/** @param {number} level @param {string[]} actions @returns {Promise<string | null>} */
-export const bestAction = (level, actions) => callWorker({ actions, level, seed: Math.floor(Math.random() * 2 ** 31) });
+/** @template T @param {BotRequest} request @returns {Promise<T>} */
+async function callWorker(request) {
+  const worker = await (loading ??= startWorker());
+  const { port1, port2 } = new MessageChannel();
+  worker.postMessage(request, [port2]);
+  const { value, error } = await new Promise((resolve) => (port1.onmessage = ({ data }) => resolve(data)));
+  port1.close();
+  if (error) throw new Error(error);
+  return value;
+}
 
-/** @param {string[]} actions @param {number} index @returns {Promise<import("../engine/engine.js").Analysis>} */
-export const analyse = (actions, index) => callWorker({ actions, index });
+/** @template T @param {BotRequest} request @param {Caller} caller @returns {Promise<T | null>} */
+async function ask(request, { signal, failed }) {
+  for (let failures = 0; !signal.aborted; failures++) {
+    try {
+      const answer = await callWorker(request);
+      return signal.aborted ? null : answer;
+    } catch {
+      if (!signal.aborted) failed();
+      if (failures === FAILURES_BEFORE_RELOAD) recoverFiles(signal);
+      await sleep(backoff(failures));
+    }
+  }
+  return null;
+}
+
+/** @param {number} level @param {string[]} actions @param {Caller} caller @returns {Promise<string | null>} */
+export const bestAction = (level, actions, caller) =>
+  ask({ actions, level, seed: Math.floor(Math.random() * 2 ** 31) }, caller);
+
+/** Nothing in it is left to chance. @param {string[]} actions @param {number} index @param {Caller} caller @returns {Promise<Analysis | null>} */
+export const analyse = (actions, index, caller) => ask({ actions, index }, caller);

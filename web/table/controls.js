@@ -1,6 +1,7 @@
 // The row of buttons under the action list, and the keys that work anywhere on a playing screen.
 import { showDialog } from "../shell/dialog.js";
 import { muted, toggleMuted } from "../shell/sound.js";
+import { onDeviceChange } from "../shell/storage.js";
 import { fill, h } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
 
@@ -12,7 +13,7 @@ const KEYS = [
   [["R"], "Rotate the barricade"],
   [["Enter"], "Play it"],
   [["Esc"], "Cancel"],
-  [[",", "."], "Step back and forward (also ← → off the board)"],
+  [[",", "."], "Step back and forward (also ← → when it is not your turn)"],
   [["Home", "End"], "First and latest position"],
   [["X"], "Turn the board round"],
   [["M"], "Mute"],
@@ -32,10 +33,11 @@ function showKeys(signal) {
 }
 
 /**
- * @param {{step(by: number): void, flip(): void, otherKey(event: KeyboardEvent): void}} table `otherKey` gets the other keys.
+ * @param {{step(by: number): void, flip(): void, takeKey(event: KeyboardEvent): boolean}} table
+ *   `takeKey` sees each key first, and says whether it was for playing.
  * @param {AbortSignal} signal
  */
-export function controls({ step, flip, otherKey }, signal) {
+export function controls({ step, flip, takeKey }, signal) {
   const [first, back, forward, last] = [-Infinity, -1, 1, Infinity].map((by) => () => step(by));
   const mute = iconButton("sound", "Mute", toggleSound);
   const backwards = [iconButton("first", "First position", first), iconButton("back", "Step back", back)];
@@ -51,6 +53,7 @@ export function controls({ step, flip, otherKey }, signal) {
     showSound();
   }
   showSound();
+  onDeviceChange("muted", showSound, signal);
 
   /** @type {Record<string, (() => void) | undefined>} */
   const shortcuts = {
@@ -67,9 +70,11 @@ export function controls({ step, flip, otherKey }, signal) {
   /** @param {KeyboardEvent} event */
   function handleKey(event) {
     if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target instanceof Element && event.target.closest("input, textarea, dialog")) return;
-    const shortcut = shortcuts[event.key.toLowerCase()];
-    if (!shortcut) return otherKey(event);
+    const { target, key } = event;
+    const isTyping = target instanceof HTMLInputElement && target.value !== "" && !/^Arrow(Up|Down)$/.test(key);
+    if (isTyping || document.querySelector("dialog[open]") || takeKey(event)) return;
+    const shortcut = shortcuts[key.toLowerCase()];
+    if (!shortcut) return;
     event.preventDefault();
     shortcut();
   }

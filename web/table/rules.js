@@ -20,6 +20,7 @@ export function loadRules() {
 
 /** @type {Record<string, string | undefined>} */
 const SHORT_REASONS = {
+  no_pass: "That is the pawn to move. Choose one of the dots.",
   overlaps: "That would overlap another barricade.",
   crosses: "That would cross another barricade.",
   no_barricades_left: "No barricades left: move your pawn.",

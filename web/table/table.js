@@ -20,8 +20,10 @@ import { engine, explain } from "./rules.js";
  * @property {string[]} actions
  * @property {import("./player-bar.js").PlayerLabel[]} players
  * @property {string} status
+ * @property {{label: string, press(): void}} [statusButton]
  * @property {Seat[]} seats The seats played from this screen: none for a spectator, or once the game is over.
  * @property {boolean} [busy] An action of mine is unanswered, so I cannot make another.
+ * @property {boolean} [unsent] For long enough that nobody should be shown as being to move.
  * @property {Seat} [winner] Of a match, which can end before the goal is reached.
  * @property {boolean} [uncounted] The game is over, but neither seat is shown as its winner.
  * @property {number[]} [barricadesLeft] The server's counts, for the latest position.
@@ -51,46 +53,41 @@ export class Table {
   #options;
   #controls;
   #address;
+  #input;
 
   /**
    * @param {object} options
    * @param {string} options.title @param {Seat} options.bottom @param {AbortSignal} options.signal
    * @param {(action: string) => void} [options.act]
+   * @param {import("../shell/memory.js").Memory} [options.memory] Keeps the position shown, and which way up it is.
+   * @param {() => string | null} options.whyIdle Why nothing can be played, if the turn is not the reason.
    * @param {() => void} [options.stepped] For a screen whose status is about the position shown.
    */
   constructor(options) {
     this.#options = options;
     const board = this.#board;
-    board.set({ bottom: options.bottom });
-    const input = makePlayable(board, (action) => this.#explain(action), {
+    const { memory = {} } = options;
+    board.set({ bottom: memory.isFlipped ? other(options.bottom) : options.bottom });
+    if (Number.isInteger(memory.ply)) this.#ply = Math.max(0, Number(memory.ply));
+    this.#input = makePlayable(board, (action) => this.#explain(action), {
       acted: (action) => this.#tryAction(action),
       refused: (_, reason) => announceRefusal(reason),
       previewed: announcePreview,
+      pressedIdle: () => this.#showNote(this.#whyIdle()),
     });
     this.#address = addressBox(board, {
       tryAction: (action) => this.#tryAction(action),
       showRefusal: (reason) => this.showRefusal(reason),
-    });
-    // On the opponent's turn, an arrow key on the board must not step back through the actions.
-    board.root.addEventListener("keydown", (event) => {
-      if (this.#view.seats.length && this.#ply === null && event.key.startsWith("Arrow") && !event.altKey)
-        event.preventDefault();
     });
     this.#controls = controls(
       {
         step: (by) => this.show(this.ply + by),
         flip: () => {
           board.set({ bottom: other(board.state.bottom) });
+          memory.isFlipped = board.state.bottom !== options.bottom;
           this.#render();
         },
-        otherKey: (event) => {
-          if (!this.#view.seats.length) return;
-          if (/^[a-i]$/i.test(event.key)) this.#address.input.focus();
-          else if (/^(ArrowUp|ArrowDown| )$/.test(event.key) && !document.activeElement?.closest("button, a")) {
-            board.root.focus();
-            input.handleKey(event);
-          }
-        },
+        takeKey: (event) => this.#takeKey(event),
       },
       options.signal,
     );
@@ -101,7 +98,7 @@ export class Table {
       { class: "table" },
       board.root,
       this.#bars.map(({ root }) => root),
-      h("div", { class: "prompt" }, this.#status, input.confirmBar, this.result),
+      h("div", { class: "prompt" }, this.#status, this.#input.confirmBar, this.result),
       h("div", { class: "panel card" }, head, this.#list.root, this.#controls.root, this.tools),
     );
   }
@@ -114,7 +111,7 @@ export class Table {
   update(view) {
     const before = this.#view;
     this.#view = { ...view, actions: [...view.actions] };
-    if (view.actions.length < before.actions.length) this.#ply = null;
+    if (view.actions.length < before.actions.length || this.ply >= view.actions.length) this.#ply = null;
     if (before.players.length && view.actions.length > before.actions.length) this.#announceAction(view.actions.length);
     this.#render();
   }
@@ -125,6 +122,7 @@ export class Table {
     const before = this.ply;
     this.#ply = ply >= length ? null : Math.max(0, ply);
     if (this.ply === before) return;
+    if (this.#options.memory) this.#options.memory.ply = this.#ply;
     if (this.ply) this.#announceAction(this.ply);
     else announce("The starting position.");
     if (this.#options.stepped) this.#options.stepped();
@@ -133,8 +131,14 @@ export class Table {
 
   /** Shows on the board why something was not played. @param {string} reason */
   showRefusal(reason) {
-    this.#board.set({ preview: null, note: reason });
-    announceRefusal(reason);
+    this.#showNote(reason);
+    play("refused");
+  }
+
+  /** @param {string} note */
+  #showNote(note) {
+    this.#board.set({ preview: null, note });
+    announce(note);
     clearTimeout(this.#noteTimer);
     this.#noteTimer = setTimeout(() => this.#board.set({ note: null }), 6000);
   }
@@ -148,11 +152,47 @@ export class Table {
     play(built ? "barricade" : "pawn");
   }
 
+  /**
+   * For one who is playing, the arrows belong to the board. ← and → step only where they cannot choose a square.
+   * @param {KeyboardEvent} event
+   */
+  #takeKey(event) {
+    const { key } = event;
+    const board = this.#board;
+    if (!this.#view.seats.length) return false;
+    const focus = (/** @type {string} */ selector) => document.activeElement?.closest(selector);
+    const isBehind = this.#ply !== null;
+    if (key === "ArrowLeft" || key === "ArrowRight") {
+      if (isBehind || focus(".action-list") || !(board.state.legal.size || focus(".board"))) return false;
+    } else if (/^[a-i]$/i.test(key)) {
+      this.show(Infinity);
+      this.#address.input.focus();
+      return true;
+    } else if (key === " " || key === "Enter") {
+      if (focus("button, a") || (key === "Enter" && !isBehind)) return false;
+    } else if (key !== "ArrowUp" && key !== "ArrowDown" && !(key === "Escape" && isBehind)) return false;
+
+    this.show(Infinity);
+    board.root.focus();
+    if (key !== "Enter" && key !== "Escape") {
+      if (board.state.legal.size) this.#input.handleKey(event);
+      else this.#showNote(this.#whyIdle());
+    }
+    event.preventDefault();
+    return true;
+  }
+
+  #whyIdle() {
+    const reason = this.#options.whyIdle();
+    if (reason) return reason;
+    if (this.#ply !== null) return "This is an earlier position. Go back to the game to play.";
+    return this.#view.unsent ? "Your last action is still on its way." : "It is not your turn.";
+  }
+
   /** @param {string} action */
   #explain(action) {
     const { actions, players, seats } = this.#view;
-    if (this.#ply !== null) return "This is an earlier position. Go to the latest one to play.";
-    if (!this.#board.state.legal.size) return "It is not your turn.";
+    if (!this.#board.state.legal.size) return this.#whyIdle();
     const owners = players.map(({ name }, seat) =>
       seats.length === 1 && seats[0] === seat ? "your own" : `${name}'s`,
     );
@@ -183,7 +223,7 @@ export class Table {
     }
     const position = this.#position;
     const winner = position.winner ?? (latest ? view.winner : null) ?? null;
-    const turn = winner === null ? position.turn : null;
+    const turn = winner === null && !(latest && view.unsent) ? position.turn : null;
     const mine = latest && !view.busy && turn !== null && view.seats.includes(turn);
     board.set({
       turn,
@@ -205,12 +245,14 @@ export class Table {
     );
     setText(this.#opening, position.opening ?? "");
     this.#address.root.hidden = !view.seats.length;
-    this.#status.className = mine ? `status mine seat-${turn}` : "status";
     const behind = !latest && !this.#options.stepped;
-    this.#showStatus([behind, mine && turn, view.status], () => [
+    this.#status.className = mine ? `status mine seat-${turn}` : behind ? "status behind" : "status";
+    board.root.classList.toggle("behind", behind && view.seats.length > 0);
+    const offer = behind ? { label: "Back to the game", press: () => this.show(Infinity) } : view.statusButton;
+    this.#showStatus([behind, mine && turn, view.status, offer?.label], () => [
       mine && pawnIcon(turn),
-      view.status,
-      behind && button("Back to the game", () => this.show(Infinity), "small"),
+      behind ? `Earlier position · ${view.status}` : view.status,
+      offer && button(offer.label, offer.press, "small"),
     ]);
   }
 }

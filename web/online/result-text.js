@@ -1,0 +1,28 @@
+// How an online match ended, in words.
+import { nameOf } from "../shell/format.js";
+
+/** @import { Match, Result, Seat } from "../net/protocol.js" */
+
+/** @param {Match} match @param {Result} result @param {Seat | null} seat */
+export function resultText({ players }, { winner, reason, uncounted }, seat) {
+  if (uncounted === "both_left") {
+    return { title: "Both players left", detail: "Both connections dropped at once, and neither came back." };
+  }
+  const loser = 1 - winner;
+  /** @param {number} each */
+  const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
+  /** @type {Record<Result["reason"], string | undefined>} */
+  const details = {
+    goal: `${name(winner)} reached the goal.`,
+    resignation: `By resignation: ${name(loser, "you")} gave up the match.`,
+    abandonment: `By abandonment: ${name(loser, "you")} stayed away too long.`,
+    idle: `${name(loser)} took too long to move.`,
+  };
+  return {
+    title: loser === seat ? "You lost" : `${name(winner)} won`,
+    detail: details[reason] ?? `Decided by ${reason}.`,
+  };
+}
+
+/** To follow "by". @param {Result} result */
+export const reasonName = ({ reason }) => (reason === "idle" ? "idleness" : reason);
