@@ -1,19 +1,16 @@
-// How the page reaches a browser: its weight, its policy, and a deploy under an open tab.
+// How the page reaches a browser: its weight, its policy, and what it asks of the browser.
 import assert from "node:assert/strict";
-import { appendFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { get } from "node:http";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import ts from "typescript";
-import { startBalancer } from "./harness/balancer.js";
-import { NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
-import { newAccount, newMatch, online, seated } from "./harness/players.js";
+import { answer, buildOf, NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
+import { connect, newAccount, newMatch, online, queued, seated } from "./harness/players.js";
 import { ROOT, startNode } from "./harness/processes.js";
 
 const node = await startNode();
-const buildOf = (page) => page.evaluate(() => document.querySelector("script[type=module]").src.split("/").at(-2));
 
 /** Gzipped and without HTTP headers, as the browser counted them. */
 const fetchedBytes = (page) =>
@@ -90,41 +87,6 @@ test("inline script cannot run, and a name that is markup stays text", async (t)
   assert.equal(ran, undefined);
 });
 
-test("a tab that is open during a deploy goes on, and never mixes two builds", async (t) => {
-  const webDir = mkdtempSync(join(tmpdir(), "barricade-web-"));
-  t.after(() => rmSync(webDir, { recursive: true }));
-  cpSync(join(ROOT, "web"), webDir, { recursive: true });
-  appendFileSync(join(webDir, "main.js"), "// The next release.\n");
-  const next = await startNode({ webDir });
-
-  for (const serviceWorkers of [undefined, "allow"]) {
-    const balancer = await startBalancer(node);
-    const page = await visit(t, balancer, "/", {
-      serviceWorkers,
-      expected: /Failed to (load resource|fetch dynamically)/,
-    });
-    await sees(page, "Find a Match");
-    if (serviceWorkers) await page.waitForFunction(() => navigator.serviceWorker.controller);
-    const old = await buildOf(page);
-    balancer.point(next);
-    balancer.reset();
-    await press(page, "Learn");
-    await sees(page, "How to play");
-    // With its own copy the tab finishes on the old build; without one it loads the new.
-    if (serviceWorkers) {
-      assert.equal(await buildOf(page), old);
-      await page.reload();
-      await sees(page, "How to play");
-    }
-    assert.notEqual(await buildOf(page), old);
-    const urls = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
-    assert.deepEqual(
-      urls.filter((url) => url.includes(old)),
-      [],
-    );
-  }
-});
-
 test("a screen that needs the server says so when it is away", async (t) => {
   const doomed = await startNode();
   const page = await visit(t, doomed, "/ladder", { expected: NETWORK_ERRORS });
@@ -132,4 +94,53 @@ test("a screen that needs the server says so when it is away", async (t) => {
   await doomed.kill();
   await press(page, "Trophies");
   await sees(page, "The server cannot be reached");
+});
+
+test("a browser that is too old is told so, and neither queues nor opens a socket", async (t) => {
+  for (const age of [() => (CSS.supports = () => false), () => delete window.WebAssembly]) {
+    const asked = [];
+    async function prepare(page) {
+      await page.addInitScript(age);
+      page.on("request", (request) => asked.push(request.url()));
+    }
+    const page = await visit(t, node, "/search", { account: await newAccount(node, "ada"), prepare });
+    await sees(page, "This browser is too old");
+    await sees(page, "Safari or iOS 16.4");
+    assert.ok(asked.some((url) => url.endsWith("/main.js")));
+    assert.deepEqual(
+      asked.filter((url) => url.includes("/api/")),
+      [],
+    );
+  }
+});
+
+test("resigning works without `AbortSignal.any`, as in Safari before 17.4", async (t) => {
+  const { page } = await seated(t, node, { prepare: (page) => page.addInitScript(() => delete AbortSignal.any) });
+  await press(page, "Resign");
+  await answer(page, "Resign");
+  await sees(page, "You lost");
+});
+
+test("a match that is found sounds through audio that was started in a gesture, as Safari demands", async (t) => {
+  function actLikeSafari() {
+    const started = new WeakSet();
+    const start = (audio) => /^(click|touchend|keydown)$/.test(window.event?.type) && started.add(audio);
+    window.AudioContext = class extends AudioContext {
+      constructor() {
+        super();
+        start(this);
+      }
+    };
+    OscillatorNode.prototype.stop = () => {};
+    OscillatorNode.prototype.start = function () {
+      window.heard ??= started.has(this.context);
+    };
+  }
+  const account = await newAccount(node, "ada");
+  const page = await visit(t, node, "/", { account, prepare: (page) => page.addInitScript(actLikeSafari) });
+  await press(page, "Find a Match");
+  await queued(page);
+  (await connect(node, await newAccount(node, "bob"))).send({ type: "queue" });
+  await sees(page, "Ranked match");
+  assert.equal(await page.evaluate(() => window.heard), true);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { click, listed, myTurn, pawnAt, tap } from "./harness/board.js";
-import { control, hears, NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
+import { control, hears, NETWORK_ERRORS, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
 import { connect, newAccount, newMatch, online, PASSWORD, queued, seated, signUp } from "./harness/players.js";
 import { startNode, startRedis, until, whileStalled } from "./harness/processes.js";
 import { refuser } from "./harness/refuser.js";
@@ -10,7 +10,6 @@ import { refuser } from "./harness/refuser.js";
 const node = await startNode();
 const expected = NETWORK_ERRORS;
 const NOTE = "Server busy. Still trying…";
-const SMALL_PHONE = { viewport: { width: 320, height: 568 }, hasTouch: true, isMobile: true };
 
 const noteGoes = (page) => page.getByText(NOTE).waitFor({ state: "detached" });
 const announcements = (page) => page.locator("#announcer p").allTextContents();

@@ -3,17 +3,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { listed } from "./harness/board.js";
 import { control, NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
-import { connect, newAccount, newMatch, online, pair, PASSWORD, queued, signUp } from "./harness/players.js";
+import { connect, newAccount, newMatch, online, PASSWORD, queued, signUp, win } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
 const node = await startNode({ settings: { "matchmaking.wave_ms": 20, "limits.messages_per_sec": 1000 } });
 const expected = NETWORK_ERRORS;
-
-async function win(winner, loser) {
-  await pair(winner, loser);
-  loser.resign();
-  await Promise.all([winner, loser].map((peer) => peer.next("ended")));
-}
 
 test("sign-up and sign-in put each error beside its field, and never leave the site", async (t) => {
   await signUp(node, "grace");

@@ -11,8 +11,10 @@ export async function startBalancer(node, { asksPassword = false } = {}) {
   const wires = new Set();
   let target = node;
   let silent = false;
+  let isCut = false;
 
   const server = createServer((browser) => {
+    if (isCut) return void browser.destroy();
     const backend = connect(Number(new URL(target.url).port), "127.0.0.1");
     const wire = { silent, ends: [browser, backend] };
     wires.add(wire);
@@ -27,7 +29,7 @@ export async function startBalancer(node, { asksPassword = false } = {}) {
 
   /** Ends every connection, and lets new ones through. */
   function reset() {
-    silent = false;
+    silent = isCut = false;
     for (const { ends } of wires) for (const end of ends) end.destroy();
     wires.clear();
   }
@@ -39,6 +41,11 @@ export async function startBalancer(node, { asksPassword = false } = {}) {
     silence() {
       silent = true;
       for (const wire of wires) wire.silent = true;
+    },
+    /** Ends every connection, and each new one until `reset`. */
+    cut() {
+      reset();
+      isCut = true;
     },
     reset,
   };

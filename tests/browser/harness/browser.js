@@ -8,6 +8,7 @@ import { PATIENCE_MS, stopProcesses } from "./processes.js";
 
 export const DESK = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
+export const SMALL_PHONE = { ...PHONE, viewport: { width: 320, height: 568 } };
 /** What Chromium itself logs when a request or a socket fails. */
 export const NETWORK_ERRORS = /Failed to load resource|WebSocket connection to/;
 
@@ -61,6 +62,13 @@ export async function visit(t, site, path, { account, device = DESK, expected, p
   return page;
 }
 
+/** Opens `path` in another tab of the same profile. */
+export async function newTab(page, path) {
+  const tab = await page.context().newPage();
+  await tab.goto(path);
+  return tab;
+}
+
 /** Waits until the text is on show. Speech for screen readers does not count. */
 export const sees = (page, text) =>
   page.locator("main, #notices, #header, dialog").getByText(text).filter({ visible: true }).first().waitFor();
@@ -72,3 +80,20 @@ export const control = (page, name) =>
   page.getByRole("button", { name, exact: true }).or(page.getByRole("link", { name, exact: true }));
 
 export const press = (page, name) => control(page, name).last().click();
+
+/** Presses a button of the open dialog. */
+export const answer = (page, name) => page.getByRole("dialog").getByRole("button", { name }).click();
+
+/** Waits until the control takes presses, and gives its middle. */
+export async function placeOf(locator) {
+  await locator.click({ trial: true });
+  const { x, y, width, height } = await locator.boundingBox();
+  return [x + width / 2, y + height / 2];
+}
+
+/** Waits until the text is nowhere on show. */
+export const lacks = (page, text) =>
+  page.locator("main, #notices").getByText(text).filter({ visible: true }).first().waitFor({ state: "detached" });
+
+/** The hash of the build that the page runs. */
+export const buildOf = (page) => page.evaluate(() => document.querySelector("[type=module]").src.split("/").at(-2));

@@ -75,6 +75,22 @@ export async function newMatch(node) {
   return pair(await join("ada"), await join("bob"));
 }
 
+/** Plays a ranked match, which `loser` resigns. */
+export async function win(winner, loser) {
+  await pair(winner, loser);
+  const { match } = loser.match;
+  loser.resign();
+  await Promise.all([winner, loser].map((peer) => peer.next("ended", (message) => message.match === match)));
+  return match;
+}
+
+/** Fills in the form on show, and sends it. */
+export async function enterCredentials(page, name, password = PASSWORD) {
+  await page.getByLabel("Name").fill(name);
+  await page.getByLabel("Password").fill(password);
+  await page.keyboard.press("Enter");
+}
+
 /** A ranked match whose `seat` is played in a browser at `site`, and whose other seat by `rival`. */
 export async function seated(t, node, { seat = 0, site = node, ...options } = {}) {
   const peers = await newMatch(node);
@@ -100,3 +116,15 @@ export const online = (page) =>
 
 /** Waits until the page has heard of its ticket, which is when its stopwatch starts for good. */
 export const queued = (page) => until("the page's ticket", async () => (await stateOf(page, "search")).queued);
+
+/** Waits until the server has handled all that the page has sent on its socket, and the page all the answers. */
+export const settled = (page) =>
+  page.evaluate(async () => {
+    const { socket, messages } = await import(
+      new URL("online/session.js", document.querySelector("[type=module]").src)
+    );
+    // Requests of this kind are handled in order, and this one is always refused.
+    const answered = new Promise((resolve) => messages.on(({ code }) => code === "invite_unknown" && resolve()));
+    socket.send({ type: "accept", invite: "none" });
+    await answered;
+  });

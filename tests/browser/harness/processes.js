@@ -1,7 +1,7 @@
 // Real nodes and a real Redis on free loopback ports, ended with the test file that started them.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -38,7 +38,7 @@ export async function until(what, probe) {
   throw new Error(`Gave up waiting for ${what}`);
 }
 
-/** Starts a program and waits for its standard output to match. */
+/** Starts a program and waits for its standard output to match `ready`, if that is given. */
 function launch(program, args, env, ready) {
   const child = spawn(program, args, { cwd: scratch, env: { ...process.env, ...env } });
   children.add(child);
@@ -53,18 +53,24 @@ function launch(program, args, env, ready) {
       children.delete(child);
       reject(new Error(`${program} ended early:\n${output}${log}`));
     });
+    if (!ready) child.on("spawn", () => resolve({ child }));
     child.stdout.on("data", (chunk) => {
-      const found = ready.exec((output += chunk));
+      const found = ready?.exec((output += chunk));
       if (found) resolve({ child, found });
     });
   });
 }
 
-export async function startRedis() {
+async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
   await new Promise((closed) => probe.close(closed));
+  return port;
+}
+
+export async function startRedis() {
+  const port = await freePort();
   const args = ["--port", port, "--bind", "127.0.0.1", "--save", ""];
   const url = `redis://127.0.0.1:${port}`;
   redisByUrl.set(url, (await launch("redis-server", args, {}, /Ready to accept/)).child);
@@ -81,16 +87,37 @@ export async function whileStalled(redis, task) {
   }
 }
 
-/** `settings` are like `{"match.abandon_secs": 3}`. Without `redis`, the node has an embedded store of its own. */
-export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web"), dataDir } = {}) {
+/** The HAProxy file that compose.yaml ships, in front of two nodes. */
+export async function startHaproxy(nodes) {
+  const address = `127.0.0.1:${await freePort()}`;
+  let text = readFileSync(join(ROOT, "config/compose/haproxy.cfg"), "utf8")
+    .replace("bind :8080", `bind ${address}`)
+    .replace("maxconn 8000", "maxconn 400")
+    .replace(" resolvers default", "");
+  nodes.forEach(({ url, ops }, index) => {
+    text = text.replace(`node-${"ab"[index]}:8080 port 9464`, `${new URL(url).host} port ${new URL(ops).port}`);
+  });
+  const file = join(mkdtempSync(join(scratch, "haproxy-")), "haproxy.cfg");
+  writeFileSync(file, text);
+  await launch("haproxy", ["-db", "-f", file], {});
+  const url = `http://${address}`;
+  await until("HAProxy to listen", () => fetch(url).catch(() => null));
+  return { url };
+}
+
+/**
+ * `settings` are like `{"match.abandon_secs": 3}`. Without `redis`, the node has an embedded store of its own.
+ * `release` is the folder of a released build, which runs with its own page.
+ */
+export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web"), dataDir, release } = {}) {
   dataDir ??= mkdtempSync(join(scratch, "data-"));
-  const env = { BARRICADE_WEB_DIR: webDir };
+  const env = release ? {} : { BARRICADE_WEB_DIR: webDir };
   for (const [key, value] of Object.entries({ "ops.token": OPS_TOKEN, "limits.per_ip": false, ...settings })) {
     env[`BARRICADE_${key.replace(".", "__").toUpperCase()}`] = String(value);
   }
   const store = redis ? ["--redis-url", redis] : ["--data-dir", dataDir];
   const { child, found } = await launch(
-    resolve(ROOT, process.env.BARRICADE_BIN ?? "target/debug/barricade"),
+    release ? join(release, "bin/barricade") : resolve(ROOT, process.env.BARRICADE_BIN ?? "target/debug/barricade"),
     ["serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0", ...store],
     env,
     /Barricade is at (\S+)\s+Operations are at (\S+)\n/,
@@ -107,6 +134,7 @@ export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web
   }
   return {
     url,
+    ops,
     dataDir,
     api: (path, { token, body } = {}) => call(url, `/api/v1/${path}`, token, body),
     admin: (path, body) => call(ops, `/admin/${path}`, OPS_TOKEN, body),
