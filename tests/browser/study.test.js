@@ -1,9 +1,8 @@
-// Practice, Learn and review, which all run in the browser.
+// Practice and review, which both run in the browser.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { OPENINGS, RULES, STRATEGY } from "../../web/study/lessons.js";
 import { click, listed, myTurn, pawnAt, pointOf, type } from "./harness/board.js";
 import { control, NETWORK_ERRORS, press, sees, visit } from "./harness/browser.js";
 import { ROOT, startNode } from "./harness/processes.js";
@@ -116,44 +115,6 @@ test("a damaged saved game leads to a new one", async (t) => {
   await page.evaluate(() => localStorage.setItem("practice", '{"level":1,"seat":0,"actions":["e7"]}'));
   await page.goto("/practice/game");
   await control(page, "Start").waitFor();
-});
-
-test("every lesson can be solved with each of its answers, and not with another action", async (t) => {
-  const page = await visit(t, node, "/learn");
-  for (const [chapter, lessons] of [
-    ["Rules", RULES],
-    ["Strategy", STRATEGY],
-  ]) {
-    await press(page, chapter);
-    for (const { title, answers, praise } of lessons) {
-      const card = page.locator(".lesson", { has: page.getByRole("heading", { name: title, exact: true }) });
-      for (const answer of answers.split(" ")) {
-        await card.getByRole("button", { name: "Reset" }).click();
-        await click(page, answer, card);
-        await card.getByText(`✓ ${praise}`).waitFor();
-      }
-    }
-  }
-  const card = page.locator(".lesson").first();
-  await card.getByRole("button", { name: "Reset" }).click();
-  await click(page, "f4", card);
-  await card.getByText("Legal, but not the answer").waitFor();
-  await card.getByRole("link", { name: "Play on against the bot" }).click();
-  await press(page, "Play on");
-  await listed(page, [...STRATEGY[0].setup.split(" "), "f4"]);
-});
-
-test("each named opening can be played through, and is recognised", async (t) => {
-  const page = await visit(t, node, "/learn/openings");
-  for (const [index, { title, line }] of OPENINGS.entries()) {
-    const card = page.locator(".lesson").nth(index);
-    await card.getByRole("button", { name: "Play it through" }).click();
-    for (const action of line.split(" ").filter((_, ply) => ply % 2 === 0)) {
-      await card.getByText(`Play ${action}.`).waitFor();
-      await click(page, action, card);
-    }
-    await card.getByText(`${title.replace("The ", "")}: ${line}`).waitFor();
-  }
 });
 
 test("the paste box reads old styles, and names the action that is wrong", async (t) => {
