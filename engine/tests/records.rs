@@ -205,6 +205,199 @@ fn a_megabyte_is_read_and_one_byte_more_is_refused() {
     }
 }
 
+/// A match as the server sends it, with a pawn, a name and a legal action that could be taken for the game.
+const MATCH: &str = r#"{"match": "b7o3hs5m9e0ik", "ranked": true,
+ "players": [{"id": "4fq0v2kq8d1ua", "name": "e2", "rating": 1200}, {"id": "s2g6", "name": null, "rating": 1200}],
+ "actions": ["e2", "e8", "d3h", "f6v", "e3"], "version": 5, "turn": 1, "pawns": ["e3", "e8"],
+ "barricades_left": [9, 9], "forfeit_in_ms": [null, null], "result": null, "started_at": 1798160400000}"#;
+const HISTORY: &str = r#"{"white": "Zoë", "boardSize": 9, "historyCsv": "e2,e8,hd3,vf6,e3", "winner": "2"}"#;
+const LINK: &str = "https://play.example/review/game#e2,e8,d3h,f6v,e3";
+
+fn message(text: &str) -> String {
+    record::parse_text(text).expect_err(text).to_string()
+}
+
+#[test]
+fn our_match_json_is_read_however_it_is_printed() {
+    let with = |name: &str, value| {
+        let mut object: serde_json::Value = serde_json::from_str(MATCH).unwrap();
+        object[name] = value;
+        object
+    };
+    assert_eq!(read(MATCH), GAME);
+    for object in [with("type", "state".into()), with("legal", ["a1h", "d8", "e7"][..].into())] {
+        assert_eq!(read(object.to_string()), GAME);
+        assert_eq!(read(format!("{object:#}")), GAME);
+    }
+}
+
+#[test]
+fn an_object_with_history_csv_is_read() {
+    for text in [
+        HISTORY,
+        &format!("```json\n{HISTORY}\n```\n"),
+        &format!("// Friday's game\n{HISTORY}"),
+        r#"{"historyCsv": "e2, e8, hd3, vf6, e3,"}"#,
+        r#"{"historyCsv": "e8,e2,hd6,vf3,e7", "boardSize": 9.0}"#,
+        r#"{"historyCsv": "e2,e8,hd3,vf6,e3", "actions": ["e2", "e8", "d3h", "f6v", "e3"]}"#,
+    ] {
+        assert_eq!(read(text), GAME, "{text}");
+    }
+}
+
+#[test]
+fn only_the_top_level_field_of_an_object_counts() {
+    for other in [
+        r#""previous": {"actions": ["d1"], "historyCsv": "f1", "boardSize": 5}"#,
+        r#""games": [{"actions": ["d1"]}], "pawns": ["e1", "e9"], "legal": ["d1"]"#,
+        r#""name": "actions", "historyCsv2": "d1", "e2": "e8""#,
+        r#""name": "\", \"actions\": [\"d1\"], \\""#,
+        r#""name": "} d1 {""#,
+        r#""name": "＂} \ud83d\ude00 \u0022""#,
+    ] {
+        for field in [
+            r#""actions": ["e2", "e8", "d3h", "f6v", "e3"]"#,
+            r#""\u0061ctions": ["\u0065\u0032", "e8", "d3h", "f6v", "e3"]"#,
+            r#""historyCsv": "e2\u002ce8,hd3,vf6,e3""#,
+        ] {
+            assert_eq!(read(format!("{{{other}, {field}}}")), GAME, "{other}");
+            assert_eq!(read(format!("{{{field},\n{other}\n}}")), GAME, "{other}");
+        }
+    }
+}
+
+#[test]
+fn json_that_holds_no_game_is_refused_with_the_cause() {
+    for (text, cause) in [
+        (
+            r#"{"historyCsv": "d2", "boardSize": 7}"#,
+            r#""boardSize" must be 9, the only size played here, not 7"#,
+        ),
+        (r#"{"boardSize": "9", "actions": ["e2"]}"#, r#"not "9""#),
+        ("{}", r#"neither "actions" nor "historyCsv""#),
+        (r#"{"game": {"actions": ["e2"]}, "pawns": ["e2", "e8"]}"#, "at its top level"),
+        (r#"{"actions": "e2 e8"}"#, r#""actions" must be a list of strings like ["e2", "e8"], not "e2 e8""#),
+        (r#"{"actions": null}"#, "not null"),
+        (r#"{"actions": ["e2", 8]}"#, "not 8"),
+        (r#"{"actions": [{"to": "e2"}]}"#, "not an object"),
+        (r#"{"historyCsv": ["e2"]}"#, r#""historyCsv" must be a string like "e2,e8", not a list"#),
+        (r#"{"actions": ["e2"], "historyCsv": "d1"}"#, "two different games"),
+        (r#"{"actions": ["e2"], "actions": ["d1"]}"#, "two different games"),
+        ("{\"actions\":\r\n[\"e2\",]}", "line 2: the JSON is not valid"),
+        ("{'actions': ['e2']}", "line 1: the JSON is not valid"),
+        ("{\"actions\": [\n\"e2\",\n\"e8\",\n...", "line 4: the JSON is not valid"),
+        ("{\"actions\": [\"e2\"]}\n{\"actions\": [\"d1\"]}", "line 2: more follows the JSON"),
+        (&format!("{{\"a\": {}", "[".repeat(MAX_BYTES / 2)), "nested too deeply"),
+        (r#"{"actions": []}"#, "holds no action"),
+        (r#"{"historyCsv": ""}"#, "holds no action"),
+    ] {
+        assert!(message(text).contains(cause), "{}", message(text));
+    }
+}
+
+#[test]
+fn json_that_is_cut_off_anywhere_is_refused_as_cut_off() {
+    let pretty = format!("{:#}", serde_json::from_str::<serde_json::Value>(MATCH).unwrap());
+    for whole in [MATCH, HISTORY, &pretty] {
+        for (end, _) in whole.char_indices().skip(1) {
+            for ending in ["", "\r\n"] {
+                let text = whole[..end].to_owned() + ending;
+                assert!(message(&text).contains("the JSON is cut off"), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn no_item_of_a_json_game_is_skipped() {
+    for item in ["", "1.", "resigns", "e3 e7", "{x}"] {
+        let text = format!(r#"{{"actions": ["e2", "e8", "{item}"]}}"#);
+        assert_eq!(fault(&text), (3, item.into(), Fault::Unreadable));
+    }
+    assert_eq!(fault(r#"{"historyCsv": "start,e2"}"#), (1, "start".into(), Fault::Unreadable));
+    assert_eq!(
+        message("{\"actions\": [\r\n\"e3h\",\r\n\"e3v\"\r\n]}"),
+        "action 2 (\"e3v\", line 3): a barricade may not cross another"
+    );
+}
+
+#[test]
+fn review_and_practice_links_are_read() {
+    for text in [
+        LINK,
+        "http://localhost:8080/practice#e2,e8,d3h,f6v,e3",
+        "https://e2.example/review/game?ply=3&side=1#e2,e8,d3h,f6v,e3",
+        "https://play.example/practice/?next=/match/a1#e2%2Ce8%2cd3h%20f6v,%20e3",
+        "play.example/review/game#e2, e8, d3h, f6v, e3",
+        "/review/game#e2,e8,d3h,f6v,e3",
+        &LINK.to_uppercase(),
+    ] {
+        for (before, after) in
+            [("", ""), (" \n\t", "\r\n"), ("<", ">."), ("\"", "\""), ("'", "'"), ("“", "”")]
+        {
+            assert_eq!(read(format!("{before}{text}{after}")), GAME, "{before}{text}{after}");
+        }
+    }
+    let illegal = "https://play.example/practice#e3h,e3v";
+    assert_eq!(fault(illegal), (2, "e3v".into(), Fault::Illegal(Illegal::Crosses)));
+}
+
+#[test]
+fn a_link_without_actions_is_refused_with_what_to_do() {
+    for path in ["/review/b7o3hs5m9e0ik", "/match/b7o3hs5m9e0ik/", "/review/e2?ply=3", "/match/e2#e2"] {
+        let said = message(&format!("<https://play.example{path}>\n"));
+        assert!(said.starts_with("this link only names a match") && said.contains("open it"), "{said}");
+    }
+    for path in ["/review/game", "/review/game?ply=2#", "/practice", "/practice/game"] {
+        assert!(message(&format!("https://play.example{path}")).starts_with("this link holds no actions"));
+    }
+}
+
+#[test]
+fn our_own_json_and_links_need_no_note_on_which_way_round_they_are() {
+    let note = |text: &str| record::parse_text(text).unwrap().note;
+    assert_eq!([note(r#"{"actions": ["c6h"]}"#), note("/review/game#c6h")], [None; 2]);
+    assert_eq!(note(r#"{"historyCsv": "hc6"}"#), Some(Note::BarricadesAlone));
+}
+
+#[test]
+fn json_and_links_are_read_as_windows_and_web_pages_hand_them_over() {
+    for text in [MATCH, HISTORY, LINK] {
+        let saved = format!("\u{feff}{}\r\n\u{1a}", text.replace('\n', "\r\n").replace(' ', "\u{a0}"));
+        assert_eq!(read(&saved), GAME);
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            for text in [text, &saved] {
+                assert_eq!(read(text.encode_utf16().flat_map(to_bytes).collect::<Vec<_>>()), GAME);
+            }
+        }
+    }
+    assert_eq!(read(b"{\"white\": \"Zo\xeb\", \"historyCsv\": \"e2\"}"), "e2");
+}
+
+#[test]
+fn a_comment_or_a_link_above_a_record_is_still_only_that() {
+    for above in [
+        "{}",
+        "{note: a quick game}",
+        r#"{"Quick" game}"#,
+        r#"{"actions": ["d1"]}"#,
+        "{never closed: a title",
+        "https://play.example/match/b7o3hs5m9e0ik",
+        "https://play.example/practice",
+    ] {
+        assert_eq!(read(format!("{above}\n{GAME}")), GAME, "{above}");
+        assert_eq!(fault(&format!("{above}\ne2 x9")), (2, "x9".into(), Fault::Unreadable), "{above}");
+    }
+    assert_eq!(read(format!("{{\"one quote}} {GAME}")), GAME);
+}
+
+#[test]
+fn a_megabyte_of_json_is_read() {
+    let rounds = MAX_BYTES / 25;
+    let text = format!("{{\"actions\": [{}\"e2\"]}}", "\"d1\",\n\"d9\",\n\"e1\",\n\"e9\",\n".repeat(rounds));
+    assert_eq!(record::parse_text(&text).unwrap().actions.len(), 4 * rounds + 1);
+}
+
 #[test]
 fn openings_are_named_either_way_round() {
     let named = |actions: &str| Opening::of(line::replay(actions.split_whitespace()).unwrap().actions());

@@ -105,7 +105,7 @@ export class Engine {
   }
 
   /**
-   * Reads a record in any of the usual styles.
+   * Reads a record in any of the usual styles, a game's JSON, or a link that holds a game.
    * @param {string} record
    * @returns {ParsedRecord}
    */

@@ -1,4 +1,4 @@
-//! Game records as people write them, in any of the usual styles.
+//! Game records as people write them, in any of the usual styles, and as programs hand them over.
 //!
 //! ```
 //! use barricade_engine::record;
@@ -9,6 +9,8 @@
 //! ```
 
 mod encoding;
+mod json;
+mod link;
 mod spelling;
 mod trimmings;
 mod words;
@@ -51,8 +53,29 @@ pub enum RecordError {
     #[error("the record holds no action; write them like 1. e2 e8 2. e3h")]
     Empty,
     /// `number` counts actions from 1, and `text` is the action as it was written.
-    #[error("action {number} (\"{text}\", line {line}): {fault}")]
+    ///
+    /// JSON or a link may be refused before any action is reached. Then `number` and `line` are 0, and `text`
+    /// is the whole message.
+    #[error(fmt = describe_action)]
     Action { number: usize, line: usize, text: String, fault: Fault },
+}
+
+fn describe_action(
+    number: &usize,
+    line: &usize,
+    text: &str,
+    fault: &Fault,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    match number {
+        0 => f.write_str(text),
+        _ => write!(f, "action {number} (\"{text}\", line {line}): {fault}"),
+    }
+}
+
+/// A fault in what holds the actions. It has no variant of its own, since a released enum may not gain one.
+fn refusal(message: impl Into<String>) -> RecordError {
+    RecordError::Action { number: 0, line: 0, text: message.into(), fault: Fault::Unreadable }
 }
 
 /// What is wrong with one action of a record.
@@ -91,9 +114,18 @@ fn check_size(bytes: &[u8]) -> Result<(), RecordError> {
 }
 
 fn read(text: &str) -> Result<Record, RecordError> {
+    // Words come before links, since a link may be the title above a record.
+    json::read(text)
+        .unwrap_or_else(|| read_words(text).or_else(|error| link::read(text).unwrap_or(Err(error))))
+}
+
+fn read_words(text: &str) -> Result<Record, RecordError> {
     let text = words::normalize(text);
-    let words = words::split(&text);
-    let written = trimmings::actions_among(&words);
+    play(&trimmings::actions_among(&words::split(&text)))
+}
+
+/// Plays words that each stand for one action.
+fn play(written: &[&Word<'_>]) -> Result<Record, RecordError> {
     let spellings: Vec<Spelling> = written.iter().map_while(|word| Spelling::read(word.text)).collect();
     let from_rank_9 = starts_on_rank_9(&spellings);
 

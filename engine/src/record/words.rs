@@ -26,6 +26,11 @@ fn plain(c: char) -> Option<char> {
     }
 }
 
+/// Drops invisible characters, and makes a space of the unusual ones that copying from a web page brings.
+pub(super) fn visible(c: char) -> Option<char> {
+    plain(c).map(|usual| if !c.is_ascii() && usual.is_whitespace() { ' ' } else { c })
+}
+
 pub(super) fn split(text: &str) -> Vec<Word<'_>> {
     let closers = closers(text);
     // Brackets round everything are a list, as in JSON, and not a comment.

@@ -69,8 +69,8 @@ pub fn read_record(request: &[u8]) -> Json {
         ]),
         Err(error) => {
             let (number, text) = match &error {
+                RecordError::TooLarge | RecordError::Empty | RecordError::Action { number: 0, .. } => None,
                 RecordError::Action { number, text, .. } => Some((Json::plain(number), Json::text(text))),
-                RecordError::TooLarge | RecordError::Empty => None,
             }
             .unzip();
             Json::object(&[
