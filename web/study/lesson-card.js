@@ -8,48 +8,73 @@ import { announcePreview, announceRefusal } from "../table/feedback.js";
 import { engine, explain } from "../table/rules.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 import { playOnUrl } from "./links.js";
+import { linesOf } from "./openings.js";
+import { tickFor } from "./ticks.js";
 
-const REPLY_MS = 450;
+// Longer than a double click, whose second half must not be taken for blue's next action.
+const REPLY_MS = 550;
+const BLUE = 0;
+
+/** Like "c1v, d1v or e1v". @param {string[]} actions */
+const anyOf = (actions) => actions.join(", ").replace(/, (\w+)$/, " or $1");
 
 /**
- * @param {{title: string, text: string}} about
- * @param {{act(action: string): void, refused?(action: string): void}} handlers
- * @param {HTMLElement[]} buttons
+ * @typedef {object} CardParts
+ * @property {string} title
+ * @property {string[]} texts
+ * @property {string[]} statuses The longest that it may show. Room is kept for them, so that nothing below moves.
+ * @property {HTMLElement[]} buttons
+ * @property {(action: string) => void} act
+ * @property {(action: string) => void} [tried] An illegal action was tried on purpose.
  */
-function card({ title, text }, handlers, buttons) {
+
+/** @param {CardParts} parts @param {AbortSignal} signal */
+function card({ title, texts, statuses, buttons, act, tried }, signal) {
   /** @type {string[]} */
   let shown = [];
   const board = new Board();
   const { confirmBar } = makePlayable(board, (action) => explain(shown, action, ["your own", "red's"]), {
     acted(action) {
       play(isBarricade(action) ? "barricade" : "pawn");
-      handlers.act(action);
+      act(action);
     },
     refused(action, reason) {
-      handlers.refused?.(action);
+      tried?.(action);
       announceRefusal(reason);
     },
     previewed(preview) {
-      if (preview.reason) handlers.refused?.(preview.address);
+      if (preview.by === "touch") {
+        dock.classList.add("touched");
+        // A finger cannot confirm an illegal barricade, so its tap is the try. A mouse or a key may be passing by.
+        if (preview.reason) tried?.(preview.address);
+      }
       announcePreview(preview);
     },
   });
-  const task = h("p", { class: "task", role: "status" });
-  const foot = h("div", { class: "lesson-foot" }, confirmBar, h("div", { class: "row" }, buttons));
+  // The bar has a place of its own, which stays when the bar goes: a second tap there meets nothing.
+  const dock = h("div", { class: "lesson-dock" }, confirmBar, h("p", {}, "Tap the board, then confirm here."));
+  const status = h("p", { role: "status" });
+  const room = statuses.map((text) => h("span", { "data-room": `✓ ${text}`, "aria-hidden": "true" }));
+  const tick = tickFor(title, signal);
   return {
     root: h(
       "section",
       { class: "lesson card" },
-      h("h2", {}, title),
-      h("p", { class: "soft" }, text),
-      task,
-      board.root,
-      foot,
+      h("div", { class: "lesson-head" }, h("h2", {}, title), tick.root),
+      h(
+        "div",
+        { class: "lesson-text soft" },
+        texts.map((text) => h("p", {}, text)),
+      ),
+      h("div", { class: "task" }, status, room),
+      h("div", { class: "lesson-stage" }, board.root, dock),
+      h("div", { class: "lesson-foot row" }, buttons),
     ),
     /** @param {string} text @param {boolean} [solved] */
     setStatus(text, solved = false) {
-      setText(task, solved ? `✓ ${text}` : text);
-      task.classList.toggle("gain", solved);
+      setText(status, solved ? `✓ ${text}` : text);
+      status.classList.toggle("gain", solved);
+      if (solved) tick.earn();
     },
     /** @param {string[]} actions @param {{playable?: boolean, routes?: boolean, hint?: string}} view */
     show(actions, { playable, routes, hint }) {
@@ -68,59 +93,93 @@ function card({ title, text }, handlers, buttons) {
   };
 }
 
-/** @param {import("./lessons.js").Lesson} lesson @param {boolean} strategy Whether routes are counted, and the bot is offered. */
-export function lessonCard(lesson, strategy) {
+/**
+ * @param {import("./lessons.js").Lesson} lesson
+ * @param {boolean} strategy Whether routes are counted, and the bot is offered.
+ * @param {AbortSignal} signal
+ */
+export function lessonCard(lesson, strategy, signal) {
   const setup = lesson.setup.split(" ");
   const answers = lesson.answers.split(" ");
   const playOn = linkButton("Play on against the bot", "", "small");
   const buttons = [button("Reset", () => reset(), "small"), button("Show me", () => reset(answers[0]), "small")];
-  /** @param {string} action */
-  const refused = (action) => answers.includes(action) && setStatus(lesson.praise, true);
-  const { root, setStatus, show } = card(lesson, { act, refused }, strategy ? [...buttons, playOn] : buttons);
+  const { root, setStatus, show } = card(
+    {
+      title: lesson.title,
+      texts: [lesson.text],
+      statuses: [lesson.task, outcome(true, 88, 88), outcome(false, 88, 88)],
+      buttons: strategy ? [...buttons, playOn] : buttons,
+      act,
+      tried: (action) => answers.includes(action) && setStatus(lesson.praise, true),
+    },
+    signal,
+  );
+
+  /** @param {boolean} solved @param {number} mine @param {number} theirs */
+  function outcome(solved, mine, theirs) {
+    const count = strategy ? ` Blue needs ${plural(mine, "step")}, red ${theirs}.` : "";
+    return solved ? lesson.praise + count : `Legal, but not the answer.${count} Press Reset to try again.`;
+  }
 
   /** @param {string} [hint] */
   function reset(hint) {
     show(setup, { playable: true, hint });
     setStatus(hint ? `Try ${hint}.` : lesson.task);
-    playOn.href = playOnUrl(setup);
+    playOn.href = playOnUrl(setup, BLUE);
   }
 
   /** @param {string} action */
   function act(action) {
-    const [mine, theirs] = show([...setup, action], { routes: strategy }).routes;
-    const count = strategy ? ` Blue needs ${plural(mine.length, "step")}, red ${theirs.length}.` : "";
+    const { routes, winner } = show([...setup, action], { routes: strategy });
     const solved = answers.includes(action);
-    setStatus(solved ? lesson.praise + count : `Legal, but not the answer.${count} Press Reset to try again.`, solved);
-    playOn.href = playOnUrl([...setup, action]);
+    setStatus(outcome(solved, routes[0].length, routes[1].length), solved);
+    playOn.href = playOnUrl(winner === null ? [...setup, action] : setup, BLUE);
   }
   reset();
   return root;
 }
 
-/** @param {import("./lessons.js").Opening} opening */
-export function openingCard(opening) {
-  const line = opening.line.split(" ");
-  let ply = 0;
+/** @param {import("./lessons.js").Opening} opening @param {AbortSignal} signal */
+export function openingCard({ name, text, verdict }, signal) {
+  const lines = linesOf(name);
+  /** @type {string[]} */
+  let played = [];
   let replyTimer = 0;
-  const buttons = [
-    button("Play it through", () => showPly(0), "small"),
-    linkButton("Play on against the bot", playOnUrl(line), "small"),
-  ];
-  /** @param {string} action */
-  const act = (action) =>
-    action === line[ply] ? showPly(ply + 1) : setStatus(`This opening goes on with ${line[ply]}.`);
-  const { root, setStatus, show } = card(opening, { act }, buttons);
+  const playOn = linkButton("Play on against the bot", "", "small");
+  /** @param {string[]} line */
+  const named = (line) => `${name}: ${line.join(" ")}`;
+  /** @param {string[]} actions */
+  const goesOn = (actions) => `This opening goes on with ${anyOf(actions)}.`;
+  const { root, setStatus, show } = card(
+    {
+      title: `The ${name}`,
+      texts: verdict ? [text, verdict] : [text],
+      statuses: [...lines.map(named), goesOn(lines.map((line) => line[line.length - 1]))],
+      buttons: [button("Play it through", () => showAfter([]), "small"), playOn],
+      act: (action) =>
+        choices().includes(action) ? showAfter([...played, action], true) : setStatus(goesOn(choices())),
+    },
+    signal,
+  );
 
-  /** @param {number} next */
-  function showPly(next) {
+  const openLines = () => lines.filter((line) => played.every((action, ply) => action === line[ply]));
+  const choices = () => [...new Set(openLines().flatMap((line) => line[played.length] ?? []))];
+
+  /** @param {string[]} actions @param {boolean} [byPlayer] Whether the player got here, and was not just shown it. */
+  function showAfter(actions, byPlayer = false) {
     clearTimeout(replyTimer);
-    ply = next;
-    const playable = ply < line.length && ply % 2 === 0;
-    const position = show(line.slice(0, ply), { playable, hint: playable ? line[ply] : undefined });
-    if (ply === line.length) setStatus(`${position.opening}: ${opening.line}`);
-    else if (playable) setStatus(`Play ${line[ply]}.`);
-    else replyTimer = setTimeout(showPly, REPLY_MS, ply + 1);
+    played = actions;
+    const next = choices();
+    const playable = next.length > 0 && played.length % 2 === BLUE;
+    show(played, { playable, hint: playable ? next[0] : undefined });
+    playOn.href = playOnUrl(openLines()[0], BLUE);
+    if (!next.length) setStatus(named(played), byPlayer);
+    else if (playable) setStatus(`Play ${anyOf(next)}.`);
+    else {
+      setStatus(`Red answers ${next[0]}.`);
+      replyTimer = setTimeout(showAfter, REPLY_MS, [...played, next[0]], true);
+    }
   }
-  showPly(line.length);
+  showAfter(lines[0]);
   return root;
 }

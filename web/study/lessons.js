@@ -33,7 +33,7 @@ export const RULES = [
     title: "Or build",
     text: "Instead of moving, place one of your ten barricades. It is two squares long, blocks both players, never moves, and may not overlap or cross another.",
     setup: "e2 e8",
-    task: "Place a barricade in the groove just in front of the red pawn.",
+    task: "Place a barricade that blocks red's next step forward.",
     answers: "d7h e7h",
     praise: "Red now has to walk round it.",
   },
@@ -95,46 +95,51 @@ export const STRATEGY = [
     title: "Watch the jump",
     text: "A jump gains a square, so as the pawns close in, work out who will get it. A barricade behind the pawn that would be jumped denies it.",
     setup: "e2 e8 e3 e7 e4 e6 e5 e6h",
-    task: "Red has denied your jump, and is about to jump you. Deny it.",
+    task: "Red has denied your jump, and is about to jump you. Deny it with a barricade behind your pawn.",
     answers: "d4h e4h",
-    praise: "Now red can only land beside you.",
+    praise: "Now red can only jump to your side.",
   },
   {
     title: "Do not mirror",
     text: "Copying the opponent's barricades keeps the race level and gains nothing. Build on the side that they are not using.",
-    setup: "e2 e8 d2 a4h c2 b6h",
-    task: "Red has built on the left. Build on the right, in red's way and not in yours.",
-    answers: "e1h e2h e3h e4h e5h e6h e7h",
+    setup: "e2 e8 d2 e7 c2 a5h c3 a7h",
+    task: "Red has built on the left. Build within files e to i, so that red's route grows and yours does not.",
+    answers: "e6h e5h e4h e3h e2h e1h",
     praise: "That costs red a step, and you nothing.",
   },
   {
     title: "One route for you, many for them",
     text: "A last route cannot be closed, so it is safe. Leave the opponent several that you can still close, and yourself one that they cannot.",
     setup: "e2 b5h e3 d5h d3 f5h c3 f9 b3 f8",
-    task: "Red could close your gap on the left. Make it the only one.",
+    task: "Red could still close your gap on the left. Make it the only gap.",
     answers: "h5h",
     praise: "Your gap must now stay open, and red has to come all the way over to it.",
   },
 ];
 
-/** @typedef {{title: string, text: string, line: string}} Opening */
+/**
+ * @typedef {object} Opening
+ * @property {string} name Its lines are under this name in openings.js.
+ * @property {string} text
+ * @property {string} [verdict] Which of its actions review dislikes, if any.
+ */
 
 /** @type {Opening[]} */
 export const OPENINGS = [
   {
-    title: "The Reed",
-    text: "Blue opens with c6h and f6h: two barricades three ranks in front of red, with one gap in the middle.",
-    line: "c6h e8 f6h",
+    name: "Reed",
+    text: "Blue opens with c6h and f6h, in either order: two barricades three ranks in front of red, with one gap in the middle.",
+    verdict: "Review counts c6h and f6h as mistakes: the bot would rather step forward.",
   },
   {
-    title: "The Reed, countered",
-    text: "Red answers each of those barricades by closing a flank, with a6h and h6h. Each player is left with one route.",
-    line: "c6h a6h f6h h6h",
+    name: "Reed, countered",
+    text: "Red answers each of those barricades by closing the flank beside it, with a6h and h6h. Each player is left with one route.",
+    verdict: "Review counts c6h, f6h, a6h and h6h as mistakes: the bot would rather step forward.",
   },
   {
-    title: "The Shiller",
+    name: "Shiller",
     text: "Both pawns take three steps, then blue builds on its own baseline: c1v, d1v, e1v or f1v. Red gets two routes, and blue keeps one.",
-    line: "e2 e8 e3 e7 e4 e6 c1v",
+    verdict: "Review counts c1v, d1v, e1v and f1v as mistakes: the bot would rather play e3h.",
   },
 ];
 
