@@ -53,6 +53,8 @@ function card({ title, texts, statuses, buttons, act, tried }, signal) {
   });
   // The bar has a place of its own, which stays when the bar goes: a second tap there meets nothing.
   const dock = h("div", { class: "lesson-dock" }, confirmBar, h("p", {}, "Tap the board, then confirm here."));
+  // A phone passes a tap on something that takes no clicks to the nearest thing that does.
+  dock.addEventListener("click", () => {});
   const status = h("p", { role: "status" });
   const room = statuses.map((text) => h("span", { "data-room": `✓ ${text}`, "aria-hidden": "true" }));
   const tick = tickFor(title, signal);
