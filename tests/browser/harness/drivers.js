@@ -83,9 +83,14 @@ async function newSession(url, options) {
 const LAUNCHERS = {
   async Firefox() {
     const binary = find("firefox-esr");
-    // Automation turns off updates, telemetry and the other background requests, all but remote settings.
-    const prefs = { "services.settings.server": "data:,#remote-settings-dummy/v1" };
-    // Without this, a release build ignores that preference.
+    const prefs = {
+      // Automation turns off updates, telemetry and the other background requests, all but remote settings.
+      "services.settings.server": "data:,#remote-settings-dummy/v1",
+      // A fine pointer that hovers. Headless, Firefox reports none, and gets the styles for touch.
+      "ui.primaryPointerCapabilities": 6,
+      "ui.allPointerCapabilities": 6,
+    };
+    // Without this, a release build keeps its own server for remote settings.
     const env = { MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" };
     const { log, ready } = start("geckodriver", ["--port=0"], { env });
     const [, host] = await ready((log) => /Listening on (\S+)\n/.exec(log));
