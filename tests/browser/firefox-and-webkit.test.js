@@ -107,3 +107,42 @@ for (const browser of BROWSERS) {
     await page.shown(".result", "bot reached the goal");
   });
 }
+
+/** Runs in the page. Counted at the server, the dials that Firefox holds back would be missed. */
+function countTries() {
+  const tries = (window.testTries = { dials: 0, failures: 0 });
+  const { fetch, WebSocket } = window;
+  window.WebSocket = class extends WebSocket {
+    constructor(...args) {
+      super(...args);
+      tries.dials++;
+      this.addEventListener("error", () => tries.failures++);
+    }
+  };
+  window.fetch = (...args) => {
+    const answer = fetch.apply(window, args);
+    answer.catch(() => tries.failures++);
+    return answer;
+  };
+}
+
+test("Firefox, which holds a dial back longer after each that failed, is not made to dial in an outage", async (t) => {
+  const { page, rival, cut, mend } = await midMatch(t, "Firefox");
+  const tries = () => page.run(() => window.testTries);
+  const retryNow = () => page.run(() => window.dispatchEvent(new Event("online")));
+  await page.run(countTries);
+  await cut();
+  await until("twenty failed tries", async () => {
+    await retryNow();
+    return (await tries()).failures >= 20;
+  });
+  const { dials } = await tries();
+  assert.ok(dials <= 1, `the page dialled ${dials} times while nothing answered`);
+
+  mend();
+  await retryNow();
+  await page.click("e3");
+  await rival.act("e7");
+  await page.listed(["e2", "e8", "e3", "e7"]);
+  assert.ok((await tries()).dials > dials, "the dial that got through was counted");
+});
