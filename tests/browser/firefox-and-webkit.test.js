@@ -70,6 +70,8 @@ for (const browser of BROWSERS) {
 
     await findMatch(page);
     await page.press("Resign");
+    const { height } = await (await page.shown("dialog")).getRect();
+    assert.ok(height < 400, `the dialog is stretched to ${height} px`);
     await page.press("Resign", "dialog button");
     await page.shown(".result", "You lost");
     await page.shown(".result", "By resignation");
