@@ -7,6 +7,12 @@ import { until } from "./processes.js";
 
 /** Firefox logs a failed socket as an error of the script that dialled it. */
 const SOCKET_ERRORS = /(connection to|server at) ws:/;
+/** The driver made no click: the control was drawn again meanwhile, or takes no presses for the moment. */
+const NOT_YET = [
+  error.StaleElementReferenceError,
+  error.ElementClickInterceptedError,
+  error.ElementNotInteractableError,
+];
 
 /** Runs in the page. WebKit's driver has no log, and cannot run this before the page has loaded. */
 function recordProblems() {
@@ -67,10 +73,13 @@ export async function open(t, browser, site, path, { account } = {}) {
   const press = (name, selector = "button, a") =>
     until(`a press on ${name}`, async () => {
       const element = await shown(selector, name, true);
-      // The page may draw the control again between the two commands, and then no click was made.
       return element.click().then(
         () => true,
-        (failure) => assert.ok(failure instanceof error.StaleElementReferenceError, failure),
+        (failure) =>
+          assert.ok(
+            NOT_YET.some((kind) => failure instanceof kind),
+            failure,
+          ),
       );
     });
   /** As much of a Playwright page as `pointOf` uses. */
@@ -96,7 +105,11 @@ export async function open(t, browser, site, path, { account } = {}) {
     },
     async click(address) {
       await shown(".board.active");
-      await clickAt(await pointOf(scope, address));
+      const point = await until(`the board to take a click on ${address}`, async () => {
+        const point = await pointOf(scope, address);
+        return (await run(({ x, y }) => Boolean(document.elementFromPoint(x, y)?.closest(".board")), point)) && point;
+      });
+      await clickAt(point);
     },
     async type(address) {
       await shown(".board.active");
