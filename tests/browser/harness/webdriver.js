@@ -62,9 +62,11 @@ export async function open(t, browser, site, path, { account } = {}) {
       .sendKeys(...keys)
       .perform();
 
+  // In two steps: Firefox sends no event for a move to where the last one ended, even on another screen.
   const clickAt = ({ x, y }) =>
     driver
       .actions({ async: true })
+      .move({ x: Math.round(x) + 1, y: Math.round(y), duration: 0 })
       .move({ x: Math.round(x), y: Math.round(y), duration: 0 })
       .press()
       .release()
