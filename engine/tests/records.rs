@@ -327,6 +327,7 @@ fn review_and_practice_links_are_read() {
         LINK,
         "http://localhost:8080/practice#e2,e8,d3h,f6v,e3",
         "https://e2.example/review/game?ply=3&side=1#e2,e8,d3h,f6v,e3",
+        "https://play.example/review/b7o3hs5m9e0ik?ply=3#e2,e8,d3h,f6v,e3",
         "https://play.example/practice/?next=/match/a1#e2%2Ce8%2cd3h%20f6v,%20e3",
         "play.example/review/game#e2, e8, d3h, f6v, e3",
         "/review/game#e2,e8,d3h,f6v,e3",

@@ -56,9 +56,23 @@ fn replay_prints_a_record_as_addresses() {
 }
 
 #[test]
+fn replay_reads_what_programs_hand_over() {
+    for record in [
+        r#"{"match": "b7o3hs5m9e0ik", "actions": ["e2", "e8", "d3h"], "result": null}"#,
+        r#"{"boardSize": 9, "historyCsv": "e2,e8,hd3"}"#,
+        "https://play.example/review/game?ply=1&side=0#e2,e8,d3h\n",
+        "https://play.example/review/b7o3hs5m9e0ik#e2,e8,d3h\n",
+    ] {
+        let output = run(&["replay", "-"], record.as_bytes());
+        assert_eq!(String::from_utf8_lossy(&output.stdout), "e2 e8 d3h\n", "{output:?}");
+    }
+}
+
+#[test]
 fn a_failing_command_says_why_on_standard_error() {
     for (args, input, cause) in [
         (&["replay", "-"][..], "e2 e8 e5", "e5"),
+        (&["replay", "-"], r#"{"moves": []}"#, "historyCsv"),
         (&["replay", "absent.txt"], "", "absent.txt"),
         (&["dance"], "", "dance"),
     ] {

@@ -19,6 +19,7 @@ pub(super) fn read(text: &str) -> Option<Result<Record, RecordError>> {
     let segments: Vec<_> = address.split('?').next()?.trim_end_matches('/').split('/').collect();
     Some(match segments[..] {
         [.., _, "review" | "practice", "game"] | [.., _, "practice" | "review"] => game(fragment),
+        [.., _, "review", _] if !fragment.is_empty() => game(fragment),
         [.., _, "review" | "match", _] => Err(refusal(
             "this link only names a match, and holds no actions; open it, and copy the record from its review",
         )),
