@@ -145,7 +145,7 @@ test("a page loaded while the proxy has no node comes back by itself", async (t)
   const proxy = await startHaproxy([0, 1].map(() => ({ url: balancer.url, ops: lone.ops })));
   await until("the proxy's refusal", async () => (await fetch(proxy.url)).status >= 500);
   const page = await visit(t, proxy, "/", { expected });
-  await page.getByText("This page keeps trying").waitFor();
+  assert.equal(await page.locator("#header").count(), 0, "the page is the proxy's");
   balancer.reset();
   await showsHome(page);
 });

@@ -264,6 +264,7 @@ def test_a_draining_node_is_taken_out_and_keeps_its_sockets(site: Site, redis: s
     nodes[1].process.terminate()
     proxy.logged("has no server available")
     assert_refusal(client.ask(SESSION), 503, "unavailable", "not ready")
+    assert client.ask("/").headers["Refresh"] == "3"
     for player in players:
         assert_alive(player)
 
