@@ -8,14 +8,14 @@ import { isMistake } from "../../web/study/analysis.js";
 import { OPENINGS, RULES, STRATEGY } from "../../web/study/lessons.js";
 import { linesOf, taughtOpening } from "../../web/study/openings.js";
 import { click, myTurn, pointOf } from "./harness/board.js";
-import { PHONE, press, sees, visit } from "./harness/browser.js";
+import { PHONE, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
+import { assertFits, doubleTextSize } from "./harness/layout.js";
 import { ROOT, startNode } from "./harness/processes.js";
 
 const node = await startNode();
 const wasm = await WebAssembly.instantiate(readFileSync(join(ROOT, "web/engine/engine.wasm")));
 const engine = new Engine(wasm.instance);
 
-const SMALL_PHONE = { ...PHONE, viewport: { width: 320, height: 568 } };
 const CHAPTERS = [
   ["Rules", RULES],
   ["Strategy", STRATEGY],
@@ -365,13 +365,7 @@ test("ticks outlast Reset, other screens and a reload, and two tabs keep each ot
   assert.deepEqual(await ticked(page), [first.title]);
 });
 
-/** The header is clipped: if it overflowed, the phone would zoom out, and Learn be judged at another size. */
-async function onPhone(t, path, device) {
-  const page = await visit(t, node, path, { device });
-  await page.locator("#header").evaluate((header) => (header.style.contain = "paint"));
-  await page.waitForFunction((width) => innerWidth === width, device.viewport.width);
-  return page;
-}
+const onPhone = (t, path, device) => visit(t, node, path, { device });
 
 /** Where the card's board and own buttons are on the screen, and what it shows. */
 const look = (card) =>
@@ -495,36 +489,30 @@ test("the second tap of a double tap on Play on or Next does not reach the next 
   assert.ok((await delivered(5)) > 2, "a later tap counts");
 });
 
-test("nothing in Learn overflows sideways at 320 px, or with text of twice the size", async (t) => {
-  const page = await onPhone(t, "/learn", PHONE);
-  const overflowing = (width) =>
-    page.locator(".learn").evaluate(
-      (learn, width) =>
-        [learn, ...learn.querySelectorAll(":not(svg *)")]
-          .filter((each) => {
-            const { left, right } = each.getBoundingClientRect();
-            return left < 0 || right > width || (each.clientWidth > 0 && each.scrollWidth > each.clientWidth + 1);
-          })
-          .map((each) => `${each.className}: ${each.textContent.slice(0, 30)}`),
-      width,
-    );
-  for (const [{ viewport }, fontSize] of [
-    [SMALL_PHONE, "16px"],
-    [PHONE, "32px"],
-  ]) {
-    await page.setViewportSize(viewport);
-    await page.evaluate((size) => (document.documentElement.style.fontSize = size), fontSize);
-    for (const chapter of ["Questions", "Openings", "Strategy", "Rules"]) {
-      await page.locator(".tabs").getByText(chapter).dispatchEvent("click");
-      await page.locator(".tabs [aria-current]", { hasText: chapter }).waitFor();
-      assert.deepEqual(await overflowing(viewport.width), [], `${chapter}, ${fontSize}`);
-    }
+test("the confirm bar fits at 320 px, and with text of twice the size", async (t) => {
+  for (const options of [{ device: SMALL_PHONE }, { device: PHONE, prepare: doubleTextSize }]) {
+    const page = await visit(t, node, "/learn", options);
+    const card = page.locator(".lesson").first();
     for (const address of ["e9", "b5h"]) {
-      const card = page.locator(".lesson").first();
       const { x, y } = await pointOf(card, address);
       await page.touchscreen.tap(x, y);
       await card.locator(".confirm-bar", { hasText: address }).waitFor();
-      assert.deepEqual(await overflowing(viewport.width), [], `confirming ${address}, ${fontSize}`);
+      await assertFits(page, address);
     }
   }
+});
+
+test("a board that takes no action says what to press", async (t) => {
+  const page = await visit(t, node, "/learn/openings");
+  const reed = cardOf(page, "The Reed");
+  await click(reed, "e2");
+  await reed.getByText("Press Play it through to try this opening.").waitFor();
+  await buttonOf(reed, "Play it through").click();
+  await reed.getByText("Press Play it through to try this opening.").waitFor({ state: "detached" });
+});
+
+test("review says so where it dislikes an action that Learn teaches", async (t) => {
+  const page = await visit(t, node, "/review/game?ply=0#c6h,e8,f6h");
+  await sees(page, /Learn teaches c6h in the Reed, but the engine prefers \w+\./);
+  await sees(page, "(taught in Learn)");
 });

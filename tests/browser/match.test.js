@@ -175,8 +175,8 @@ test("beating a player named You is a win, for the winner and for a spectator", 
   const [mine, spectators] = [await visit(t, node, path, { account: me }), await visit(t, node, path)];
   await Promise.all([mine, spectators].map((page) => sees(page, "Ranked match")));
   rival.resign();
-  assert.match(await result(mine), /^You won\s+By resignation: You gave up/);
-  assert.match(await result(spectators), new RegExp(`^${me.name} won\\s+By resignation: You gave up`));
+  assert.match(await result(mine), /^You won\s+By resignation: “You” gave up/);
+  assert.match(await result(spectators), new RegExp(`^${me.name} won\\s+By resignation: “You” gave up`));
 });
 
 test("a reload, a second tab and Home all show the live match", async (t) => {

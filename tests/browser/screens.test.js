@@ -1,12 +1,13 @@
-// Every screen, on a desk and on a phone, in light and dark: accessible, and no wider than the window.
+// Every screen, on a desk and on phones, in light and dark, with big text and the widest names: accessible, and fitting.
 // With SCREENSHOTS set to a folder, it also saves a picture of each.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
 import { listed, myTurn, pointOf, tap } from "./harness/board.js";
-import { DESK, PHONE, press, sees, visit } from "./harness/browser.js";
-import { connect, newAccount, newMatch, pair, queued } from "./harness/players.js";
+import { DESK, PHONE, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
+import { assertFits, doubleTextSize } from "./harness/layout.js";
+import { connect, pair, queued } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
 const node = await startNode({ settings: { "matchmaking.wave_ms": 20, "limits.messages_per_sec": 1000 } });
@@ -16,8 +17,14 @@ async function playOut(peers) {
   for (const [ply, action] of GAME.entries()) await peers[ply % 2].act(action);
 }
 
-const arrive = async (name) => connect(node, await newAccount(node, name));
-const [me, rival] = [await arrive("ada"), await arrive("WolfgangAmadeusMoz")];
+let arrivals = 0;
+/** Has a name of the greatest length, in the widest letter. */
+async function arrive(rating = 1200) {
+  const name = "W".repeat(19) + String.fromCharCode(65 + arrivals++);
+  const { token } = await node.admin("players", { name, rating });
+  return connect(node, { token, name });
+}
+const [me, rival] = [await arrive(), await arrive()];
 for (const loser of [rival, rival, me, rival]) {
   const peers = await pair(me, rival);
   await playOut(peers);
@@ -25,17 +32,20 @@ for (const loser of [rival, rival, me, rival]) {
   await Promise.all([me, rival].map((peer) => peer.next("ended")));
 }
 const replayed = me.match.match;
-const watched = await newMatch(node);
+const watched = await pair(await arrive(), await arrive());
 await playOut(watched);
 
-/** Contrast depends on the theme, and each device is audited in a different one. */
-function inspector(page, device, theme) {
+async function assertAccessible(page, screen) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  const findings = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  assert.deepEqual(findings, [], screen);
+}
+
+function inspector(page, device, theme, isAudited) {
   return async (screen) => {
-    if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-    const findings = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-    assert.deepEqual(findings, [], screen);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width, screen);
+    if (isAudited) await assertAccessible(page, screen);
+    await assertFits(page, screen);
     if (!process.env.SCREENSHOTS) return;
     for (const colorScheme of [theme === "dark" ? "light" : "dark", theme]) {
       await page.emulateMedia({ colorScheme });
@@ -56,14 +66,28 @@ async function open(page, href, words) {
   await sees(page, words);
 }
 
-for (const [name, device, colorScheme] of [
-  ["desk", DESK, "light"],
-  ["phone", PHONE, "dark"],
+// Contrast depends on the theme, and each audited device has a different one.
+for (const { name, device, colorScheme = "light", isAudited, hasBigText } of [
+  { name: "desk", device: DESK, isAudited: true },
+  { name: "phone", device: PHONE, colorScheme: "dark", isAudited: true },
+  { name: "small phone", device: SMALL_PHONE },
+  { name: "phone with big text", device: PHONE, hasBigText: true },
+  { name: "desk with big text", device: DESK, hasBigText: true },
 ]) {
+  async function begin(t, account) {
+    async function prepare(page) {
+      if (hasBigText) await doubleTextSize(page);
+      if (account) await page.clock.install();
+    }
+    const page = await visit(t, node, "/", { account, device, colorScheme, prepare });
+    const textSize = await page.evaluate(() => getComputedStyle(document.documentElement).fontSize);
+    assert.equal(textSize, hasBigText ? "32px" : "16px");
+    return { page, inspect: inspector(page, name.replaceAll(" ", "-"), colorScheme, isAudited) };
+  }
+
   test(`a visitor's screens are sound on a ${name}`, async (t) => {
-    const page = await visit(t, node, "/", { device, colorScheme });
-    const inspect = inspector(page, name, colorScheme);
-    const host = await arrive("grace");
+    const { page, inspect } = await begin(t);
+    const host = await arrive();
     host.send({ type: "invite" });
     const { invite } = await host.next("invited");
     for (const [screen, path, words] of [
@@ -96,10 +120,11 @@ for (const [name, device, colorScheme] of [
   });
 
   test(`a player's screens are sound on a ${name}`, async (t) => {
-    const prepare = (page) => page.clock.install();
-    const page = await visit(t, node, "/", { account: me, device, colorScheme, prepare });
-    const inspect = inspector(page, name, colorScheme);
+    const { page, inspect } = await begin(t, me);
     for (const [screen, path, words] of [
+      ["own-home", "/", "Elo"],
+      ["own-replay", `/match/${replayed}`, "By resignation"],
+      ["own-review", `/review/${replayed}`, "% to win"],
       ["ladder", "/ladder", "You are #"],
       ["profile", `/player/${me.name}`, "Matches"],
       ["account", "/account", "Delete the account"],
@@ -119,10 +144,7 @@ for (const [name, device, colorScheme] of [
     await open(page, "/practice", "Finding you a match…");
     await inspect("searching-behind");
 
-    const opponent = await connect(
-      node,
-      await newAccount(node, "WolfgangAmadeusMo", (await node.api("me", me)).player.rating),
-    );
+    const opponent = await arrive((await node.api("me", me)).player.rating);
     const peers = await pair(me, opponent);
     await playOut(peers);
     if (peers[1] === me) await opponent.act("e4");
@@ -145,6 +167,15 @@ for (const [name, device, colorScheme] of [
     back.send({ type: "rematch", match: back.match.match });
     await sees(page, "offers a friendly rematch");
     await inspect("rematch");
+    await open(page, "/learn", "Your opponent offers a rematch.");
+    await inspect("rematch-behind");
+    await pair(me, back);
+    await sees(page, "Ranked match");
+    await open(page, "/ladder", "Your match is under way.");
+    await inspect("match-behind");
+    back.resign();
+    await sees(page, "You won against");
+    await inspect("result-behind");
   });
 }
 

@@ -9,8 +9,10 @@ export function resultText({ players }, { winner, reason, uncounted }, seat) {
     return { title: "Both players left", detail: "Both connections dropped at once, and neither came back." };
   }
   const loser = 1 - winner;
+  // A player may be called You.
+  const names = players.map((player) => nameOf(player).replace(/^you$/i, "“$&”"));
   /** @param {number} each */
-  const name = (each, me = "You") => (each === seat ? me : nameOf(players[each]));
+  const name = (each, me = "You") => (each === seat ? me : names[each]);
   /** @type {Record<Result["reason"], string | undefined>} */
   const details = {
     goal: `${name(winner)} reached the goal.`,

@@ -1,7 +1,6 @@
 // Learn: the rules, strategy, openings and questions, a chapter to a URL.
 import { setTitle } from "../shell/page.js";
 import { notFound } from "../shell/router.js";
-import { dropSecondTap } from "../study/double-tap.js";
 import { lessonCard, openingCard } from "../study/lesson-card.js";
 import { OPENINGS, QUESTIONS, RULES, STRATEGY } from "../study/lessons.js";
 import { h, linkButton } from "../ui/dom.js";
@@ -68,7 +67,7 @@ export default function learn({ param, signal }) {
   );
   return h(
     "div",
-    { class: "page learn", onclick: dropSecondTap },
+    { class: "page learn" },
     h(
       "div",
       { class: "row apart" },

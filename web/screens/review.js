@@ -9,6 +9,7 @@ import { messagePage, setTitle } from "../shell/page.js";
 import { currentUrl, redirect, replaceUrl } from "../shell/router.js";
 import { analysisPanel, isMistake } from "../study/analysis.js";
 import { gameUrl, linkedGame, linkOptions, playOnUrl } from "../study/links.js";
+import { taughtOpening } from "../study/openings.js";
 import { practicePlayers } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
@@ -77,6 +78,8 @@ function reviewScreen({ actions, players, side, level }, { path, query, memory, 
     const blue = Math.round(100 * (finding?.evaluation ?? 0));
     let status = finding ? `${players[blue >= 50 ? 0 : 1].name}: ${Math.max(blue, 100 - blue)}% to win` : "Analysing…";
     if (hint) status = `${players[seatAt(ply)].name} played ${actions[ply]}. Better was ${hint}.`;
+    const taught = hint && taughtOpening(actions, ply);
+    if (taught) status = `Learn teaches ${actions[ply]} in the ${taught}, but the engine prefers ${hint}.`;
     if (won) status = `${players[winner].name} reached the goal`;
     table.update({ actions, players, status, seats: [], routes: true, hint });
     analysis.setCursor(ply);

@@ -5,6 +5,7 @@ import { lineChart } from "../shell/chart.js";
 import { engine } from "../table/rules.js";
 import { h, keyedFill } from "../ui/dom.js";
 import { analyse } from "./bot.js";
+import { taughtOpening } from "./openings.js";
 
 /** @import { Analysis } from "../engine/engine.js" */
 
@@ -50,10 +51,19 @@ export function analysisPanel(actions, table, signal) {
   function mistakeRow(index) {
     const { best, loss } = findings[index];
     const seat = seatAt(index);
+    const taught = taughtOpening(actions, index) && h("span", { class: "soft" }, " (taught in Learn)");
     const row = [
       pawnIcon(seat),
       h("span", { class: "sr-only" }, seat ? "Red" : "Blue"),
-      h("span", {}, `${Math.floor(index / 2) + 1}. `, h("b", {}, actions[index]), ", better ", h("b", {}, best)),
+      h(
+        "span",
+        {},
+        `${Math.floor(index / 2) + 1}. `,
+        h("b", {}, actions[index]),
+        ", better ",
+        h("b", {}, best),
+        taught,
+      ),
       h("span", { class: "soft numeric" }, `−${Math.round(100 * loss)}%`),
     ];
     return h("li", {}, h("button", { type: "button", onclick: () => table.show(index) }, row));

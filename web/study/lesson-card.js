@@ -3,6 +3,7 @@ import { Board, piecesAfter } from "../board/board.js";
 import { isBarricade } from "../board/geometry.js";
 import { makePlayable } from "../board/input.js";
 import { plural } from "../shell/format.js";
+import { announce } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { announcePreview, announceRefusal } from "../table/feedback.js";
 import { engine, explain } from "../table/rules.js";
@@ -25,11 +26,12 @@ const anyOf = (actions) => actions.join(", ").replace(/, (\w+)$/, " or $1");
  * @property {string[]} statuses The longest that it may show. Room is kept for them, so that nothing below moves.
  * @property {HTMLElement[]} buttons
  * @property {(action: string) => void} act
+ * @property {() => string} whyIdle What to say when the board is pressed while it takes no action.
  * @property {(action: string) => void} [tried] An illegal action was tried on purpose.
  */
 
 /** @param {CardParts} parts @param {AbortSignal} signal */
-function card({ title, texts, statuses, buttons, act, tried }, signal) {
+function card({ title, texts, statuses, buttons, act, tried, whyIdle }, signal) {
   /** @type {string[]} */
   let shown = [];
   const board = new Board();
@@ -49,6 +51,10 @@ function card({ title, texts, statuses, buttons, act, tried }, signal) {
         if (preview.reason) tried?.(preview.address);
       }
       announcePreview(preview);
+    },
+    pressedIdle() {
+      board.set({ note: whyIdle() });
+      announce(whyIdle());
     },
   });
   // The bar has a place of its own, which stays when the bar goes: a second tap there meets nothing.
@@ -89,6 +95,7 @@ function card({ title, texts, statuses, buttons, act, tried }, signal) {
         routes: routes ? position.routes : null,
         hint: hint ?? null,
         preview: null,
+        note: null,
       });
       return position;
     },
@@ -112,6 +119,7 @@ export function lessonCard(lesson, strategy, signal) {
       statuses: [lesson.task, outcome(true, 88, 88), outcome(false, 88, 88)],
       buttons: strategy ? [...buttons, playOn] : buttons,
       act,
+      whyIdle: () => "Press Reset to try again.",
       tried: (action) => answers.includes(action) && setStatus(lesson.praise, true),
     },
     signal,
@@ -158,6 +166,7 @@ export function openingCard({ name, text, verdict }, signal) {
       texts: verdict ? [text, verdict] : [text],
       statuses: [...lines.map(named), goesOn(lines.map((line) => line[line.length - 1]))],
       buttons: [button("Play it through", () => showAfter([]), "small"), playOn],
+      whyIdle: () => (choices().length ? "Wait for red's answer." : "Press Play it through to try this opening."),
       act: (action) =>
         choices().includes(action) ? showAfter([...played, action], true) : setStatus(goesOn(choices())),
     },
