@@ -23,7 +23,13 @@ fn hash_files(root: &Path, path: PathBuf, hashes: &mut BTreeMap<PathBuf, String>
 fn the_committed_webassembly_is_built_from_these_sources() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut now = BTreeMap::new();
-    for path in ["engine/src", "engine/wasm/src", "scripts/build-wasm", "web/engine/engine.wasm"] {
+    for path in [
+        "engine/src",
+        "engine/wasm/src",
+        "scripts/build-wasm",
+        "web/engine/engine.wasm",
+        "web/engine/rules.wasm",
+    ] {
         hash_files(root, path.into(), &mut now);
     }
     let list = fs::read_to_string(root.join("engine/wasm/built.sha256")).unwrap();

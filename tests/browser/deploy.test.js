@@ -69,7 +69,7 @@ test("a page whose script, style or engine failed says so, and recovers by itsel
     ["main.js", "/"],
     ["online/session.js", "/"],
     ["screens/home.js", "/"],
-    ["engine/engine.wasm", "/learn"],
+    ["engine/rules.wasm", "/learn"],
     ["styles/base.css", "/"],
   ]) {
     let failures = 0;

@@ -3,6 +3,8 @@
 
 /** @typedef {0 | 1} Seat */
 
+/** @typedef {"engine" | "rules"} Build "rules" is far smaller, and lacks the methods for records and the bot. */
+
 /**
  * @typedef {object} Position
  * @property {Seat} turn The seat to move; after a win, the loser.
@@ -166,10 +168,11 @@ export class Engine {
 
 /**
  * Fetches and starts the engine. Call it once in each page or Worker, and keep the result.
+ * @param {Build} [build]
  * @returns {Promise<Engine>}
  */
-export async function loadEngine() {
-  const response = await fetch(new URL("./engine.wasm", import.meta.url));
+export async function loadEngine(build = "engine") {
+  const response = await fetch(new URL(`./${build}.wasm`, import.meta.url));
   if (!response.ok) throw new Error(`the engine could not be loaded: status ${response.status}`);
   const { instance } = await WebAssembly.instantiate(await response.arrayBuffer());
   return new Engine(instance);

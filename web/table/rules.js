@@ -2,20 +2,20 @@
 import { loadEngine } from "../engine/engine.js";
 import { sentence } from "../shell/format.js";
 
-/** @type {import("../engine/engine.js").Engine} */
-export let engine;
-/** @type {Promise<unknown> | null} */
-let loading = null;
+/** @import { Build, Engine } from "../engine/engine.js" */
 
-export function loadRules() {
-  loading ??= loadEngine().then(
-    (loaded) => (engine = loaded),
-    (error) => {
-      loading = null;
-      throw error;
-    },
-  );
-  return loading;
+/** @type {Engine} */
+export let engine;
+let isWhole = false;
+
+/** @param {Build} build */
+export async function loadRules(build) {
+  const hasEnough = () => isWhole || (engine && build === "rules");
+  if (hasEnough()) return;
+  const loaded = await loadEngine(build);
+  if (hasEnough()) return;
+  engine = loaded;
+  isWhole = build === "engine";
 }
 
 /** @type {Record<string, string | undefined>} */

@@ -5,6 +5,8 @@
 
 mod answers;
 mod json;
+#[cfg(feature = "study")]
+mod study;
 
 use std::cell::RefCell;
 
@@ -49,24 +51,28 @@ pub extern "C" fn openings() -> usize {
     ask(|_| Ok(answers::openings()))
 }
 
+#[cfg(feature = "study")]
 #[unsafe(no_mangle)]
 pub extern "C" fn read_record() -> usize {
-    ask(|record| Ok(answers::read_record(record)))
+    ask(|record| Ok(study::read_record(record)))
 }
 
+#[cfg(feature = "study")]
 #[unsafe(no_mangle)]
 pub extern "C" fn write_record() -> usize {
-    ask(answers::write_record)
+    ask(study::write_record)
 }
 
+#[cfg(feature = "study")]
 #[unsafe(no_mangle)]
 pub extern "C" fn best(level: u32, seed: u32) -> usize {
-    ask(|game| answers::best(game, level, seed))
+    ask(|game| study::best(game, level, seed))
 }
 
+#[cfg(feature = "study")]
 #[unsafe(no_mangle)]
 pub extern "C" fn analyse(index: usize) -> usize {
-    ask(|game| answers::analyse(game, index))
+    ask(|game| study::analyse(game, index))
 }
 
 fn ask(question: impl FnOnce(&[u8]) -> Answer) -> usize {
