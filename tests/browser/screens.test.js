@@ -18,9 +18,9 @@ async function playOut(peers) {
 }
 
 let arrivals = 0;
-/** Has a name of the greatest length, in the widest letter. */
+/** Has a name of the greatest length, in the widest letters. */
 async function arrive(rating = 1200) {
-  const name = "W".repeat(19) + String.fromCharCode(65 + arrivals++);
+  const name = (arrivals++).toString(2).replaceAll("0", "W").replaceAll("1", "M").padStart(20, "W");
   const { token } = await node.admin("players", { name, rating });
   return connect(node, { token, name });
 }
