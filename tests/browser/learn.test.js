@@ -468,11 +468,12 @@ test("the second tap of a double tap on Play on or Next does not reach the next 
     await session.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [point], timestamp });
     await session.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [], timestamp: timestamp + 0.02 });
   }
-  await page.evaluate(() => {
+  await page.addInitScript(() => {
     window.clicks = { all: 0, delivered: 0 };
     addEventListener("click", () => window.clicks.all++, true);
     document.addEventListener("click", () => window.clicks.delivered++, true);
   });
+  await page.reload();
   const delivered = async (all) =>
     (await page.waitForFunction((all) => window.clicks.all >= all && window.clicks, all)).evaluate((c) => c.delivered);
   let [point, time] = [null, Date.now() / 1000];
@@ -505,7 +506,7 @@ test("the confirm bar fits at 320 px, and with text of twice the size", async (t
 test("a board that takes no action says what to press", async (t) => {
   const page = await visit(t, node, "/learn/openings");
   const reed = cardOf(page, "The Reed");
-  await click(reed, "e2");
+  await reed.locator(".board").click();
   await reed.getByText("Press Play it through to try this opening.").waitFor();
   await buttonOf(reed, "Play it through").click();
   await reed.getByText("Press Play it through to try this opening.").waitFor({ state: "detached" });

@@ -16,8 +16,8 @@ export function guardDoublePresses() {
   let first = null;
   let reach = REACH_PX.mouse;
 
-  /** @param {MouseEvent} event @param {NonNullable<ReturnType<typeof meaningOf>>} meaning */
-  function isStray(event, { control, label }) {
+  /** @param {MouseEvent} event @param {ReturnType<typeof meaningOf>} meaning */
+  function isStray(event, meaning) {
     if (!first) return false;
     const isQuick = event.detail > 1 || event.timeStamp - first.event.timeStamp < DOUBLE_PRESS_MS;
     const distance = Math.hypot(event.clientX - first.event.clientX, event.clientY - first.event.clientY);
@@ -26,7 +26,7 @@ export function guardDoublePresses() {
     const isOnFirst =
       event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
     // The same label in a dialog is a confirmation, not a repeat.
-    const isRepeat = label === first.label && control.closest("dialog") === first.control.closest("dialog");
+    const isRepeat = meaning?.label === first.label && meaning.control.closest("dialog") === first.control.closest("dialog");
     return isOnFirst && !isRepeat;
   }
 
@@ -34,11 +34,11 @@ export function guardDoublePresses() {
   function onClick(event) {
     const meaning = meaningOf(event.target);
     // A key's click has no count.
-    if (!event.detail || !meaning) return;
+    if (!event.detail) return;
     if (isStray(event, meaning)) {
       event.preventDefault();
       event.stopImmediatePropagation();
-    } else first = { event, ...meaning, box: meaning.control.getBoundingClientRect() };
+    } else first = meaning && { event, ...meaning, box: meaning.control.getBoundingClientRect() };
   }
   const onPointerDown = (/** @type {PointerEvent} */ { pointerType }) =>
     (reach = pointerType === "mouse" ? REACH_PX.mouse : REACH_PX.touch);
