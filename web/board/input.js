@@ -38,7 +38,7 @@ export function makePlayable(board, explain, events) {
   let pointer = "mouse";
   /** A board can appear under a resting mouse, whose click was meant for the screen before. */
   let hasMouseMoved = false;
-  let played = { address: "", at: 0 };
+  let played = { address: "", at: -Infinity };
 
   /** @param {string} address @param {Preview["by"]} by */
   function preview(address, by) {
