@@ -64,7 +64,8 @@ test("a resignation made offline is dropped, with a word, once its player has pl
 });
 
 test("an action that is shown as played is still sent after its screen is left, or says why not", async (t) => {
-  const { page, rival, cut, mend } = await onPoorNetwork(t);
+  const { page, rival, cut, mend } = await onPoorNetwork(t, { serviceWorkers: "allow" });
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
   await cut();
   await click(page, "e2");
   await press(page, "Barricade home");

@@ -14,7 +14,8 @@ const previewOn = (page, address) => page.locator(`.preview[data-address=${addre
 async function forTwo(t, options) {
   const page = await visit(t, node, "/practice", options);
   await page.getByLabel("Two at one screen").check();
-  await press(page, "Start");
+  // By key, or a tap that came at once in its place would count as a double tap on Start.
+  await control(page, "Start").press("Enter");
   await myTurn(page);
   return page;
 }
@@ -37,6 +38,8 @@ for (const [name, device] of Object.entries({ desk: DESK, phone: PHONE, "small p
         .locator(".result .row .button")
         .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().toJSON()));
     const before = await boxes();
+    const { y, height } = await page.locator(".rematch-status").boundingBox();
+    assert.ok(y + height <= device.viewport.height, "what becomes of an offer is on the screen");
 
     // A late Accept, which is then an offer.
     rival.send({ type: "rematch", match: id });
@@ -134,7 +137,7 @@ test("a board that appears under a resting mouse takes no action from its click"
   await sees(page, "How to play");
   await page.mouse.move(x, y);
   await page.goBack();
-  await myTurn(page);
+  await myTurn(page.locator(".table"));
   const clickInPlace = () => page.mouse.down().then(() => page.mouse.up());
   await clickInPlace();
   await previewOn(page, "c5h");

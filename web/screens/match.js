@@ -25,7 +25,7 @@ import { clock, nameOf, sentence } from "../shell/format.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { Table } from "../table/table.js";
-import { button, fill, holdPresses } from "../ui/dom.js";
+import { button, fill } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /** @import { Match, Seat } from "../net/protocol.js" */
@@ -113,16 +113,13 @@ function matchScreen(match, { signal, memory }) {
     playing.abort();
     resignButton.hidden = true;
     copyButton.hidden = false;
-    const card = resultCard(live.match, result, seat, signal);
-    fill(table.result, card);
+    fill(table.result, resultCard(live.match, result, seat, signal));
     showsResult(match.match, signal);
     if (wasOver) return;
-    // Its buttons appear where others were.
-    holdPresses(table.root);
     const { title, detail } = resultText(live.match, result, seat);
     announce(`${title}. ${detail}`);
     play(seat === other(result.winner) ? "lost" : "won");
-    card.focus();
+    table.revealResult();
   }
 
   /** @type {(Warning | null)[]} */

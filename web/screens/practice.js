@@ -9,7 +9,7 @@ import { practiceReviewUrl } from "../study/links.js";
 import { onSavedElsewhere, practicePlayers, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
-import { button, fill, h, holdPresses, linkButton } from "../ui/dom.js";
+import { button, fill, h, linkButton } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /** @import { Seat } from "../net/protocol.js" */
@@ -144,9 +144,7 @@ function practiceScreen(game, signal) {
     if (!change({ actions: [...game.actions, action] }) || winner === null) return;
     play(humanSeats.includes(winner) ? "won" : "lost");
     announce(resultTitle(game, winner));
-    // Its buttons appear where others were.
-    holdPresses(table.root);
-    table.result.querySelector("section")?.focus();
+    table.revealResult();
   }
 
   function statusText() {

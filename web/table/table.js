@@ -5,7 +5,7 @@ import { makePlayable } from "../board/input.js";
 import { pawnIcon } from "../board/pieces.js";
 import { announce } from "../shell/page.js";
 import { play } from "../shell/sound.js";
-import { button, h, keyedFill, setText } from "../ui/dom.js";
+import { button, h, holdPresses, keyedFill, setText } from "../ui/dom.js";
 import { actionList } from "./action-list.js";
 import { addressBox } from "./address-box.js";
 import { controls } from "./controls.js";
@@ -127,6 +127,14 @@ export class Table {
     else announce("The starting position.");
     if (this.#options.stepped) this.#options.stepped();
     else this.#render();
+  }
+
+  /** Brings a result that has just come into view, whole. */
+  revealResult() {
+    // Its buttons appear where others were.
+    holdPresses(this.root);
+    this.result.querySelector("section")?.focus({ preventScroll: true });
+    this.result.scrollIntoView({ block: "nearest" });
   }
 
   /** Shows on the board why something was not played. @param {string} reason */

@@ -86,6 +86,9 @@ export const answer = (page, name) => page.getByRole("dialog").getByRole("button
 
 /** Waits until the control takes presses, and gives its middle. */
 export async function placeOf(locator) {
+  // Playwright would scroll about while the control is held.
+  const element = await locator.elementHandle();
+  await locator.page().waitForFunction((element) => getComputedStyle(element).pointerEvents !== "none", element);
   await locator.click({ trial: true });
   const { x, y, width, height } = await locator.boundingBox();
   return [x + width / 2, y + height / 2];
