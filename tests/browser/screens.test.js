@@ -82,6 +82,8 @@ for (const { name, device, colorScheme = "light", isAudited, hasBigText } of [
     const page = await visit(t, node, "/", { account, device, colorScheme, prepare });
     const textSize = await page.evaluate(() => getComputedStyle(document.documentElement).fontSize);
     assert.equal(textSize, hasBigText ? "32px" : "16px");
+    const rows = await page.locator("#header nav a").evaluateAll((links) => links.map((link) => link.offsetTop));
+    if (!hasBigText) assert.equal(new Set(rows).size, 1, "the header's links are in one row");
     return { page, inspect: inspector(page, name.replaceAll(" ", "-"), colorScheme, isAudited) };
   }
 
