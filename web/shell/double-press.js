@@ -26,7 +26,8 @@ export function guardDoublePresses() {
     const isOnFirst =
       event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
     // The same label in a dialog is a confirmation, not a repeat.
-    const isRepeat = meaning?.label === first.label && meaning.control.closest("dialog") === first.control.closest("dialog");
+    const isRepeat =
+      meaning?.label === first.label && meaning.control.closest("dialog") === first.control.closest("dialog");
     return isOnFirst && !isRepeat;
   }
 
