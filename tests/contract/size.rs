@@ -27,7 +27,8 @@ async fn a_finished_60_action_match_takes_at_most_500_bytes_with_its_index_entri
     until("the live index to empty", async || keys("*{live}*").await.is_empty()).await;
     assert_eq!(keys("barricade:m:*").await.len() as u64, MATCHES);
     let mut bytes = 0;
-    for key in keys("*").await {
+    // The page's files are stored once, however many matches there are.
+    for key in keys("*").await.into_iter().filter(|key| !key.contains("{builds}")) {
         bytes += redis.command::<u64>(&["MEMORY", "USAGE", &key, "SAMPLES", "0"]).await;
     }
     println!("{} bytes a match", bytes / MATCHES);
