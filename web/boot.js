@@ -84,8 +84,9 @@
   let isRecovering = false;
   /** @param {Event} event */
   function onError({ target }) {
-    const isNeeded = target instanceof Element && target.matches("script, link[rel=stylesheet]");
-    if (!isNeeded || isRecovering) return;
+    if (!(target instanceof Element) || !target.matches("script, link[rel=stylesheet]")) return;
+    // A proxy or an extension may add a script, which no reload would mend.
+    if (isRecovering || !FILES.includes(target.getAttribute("src") || target.getAttribute("href") || "")) return;
     isRecovering = true;
     reveal("recovering");
     recover(new AbortController().signal);

@@ -149,3 +149,20 @@ test("a page loaded while the proxy has no node comes back by itself", async (t)
   balancer.reset();
   await showsHome(page);
 });
+
+test("a script that a proxy or an extension added fails without a reload", async (t) => {
+  const page = await visit(t, node, "/learn", { expected, prepare: (page) => page.clock.install() });
+  await sees(page, "How to play");
+  const asked = [];
+  await page.evaluate(async () => {
+    const script = Object.assign(document.createElement("script"), { src: "/cdn-cgi/beacon.js" });
+    await new Promise((resolve) => document.body.append(Object.assign(script, { onerror: resolve })));
+  });
+  page.on("request", (request) => asked.push(request.url()));
+  await page.clock.runFor(10_000);
+  await page.evaluate(() => fetch("/api/v1/lobby"));
+  assert.deepEqual(
+    asked.filter((url) => url.endsWith("/main.js")),
+    [],
+  );
+});
