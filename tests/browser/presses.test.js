@@ -163,6 +163,13 @@ test("a click or a tap on an illegal square says why, and offers no barricade", 
   }
 });
 
+test("a tap that is off the middle of an illegal square near the pawn still gets the square's reason", async (t) => {
+  const page = await forTwo(t, { device: PHONE });
+  const { x, y } = await pointOf(page, "e3");
+  await page.touchscreen.tap(x, y + 0.29 * ((await pointOf(page, "f3")).x - x));
+  await page.locator(".board-note").getByText("A pawn steps one square").waitFor();
+});
+
 test("a tap anywhere on a legal square means the pawn, and a tap near a groove still means the groove", async (t) => {
   const page = await forTwo(t, { device: SMALL_PHONE });
   const { x, y } = await pointOf(page, "e2");

@@ -15,6 +15,10 @@ export const REACH = { drawn: (PITCH - TILE) / 2, mouse: 18, touch: 26 };
 /** @param {string} address */
 export const isBarricade = (address) => address.length === 3;
 
+/** In steps along files and ranks. @param {string} one @param {string} other */
+export const stepsBetween = (one, other) =>
+  Math.abs(one.charCodeAt(0) - other.charCodeAt(0)) + Math.abs(one.charCodeAt(1) - other.charCodeAt(1));
+
 /** The seat that plays the action at this index. @param {number} index */
 export const seatAt = (index) => /** @type {Seat} */ (index % 2);
 

@@ -1,7 +1,7 @@
 // Lets a board be played: by mouse (hover, click), by touch (tap, confirm) and by keys (arrows, Enter).
 import { button, h, setText } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
-import { centre, grooveAt, isBarricade, nearest, REACH, rotated, shifted, SIZE } from "./geometry.js";
+import { centre, grooveAt, isBarricade, nearest, REACH, rotated, shifted, SIZE, stepsBetween } from "./geometry.js";
 
 /** @import { Board } from "./board.js" */
 /** @import { Preview } from "./draw.js" */
@@ -79,7 +79,9 @@ export function makePlayable(board, explain, events) {
     const groove = grooveAt(point, state.bottom, by === "mouse" ? state.preview?.address[2] : undefined);
     const square = nearest(point, state.bottom);
     const canBuild = [...state.legal].some(isBarricade);
-    const reach = !state.legal.has(square) ? REACH[by] : canBuild ? REACH.drawn : -1;
+    // A tap within a jump of the pawn is more likely an attempt to move.
+    const isNearPawn = state.turn !== null && stepsBetween(square, state.pawns[state.turn]) <= 2;
+    const reach = !state.legal.has(square) ? REACH[isNearPawn ? "mouse" : by] : canBuild ? REACH.drawn : -1;
     return groove.distance <= reach ? groove.address : square;
   }
 
