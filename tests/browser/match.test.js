@@ -177,6 +177,9 @@ test("beating a player named You is a win, for the winner and for a spectator", 
   rival.resign();
   assert.match(await result(mine), /^You won\s+By resignation: “You” gave up/);
   assert.match(await result(spectators), new RegExp(`^${me.name} won\\s+By resignation: “You” gave up`));
+  await press(mine, "Rematch");
+  rival.send({ type: "unrematch", match: (await rival.next("rematch_offered")).match });
+  await sees(mine, "“You” declined the rematch.");
 });
 
 test("a reload, a second tab and Home all show the live match", async (t) => {

@@ -29,10 +29,10 @@ function changes({ ranked, players }, { rating_change, trophy_change, uncounted 
 export function resultCard(match, result, seat, signal) {
   const id = match.match;
   const { title, detail } = resultText(match, result, seat);
-  const opponent = seat === null ? null : match.players[1 - seat].name;
+  const opponent = seat === null ? null : match.players[1 - seat];
   // Only the last match can be played again.
   const isLast = session.match ? session.match === id : (session.lastMatch ?? id) === id;
-  const rematch = opponent !== null && isLast ? rematchControls(id, opponent, signal) : null;
+  const rematch = opponent?.name && isLast ? rematchControls(id, nameOf(opponent), signal) : null;
   const summary = h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, detail), changes(match, result, seat));
   const row = [
     linkButton("Find a Match", "/search", "primary"),

@@ -9,8 +9,7 @@ export function resultText({ players }, { winner, reason, uncounted }, seat) {
     return { title: "Both players left", detail: "Both connections dropped at once, and neither came back." };
   }
   const loser = 1 - winner;
-  // A player may be called You.
-  const names = players.map((player) => nameOf(player).replace(/^you$/i, "“$&”"));
+  const names = players.map(nameOf);
   /** @param {number} each */
   const name = (each, me = "You") => (each === seat ? me : names[each]);
   /** @type {Record<Result["reason"], string | undefined>} */

@@ -22,14 +22,16 @@ export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1)
 /** A server's or the engine's message, as a sentence. @param {string} text */
 export const sentence = (text) => (/^[a-i]\d/.test(text) ? text : capitalize(text)) + (/[.!?]$/.test(text) ? "" : ".");
 
-/** @param {{name: string | null}} player */
-export const nameOf = ({ name }) => name ?? "Deleted player";
+const DELETED = "Deleted player";
+
+/** For sentences, where a player who is called You must not read as the reader. @param {{name: string | null}} player */
+export const nameOf = ({ name }) => name?.replace(/^you$/i, "“$&”") ?? DELETED;
 
 /** @param {string} name */
 export const profileUrl = (name) => `/player/${encodeURIComponent(name)}`;
 
 /** Isolated, so that a right-to-left name cannot reorder the text around it. @param {{name: string | null}} player */
-export const nameText = (player) => h("bdi", {}, nameOf(player));
+export const nameText = ({ name }) => h("bdi", {}, name ?? DELETED);
 
 /** What to tell a player whose request failed, and is theirs to repeat. @param {{code: string, message: string}} error */
 export const failureText = ({ code, message }) =>
