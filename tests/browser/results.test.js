@@ -82,3 +82,26 @@ test("on a phone, a reopened match shows its result without scrolling, and only 
     assert.equal(await control(page, "Rematch").count(), 0);
   }
 });
+
+test("a result is in view on a page that is scrolled down", async (t) => {
+  const { page, rival } = await seated(t, node, { device: PHONE });
+  await press(page, "Learn");
+  await sees(page, "Always leave a way");
+  await page.evaluate(() => scrollTo(0, 1500));
+  rival.resign();
+  await sees(page, "You won against");
+  assert.equal((await page.locator(".strip").boundingBox()).y, 0);
+});
+
+test("a profile and the ladder take up a result that comes while they are on show", async (t) => {
+  for (const [link, words] of [
+    [".account-link a", "1–0"],
+    ["#header a[href='/ladder']", "with 1220 Elo"],
+  ]) {
+    const { page, rival } = await seated(t, node);
+    await page.locator(link).click();
+    await page.locator("main:not([aria-busy]) .page").waitFor();
+    rival.resign();
+    await page.locator("main").getByText(words).first().waitFor();
+  }
+});

@@ -33,6 +33,12 @@ export function dismissResult() {
   if (unseenResult) set(null);
 }
 
+/** For a screen that shows the player's standing. @param {() => void} listener @param {AbortSignal} signal */
+export function onNextResult(listener, signal) {
+  const { lastMatch } = session;
+  sessionChanged.on(() => session.lastMatch && session.lastMatch !== lastMatch && listener(), signal);
+}
+
 /** For a screen that shows this match's result itself. @param {string} id @param {AbortSignal} signal */
 export function showsResult(id, signal) {
   function check() {

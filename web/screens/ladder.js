@@ -1,10 +1,11 @@
 // The ladders, by Elo and by trophies, a page at a time.
 import { api } from "../net/api.js";
 import { leagueBadge } from "../online/leagues.js";
+import { onNextResult } from "../online/results.js";
 import { currentPlayer } from "../online/session.js";
 import { plural, nameText, profileUrl } from "../shell/format.js";
 import { setTitle } from "../shell/page.js";
-import { redirect } from "../shell/router.js";
+import { redirect, showAgain } from "../shell/router.js";
 import { h, linkButton } from "../ui/dom.js";
 
 const PAGE_SIZE = 20;
@@ -41,6 +42,7 @@ export default async function ladder({ query, signal }) {
   const pageUrl = (number) => `/ladder?by=${by}&page=${number}`;
   if (page > pages) return redirect(pageUrl(pages));
   setTitle("Ladder");
+  onNextResult(showAgain, signal);
 
   /** @param {string} score */
   const columnClass = (score) => ({ class: score === by ? "score" : "minor" });

@@ -2,10 +2,12 @@
 import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
 import { reasonName } from "../online/result-text.js";
+import { onNextResult } from "../online/results.js";
 import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
 import { delta, failureText, nameText, plural } from "../shell/format.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
+import { showAgain } from "../shell/router.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { Match } from "../net/protocol.js" */
@@ -90,6 +92,7 @@ export default async function profile({ param, signal, memory }) {
   }
   const { id, name, wins, losses, rank } = player;
   setTitle(name);
+  onNextResult(showAgain, signal);
 
   /** All that were fetched, of which the list shows the first `listed`. @type {Match[]} */
   const matches = [];
