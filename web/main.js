@@ -31,8 +31,9 @@ function openNewMatch(message) {
 
 /** @param {typeof session} before */
 function followAccount(before) {
-  const next = before.match ? `/match/${before.match}` : location.pathname;
-  if (!session.player && (before.match || /^\/(search|friend|account)/.test(next))) {
+  if (!session.player && (before.match || /^\/(search|friend|account)/.test(location.pathname))) {
+    // Whoever signs in next has asked for no search and no invitation.
+    const next = before.match ? `/match/${before.match}` : location.pathname === "/account" ? "/account" : "/";
     tabStorage.set("typed-name", before.player?.name);
     redirect(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`);
     return;

@@ -4,11 +4,12 @@ import { test } from "node:test";
 import { startBalancer } from "./harness/balancer.js";
 import { click, listed, myTurn } from "./harness/board.js";
 import { answer, control, lacks, NETWORK_ERRORS, newTab, press, sees, visit } from "./harness/browser.js";
-import { connect, newAccount, online, queued, seated, settled } from "./harness/players.js";
+import { connect, newAccount, online, pair, queued, seated, settled } from "./harness/players.js";
 import { startNode, startRedis, until, whileStalled } from "./harness/processes.js";
 
 const node = await startNode();
 const expected = NETWORK_ERRORS;
+const FORFEIT_WARNING = "You may forfeit if you stay away.";
 const RESIGNING = "Sending your resignation…";
 
 /** A match on a network that `cut` breaks and `mend` restores. */
@@ -90,7 +91,7 @@ test("a reload while the server is down warns, comes back by itself, and sends t
   await cut();
   await click(page, "e2");
   await page.reload();
-  await sees(page, "You may forfeit if you stay away. This page keeps trying.");
+  await sees(page, FORFEIT_WARNING);
   mend();
   await rival.act("e8");
   await listed(page, ["e2", "e8"]);
@@ -141,6 +142,34 @@ test("a search that is cancelled offline says so until the server has heard", as
   balancer.reset();
   await otherTab.next("unqueued");
   await lacks(page, "Cancelling");
+});
+
+test("a cancel on a silently dead connection says that it is unsent, and then that it came too late", async (t) => {
+  const balancer = await startBalancer(node);
+  const otherTab = await connect(node, await newAccount(node, "ada"));
+  const page = await visit(t, balancer, "/", { account: otherTab, expected });
+  await press(page, "Find a Match");
+  await queued(page);
+  balancer.silence();
+  await press(page, "Cancel");
+  await sees(page, "Cancelling your search…");
+  assert.equal(await page.locator(".connection").textContent(), "", "before the loss is noticed");
+  await pair(otherTab, await connect(node, await newAccount(node, "bob")));
+  balancer.reset();
+  await sees(page, "Your cancel came too late");
+  await sees(page, "Ranked match");
+});
+
+test("a page that loads mid-match while the proxy refuses warns of the forfeit, on any screen", async (t) => {
+  const { page } = await seated(t, node, { expected });
+  await page.route("**/api/v1/**", (route) => route.fulfill({ status: 503, contentType: "text/html", body: "" }));
+  await page.reload();
+  await sees(page, FORFEIT_WARNING);
+  await page.goto("/learn");
+  await sees(page, FORFEIT_WARNING);
+  await page.unrouteAll();
+  await sees(page, "Your match is under way.");
+  await lacks(page, FORFEIT_WARNING);
 });
 
 test("a bot that fails to load, or never arrives, says so and plays by itself once it can", async (t) => {
@@ -223,6 +252,24 @@ test("an offer that is made offline, or that a dropped connection ended, is made
   await rival.next("rematch_withdrawn");
   mend();
   await rival.next("rematch_offered");
+});
+
+test("an offer is not made again after a long break, and leaving its screen says that it is withdrawn", async (t) => {
+  const { page, rival, cut, mend } = await onPoorNetwork(t, { prepare: (page) => page.clock.install() });
+  rival.resign();
+  await press(page, "Rematch");
+  await rival.next("rematch_offered");
+  await cut();
+  await rival.next("rematch_withdrawn");
+  await page.clock.setSystemTime((await page.evaluate(() => Date.now())) + 600_000);
+  mend();
+  await sees(page, "The offer has ended.");
+
+  await press(page, "Rematch");
+  await rival.next("rematch_offered");
+  await press(page, "Review");
+  await sees(page, "Your rematch offer is withdrawn.");
+  await rival.next("rematch_withdrawn");
 });
 
 test("an offer that came while a tab was away shows on its return, and in a new tab", async (t) => {

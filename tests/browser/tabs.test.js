@@ -86,6 +86,46 @@ test("the tab that searched renews its search after a short break, and gives it 
   assert.equal(await holdsTicket(page, account), false);
 });
 
+test("a tab that is cut off for long does not call a search ended that another device keeps", async (t) => {
+  const balancer = await startBalancer(node);
+  const laptop = await connect(node, await newAccount(node, "ada"));
+  const prepare = (page) => page.clock.install();
+  const page = await visit(t, balancer, "/search", { account: laptop, expected, prepare });
+  await queued(page);
+  await cutOff(page, balancer);
+  await page.clock.fastForward(21_000);
+  await sees(page, "unless another tab or device keeps it");
+  balancer.reset();
+  await sees(page, SEARCHING);
+  await press(page, "Cancel");
+  await laptop.next("unqueued");
+});
+
+test("a search that was asked for during an outage does not start long after", async (t) => {
+  const account = await newAccount(node, "ada");
+  async function prepare(page) {
+    await page.clock.install();
+    await page.route("**/api/v1/**", (route) => route.abort());
+  }
+  const page = await visit(t, node, "/search", { account, expected, prepare });
+  await sees(page, "This page keeps trying");
+  await page.clock.fastForward(60_000);
+  await page.unrouteAll();
+  await sees(page, "Your search did not start");
+  assert.equal(await holdsTicket(page, account), false);
+});
+
+test("a sign-out ends a search for good: whoever signs in next is not put in the queue", async (t) => {
+  const [first, second] = [await signUp(node, "first"), await signUp(node, "second")];
+  const page = await visit(t, node, "/search", { account: first, expected });
+  await queued(page);
+  await press(await newTab(page, "/account"), "Sign out");
+  await sees(page, "Your sign-in has ended");
+  await enterCredentials(page, second.name);
+  await page.waitForURL("/");
+  assert.equal(await holdsTicket(page, second), false);
+});
+
 test("the tab that searched does not renew it if its player has played elsewhere meanwhile", async (t) => {
   const balancer = await startBalancer(node);
   const laptop = await connect(node, await newAccount(node, "ada"));
@@ -208,6 +248,22 @@ test("a search and an invitation are never open together, and the player chooses
   await press(page, "Stop it and invite");
   await sees(page, "It works once");
   assert.equal(await holdsTicket(page, account), false);
+});
+
+test("a new tab makes no invitation before its socket has said whether another tab is searching", async (t) => {
+  const laptop = await connect(node, await newAccount(node, "ada"));
+  laptop.send({ type: "queue" });
+  await laptop.next("queued");
+  let dial;
+  const dialled = new Promise((resolve) => (dial = resolve));
+  const prepare = (page) => page.routeWebSocket(/ws$/, (socket) => dialled.then(() => socket.connectToServer()));
+  const page = await visit(t, node, "/friend", { account: laptop, prepare });
+  await sees(page, "Making your link");
+  dial();
+  await sees(page, "You are searching");
+  await settled(page);
+  assert.equal((await node.api("session", laptop)).invitation, null);
+  laptop.leave();
 });
 
 async function twoPracticeTabs(t, options) {

@@ -3,7 +3,7 @@ import { clock, nameOf, signed } from "../shell/format.js";
 import { button, linkButton } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
 import { invitation, invitationChanged, withdrawInvitation } from "./invitation.js";
-import { forfeitWarning, ownMatchChanged, unsentText } from "./own-match.js";
+import { forfeitWarning, ownMatchChanged, storedMatch, unsentText } from "./own-match.js";
 import { dropRematch, isOffering, rematch, rematchChanged } from "./rematch.js";
 import { delayed, delayedChanged } from "./resender.js";
 import { reasonName, resultText } from "./result-text.js";
@@ -33,7 +33,7 @@ export const ACTIVITY_CHANGES = [
 /** @param {string} path */
 const isAt = (path) => location.pathname === path;
 /** A request that goes through at once needs no word. */
-const isHeldUp = () => session.connection !== "open" || delayed.size > 0;
+const isCancelHeldUp = () => search.isCancelSlow || session.connection !== "open" || delayed.size > 0;
 
 /** @returns {Activity | null} */
 function liveMatch() {
@@ -46,10 +46,17 @@ function liveMatch() {
   return { key: url, text: unsent ?? "Your match is under way.", timer: warning ?? "", controls };
 }
 
+/** The page has loaded during an outage, so only the tab's storage knows of the match. @returns {Activity | null} */
+function unreachableMatch() {
+  return session.isUnknown && storedMatch()
+    ? { key: "unreachable", text: "Your match cannot be reached. You may forfeit if you stay away." }
+    : null;
+}
+
 /** @returns {Activity | null} */
 function searching() {
   if (search.cancelling && !isSearching())
-    return isHeldUp() ? { key: "cancelling", text: "Cancelling your search…" } : null;
+    return isCancelHeldUp() ? { key: "cancelling", text: "Cancelling your search…" } : null;
   if (!isSearching() || isAt("/search")) return null;
   const controls = () => [button("Cancel", cancelSearch, "small")];
   return { key: "search", text: "Finding you a match…", timer: clock(waited()), controls };
@@ -94,4 +101,4 @@ function lastResult() {
 }
 
 export const activities = () =>
-  [liveMatch, searching, inviting, rematchOffer, lastResult].flatMap((each) => each() ?? []);
+  [liveMatch, unreachableMatch, searching, inviting, rematchOffer, lastResult].flatMap((each) => each() ?? []);

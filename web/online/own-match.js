@@ -3,14 +3,11 @@ import { Emitter } from "../shell/emitter.js";
 import { clock, sentence } from "../shell/format.js";
 import { tabStorage } from "../shell/storage.js";
 import { LiveMatch } from "./live-match.js";
-import { delayed } from "./resender.js";
+import { delayed, NOTICEABLE_MS } from "./resender.js";
 import { accountChanged, messages, session, socket } from "./session.js";
 
 /** @import { Match, Seat } from "../net/protocol.js" */
 /** @import { Unsent } from "./live-match.js" */
-
-/** An answer usually comes, and a socket returns after a deploy, well within this time. */
-const NOTICEABLE_MS = 700;
 
 /** It stays after its end, until the next one starts. @type {LiveMatch | null} */
 export let ownMatch = null;
@@ -27,8 +24,8 @@ let hasSentResignation = false;
 /** What a reload must not lose. @returns {Unsent & {match?: string, player?: string}} */
 const stored = () => Object(tabStorage.get("unsent"));
 
-/** Whether this tab was playing the match when it was last loaded. @param {string} id */
-export const wasPlaying = (id) => stored().match === id;
+/** The id of the match that this tab is playing, or was when it was last loaded. */
+export const storedMatch = () => stored().match;
 
 function onChange() {
   if (!ownMatch) return;

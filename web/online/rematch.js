@@ -1,6 +1,7 @@
 // The rematch of the player's last match: who offers it, and what became of the offer.
 import { isBusy } from "../net/retry.js";
 import { Emitter } from "../shell/emitter.js";
+import { toast } from "../shell/page.js";
 import { Resender } from "./resender.js";
 import { accountChanged, messages, onRefresh, refreshSoon, session, socket } from "./session.js";
 
@@ -20,6 +21,7 @@ export const rematchChanged = new Emitter();
 
 /** The server ends an offer when either player's socket goes. The tab that made it then makes it again. */
 let isMine = false;
+let offeredAt = 0;
 let absentUntil = 0;
 /** @type {{type: "rematch" | "unrematch", match: string} | null} */
 let request = null;
@@ -48,6 +50,7 @@ function set(match, state) {
 export function offerRematch(match) {
   if (rematch.match === match && isOffering()) return;
   isMine = true;
+  offeredAt = Date.now();
   set(match, "sending");
   resender.update();
 }
@@ -61,7 +64,11 @@ export function dropRematch() {
 }
 
 /** On leaving the result. An offer of the opponent, or of another tab, stands. */
-export const dropOwnRematch = () => isMine && dropRematch();
+export function dropOwnRematch() {
+  if (!isMine) return;
+  dropRematch();
+  toast("Your rematch offer is withdrawn.");
+}
 
 /** @param {Extract<ServerMessage, {type: "rematch_withdrawn"}>} message */
 function onWithdrawn({ match, by, reason }) {
@@ -91,6 +98,9 @@ function apply(message) {
     request = null;
     if (rematch.match) set(null, null);
   } else if (message.type === "hello") {
+    // After a long break its player may not be there to play.
+    isMine &&= Date.now() - Math.max(offeredAt, socket.heardAt) < ABSENCE_MS;
+    if (request?.type === "rematch" && !isMine) request = null;
     if (isMine) set(rematch.match, "sending");
     else if (isOpen()) refreshSoon();
   } else if (message.type === "rematch_pending") {

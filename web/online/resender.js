@@ -5,6 +5,8 @@ import { Emitter } from "../shell/emitter.js";
 
 /** @import { ClientMessage, ServerMessage } from "../net/protocol.js" */
 
+/** An answer usually comes, and a socket returns after a deploy, well within this time. */
+export const NOTICEABLE_MS = 700;
 /** A node answers or refuses within this time. */
 const SILENCE_MS = 3000;
 /** A player is waiting, and a refusal costs the node little. */

@@ -4,11 +4,11 @@ import { toast } from "../shell/page.js";
 import { firstNavigation } from "../shell/router.js";
 import { tabStorage } from "../shell/storage.js";
 import { invitation, invitationChanged } from "./invitation.js";
-import { Resender } from "./resender.js";
+import { NOTICEABLE_MS, Resender } from "./resender.js";
 import { accountChanged, messages, session, sessionChanged, socket } from "./session.js";
 
 /** After a longer break the player may no longer be there to play. */
-const SHORT_BREAK_MS = 20_000;
+export const SHORT_BREAK_MS = 20_000;
 
 /**
  * @typedef {object} Claim This tab's right to renew the search.
@@ -22,6 +22,7 @@ export const search = {
   queued: false,
   /** Until the server confirms that the ticket is gone. */
   cancelling: false,
+  isCancelSlow: false,
   since: performance.now(),
 };
 /** @type {Emitter<void>} */
@@ -30,6 +31,7 @@ export const searchChanged = new Emitter();
 /** @type {Claim | null} */
 let claim = null;
 let breakTimer = 0;
+let cancelTimer = 0;
 /** The tab left the site during a search, and its player has yet to be told what became of it. */
 let wasInterrupted = false;
 
@@ -63,7 +65,9 @@ function end(notice) {
   changed();
 }
 
-const giveUp = () => end("Your search has ended: the connection was away too long.");
+/** With no socket, this tab cannot know whether the ticket is gone. */
+const giveUp = () =>
+  end("The connection was away too long. Your search has ended, unless another tab or device keeps it.");
 
 export function startSearch() {
   if (!isSearching()) search.since = performance.now();
@@ -74,6 +78,12 @@ export function startSearch() {
 export function cancelSearch() {
   claim = null;
   search.cancelling = true;
+  search.isCancelSlow = false;
+  clearTimeout(cancelTimer);
+  cancelTimer = setTimeout(() => {
+    search.isCancelSlow = true;
+    searchChanged.emit();
+  }, NOTICEABLE_MS);
   changed();
 }
 
@@ -88,7 +98,7 @@ function onQueued(waitedMs) {
 function onTicketLost() {
   const wasShown = isSearching() || wasInterrupted;
   if (!claim || session.match) return end(wasShown && !session.match ? "Your search has ended." : undefined);
-  if (breakLeft(claim) < 0) return giveUp();
+  if (breakLeft(claim) < 0) return end("Your search has ended: the connection was away too long.");
   search.queued = search.cancelling = false;
   search.since = performance.now();
   changed();
@@ -112,7 +122,8 @@ messages.on((message) => {
 
 sessionChanged.on(() => {
   const hasPlayed = claim?.lastMatch !== undefined && claim.lastMatch !== session.lastMatch;
-  if (session.match || (claim && (hasPlayed || claim.player !== session.player?.id))) end();
+  if (session.match && search.cancelling && !claim) end("Your cancel came too late: an opponent had been found.");
+  else if (session.match || (claim && (hasPlayed || claim.player !== session.player?.id))) end();
   else changed();
 });
 accountChanged.on(() => end());

@@ -18,6 +18,8 @@ export const session = {
   abandonMs: undefined,
   /** @type {import("../net/socket.js").ConnectionState} */
   connection: "closed",
+  /** The server has been asked who is signed in, and has not said. */
+  isUnknown: false,
   /** Counts this player's sockets. */
   hellos: 0,
 };
@@ -67,7 +69,7 @@ function setPlayer(player, match, lastMatch) {
   }
   if (lastMatch !== undefined) session.lastMatch = lastMatch;
   else if (session.match && session.match !== match) session.lastMatch = session.match;
-  Object.assign(session, { player, match });
+  Object.assign(session, { player, match, isUnknown: false });
   if (isAnother) accountChanged.emit();
   updateSocket();
   sessionChanged.emit();
@@ -189,6 +191,9 @@ export async function restore() {
   for (let failures = 0; !loaded; failures++) {
     let retryInMs = 0;
     if (navigator.onLine || failures === 0) await currentPlayer().catch((error) => (retryInMs = error.retryInMs));
-    if (!loaded) await sleep(backoff(failures, retryInMs));
+    if (loaded) return;
+    session.isUnknown = true;
+    sessionChanged.emit();
+    await sleep(backoff(failures, retryInMs));
   }
 }

@@ -2,7 +2,7 @@
 import { waitingPawns } from "../board/pieces.js";
 import { invitation, invitationChanged, invite, withdrawInvitation } from "../online/invitation.js";
 import { cancelSearch, isSearching } from "../online/search.js";
-import { session, currentPlayer } from "../online/session.js";
+import { currentPlayer, messages, session } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
 import { plural, sentence } from "../shell/format.js";
@@ -39,9 +39,12 @@ export default async function friend({ signal, navigation }) {
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
+  // Only the socket says whether another tab is searching.
+  const mustWait = !invitation.id && session.connection !== "open";
   if (navigation === "history") {
     if (!invitation.id) return redirect("/");
   } else if (isSearching() && !invitation.id) return searchInTheWay();
+  else if (mustWait) messages.on(({ type }) => type === "hello" && navigate("/friend"), signal);
   else invite(signal);
   setTitle("Play a friend");
   preload("/match/any");
@@ -54,7 +57,7 @@ export default async function friend({ signal, navigation }) {
 
   function render() {
     const { id, pending, refusal } = invitation;
-    if (!id && !pending && !refusal && !session.match) return void redirect("/");
+    if (!id && !pending && !refusal && !session.match && !mustWait) return void redirect("/");
     const url = id ? `${location.origin}/invite/${id}` : "";
     if (link.value !== url) link.value = url;
     copyButton.disabled = shareButton.disabled = !id || pending === "uninvite";
@@ -64,7 +67,7 @@ export default async function friend({ signal, navigation }) {
   invitationChanged.on(render, signal);
   every(TICK_MS, render, signal);
 
-  const withdrawButton = button("Withdraw", withdrawInvitation);
+  const withdrawButton = button("Withdraw", mustWait ? () => redirect("/") : withdrawInvitation);
   return cardPage(
     waitingPawns(),
     "Play a friend",

@@ -1,6 +1,6 @@
 // An online match: played, watched, or replayed once it is over.
 import { other, seatAt } from "../board/geometry.js";
-import { api, ApiError } from "../net/api.js";
+import { api } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
 import { playerLabels, unknownMatch } from "../online/match-display.js";
 import {
@@ -9,10 +9,10 @@ import {
   forfeitWarning,
   ownMatch,
   ownMatchChanged,
+  storedMatch,
   takeBackResignation,
   takenBack,
   unsentText,
-  wasPlaying,
 } from "../online/own-match.js";
 import { delayedChanged } from "../online/resender.js";
 import { resultCard } from "../online/result-card.js";
@@ -69,7 +69,7 @@ function matchScreen(match, { signal, memory }) {
   const seat = mySeat(match);
   const names = match.players.map(nameOf);
   const wasOver = match.result !== null;
-  const isOwn = seat !== null && (!wasOver || wasPlaying(match.match));
+  const isOwn = seat !== null && (!wasOver || storedMatch() === match.match);
   const table = new Table({
     title: `${match.ranked ? "Ranked" : "Friendly"} match`,
     bottom: seat ?? 0,
@@ -181,10 +181,7 @@ const loadMatch = async (id) => (ownMatch?.match.match === id ? ownMatch.match :
 /** @type {import("../shell/router.js").Screen} */
 export default async function matchPage(context) {
   const { param: id, signal } = context;
-  const [match] = await Promise.all([loadMatch(id), currentPlayer()]).catch((error) => {
-    const isAway = wasPlaying(id) && session.connection !== "open" && error.code === "unreachable";
-    throw isAway ? new ApiError("unreachable", `${error.message} You may forfeit if you stay away.`, 0) : error;
-  });
+  const [match] = await Promise.all([loadMatch(id), currentPlayer()]);
   if (signal.aborted) return null;
   return match ? matchScreen(match, context) : unknownMatch();
 }

@@ -2,11 +2,19 @@
 import { waitingPawns } from "../board/pieces.js";
 import { api, keepTrying } from "../net/api.js";
 import { invitation, withdrawInvitation } from "../online/invitation.js";
-import { cancelSearch, isSearching, search, searchChanged, startSearch, waited } from "../online/search.js";
+import {
+  cancelSearch,
+  isSearching,
+  search,
+  searchChanged,
+  SHORT_BREAK_MS,
+  startSearch,
+  waited,
+} from "../online/search.js";
 import { session, currentPlayer } from "../online/session.js";
 import { every } from "../shell/emitter.js";
 import { clock } from "../shell/format.js";
-import { announce, cardPage, messagePage, setTitle } from "../shell/page.js";
+import { announce, cardPage, messagePage, setTitle, toast } from "../shell/page.js";
 import { isAskedFor, preload, redirect, showAgain, signInFirst } from "../shell/router.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 
@@ -28,13 +36,17 @@ function invitationInTheWay() {
 }
 
 /** @type {import("../shell/router.js").Screen} */
-export default async function searching({ signal, navigation }) {
+export default async function searching({ signal, navigation, askedAt }) {
   const player = await currentPlayer();
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
   // Neither Back nor a tab that is restored may put anybody into a ranked match.
   if (isAskedFor(navigation)) {
+    if (Date.now() - askedAt > SHORT_BREAK_MS) {
+      toast("Your search did not start: the connection was away too long.");
+      return redirect("/");
+    }
     if (invitation.id && invitation.pending !== "uninvite") return invitationInTheWay();
     startSearch();
   } else if (!isSearching()) return redirect("/");

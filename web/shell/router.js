@@ -18,6 +18,7 @@ import { messagePage, setTitle } from "./page.js";
  * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborts when the screen is left.
  * @property {Navigation} navigation
+ * @property {number} askedAt By the wall clock. An outage can hold a screen back for any time.
  * @property {Memory} memory What the screen puts here, it finds again after Back or a reload.
  */
 /** @typedef {(context: ScreenContext) => Node | null | Promise<Node | null>} Screen Null after sending the player elsewhere. */
@@ -104,7 +105,7 @@ function decode(text) {
   }
 }
 
-/** @param {Pick<ScreenContext, "navigation" | "signal" | "memory">} visit */
+/** @param {Pick<ScreenContext, "navigation" | "askedAt" | "signal" | "memory">} visit */
 async function render(visit) {
   const path = location.pathname.replace(/(.)\/$/, "$1");
   const route = routeOf(path);
@@ -136,7 +137,7 @@ function rememberScreen() {
 
 /** @param {Navigation} navigation @param {Memory} [given] */
 async function show(navigation, given) {
-  const isFirst = !current;
+  const [isFirst, askedAt] = [!current, Date.now()];
   rememberScreen();
   current?.controller.abort();
   const memory = given ?? (isAskedFor(navigation) ? {} : recall(currentUrl()));
@@ -157,7 +158,7 @@ async function show(navigation, given) {
     mount(failurePage(error, retry), isFirst, 0);
   }
   async function showScreen() {
-    const node = await render({ navigation, signal, memory });
+    const node = await render({ navigation, askedAt, signal, memory });
     if (!node || signal.aborted) return;
     mount(node, isFirst, typeof memory.scroll === "number" ? memory.scroll : null);
     screen.isMounted = true;

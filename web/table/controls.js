@@ -13,7 +13,7 @@ const KEYS = [
   [["R"], "Rotate the barricade"],
   [["Enter"], "Play it"],
   [["Esc"], "Cancel"],
-  [[",", "."], "Step back and forward (also ← → when it is not your turn)"],
+  [[",", "."], "Step back and forward (also ← → when you are not playing)"],
   [["Home", "End"], "First and latest position"],
   [["X"], "Turn the board round"],
   [["M"], "Mute"],
