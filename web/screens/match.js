@@ -18,7 +18,7 @@ import { delayedChanged } from "../online/resender.js";
 import { resultCard } from "../online/result-card.js";
 import { resultText } from "../online/result-text.js";
 import { showsResult } from "../online/results.js";
-import { currentPlayer, keepSocketOpen, messages, mySeat, session, sessionChanged, socket } from "../online/session.js";
+import { currentPlayer, keepSocketOpen, messages, mySeat, sessionChanged, socket } from "../online/session.js";
 import { showDialog, copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
 import { clock, nameOf, sentence } from "../shell/format.js";
