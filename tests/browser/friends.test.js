@@ -79,7 +79,7 @@ test("a rematch is offered, declined, offered back and accepted, with the seats 
   await rival.next("rematch_offered");
   await sees(page, `Waiting for ${rival.name} to accept`);
   rival.send({ type: "unrematch", match: id });
-  await control(page, "Rematch").waitFor();
+  await sees(page, "declined the rematch");
 
   rival.send({ type: "rematch", match: id });
   await sees(page, `${rival.name} offers a friendly rematch`);

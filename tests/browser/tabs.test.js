@@ -81,7 +81,7 @@ test("the tab that searched renews its search after a short break, and gives it 
   await page.clock.setSystemTime((await page.evaluate(() => Date.now())) + 600_000);
   await until("the ticket to end", async () => (await node.api("lobby")).searching === 0);
   balancer.reset();
-  await sees(page, "Your search has ended: the connection was away too long.");
+  await sees(page, "The connection was away too long. Your search has ended");
   await page.waitForURL("/");
   assert.equal(await holdsTicket(page, account), false);
 });

@@ -31,6 +31,14 @@ async fn offer(game: &mut Game, seat: usize) {
     game.seats[seat].about("rematch", &game.id);
     assert_eq!(game.seats[seat].expect("rematch_pending").await["match"], game.id);
     assert_eq!(game.seats[1 - seat].expect("rematch_offered").await["match"], game.id);
+    finish_requests(&mut game.seats[seat]).await;
+}
+
+/// An offer that ends while it is still being announced is withdrawn a second time, without a reason.
+async fn finish_requests(socket: &mut Socket) {
+    // Requests of this kind are handled in order, and this one is always refused.
+    accept(socket, "none");
+    socket.refused("invite_unknown").await;
 }
 
 async fn next_game(game: Game) -> Game {

@@ -98,7 +98,7 @@ function onQueued(waitedMs) {
 function onTicketLost() {
   const wasShown = isSearching() || wasInterrupted;
   if (!claim || session.match) return end(wasShown && !session.match ? "Your search has ended." : undefined);
-  if (breakLeft(claim) < 0) return end("Your search has ended: the connection was away too long.");
+  if (breakLeft(claim) < 0) return end("The connection was away too long. Your search has ended.");
   search.queued = search.cancelling = false;
   search.since = performance.now();
   changed();

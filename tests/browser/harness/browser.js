@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
 import { PATIENCE_MS, stopProcesses } from "./processes.js";
 
+const DOUBLE_PRESS_MS = 400;
 export const DESK = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 export const SMALL_PHONE = { ...PHONE, viewport: { width: 320, height: 568 } };
@@ -79,10 +81,23 @@ export const hears = (page, text) => page.locator("#announcer").getByText(text).
 export const control = (page, name) =>
   page.getByRole("button", { name, exact: true }).or(page.getByRole("link", { name, exact: true }));
 
-export const press = (page, name) => control(page, name).last().click();
+const lastPresses = new WeakMap();
+
+/** A test is quicker than a person, and the page would take two presses in one place for a double click. */
+async function pressOnce(page, locator) {
+  const box = await locator.boundingBox();
+  const middle = box && [box.x + box.width / 2, box.y + box.height / 2];
+  const last = lastPresses.get(page);
+  if (middle && last?.middle?.every((at, axis) => Math.abs(at - middle[axis]) < 10))
+    await sleep(Math.max(0, last.at + DOUBLE_PRESS_MS - Date.now()));
+  await locator.click();
+  lastPresses.set(page, { middle, at: Date.now() });
+}
+
+export const press = (page, name) => pressOnce(page, control(page, name).last());
 
 /** Presses a button of the open dialog. */
-export const answer = (page, name) => page.getByRole("dialog").getByRole("button", { name }).click();
+export const answer = (page, name) => pressOnce(page, page.getByRole("dialog").getByRole("button", { name }));
 
 /** Waits until the control takes presses, and gives its middle. */
 export async function placeOf(locator) {
