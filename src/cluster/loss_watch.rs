@@ -51,9 +51,12 @@ impl LossWatch {
         let identity = self.unguarded.identify(expected).await?;
         let found = Some(identity).filter(|found| !found.is_lost);
         let is_replaced = known.zip(found).is_some_and(|(known, found)| known.id != found.id);
+        // An import sets the identity just before it finishes.
+        if self.is_lost() && found.is_some() && self.is_importing().await? {
+            return Ok(());
+        }
         if is_replaced {
             guard.close();
-            // An import sets the identity just before it finishes.
             self.unguarded.claim_format().await?;
         }
         if identity.is_lost {
@@ -80,6 +83,10 @@ impl LossWatch {
             _ => {}
         }
         Ok(())
+    }
+
+    async fn is_importing(&self) -> Result<bool> {
+        Ok(self.unguarded.format().await?.is_some_and(|format| format.importing.is_some()))
     }
 
     /// Has every node serve an emptied store as it is. Returns whether there was a loss to accept.

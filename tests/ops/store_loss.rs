@@ -132,6 +132,27 @@ async fn a_node_that_only_found_the_mark_remembers_the_loss_when_that_goes_too()
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
+async fn a_node_that_waits_for_a_restore_waits_for_its_last_step_too() {
+    let mut cluster = Cluster::start(1).await;
+    let identity: String = cluster.redis().command(&["GET", "barricade:identity"]).await;
+    cluster.redis().command::<()>(&["FLUSHDB"]).await;
+    cluster.metric_reaches(LOST, 1).await;
+    cluster.kill(0);
+    let node = Node::spawn(cluster.setup.clone()).await;
+    assert_refuses(&node).await;
+
+    let redis = &*cluster.redis();
+    let importing = r#"{"version":1,"importing":"nightly"}"#;
+    redis.command::<()>(&["MSET", "barricade:format", importing, "barricade:identity", &identity]).await;
+    let reads = async || redis.info("keyspace_hits").await.parse::<u64>().unwrap();
+    let before = reads().await;
+    until("the node to go on looking", async || reads().await >= before + 10).await;
+    redis.command::<()>(&["SET", "barricade:format", r#"{"version":1}"#]).await;
+    node.ready().await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
 async fn a_store_from_before_the_upgrade_is_no_loss_whichever_node_finds_it_first() {
     for has_newcomer in [false, true] {
         let mut cluster = Cluster::start(1).await;
