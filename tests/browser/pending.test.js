@@ -29,7 +29,8 @@ async function resign(page) {
 }
 
 test("a resignation made offline is shown on every screen, blocks the board, and counts on return", async (t) => {
-  const { page, rival, cut, mend } = await onPoorNetwork(t);
+  const { page, rival, cut, mend } = await onPoorNetwork(t, { serviceWorkers: "allow" });
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
   await cut();
   await resign(page);
   await sees(page, RESIGNING);

@@ -105,3 +105,15 @@ test("a profile and the ladder take up a result that comes while they are on sho
     await page.locator("main").getByText(words).first().waitFor();
   }
 });
+
+test("a result that comes while the page is recovering its files outlasts the reload", async (t) => {
+  const { page, rival } = await seated(t, node, { expected: NETWORK_ERRORS });
+  await page.route("**/screens/ladder.js", (route) => route.abort());
+  await press(page, "Ladder");
+  await sees(page, "This page did not load");
+  rival.resign();
+  await sees(page, "You won against");
+  await page.unrouteAll();
+  await sees(page, "You are #");
+  await sees(page, "You won against");
+});

@@ -68,7 +68,8 @@ test("nor after the laptop has played a match and left: it tells the result inst
 test("the tab that searched renews its search after a short break, and gives it up after a long one", async (t) => {
   const balancer = await startBalancer(node);
   const account = await newAccount(node, "ada");
-  const page = await visit(t, balancer, "/search", { account, expected, prepare: (page) => page.clock.install() });
+  const page = await visit(t, balancer, "/", { account, expected, prepare: (page) => page.clock.install() });
+  await press(page, "Find a Match");
   await queued(page);
   await cutOff(page, balancer);
   await sees(page, "Joining the queue");
@@ -90,7 +91,8 @@ test("a tab that is cut off for long does not call a search ended that another d
   const balancer = await startBalancer(node);
   const laptop = await connect(node, await newAccount(node, "ada"));
   const prepare = (page) => page.clock.install();
-  const page = await visit(t, balancer, "/search", { account: laptop, expected, prepare });
+  const page = await visit(t, balancer, "/", { account: laptop, expected, prepare });
+  await press(page, "Find a Match");
   await queued(page);
   await cutOff(page, balancer);
   await page.clock.fastForward(21_000);

@@ -1,6 +1,7 @@
 // The result of the player's last match, until this device has shown it to them.
 import { api, keepTrying } from "../net/api.js";
 import { Emitter } from "../shell/emitter.js";
+import { isAboutToReload } from "../shell/router.js";
 import { deviceStorage } from "../shell/storage.js";
 import { ownMatch, ownMatchChanged } from "./own-match.js";
 import { session, sessionChanged } from "./session.js";
@@ -23,9 +24,9 @@ function set(match) {
   unseenResultChanged.emit();
 }
 
-/** Keeps later visits from announcing it again. A hidden tab has shown nothing. */
+/** Keeps later visits from announcing it again. A hidden tab has shown nothing, and a reload would cut it short. */
 export function markResultSeen() {
-  if (latest.id && !document.hidden) deviceStorage.set(seenKey(), latest.id);
+  if (latest.id && !document.hidden && !isAboutToReload()) deviceStorage.set(seenKey(), latest.id);
 }
 
 export function dismissResult() {

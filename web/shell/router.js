@@ -33,6 +33,8 @@ export const screenChanged = new Emitter();
 let routes = {};
 /** @type {{url: string, memory: Memory, isMounted: boolean, controller: AbortController} | null} */
 let current = null;
+/** @type {AbortSignal | null} */
+let recovery = null;
 
 export const currentUrl = () => location.pathname + location.search + location.hash;
 
@@ -88,7 +90,12 @@ function routeOf(path) {
 }
 
 /** Has boot.js fetch the page's files and reload it, unless `signal` aborts first. @param {AbortSignal} signal */
-export const recoverFiles = (signal) => void dispatchEvent(new CustomEvent("files-failed", { detail: signal }));
+export function recoverFiles(signal) {
+  recovery = signal;
+  dispatchEvent(new CustomEvent("files-failed", { detail: signal }));
+}
+
+export const isAboutToReload = () => recovery?.aborted === false;
 
 /** Fetches a screen's code before it is needed. @param {string} path */
 export const preload = (path) =>
