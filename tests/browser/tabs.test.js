@@ -31,6 +31,8 @@ async function holdsTicket(page, account) {
 }
 
 async function cutOff(page, balancer) {
+  // Or the screen's code would fail, and the page reload.
+  await page.locator("main:not([aria-busy])").waitFor();
   balancer.cut();
   await sees(page, "Connection lost");
 }
