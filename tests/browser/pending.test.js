@@ -131,12 +131,18 @@ test("a player who is cut off is told how long they have, on the match and on ot
   await lacks(page, "Offline");
 });
 
-test("a search that is cancelled offline says so until the server has heard", async (t) => {
+/** The other tab keeps the ticket while the page is cut off. */
+async function searchingBesideAnotherTab(t) {
   const balancer = await startBalancer(node);
   const otherTab = await connect(node, await newAccount(node, "ada"));
   const page = await visit(t, balancer, "/", { account: otherTab, expected });
   await press(page, "Find a Match");
   await queued(page);
+  return { page, balancer, otherTab };
+}
+
+test("a search that is cancelled offline says so until the server has heard", async (t) => {
+  const { page, balancer, otherTab } = await searchingBesideAnotherTab(t);
   balancer.cut();
   await press(page, "Cancel");
   await sees(page, "Cancelling your search…");
@@ -146,11 +152,7 @@ test("a search that is cancelled offline says so until the server has heard", as
 });
 
 test("a cancel on a silently dead connection says that it is unsent, and then that it came too late", async (t) => {
-  const balancer = await startBalancer(node);
-  const otherTab = await connect(node, await newAccount(node, "ada"));
-  const page = await visit(t, balancer, "/", { account: otherTab, expected });
-  await press(page, "Find a Match");
-  await queued(page);
+  const { page, balancer, otherTab } = await searchingBesideAnotherTab(t);
   balancer.silence();
   await press(page, "Cancel");
   await sees(page, "Cancelling your search…");

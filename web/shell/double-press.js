@@ -1,7 +1,7 @@
 // Drops the second press of a double click or tap when the first has put another control in its place.
 
 /** For browsers that do not count taps. */
-const DOUBLE_PRESS_MS = 400;
+export const DOUBLE_PRESS_MS = 400;
 const REACH_PX = { mouse: 4, touch: 30 };
 
 /** What a press on this element would do. @param {EventTarget | null} target */

@@ -5,9 +5,9 @@ import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
+import { DOUBLE_PRESS_MS } from "../../../web/shell/double-press.js";
 import { PATIENCE_MS, stopProcesses } from "./processes.js";
 
-const DOUBLE_PRESS_MS = 400;
 export const DESK = { viewport: { width: 1280, height: 800 } };
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 export const SMALL_PHONE = { ...PHONE, viewport: { width: 320, height: 568 } };
