@@ -14,7 +14,7 @@ use tokio::{sync::watch, time::Instant};
 use crate::{
     accounts::Accounts,
     cluster::{ClusterParts, Inbox, Load, NodeMessage},
-    matches::{Matches, retention, state::Rules},
+    matches::{Matches, TurnRules, retention, state::Rules},
     matchmaking::MatchmakingParts,
     metrics::METRICS,
     model::{InviteId, MatchId, Millis, NodeId, Player, PlayerId, Ticket},
@@ -153,7 +153,9 @@ pub struct Matchmaking {
 
 impl Matchmaking {
     pub fn new(cluster: Rc<Cluster>, matches: Rc<Matches>, settings: settings::Matchmaking) -> Rc<Self> {
-        Rc::new(Self { parts: MatchmakingParts::new(&cluster.parts, matches, &settings) })
+        Rc::new(Self {
+            parts: MatchmakingParts::new(&cluster.parts, matches, &settings, &settings::FairPlay::default()),
+        })
     }
 
     pub fn note_new_ticket(&self) {
@@ -195,7 +197,7 @@ impl Accounts {
 impl Matches {
     #[deprecated(note = "takes the deprecated `Cluster`")]
     pub fn new(cluster: Rc<Cluster>, rules: Rules) -> Rc<Self> {
-        Self::from_parts(&cluster.parts, rules)
+        Self::with_rules(&cluster.parts, rules, TurnRules::default())
     }
 }
 

@@ -7,6 +7,7 @@ pub mod cluster;
 mod cost;
 mod deprecated;
 mod failpoint;
+mod fair_play;
 mod http;
 mod keyed_count;
 mod lifecycle;

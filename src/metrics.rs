@@ -46,6 +46,8 @@ pub struct Metrics {
     pub queue_wait: Histogram,
     pub pairing_gap: Histogram,
 
+    fair_play: IntCounterVec,
+
     pub store_up: IntGauge,
     pub(crate) store_lost: IntGauge,
     pub store_seconds: HistogramVec,
@@ -104,6 +106,7 @@ impl Metrics {
             pairings_void: counter("pairings_void_total", "Pairings that did not become a match."),
             queue_wait: histogram("queue_wait_seconds", "How long seated players had waited.", WAIT),
             pairing_gap: histogram("pairing_gap_elo", "The rating gap of ranked matches.", GAP),
+            fair_play: counters("fair_play_total", "Times that a rule of fair play was used.", "event"),
             store_up: gauge("store_up", "1 if the node's last lease renewal worked."),
             store_lost: gauge("store_lost", "1 while the node finds that the store has lost its data."),
             store_seconds: add(
@@ -134,6 +137,9 @@ impl Metrics {
         };
         for limit in Limit::LABELS.iter().chain(<CostLimit as strum::VariantNames>::VARIANTS) {
             metrics.limits_hit.with_label_values(&[limit]);
+        }
+        for event in <FairPlayEvent as strum::VariantNames>::VARIANTS {
+            metrics.fair_play.with_label_values(&[event]);
         }
         metrics
     }
@@ -187,6 +193,23 @@ pub(crate) enum CostLimit {
 impl CostLimit {
     pub fn hit(self) {
         METRICS.limits_hit.with_label_values(&[<&str>::from(self)]).inc();
+    }
+}
+
+#[derive(Clone, Copy, Debug, strum::VariantNames, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum FairPlayEvent {
+    Nudge,
+    NudgeUnanswered,
+    WalkAway,
+    PairLimit,
+    Report,
+    NameRefused,
+}
+
+impl FairPlayEvent {
+    pub fn count(self) {
+        METRICS.fair_play.with_label_values(&[<&str>::from(self)]).inc();
     }
 }
 

@@ -217,7 +217,7 @@ impl Accounts {
         self.revoke(id, async { Ok(self.store.rank(&self.update(id, change).await?).await?) }).await
     }
 
-    /// Erases the name and the password. The id stays, for the matches that it played.
+    /// Erases the name, the password, and the blocks and strikes. The id stays, for the matches that it played.
     pub async fn delete(&self, player: &Player) -> Result<(), Refusal> {
         self.erase(player, |_| true).await
     }
@@ -240,6 +240,7 @@ impl Accounts {
                 return Err(credentials_changed());
             }
             self.store.rank(&erased).await?;
+            self.store.update_fair_play(player.id, |record| *record = record.erased()).await?;
             if let Some(name) = &player.name {
                 self.store.release_name(name, player.id).await?;
             }

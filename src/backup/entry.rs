@@ -8,7 +8,8 @@ use barricade_engine::{Action, BySeat, Seat};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Activity, Entrant, Finished, MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, Setup, Status,
+    Activity, Entrant, FairPlay, Finished, FriendlyBecause, MatchId, MatchRecord, Millis, Name, Outcome,
+    Player, PlayerId, Report, Setup, Status,
 };
 
 /// The version of the file format that this release writes.
@@ -44,6 +45,23 @@ pub struct Account {
     trophies: u32,
     wins: u32,
     losses: u32,
+    /// The first release passes over this and the next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    fair_play: FairPlay,
+    /// The open reports on this player.
+    #[serde(default, skip_serializing_if = "is_default")]
+    reports: Vec<Report>,
+}
+
+/// A player with what is stored beside their record.
+pub struct WholePlayer {
+    pub player: Player,
+    pub fair_play: FairPlay,
+    pub reports: Vec<Report>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +73,8 @@ pub struct Game {
     players: BySeat<Entrant>,
     actions: Vec<Action>,
     result: Outcome,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub friendly_because: Option<FriendlyBecause>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -79,17 +99,41 @@ impl fmt::Display for Counts {
     }
 }
 
-impl From<Player> for Account {
-    fn from(player: Player) -> Self {
+impl From<WholePlayer> for Account {
+    fn from(WholePlayer { player, fair_play, reports }: WholePlayer) -> Self {
         let Player { id, name, password, created_at, banned, rating, trophies, wins, losses, .. } = player;
-        Self { id, name, password_hash: password, created_at, banned, rating, trophies, wins, losses }
+        Self {
+            id,
+            name,
+            password_hash: password,
+            created_at,
+            banned,
+            rating,
+            trophies,
+            wins,
+            losses,
+            fair_play,
+            reports,
+        }
     }
 }
 
 impl Account {
-    pub fn into_player(self) -> anyhow::Result<Player> {
-        let Self { id, name, password_hash, created_at, banned, rating, trophies, wins, losses } = self;
-        Ok(Player {
+    pub fn into_player(self) -> anyhow::Result<WholePlayer> {
+        let Self {
+            id,
+            name,
+            password_hash,
+            created_at,
+            banned,
+            rating,
+            trophies,
+            wins,
+            losses,
+            fair_play,
+            reports,
+        } = self;
+        let player = Player {
             id,
             name: name.map(|name| name.as_str().parse()).transpose()?,
             password: password_hash,
@@ -104,20 +148,21 @@ impl Account {
             activity: Activity::Idle,
             last: None,
             invite: None,
-        })
+        };
+        Ok(WholePlayer { player, fair_play, reports })
     }
 }
 
 impl Game {
     /// `None` unless the match is finished.
-    pub fn of(record: MatchRecord) -> Option<Self> {
+    pub fn of(record: MatchRecord, friendly_because: Option<FriendlyBecause>) -> Option<Self> {
         let Finished { outcome: result, ended_at } = record.finished()?;
         let MatchRecord { id, setup: Setup { ranked, started_at, entrants: players }, actions, .. } = record;
-        Some(Self { id, ranked, started_at, ended_at, players, actions, result })
+        Some(Self { id, ranked, started_at, ended_at, players, actions, result, friendly_because })
     }
 
     pub fn into_record(self) -> anyhow::Result<MatchRecord> {
-        let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome } = self;
+        let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome, .. } = self;
         ensure!(entrants[Seat::First].id != entrants[Seat::Second].id, "one player has both seats");
         ensure!(
             outcome.uncounted.is_none() || outcome.may_be_uncounted(),

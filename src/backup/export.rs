@@ -9,13 +9,17 @@ use tokio::{fs, io::AsyncWrite};
 
 use super::{
     connection::{BATCH, check_no_loss, connect},
-    entry::{Counts, Entry, Game, Header, VERSION},
+    entry::{Counts, Entry, Game, Header, VERSION, WholePlayer},
     lines::{Reader, Writer},
     progress::Progress,
     snapshot::Snapshot,
     stdio::{is_standard, name_of},
 };
-use crate::{settings, store::Store};
+use crate::{
+    model::{MatchId, PlayerId},
+    settings,
+    store::Store,
+};
 
 /// Fewer than a batch, since their histories share a small pool of connections.
 const PLAYERS_AT_ONCE: usize = 64;
@@ -98,20 +102,15 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
     let mut ids = store.player_ids(None, PLAYERS_AT_ONCE).await?;
     while let Some(&last) = ids.last() {
         let mut matches = Vec::new();
-        let page = try_join_all(ids.iter().map(|&id| snapshot.player(id))).await?;
-        for (player, history) in page.into_iter().flatten() {
-            matches.extend(history.into_iter().map(|id| (player.id, id)));
-            writer.write(Entry::Player(player.into())).await?;
+        let page = try_join_all(ids.iter().map(|&id| read_player(store, &snapshot, id))).await?;
+        for (whole, history) in page.into_iter().flatten() {
+            matches.extend(history.into_iter().map(|id| (whole.player.id, id)));
+            writer.write(Entry::Player(whole.into())).await?;
         }
         for batch in matches.chunks(BATCH) {
-            let records = try_join_all(batch.iter().map(|&(_, id)| store.record(id))).await?;
-            for (&(player, _), record) in batch.iter().zip(records) {
-                // A match is in both players' histories, so write it only for seat 0. Its record is
-                // missing if retention has just deleted it.
-                let record = record.filter(|record| record.setup.seat_of(player) == Some(Seat::First));
-                if let Some(game) = record.and_then(Game::of) {
-                    writer.write(Entry::Match(game)).await?;
-                }
+            let games = try_join_all(batch.iter().map(|&(player, id)| read_game(store, player, id))).await?;
+            for game in games.into_iter().flatten() {
+                writer.write(Entry::Match(game)).await?;
             }
         }
         progress.show(writer.counts);
@@ -122,4 +121,23 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
     // Accounts are only ever added.
     ensure!(store.player_count().await? >= players, "the store lost its data during the export");
     writer.finish().await
+}
+
+async fn read_player(
+    store: &Store,
+    snapshot: &Snapshot<'_>,
+    id: PlayerId,
+) -> Result<Option<(WholePlayer, Vec<MatchId>)>> {
+    let (found, fair_play, reports) =
+        tokio::try_join!(snapshot.player(id), store.fair_play(id), store.reports_on(id))?;
+    Ok(found.map(|(player, history)| (WholePlayer { player, fair_play, reports }, history)))
+}
+
+/// A match is in both players' histories, so it is given only for seat 0. Its record is missing if retention
+/// has just deleted it.
+async fn read_game(store: &Store, player: PlayerId, id: MatchId) -> Result<Option<Game>> {
+    let record = store.record(id).await?.filter(|record| record.setup.seat_of(player) == Some(Seat::First));
+    let Some(record) = record else { return Ok(None) };
+    let friendly_because = if record.setup.ranked { None } else { store.friendly_because(id).await? };
+    Ok(Game::of(record, friendly_because))
 }

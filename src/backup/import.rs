@@ -11,12 +11,13 @@ use tokio::{fs::File, io::AsyncRead};
 
 use super::{
     connection::{BATCH, connect},
-    entry::Counts,
+    entry::{Counts, WholePlayer},
     lines::{Item, Reader},
     progress::Progress,
     stdio::{is_standard, name_of},
 };
 use crate::{
+    model::FairPlay,
     settings,
     store::{Format, HistoryCursor, Lease, Origin, Store},
 };
@@ -132,13 +133,24 @@ async fn check_unserved(store: &Store) -> Result<()> {
 async fn put(store: &Store, item: Item, line: u64) -> Result<()> {
     let stored = async {
         match item {
-            Item::Player(player) => {
+            Item::Player(WholePlayer { player, fair_play, reports }) => {
                 ensure!(store.create_player(&player).await?, "another account has this name");
-                if player.is_on_ladders() {
+                if fair_play.bot {
+                    store.bar_from_ladders(&player).await?;
+                } else if player.is_on_ladders() {
                     store.rank(&player).await?;
                 }
+                if fair_play != FairPlay::default() {
+                    store.update_fair_play(player.id, |record| record.clone_from(&fair_play)).await?;
+                }
+                for report in &reports {
+                    store.restore_report(report).await?;
+                }
             }
-            Item::Match(record) => {
+            Item::Match(record, friendly_because) => {
+                if let Some(why) = friendly_because {
+                    store.put_friendly_because(record.id, why).await?;
+                }
                 ensure!(store.create_record(&record).await?, "another match has this id");
                 let ended_at = record.finished().context("the match is not finished")?.ended_at;
                 let entry = HistoryCursor { ended_at, match_id: record.id };

@@ -6,8 +6,8 @@ use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
-use super::entry::{Counts, Entry, Header, VERSION};
-use crate::model::{MatchRecord, Player};
+use super::entry::{Counts, Entry, Header, VERSION, WholePlayer};
+use crate::model::{FriendlyBecause, MatchRecord};
 
 const BUFFER: usize = 256 * 1024;
 /// Bounds the memory for a file that is not a backup and has no line breaks. No real match is this long.
@@ -51,8 +51,8 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
 }
 
 pub enum Item {
-    Player(Player),
-    Match(MatchRecord),
+    Player(WholePlayer),
+    Match(MatchRecord, Option<FriendlyBecause>),
 }
 
 pub struct Reader<R> {
@@ -98,7 +98,10 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         self.counts.add(&entry);
         match entry {
             Entry::Player(account) => Ok(Some(Item::Player(account.into_player()?))),
-            Entry::Match(game) => Ok(Some(Item::Match(game.into_record()?))),
+            Entry::Match(game) => {
+                let why = game.friendly_because;
+                Ok(Some(Item::Match(game.into_record()?, why)))
+            }
             Entry::Backup(_) => bail!("a second backup starts here"),
             Entry::End(counts) => {
                 ensure!(counts == self.counts, "the backup should hold {counts}, and holds {}", self.counts);

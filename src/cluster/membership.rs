@@ -22,6 +22,8 @@ pub const ROSTER_FRESH_FOR: Duration = Duration::from_millis(200);
 pub(super) const RECEIPTS: &str = "receipts";
 /// The ability to settle a result that is uncounted because both players left.
 pub const BOTH_LEFT: &str = "both_left";
+/// The ability to pass a nudge on, and to settle a result that is uncounted because a player walked away.
+pub const FAIR_PLAY: &str = "fair_play";
 /// The ability to keep the page's files in the store, and to serve those of other builds from there.
 pub const BUILDS: &str = "builds";
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{MatchId, NodeId, Outcome, PlayerId, Ticket},
-    protocol::{Acted, MatchView, Refusal, ServerMessage},
+    protocol::{Acted, MatchView, Refusal, ServerMessage, Waiting},
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -91,6 +91,9 @@ pub enum Command {
     Hold {
         ms: u64,
     },
+    Nudge,
+    Here,
+    WalkAway,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -118,6 +121,20 @@ pub struct Snapshot {
     /// Tells a deposed owner's view from the current one's.
     pub epoch: u32,
     pub view: Box<MatchView>,
+    /// Only a live match's owner knows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Box<Waiting>>,
+}
+
+impl Snapshot {
+    /// The countdown of a nudge that is yet to be answered.
+    pub(crate) fn nudge_countdown(&self) -> Option<u64> {
+        self.waiting.as_ref()?.forfeit_in_ms
+    }
+
+    pub(crate) fn has_countdown(&self) -> bool {
+        self.view.has_countdown() || self.nudge_countdown().is_some()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

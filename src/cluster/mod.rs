@@ -23,7 +23,7 @@ pub(crate) use disturbance::{Disturbance, Disturbances};
 pub(crate) use health::Health;
 pub(crate) use lease::Load;
 pub(crate) use loss_watch::LossWatch;
-pub(crate) use membership::{BOTH_LEFT, BUILDS, Membership, ROSTER_FRESH_FOR};
+pub(crate) use membership::{BOTH_LEFT, BUILDS, FAIR_PLAY, Membership, ROSTER_FRESH_FOR};
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
 pub(crate) use messenger::{Inbox, Messenger};
 pub(crate) use parts::ClusterParts;

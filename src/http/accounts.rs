@@ -24,7 +24,7 @@ use crate::{
     lifecycle::preview_player,
     matches::MatchReader,
     matchmaking::{Invitations, Queue, RematchOffers},
-    model::{InviteId, MatchId, Player, PlayerId},
+    model::{FairPlay, InviteId, MatchId, Player, PlayerId, Strikes},
     protocol::{Code, PlayerView, Refusal},
     sockets::MatchClient,
     store::{Priority, Store},
@@ -47,9 +47,9 @@ pub struct SignedInView {
     player: PlayerView,
 }
 
-impl From<&SignedIn> for SignedInView {
-    fn from(SignedIn { token, player }: &SignedIn) -> Self {
-        Self { token: token.clone(), player: player.into() }
+impl SignedInView {
+    pub fn new(SignedIn { token, player }: &SignedIn, is_bot: bool) -> Self {
+        Self { token: token.clone(), player: PlayerView::new(player, is_bot) }
     }
 }
 
@@ -65,10 +65,11 @@ fn signed_in_response(
     mut response: HttpResponseBuilder,
     request: &HttpRequest,
     signed_in: &SignedIn,
+    is_bot: bool,
 ) -> HttpResponse {
     set_cookie(&mut response, request, TOKEN_COOKIE, Some(&signed_in.token));
     set_cookie(&mut response, request, DEVICE_COOKIE, device_proof(&signed_in.player).as_deref());
-    response.json(SignedInView::from(signed_in))
+    response.json(SignedInView::new(signed_in, is_bot))
 }
 
 fn signed_out_response(request: &HttpRequest) -> HttpResponse {
@@ -92,13 +93,14 @@ pub async fn sign_up(
     caller::check_origin_without_token(&request).await?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_up(&given.name, &given.password, caller::network(&request)).await?;
-    Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in))
+    Ok(signed_in_response(HttpResponse::Created(), &request, &signed_in, false))
 }
 
 /// Gives a new token.
 #[utoipa::path(request_body = Credentials, responses((status = 200, description = "The token.", body = SignedInView)))]
 #[post("/api/v1/sign-in")]
 pub async fn sign_in(
+    store: Service<Store>,
     accounts: Service<Accounts>,
     request: HttpRequest,
     Body(given): Body<Credentials>,
@@ -106,18 +108,8 @@ pub async fn sign_in(
     caller::check_origin_without_token(&request).await?;
     Costs::of(&request).admit(caller::network(&request))?;
     let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
-    Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in))
-}
-
-/// Tabs share one cookie, so a page may still show an account that another tab has since left.
-fn check_account(caller: &Player, meant: Option<&str>) -> Result<(), Refusal> {
-    if meant.is_some_and(|meant| meant.parse() != Ok(caller.id)) {
-        return Err(Refusal::new(
-            Code::WrongAccount,
-            "You are now signed in to another account. Nothing was changed.",
-        ));
-    }
-    Ok(())
+    let is_bot = store.fair_play(signed_in.player.id).await?.bot;
+    Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in, is_bot))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -139,7 +131,7 @@ pub async fn sign_out(
     caller: Caller,
     given: Option<Body<SignOut>>,
 ) -> Result<HttpResponse, Refusal> {
-    check_account(&caller.player, given.and_then(|Body(given)| given.player).as_deref())?;
+    caller.check_account(given.and_then(|Body(given)| given.player).as_deref())?;
     accounts.sign_out(caller.player.id, caller.token).await?;
     Ok(signed_out_response(&request))
 }
@@ -161,6 +153,8 @@ pub struct SessionView {
     rematch: Option<RematchOffer>,
     /// How long a player may be away from a match before they forfeit it.
     abandon_ms: u64,
+    #[schema(required)]
+    strikes: Option<Strikes>,
 }
 
 /// The player's invitation, while it can be accepted.
@@ -188,19 +182,27 @@ pub struct Me {
     #[schema(value_type = Option<String>, required)]
     r#match: Option<MatchId>,
     rank: Ranks,
+    #[schema(required)]
+    strikes: Option<Strikes>,
 }
 
-async fn preview(store: &Store, caller: Caller) -> Result<Player, Refusal> {
-    preview_player(store, caller.player.id).await?.ok_or_else(Refusal::sign_in_required)
+async fn preview(store: &Store, caller: Caller) -> Result<(Player, FairPlay), Refusal> {
+    let id = caller.player.id;
+    let (player, fair_play) = tokio::try_join!(preview_player(store, id), store.fair_play(id))?;
+    Ok((player.ok_or_else(Refusal::sign_in_required)?, fair_play))
 }
 
 /// The token's player.
 #[utoipa::path(security(("token" = [])), responses((status = 200, description = "The player.", body = Me)))]
 #[get("/api/v1/me")]
-pub async fn me(store: Service<Store>, caller: Caller) -> Result<Json<Me>, Refusal> {
-    let player = preview(&store, caller).await?;
-    let rank = Ranks::of(&store, &player).await?;
-    Ok(Json(Me { player: (&player).into(), r#match: player.seated_in(), rank }))
+pub async fn me(store: Service<Store>, queue: Service<Queue>, caller: Caller) -> Result<Json<Me>, Refusal> {
+    let (player, fair_play) = preview(&store, caller).await?;
+    Ok(Json(Me {
+        player: PlayerView::new(&player, fair_play.bot),
+        r#match: player.seated_in(),
+        rank: Ranks::of(&store, &player, fair_play.bot).await?,
+        strikes: queue.strikes(&fair_play),
+    }))
 }
 
 /// What a client must know before it opens a socket. Being signed out is no failure.
@@ -213,16 +215,18 @@ pub async fn session(
     store: Service<Store>,
     invitations: Service<Invitations>,
     offers: Service<RematchOffers>,
+    queue: Service<Queue>,
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     // The page dials only once this has answered, so it is as urgent as the handshake.
-    Priority::Presence.run(describe_session(&store, &invitations, &offers, request)).await
+    Priority::Presence.run(describe_session(&store, &invitations, &offers, &queue, request)).await
 }
 
 async fn describe_session(
     store: &Store,
     invitations: &Invitations,
     offers: &RematchOffers,
+    queue: &Queue,
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let abandon_ms = settings(&request).matches.abandon_secs * 1000;
@@ -230,11 +234,11 @@ async fn describe_session(
         (HttpResponse::Ok(), SessionView { abandon_ms, ..SessionView::default() });
     match Caller::if_any(&request).await {
         Ok(Some(caller)) => {
-            let player = preview(store, caller).await?;
+            let (player, fair_play) = preview(store, caller).await?;
             // These may be on a shard that a handshake does not need, so their failure is not the route's.
             let (invitation, rematch) = tokio::join!(invitations.held_by(&player), offers.standing(&player));
             found = SessionView {
-                player: Some((&player).into()),
+                player: Some(PlayerView::new(&player, fair_play.bot)),
                 r#match: player.seated_in(),
                 last_match: player.last.map(|last| last.match_id),
                 invitation: invitation
@@ -242,6 +246,7 @@ async fn describe_session(
                     .map(|(invite, expires_in_ms)| OwnInvitation { invite, expires_in_ms }),
                 rematch: rematch.unwrap_or_default().map(|(r#match, by)| RematchOffer { r#match, by }),
                 abandon_ms,
+                strikes: queue.strikes(&fair_play),
             };
         }
         Ok(None) => {}
@@ -274,10 +279,11 @@ pub struct PasswordChange {
 pub async fn change_password(
     accounts: Service<Accounts>,
     request: HttpRequest,
-    Caller { player, token }: Caller,
+    caller: Caller,
     Body(change): Body<PasswordChange>,
 ) -> Result<HttpResponse, Refusal> {
-    check_account(&player, change.player.as_deref())?;
+    caller.check_account(change.player.as_deref())?;
+    let Caller { player, token } = caller;
     let source = source(&request);
     accounts.confirm(&player, &change.password, &source).await?;
     let player = accounts.change_password(&player, &change.new_password, token, source.network).await?;
@@ -306,10 +312,11 @@ pub async fn delete(
     client: Service<MatchClient>,
     reader: Service<MatchReader>,
     request: HttpRequest,
-    Caller { player, .. }: Caller,
+    caller: Caller,
     Body(given): Body<Confirmation>,
 ) -> Result<HttpResponse, Refusal> {
-    check_account(&player, given.player.as_deref())?;
+    caller.check_account(given.player.as_deref())?;
+    let player = caller.player;
     accounts.confirm(&player, &given.password, &source(&request)).await?;
     // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
     resign(&queue, &client, &player).await?;

@@ -43,6 +43,17 @@ impl Caller {
         Self::identify(request, true).await
     }
 
+    /// Tabs share one cookie, so a page may still show an account that another tab has since left.
+    pub fn check_account(&self, meant: Option<&str>) -> Result<(), Refusal> {
+        if meant.is_some_and(|meant| meant.parse() != Ok(self.player.id)) {
+            return Err(Refusal::new(
+                Code::WrongAccount,
+                "You are now signed in to another account. Nothing was changed.",
+            ));
+        }
+        Ok(())
+    }
+
     async fn identify(request: &HttpRequest, checks_origin: bool) -> Result<Option<Self>, Refusal> {
         let bearer = bearer_token(request);
         if let Some(token) = bearer.filter(|token| looks_like_token(token)) {

@@ -52,7 +52,10 @@ pub struct LadderPage {
 /// The player of that name, if they are on the ladders.
 async fn listed_player(store: &Store, name: Option<&str>) -> Result<Option<Player>, Refusal> {
     let Some(name) = name.and_then(|name| name.parse().ok()) else { return Ok(None) };
-    Ok(store.player_named(&name).await?.filter(Player::is_on_ladders))
+    let Some(player) = store.player_named(&name).await?.filter(Player::is_on_ladders) else {
+        return Ok(None);
+    };
+    Ok((!store.fair_play(player.id).await?.bot).then_some(player))
 }
 
 /// The players with a ranked result, best first.

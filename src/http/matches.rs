@@ -16,6 +16,7 @@ use crate::{
     matchmaking::Invitations,
     model::InviteId,
     protocol::{MatchView, PlayerView, Refusal},
+    store::Store,
 };
 
 #[derive(Serialize, ToSchema)]
@@ -74,11 +75,13 @@ pub struct Invitation {
 #[get("/api/v1/invites/{invite}")]
 pub async fn invitation(
     invitations: Service<Invitations>,
+    store: Service<Store>,
     clock: Service<Clock>,
     _permit: ReadPermit,
     invite: Path<String>,
 ) -> Result<Json<Invitation>, Refusal> {
     let (invite, open, from) = invitations.find_open(&invite).await?;
     let expires_in_ms = open.expires_at.saturating_sub(clock.now());
-    Ok(Json(Invitation { invite, from: (&from).into(), expires_in_ms }))
+    let from = PlayerView::new(&from, store.fair_play(from.id).await?.bot);
+    Ok(Json(Invitation { invite, from, expires_in_ms }))
 }

@@ -7,6 +7,7 @@ mod caller;
 mod connections_per_ip;
 mod costs;
 mod failure;
+mod fair_play;
 mod headers;
 mod ladder;
 pub mod listener;
@@ -56,6 +57,8 @@ pub async fn serve(
         .service(socket::open)
         .service((accounts::sign_up, accounts::sign_in, accounts::sign_out, accounts::me, accounts::session))
         .service((accounts::change_password, accounts::delete))
+        .service((fair_play::blocked, fair_play::block, fair_play::unblock))
+        .service((fair_play::report, fair_play::declare_bot))
         .service((players::profile, players::history, ladder::ladder, lobby::lobby))
         .service((matches::show, matches::invitation))
         .service((openapi::document, openapi::client_schema, openapi::server_schema))

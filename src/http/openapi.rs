@@ -12,7 +12,7 @@ use utoipa::{
     },
 };
 
-use super::{accounts, ladder, lobby, matches, players, socket};
+use super::{accounts, fair_play, ladder, lobby, matches, players, socket};
 use crate::protocol::{ClientMessage, Refusal, ServerMessage};
 
 #[derive(OpenApi)]
@@ -26,6 +26,11 @@ use crate::protocol::{ClientMessage, Refusal, ServerMessage};
         accounts::session,
         accounts::change_password,
         accounts::delete,
+        fair_play::blocked,
+        fair_play::block,
+        fair_play::unblock,
+        fair_play::report,
+        fair_play::declare_bot,
         players::profile,
         players::history,
         matches::show,
@@ -49,7 +54,10 @@ fn describe_api() -> String {
         .description("A failure. With 429 and 503, Retry-After says when to try again.")
         .content("application/json", Content::new(Some(Ref::from_schema_name(Refusal::name()))))
         .build();
-    for operation in api.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post]).flatten() {
+    let paths = api.paths.paths.values_mut();
+    for operation in
+        paths.flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]).flatten()
+    {
         operation.responses.responses.insert("default".into(), failure.clone().into());
     }
     api.to_json().expect("descriptions have only string keys")

@@ -26,10 +26,10 @@ use crate::{
 
 /// A page of far longer matches than people play ends early, or one request could cost megabytes.
 const ACTIONS_PER_ENTRY: usize = 250;
-/// Its own, and each player's.
-const RECORDS_PER_MATCH: u64 = 3;
+/// Its own, and two of each player.
+const RECORDS_PER_MATCH: u64 = 5;
 
-/// Places on the two ladders; null before the first ranked result.
+/// Places on the two ladders; null before the first ranked result, and for a bot.
 #[derive(Serialize, ToSchema)]
 pub struct Ranks {
     #[schema(required)]
@@ -39,8 +39,8 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    pub async fn of(store: &Store, player: &Player) -> Result<Self, Refusal> {
-        let rank = async |ladder: Ladder| match player.is_on_ladders() {
+    pub async fn of(store: &Store, player: &Player, is_bot: bool) -> Result<Self, Refusal> {
+        let rank = async |ladder: Ladder| match player.is_on_ladders() && !is_bot {
             true => store.rank_of(ladder, ladder.score(player)).await.map(Some),
             false => Ok(None),
         };
@@ -66,7 +66,11 @@ pub async fn profile(
     name: Path<String>,
 ) -> Result<Json<Profile>, Refusal> {
     let player = accounts.find(&name).await?;
-    Ok(Json(Profile { rank: Ranks::of(&store, &player).await?, player: (&player).into() }))
+    let is_bot = store.fair_play(player.id).await?.bot;
+    Ok(Json(Profile {
+        rank: Ranks::of(&store, &player, is_bot).await?,
+        player: PlayerView::new(&player, is_bot),
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
-use barricade_engine::BySeat;
+use barricade_engine::{BySeat, Seat};
 
 use super::{resolve_player, void};
 use crate::{
     failpoint,
     model::{
-        Activity, InviteId, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Seating, Status, Ticket,
+        Activity, FairPlay, InviteId, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Seating, Status,
+        Ticket,
     },
-    store::{Durability, Result, Store},
+    store::{Durability, Result, Store, StoredFairPlay, Update},
 };
 
 /// A player's right to a seat, which their record must still show when they are seated.
@@ -40,12 +41,16 @@ pub type Pairing = BySeat<(PlayerId, Right)>;
 /// Stores the forming `record`, and makes it live on `host` if both players are seated before `deadline`.
 /// Returns the tickets that they gave up, if it went live.
 ///
+/// A player is seated only while their record of fair play is still `checked`, so a block that is stored
+/// before their seat stops the match, and one that is stored after it does not.
+///
 /// On any other outcome, errors included, the caller must have recovery look at the match.
 pub async fn form(
     store: &Store,
     record: &MatchRecord,
     host: NodeId,
     pairing: Pairing,
+    checked: &BySeat<StoredFairPlay>,
     deadline: Instant,
 ) -> Result<Option<Vec<Ticket>>> {
     // The record comes first: once it is void or gone, a host that wakes late cannot go on.
@@ -57,11 +62,11 @@ pub async fn form(
     failpoint::reach("pairing.indexed");
 
     // In the order of their ids, so that two pairings of the same players cannot block each other.
-    let mut in_order = pairing.0;
-    in_order.sort_by_key(|&(id, _)| id);
+    let mut in_order = Seat::BOTH;
+    in_order.sort_by_key(|&seat| pairing[seat].0);
     let mut tickets = Vec::new();
-    for ((id, right), point) in in_order.into_iter().zip(["pairing.seated_first", "pairing.seated_second"]) {
-        match seat_player(store, id, right, record.id).await? {
+    for (seat, point) in in_order.into_iter().zip(["pairing.seated_first", "pairing.seated_second"]) {
+        match seat_player(store, pairing[seat], &checked[seat], record.id).await? {
             Some(seating) => tickets.extend(seating.ticket),
             None => return abort(store, record).await.map(|()| None),
         }
@@ -77,20 +82,24 @@ pub async fn form(
 
 async fn seat_player(
     store: &Store,
-    id: PlayerId,
-    right: Right,
+    (id, right): (PlayerId, Right),
+    checked: &StoredFairPlay,
     match_id: MatchId,
 ) -> Result<Option<Seating>> {
-    let take_seat = |player: &mut Player| {
-        if right.is_held_by(player) {
+    let take_seat = |player: &mut Player, fair_play: &mut FairPlay| {
+        if right.is_held_by(player) && *fair_play == checked.record {
             let invite = player.invite.take_if(|_| matches!(right, Right::Inviter(_)));
             player.activity = Activity::Seated(Seating { match_id, ticket: player.ticket(), invite });
         }
     };
     loop {
-        match store.update_player(id, Durability::Replicated, take_seat).await?.map(|player| player.activity)
-        {
-            Some(Activity::Seated(seating)) if seating.match_id == match_id => return Ok(Some(seating)),
+        let update = Update { durability: Durability::Replicated, known: Some(checked), history: None };
+        let Some((player, fair_play)) = store.update_with_fair_play(id, update, take_seat).await? else {
+            return Ok(None);
+        };
+        match player.activity {
+            Activity::Seated(seating) if seating.match_id == match_id => return Ok(Some(seating)),
+            _ if fair_play != checked.record => return Ok(None),
             // Another pairing may hold them only for a moment.
             _ if resolve_player(store, id).await?.is_some_and(|player| right.is_held_by(&player)) => {}
             _ => return Ok(None),
@@ -136,7 +145,8 @@ mod tests {
         let status = Status::Forming { host: HOST };
         let record = MatchRecord { id: MatchId(9), setup, actions: Vec::new(), status };
         let pairing = BySeat([(ids[0], Right::Inviter(invite)), (ids[1], Right::Invitee)]);
-        let tickets = form(&store, &record, HOST, pairing, Instant::now() + time_allowed).await.unwrap();
+        let (checked, deadline) = (BySeat::default(), Instant::now() + time_allowed);
+        let tickets = form(&store, &record, HOST, pairing, &checked, deadline).await.unwrap();
         let stored = store.record(record.id).await.unwrap().unwrap();
         assert_eq!(tickets.is_some(), stored.has_started());
         (stored.status, read().await)

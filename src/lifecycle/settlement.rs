@@ -5,8 +5,10 @@ use barricade_engine::Seat;
 
 use crate::{
     failpoint,
-    model::{Activity, Finished, LastMatch, MatchRecord, Player},
-    store::{Durability, Result, Store},
+    model::{
+        Activity, FairPlay, Finished, LastMatch, MatchRecord, Player, Reason, Strike, StrikeCause, Uncounted,
+    },
+    store::{Durability, Result, Store, Update},
 };
 
 /// Whether both players have the result and are free. It only reads.
@@ -24,12 +26,22 @@ pub(crate) fn is_in_match(player: &Player, record: &MatchRecord) -> bool {
 /// Returns how many of its players were still in the match. It does nothing to an unfinished match.
 pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
     let Some(finished) = record.finished() else { return Ok(0) };
-    let mut settled = Vec::new();
+    let (strike, mut settled) = (strike_for(store, record, &finished).await?, Vec::new());
     for seat in Seat::BOTH {
-        let (id, entry) = (record.setup.entrants[seat].id, (record.id, finished.ended_at));
-        let player =
-            store.update_player_and_history(id, entry, |player| apply(player, record, &finished, seat));
-        settled.extend(player.await?.filter(|player| player.activity == Activity::Settled(record.id)));
+        let change = |player: &mut Player, fair_play: &mut FairPlay| {
+            if record.setup.ranked && player.seated_in() == Some(record.id) && !player.is_for_load_tests() {
+                fair_play.add_ranked(record.setup.entrants[seat.other()].id, finished.ended_at);
+                if let Some((_, cause)) = strike.filter(|&(struck, _)| struck == seat) {
+                    fair_play.add_strike(Strike { match_id: record.id, at: finished.ended_at, cause });
+                }
+            }
+            apply(player, record, &finished, seat);
+        };
+        let history = Some((record.id, finished.ended_at));
+        let update = Update { durability: Durability::Replicated, history, known: None };
+        let updated = store.update_with_fair_play(record.setup.entrants[seat].id, update, change).await?;
+        let player = updated.map(|(player, _)| player);
+        settled.extend(player.filter(|player| player.activity == Activity::Settled(record.id)));
         failpoint::reach("settlement.applied");
     }
     // Nobody is free before both have the result, so a free player's last match is whole.
@@ -37,6 +49,22 @@ pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
         release(store, player).await?;
     }
     Ok(settled.len())
+}
+
+/// Who gets a strike for this result, and why.
+async fn strike_for(
+    store: &Store,
+    record: &MatchRecord,
+    Finished { outcome, .. }: &Finished,
+) -> Result<Option<(Seat, StrikeCause)>> {
+    let (seat, cause) = match (outcome.uncounted, outcome.reason) {
+        _ if !record.setup.ranked => return Ok(None),
+        (Some(Uncounted::Stalling), _) => (outcome.winner, StrikeCause::Stalling),
+        (None, Reason::Abandonment) => (outcome.winner.other(), StrikeCause::Abandonment),
+        _ => return Ok(None),
+    };
+    let is_excused = store.turn(record.id).await?.is_some_and(|turn| turn.excused[seat]);
+    Ok((!is_excused).then_some((seat, cause)))
 }
 
 /// Puts a settled player on the ladders, and frees them.

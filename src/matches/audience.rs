@@ -1,16 +1,19 @@
 //! Who hears of a match: the nodes that hold its seats, and then those that hold spectators.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use barricade_engine::{BySeat, Seat};
+use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use super::{context::MatchContext, state::MatchState};
 use crate::{
-    cluster::{Event, News, NodeMessage},
+    cluster::{Event, News, NodeMessage, Snapshot},
     model::{Live, MatchId, MatchRecord, Millis, NodeId, PlayerId, Silence},
     protocol::{Acted, ServerMessage},
     store::Result,
 };
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The node that sent a command, and its id for it.
 pub type ReplyTo = (NodeId, u64);
@@ -52,6 +55,18 @@ impl Audience {
 
     pub fn present(&self) -> BySeat<bool> {
         BySeat::from_fn(|seat| !self.seats[seat].is_empty())
+    }
+
+    /// Whether a socket of either seat answers a ping now. If none does, the way to them may be what has failed.
+    pub async fn is_in_reach(&self) -> bool {
+        let probe = |seat: Seat| {
+            let question = move |id| NodeMessage::Probe { id, player: self.players[seat] };
+            self.seats[seat]
+                .iter()
+                .map(move |&node| self.context.messenger.ask(node, PROBE_TIMEOUT, question))
+        };
+        let replies: FuturesUnordered<_> = Seat::BOTH.into_iter().flat_map(probe).collect();
+        replies.any(async |reply| reply == Some(true)).await
     }
 
     /// Whether a seat's presence names the node, living or dead.
@@ -106,7 +121,13 @@ impl Audience {
     }
 
     /// Announces each countdown that differs from `before`.
-    pub fn announce_countdowns(&self, before: &Live, state: &MatchState, now: Millis) {
+    pub fn announce_countdowns(
+        &self,
+        before: &Live,
+        state: &MatchState,
+        now: Millis,
+        snapshot: impl Fn() -> Snapshot,
+    ) {
         let Some(live) = state.record().live().filter(|live| live != before) else { return };
         let match_id = self.match_id;
         let announce = |message| self.announce(&Event::Countdown(Box::new(message)), None);
@@ -120,7 +141,7 @@ impl Audience {
                 let seat = state.position().turn();
                 announce(ServerMessage::Idle { match_id, seat, forfeit_in_ms: at.saturating_sub(now) });
             }
-            None => self.announce(&Event::State(state.snapshot(now)), None),
+            None => self.announce(&Event::State(snapshot()), None),
         }
     }
 }

@@ -2,6 +2,9 @@
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
+use tokio::time::Instant;
+
+use super::turn_timer::{PlayTime, TurnRules};
 use crate::{
     cluster::{Clock, ClusterParts, Health, Membership, Messenger, Tracker},
     store::{Priority, Store},
@@ -18,10 +21,12 @@ pub struct MatchContext {
     pub is_closing: Cell<bool>,
     /// `limits.match_actions`, once a reload has replaced the one that each match started with.
     pub quick_actions: Cell<Option<u64>>,
+    pub turn_rules: TurnRules,
+    started: Instant,
 }
 
 impl MatchContext {
-    pub fn new(cluster: &ClusterParts) -> Self {
+    pub fn new(cluster: &ClusterParts, turn_rules: TurnRules) -> Self {
         Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
@@ -31,7 +36,14 @@ impl MatchContext {
             tracker: cluster.tracker.clone(),
             is_closing: Cell::new(false),
             quick_actions: Cell::new(None),
+            turn_rules,
+            started: Instant::now(),
         }
+    }
+
+    /// It goes back by a stall of the store, once that is over and its length is known.
+    pub fn play_time(&self) -> PlayTime {
+        self.started.elapsed().as_millis() as PlayTime - self.health.paused().as_millis() as PlayTime
     }
 
     /// No countdown ends while a fault may be under way, or while this node is closing sockets. Nor does
@@ -53,7 +65,7 @@ mod tests {
     #[actix_web::test]
     async fn arrivals_that_wait_on_another_node_hold_a_forfeit_for_as_long_as_they_can_wait() {
         let node = TestNode::join().await;
-        let context = MatchContext::new(&node);
+        let context = MatchContext::new(&node, TurnRules::default());
         assert!(context.may_forfeit(0));
         node.put_lease(NodeId(1), Lease { arrivals_waiting: true, ..node.good_lease() }).await;
         assert_eq!([9_999, 10_000].map(|overdue_ms| context.may_forfeit(overdue_ms)), [false, true]);

@@ -5,15 +5,20 @@ mod allowance;
 mod audience;
 mod context;
 mod finished;
+mod labels;
 mod leaver;
 mod reader;
 mod registry;
 pub mod retention;
 mod runner;
 pub mod state;
+mod turn_timer;
+mod turn_watch;
 
+pub(crate) use labels::Labels;
 pub(crate) use reader::{Found, MatchReader};
 pub use registry::{Matches, Route};
+pub(crate) use turn_timer::TurnRules;
 
 #[allow(deprecated)]
 pub use crate::deprecated::{seats, settlement};

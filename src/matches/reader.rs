@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     finished::{FinishedCache, FinishedMatch},
+    labels::Labels,
     state::{MatchState, Rules},
 };
 use crate::{
@@ -91,11 +92,12 @@ impl MatchReader {
 
     async fn load_finished(&self, record: MatchRecord) -> Result<FinishedMatch> {
         let (id, [first, second]) = (record.id, record.setup.players().0.map(|id| self.store.player(id)));
-        let players: [_; 2] = tokio::try_join!(first, second)?.into();
+        let (first, second, labels) = tokio::try_join!(first, second, Labels::read(&self.store, &record))?;
+        let players = [first, second];
         let is_settled = !players.iter().flatten().any(|player| settlement::is_in_match(player, &record));
         let names = BySeat(players.map(|player| player?.name));
         let state = MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))?;
-        Ok(FinishedMatch::new(state, is_settled))
+        Ok(FinishedMatch::new(state.with_labels(labels), is_settled))
     }
 
     /// Call this after any write that changes what a finished match of this player shows: their name, or a
@@ -141,10 +143,12 @@ impl MatchReader {
         Ok(true)
     }
 
-    /// Adds the players' names, and replays the actions.
+    /// Adds the players' names and the labels, and replays the actions.
     pub async fn load(&self, record: MatchRecord) -> Result<MatchState> {
-        let (id, names) = (record.id, self.store.names(record.setup.players()).await?);
-        MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))
+        let (id, names) = (record.id, self.store.names(record.setup.players()));
+        let (names, labels) = tokio::try_join!(names, Labels::read(&self.store, &record))?;
+        let state = MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))?;
+        Ok(state.with_labels(labels))
     }
 
     /// The match with its countdowns as they stand now.

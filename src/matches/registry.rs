@@ -14,6 +14,7 @@ use super::{
     reader::{Found, MatchReader, damaged},
     runner::{Exit, Input, MatchRunner},
     state::{MatchState, Rules},
+    turn_timer::TurnRules,
 };
 use crate::{
     cluster::{Answer, ClusterParts, Disturbance, NodeMessage, Request},
@@ -22,6 +23,7 @@ use crate::{
     model::{MatchId, MatchRecord, NodeId, Reason},
     protocol::Refusal,
     retry::Backoff,
+    settings::Settings,
     store::{Priority, Result},
 };
 
@@ -44,14 +46,18 @@ pub enum Route {
 }
 
 impl Matches {
-    pub(crate) fn from_parts(cluster: &ClusterParts, rules: Rules) -> Rc<Self> {
+    pub(crate) fn from_parts(cluster: &ClusterParts, settings: &Settings) -> Rc<Self> {
+        Self::with_rules(cluster, settings.into(), settings.into())
+    }
+
+    pub(crate) fn with_rules(cluster: &ClusterParts, rules: Rules, turn_rules: TurnRules) -> Rc<Self> {
         // A series that exists from the start has a rate from its first event.
         for reason in Reason::ALL {
             METRICS.matches_ended.with_label_values(&[reason.as_str()]);
         }
         Rc::new(Self {
             rules,
-            context: Rc::new(MatchContext::new(cluster)),
+            context: Rc::new(MatchContext::new(cluster, turn_rules)),
             reader: Rc::new(MatchReader::new(cluster, rules)),
             recovery: Rc::new(Recovery::new(cluster)),
             actors: RefCell::default(),
@@ -268,7 +274,7 @@ mod tests {
     #[actix_web::test]
     async fn a_match_that_exits_without_having_seen_a_fault_is_compared_with_the_store() {
         let node = TestNode::join().await;
-        let (own, matches) = (node.membership.id(), Matches::from_parts(&node, (&settings(&[])).into()));
+        let (own, matches) = (node.membership.id(), Matches::from_parts(&node, &settings(&[])));
         let stored = node.data.add_match(live_on(own)).await;
         let ended = MatchRecord { status: first_seat_won(&stored.setup), ..stored };
         let state = MatchState::new(ended.clone(), BySeat::default(), matches.rules, node.clock.now());

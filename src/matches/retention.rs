@@ -6,11 +6,10 @@ use std::{rc::Rc, time::Duration};
 pub use crate::deprecated::keep_deleting;
 use crate::{
     cluster::{Clock, Membership},
-    model::{MatchId, Millis},
+    model::{DAY_MS, MatchId, Millis},
     store::{HistoryCursor, Priority, Result, Store},
 };
 
-const DAY_MS: u64 = 86_400_000;
 const PAGE: usize = 256;
 
 /// The leader does this when it starts, and then four times a day.

@@ -10,9 +10,10 @@ use super::{
     audience::{Audience, ReplyTo},
     context::MatchContext,
     state::{MatchState, Step},
+    turn_watch::TurnWatch,
 };
 use crate::{
-    cluster::{Answer, BOTH_LEFT, Command, Disturbance, Event, NodeMessage, Request},
+    cluster::{Answer, BOTH_LEFT, Command, Disturbance, Event, NodeMessage, Request, Snapshot},
     failpoint,
     lifecycle::{self, Verdict},
     metrics::{METRICS, Share},
@@ -65,6 +66,7 @@ pub struct MatchRunner {
     context: Rc<MatchContext>,
     state: MatchState,
     audience: Audience,
+    turn: TurnWatch,
     allowance: Allowance,
     /// Of the store, when the match started here. It is not written into another.
     replacements: u64,
@@ -94,6 +96,7 @@ impl MatchRunner {
     pub fn new(context: Rc<MatchContext>, state: MatchState) -> Self {
         let mut runner = Self {
             audience: Audience::new(context.clone(), state.record()),
+            turn: TurnWatch::new(context.clone(), state.record()),
             allowance: Allowance::current(&context),
             replacements: context.store.loss_guard().replacements(),
             must_restart: false,
@@ -137,8 +140,28 @@ impl MatchRunner {
     }
 
     pub fn next_wake(&self) -> Option<Instant> {
-        let when = |at: Millis| Instant::now() + Duration::from_millis(at.saturating_sub(self.now()));
-        self.retry_at.or_else(|| self.state.next_deadline().map(when))
+        let wait = || self.until_deadline().into_iter().chain(self.turn.until_save()).min();
+        self.retry_at.or_else(|| Some(Instant::now() + wait()?))
+    }
+
+    fn until_deadline(&self) -> Option<Duration> {
+        let until = |at: Millis| Duration::from_millis(at.saturating_sub(self.now()));
+        self.state.next_deadline().map(until).into_iter().chain(self.turn.until_deadline()).min()
+    }
+
+    /// Whether a timer that fires now can only be for storing the turn.
+    fn is_at_rest(&self) -> bool {
+        self.retry_at.is_none() && !self.has_news() && self.until_deadline() != Some(Duration::ZERO)
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let mut snapshot = self.state.snapshot(self.now());
+        self.add_waiting(&mut snapshot);
+        snapshot
+    }
+
+    fn add_waiting(&self, snapshot: &mut Snapshot) {
+        snapshot.waiting = self.record().live().map(|_| Box::new(self.turn.view()));
     }
 
     pub async fn handle(&mut self, input: Input) -> Option<Exit> {
@@ -150,6 +173,11 @@ impl MatchRunner {
                 .last_command
                 .is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
         {
+            return None;
+        }
+        // Otherwise every quiet match would have to compare itself with the store after a long outage.
+        if matches!(input, Input::Wake) && self.is_at_rest() {
+            Box::pin(Priority::Action.run(self.turn.save_if_due())).await;
             return None;
         }
         self.retry_at = None;
@@ -229,8 +257,20 @@ impl MatchRunner {
             }
             let step = match self.state.decide(player, command, self.now()) {
                 Ok(step) => step,
-                Err(answer) => return Ok(Some(answer)),
+                Err(mut answer) => {
+                    if let Answer::State(state) | Answer::Refused { state: Some(state), .. } = &mut answer {
+                        self.add_waiting(state);
+                    }
+                    return Ok(Some(answer));
+                }
             };
+            if let Err(refusal) = self.turn.on_command(command) {
+                return Ok(Some(Answer::Refused {
+                    refusal,
+                    version: Some(self.record().version()),
+                    state: None,
+                }));
+            }
             if self.commit(step, Some((from, id))).await? {
                 return Ok(step.action.is_none().then_some(Answer::Done));
             }
@@ -253,6 +293,7 @@ impl MatchRunner {
         self.unconfirmed_ending = None;
         let (before, seat) = (self.record().live(), self.state.position().turn());
         self.state.apply(&step);
+        self.turn.follow(&self.state, self.now());
         if step.action.is_some() {
             failpoint::reach("match.appended");
             METRICS.actions.inc();
@@ -261,10 +302,22 @@ impl MatchRunner {
         if let Some(mut before) = before {
             // `acted` itself tells clients that the idle countdown is over.
             before.idle_deadline.take_if(|_| step.action.is_some());
-            self.audience.announce_countdowns(&before, &self.state, self.now());
+            self.audience.announce_countdowns(&before, &self.state, self.now(), || self.snapshot());
             self.count_ending();
         }
+        self.publish_turn().await;
         Ok(true)
+    }
+
+    /// A change stands even if it cannot be stored, or the store's trouble could cost a player their answer.
+    /// At worst the next owner asks again.
+    async fn publish_turn(&mut self) {
+        if self.turn.take_change() {
+            Box::pin(self.turn.save(None)).await.ok();
+        }
+        if let Some(message) = self.turn.take_announcement(self.state.position().turn()) {
+            self.audience.announce(&Event::Countdown(Box::new(message)), None);
+        }
     }
 
     async fn handle_event(&mut self, input: Input) -> Result<(), Halt> {
@@ -278,25 +331,59 @@ impl MatchRunner {
             if let Input::HandOver = input {
                 return self.hand_over().await;
             }
-            let (now, allowance) = (self.now(), self.allowance);
-            let Some(overdue_ms) = self.state.next_deadline().and_then(|at| now.checked_sub(at)) else {
-                return Ok(());
+            let overdue_ms = self.state.next_deadline().and_then(|at| self.now().checked_sub(at));
+            let is_over = match (overdue_ms, self.turn.check_nudge()) {
+                (Some(overdue_ms), _) => self.forfeit(overdue_ms, Self::overdue_leaver).await?,
+                (None, Some(overdue_ms)) => self.end_nudge(overdue_ms).await?,
+                (None, None) => true,
             };
-            if self.context.may_forfeit(overdue_ms) {
-                // Read presence again before a forfeit: the bus may have dropped the return.
-                self.must_read_presence = true;
-                self.catch_up().await?;
-            }
-            if !self.context.may_forfeit(overdue_ms) {
-                self.retry_later();
+            if is_over {
+                self.publish_turn().await;
                 return Ok(());
-            }
-            if allowance == Allowance::current(&self.context) {
-                let all_know = self.context.membership.shared_abilities().contains(BOTH_LEFT);
-                let Some(step) = self.state.overdue_among_nodes(now, all_know) else { return Ok(()) };
-                self.commit(step, None).await?;
             }
         }
+    }
+
+    /// Stores the ending that `decide` finds, once no fault can be its cause. False if the match must be
+    /// looked at again now.
+    async fn forfeit(
+        &mut self,
+        overdue_ms: u64,
+        decide: fn(&Self, Millis) -> Option<Step>,
+    ) -> Result<bool, Halt> {
+        let (now, allowance) = (self.now(), self.allowance);
+        if self.context.may_forfeit(overdue_ms) {
+            // Read presence again before a forfeit: the bus may have dropped the return.
+            self.must_read_presence = true;
+            self.catch_up().await?;
+            // Settlement reads who is excused.
+            self.turn.flush().await?;
+        }
+        if !self.context.may_forfeit(overdue_ms) {
+            self.retry_later();
+            return Ok(true);
+        }
+        if allowance == Allowance::current(&self.context) {
+            let Some(step) = decide(self, now) else { return Ok(true) };
+            self.commit(step, None).await?;
+        }
+        Ok(false)
+    }
+
+    fn overdue_leaver(&self, now: Millis) -> Option<Step> {
+        self.state.overdue_among_nodes(now, self.context.membership.shared_abilities().contains(BOTH_LEFT))
+    }
+
+    /// As [`Self::forfeit`], for a nudge that has run out. A hung proxy leaves both seats looking present.
+    async fn end_nudge(&mut self, overdue_ms: u64) -> Result<bool, Halt> {
+        if self.context.may_forfeit(overdue_ms) && !self.audience.is_in_reach().await {
+            self.turn.allow_for_fault();
+            return Ok(true);
+        }
+        let unanswered = |runner: &Self, now| {
+            runner.state.unanswered(now).filter(|_| runner.turn.until_deadline() == Some(Duration::ZERO))
+        };
+        self.forfeit(overdue_ms, unanswered).await
     }
 
     fn note(&mut self, disturbance: Disturbance) {
@@ -307,17 +394,22 @@ impl MatchRunner {
             }
             // Commands are sent until they are answered, so a gap has lost the match nothing but time.
             Disturbance::Gap(node) => {
-                self.must_restart |= self.audience.involves(node) && self.state.is_counting_down();
+                self.must_restart |=
+                    self.audience.involves(node) && (self.state.is_counting_down() || self.turn.is_nudged());
             }
             Disturbance::Shift => {}
         }
     }
 
     fn is_behind(&self) -> bool {
+        self.has_news() || self.may_be_stale()
+    }
+
+    fn has_news(&self) -> bool {
         self.must_read_presence
             || self.must_send_state
             || self.must_restart
-            || self.may_be_stale()
+            || self.must_reconcile
             || self.allowance != Allowance::current(&self.context)
     }
 
@@ -328,6 +420,7 @@ impl MatchRunner {
 
     /// Updates the record and presence from the store, and the countdowns from the node's health.
     async fn catch_up(&mut self) -> Result<(), Halt> {
+        self.turn.load().await?;
         loop {
             let current = Allowance::current(&self.context);
             if std::mem::replace(&mut self.allowance.faults, current.faults) != current.faults {
@@ -344,8 +437,9 @@ impl MatchRunner {
             if !(self.shift_countdowns(current).await? && self.observe_presence().await?) {
                 continue;
             }
+            self.publish_turn().await;
             if std::mem::take(&mut self.must_send_state) {
-                self.audience.announce(&Event::State(self.state.snapshot(self.now())), None);
+                self.audience.announce(&Event::State(self.snapshot()), None);
             }
             return Ok(());
         }
@@ -375,6 +469,7 @@ impl MatchRunner {
             {
                 return Ok(false);
             }
+            self.turn.on_presence(&self.state, self.must_restart);
             (self.must_read_presence, self.must_restart) = (false, false);
         }
         Ok(true)
@@ -393,6 +488,7 @@ impl MatchRunner {
                 }
                 let version = self.record().version();
                 self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
+                self.turn.follow(&self.state, self.now());
                 self.must_send_state = true;
                 // Anything past one step was another owner's doing, and is counted there.
                 if self.record().version() == version + 1 {
@@ -413,6 +509,7 @@ impl MatchRunner {
         let near_a_seat = self.audience.seat_nodes().find(|node| hosts.contains(node));
         let Some(successor) = near_a_seat.or_else(|| lifecycle::host_for(id, &hosts)) else { return Ok(()) };
         let Some(step) = self.state.hand_over(successor, self.now()) else { return Ok(()) };
+        self.turn.save(Some(self.context.clock.now())).await?;
         let outcome = lifecycle::transfer(store, self.record(), successor, &step.status).await;
         // Tell the successor even if a write failed: it checks its duty, and removes ours.
         messenger.send(successor, NodeMessage::Adopt { matches: vec![id], from: membership.id() });
@@ -430,6 +527,7 @@ impl MatchRunner {
         lifecycle::settle_as_owner(&context.store, record).await?;
         self.audience.announce(&Event::Ended { version: record.version(), result: finished.outcome }, None);
         context.store.close_duty(record.id, context.membership.id()).await?;
+        self.turn.delete().await;
         Err(Halt::Exit(Exit::Settled))
     }
 
@@ -442,6 +540,7 @@ impl MatchRunner {
         if let Some(finished) = self.record().finished() {
             let reason = finished.outcome.reason.as_str();
             METRICS.matches_ended.with_label_values(&[reason]).inc();
+            self.turn.count_ending(&finished.outcome);
             tracing::debug!(r#match = %self.record().id, reason, actions = self.record().version(), "match ended");
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use barricade_engine::{Action, BySeat, Illegal, Position, Seat};
 
-use super::leaver::Leaver;
+use super::{labels::Labels, leaver::Leaver};
 use crate::{
     cluster::{Answer, Command, Snapshot},
     metrics::Limit,
@@ -18,7 +18,7 @@ use crate::{
 /// Only the last minute of the idle countdown is shown.
 const IDLE_SHOWN_MS: u64 = 60_000;
 /// A handover that took longer left the match without an owner, which is a fault.
-const PROMPT_HANDOVER_MS: u64 = 3_000;
+pub(super) const PROMPT_HANDOVER_MS: u64 = 3_000;
 /// The least time between actions of an overlong match.
 const SLOW_ACTION_MS: u64 = 1_000;
 /// More than nodes' clocks differ by, and less than the shortest hold.
@@ -56,6 +56,7 @@ pub struct MatchState {
     record: MatchRecord,
     position: Position,
     names: BySeat<Option<Name>>,
+    labels: Labels,
     rules: Rules,
     /// When the seat to move got the turn, or a new countdown.
     turn_since: Millis,
@@ -74,15 +75,20 @@ impl MatchState {
             position: record.position()?,
             record,
             names,
+            labels: Labels::default(),
             rules,
             turn_since: now,
             silences: BySeat::default(),
         })
     }
 
+    pub(crate) fn with_labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
     /// Replaces the record with the store's.
     pub fn reload(&mut self, record: MatchRecord, now: Millis) -> Result<(), Illegal> {
-        *self = Self::new(record, self.names.clone(), self.rules, now)?;
+        *self = Self::new(record, self.names.clone(), self.rules, now)?.with_labels(self.labels);
         Ok(())
     }
 
@@ -103,13 +109,13 @@ impl MatchState {
     }
 
     pub fn snapshot(&self, now: Millis) -> Snapshot {
-        Snapshot {
-            epoch: self.record.live().map_or(u32::MAX, |live| live.epoch),
-            view: Box::new(MatchView::new(&self.record, &self.position, &self.names, now)),
-        }
+        let mut view = Box::new(MatchView::new(&self.record, &self.position, &self.names, now));
+        self.labels.add_to(&mut view);
+        Snapshot { epoch: self.record.live().map_or(u32::MAX, |live| live.epoch), view, waiting: None }
     }
 
-    /// The step that a command calls for, or else its answer.
+    /// The step that a command calls for, or else its answer. It does not know how long the turn has lasted,
+    /// so of `Nudge`, `Here` and `WalkAway` it checks only who sent them.
     pub fn decide(&self, player: Option<PlayerId>, command: Command, now: Millis) -> Result<Step, Answer> {
         let seat =
             player.and_then(|player| self.record.setup.seat_of(player)).ok_or_else(Refusal::not_seated);
@@ -118,6 +124,9 @@ impl MatchState {
             Command::Resign => seat.and_then(|seat| self.forfeit(seat, Reason::Resignation, now)),
             Command::Forfeit { loser } => self.forfeit(loser, Reason::Idle, now),
             Command::Hold { ms } => self.hold(ms, now),
+            Command::Nudge | Command::Here | Command::WalkAway => {
+                seat.and_then(|seat| self.on_long_turn(seat, command, now))
+            }
             Command::Sync | Command::Watch => return Err(Answer::State(self.snapshot(now))),
             Command::Recheck => return Err(Answer::Done),
         };
@@ -153,6 +162,27 @@ impl MatchState {
         Ok(Step { action: Some(action), ..step })
     }
 
+    fn on_long_turn(&self, seat: Seat, command: Command, now: Millis) -> Result<Step, Refusal> {
+        self.still_live()?;
+        let to_move = self.position.turn();
+        match command {
+            Command::Here if seat != to_move => {
+                Err(Refusal::new(Code::NotYourTurn, "It is your opponent's turn."))
+            }
+            Command::Nudge | Command::WalkAway if seat == to_move => Err(Refusal::new(
+                Code::NotYourTurn,
+                "Only the waiting player can do that, and you are to move.",
+            )),
+            Command::WalkAway => self.end_with(Outcome::walked_away_from(to_move), now),
+            _ => Ok(Step { action: None, status: self.record.status, turn_since: self.turn_since }),
+        }
+    }
+
+    /// The forfeit of a seat to move that has not answered a nudge.
+    pub(super) fn unanswered(&self, now: Millis) -> Option<Step> {
+        self.forfeit(self.position.turn(), Reason::Abandonment, now).ok()
+    }
+
     fn forfeit(&self, loser: Seat, reason: Reason, now: Millis) -> Result<Step, Refusal> {
         self.end_with(self.record.setup.outcome(loser.other(), reason), now)
     }
@@ -183,6 +213,16 @@ impl MatchState {
         // After the clock has stepped back, any deadline looks late, but so does the time of leaving.
         let starts_at = away.deadline.saturating_sub(self.rules.abandon_ms);
         (starts_at > now + CLOCK_SLACK_MS && away.since <= now + CLOCK_SLACK_MS).then_some(starts_at)
+    }
+
+    pub(super) fn away_seats(&self) -> BySeat<bool> {
+        BySeat::from_fn(|seat| self.record.live().is_some_and(|live| live.away[seat].is_some()))
+    }
+
+    pub(super) fn held_seats(&self, now: Millis) -> BySeat<bool> {
+        BySeat::from_fn(|seat| {
+            self.record.live().and_then(|live| self.held_until(live.away[seat]?, now)).is_some()
+        })
     }
 
     fn continue_with(&self, live: Live, turn_since: Millis, now: Millis) -> Step {

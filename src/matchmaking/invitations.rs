@@ -21,6 +21,10 @@ fn unknown() -> Refusal {
     Refusal::new(Code::InviteUnknown, "There is no such invitation. It may have been withdrawn.")
 }
 
+fn busy() -> Refusal {
+    Refusal::new(Code::OpponentBusy, "Your friend is in another match. Try again after it.")
+}
+
 pub struct Invitations {
     store: Store,
     clock: Rc<Clock>,
@@ -109,10 +113,7 @@ impl Invitations {
             }
             let player = resolve_unseated(&self.store, invitee).await?;
             if inviter.seated_in().is_some() {
-                return Err(Refusal::new(
-                    Code::OpponentBusy,
-                    "Your friend is in another match. Try again after it.",
-                ));
+                return Err(busy());
             }
             let pairing =
                 seating::in_random_order([(inviter.id, Right::Inviter(id)), (invitee, Right::Invitee)]);
@@ -131,6 +132,8 @@ impl Invitations {
                     ));
                 }
                 Seated::Absent(_) => break,
+                // The same words as for a match, so that a block does not show.
+                Seated::Barred => return Err(busy()),
                 Seated::Nobody => {}
             }
         }

@@ -1,7 +1,7 @@
 //! The matchmaker: on the leader, it pairs the queue in waves and has a node seat each pair.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -14,7 +14,8 @@ use tokio::{
 
 use super::{
     Queue,
-    pairing::{self, Candidate, Window},
+    pairing::{Candidate, Window},
+    wave,
 };
 use crate::{
     cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage},
@@ -45,6 +46,7 @@ pub struct Matchmaker {
     /// When each ticket of the last wave was first seen, and how long it had waited then. From there its
     /// wait is timed here, so that a step of the store's clock does not keep its window from widening.
     waits: RefCell<HashMap<TicketId, (Instant, u64)>>,
+    may_have_stray_terms: Cell<bool>,
     seating_permits: Semaphore,
     new_ticket: Notify,
 }
@@ -60,6 +62,7 @@ impl Matchmaker {
             settings,
             paired: RefCell::default(),
             waits: RefCell::default(),
+            may_have_stray_terms: Cell::new(false),
             seating_permits: Semaphore::new(MAX_CONCURRENT),
             new_ticket: Notify::new(),
         }
@@ -98,15 +101,20 @@ impl Matchmaker {
     async fn wave(self: &Rc<Self>) -> Result<Option<Vec<Ticket>>> {
         // Taken before the read, which may still show tickets that are seated by the time it returns.
         let paired = self.paired.borrow().clone();
-        let mut tickets = self.store.tickets(MAX_PER_BRACKET).await?;
+        let tickets = self.store.tickets(MAX_PER_BRACKET).await?;
         report_depth(&tickets);
         if tickets.is_empty() {
             return Ok(None);
         }
-        tickets.retain(|ticket| !paired.contains(&ticket.id));
+        // After the tickets, so that none of them lacks its terms.
+        let mut terms = self.store.queue_terms().await?;
+        let all_terms: Vec<_> = tickets.iter().map(|ticket| terms.remove(&ticket.id)).collect();
+        self.may_have_stray_terms.set(!terms.is_empty());
+        let unpaired = tickets.into_iter().zip(all_terms).filter(|(ticket, _)| !paired.contains(&ticket.id));
+        let (mut tickets, terms): (Vec<_>, Vec<_>) = unpaired.unzip();
         let candidates = self.candidates(&tickets);
         let window = Window { start: self.settings.window, per_sec: self.settings.window_per_sec };
-        let pairs = tokio::task::spawn_blocking(move || pairing::pair(&candidates, window)).await;
+        let pairs = tokio::task::spawn_blocking(move || wave::pair(&candidates, &terms, window)).await;
         for (older, newer) in pairs.unwrap_or_default() {
             let pair = [tickets[older], tickets[newer]];
             self.paired.borrow_mut().extend(pair.map(|ticket| ticket.id));
@@ -148,6 +156,9 @@ impl Matchmaker {
     async fn audit(self: Rc<Self>, unpaired: Vec<Ticket>) -> Result<()> {
         for ticket in unpaired.iter().take(MAX_CONCURRENT) {
             self.queue.audit(ticket).await?;
+        }
+        if self.may_have_stray_terms.take() {
+            self.store.drop_stray_terms().await?;
         }
         Ok(())
     }

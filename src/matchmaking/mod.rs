@@ -4,6 +4,7 @@ mod eligibility;
 mod invitations;
 mod matchmaker;
 mod offers;
+mod pair;
 pub mod pairing;
 mod parts;
 mod queue;
@@ -12,6 +13,7 @@ mod rematch;
 mod seating;
 #[cfg(test)]
 mod tests;
+mod wave;
 
 pub(crate) use invitations::Invitations;
 pub(crate) use matchmaker::Matchmaker;

@@ -1,6 +1,8 @@
 //! Who plays whom: a pure function of the waiting tickets. `docs/matchmaking.md` has its measurements.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::VecDeque};
+
+use foldhash::HashSet;
 
 #[cfg(test)]
 mod brute_force;
@@ -32,12 +34,31 @@ pub struct Window {
     pub per_sec: u32,
 }
 
+/// Pairs of players who must not meet.
+#[derive(Clone, Debug, Default)]
+pub struct Exclusions(HashSet<(u64, u64)>);
+
+impl Exclusions {
+    pub fn add(&mut self, one: u64, other: u64) {
+        self.0.insert((one.min(other), one.max(other)));
+    }
+
+    pub fn contains(&self, one: u64, other: u64) -> bool {
+        self.0.contains(&(one.min(other), one.max(other)))
+    }
+}
+
 /// Pairs tickets whose gap is within the mean of their windows. It seeks the most pairs, then the least total
 /// gap, then the longest waits, and leaves no two tickets that could have paired.
 ///
 /// Returns indexes into `tickets`, longest wait first within each pair and among the pairs. Of a player's
 /// tickets only the oldest takes part.
 pub fn pair(tickets: &[Candidate], window: Window) -> Vec<(usize, usize)> {
+    pair_except(tickets, window, &Exclusions::default())
+}
+
+/// As [`pair`], leaving out the excluded pairs. Each of those adds one step at most.
+pub fn pair_except(tickets: &[Candidate], window: Window, exclusions: &Exclusions) -> Vec<(usize, usize)> {
     let entries: Vec<Entry> =
         by_rating(tickets).map(|index| Entry::new(index, tickets[index], window)).collect();
 
@@ -46,8 +67,8 @@ pub fn pair(tickets: &[Candidate], window: Window) -> Vec<(usize, usize)> {
         let [one, other] = [one, other].map(|entry| (Reverse(entry.ticket.waited_ms), entry.index));
         pairs.push((one.min(other), one.max(other).1));
     };
-    let passed_over = pair_neighbours(&entries, &mut join);
-    pair_any(passed_over, &mut join);
+    let passed_over = pair_neighbours(&entries, exclusions, &mut join);
+    pair_any(passed_over, exclusions, &mut join);
     pairs.sort_unstable();
     pairs.into_iter().map(|((_, longer), shorter)| (longer, shorter)).collect()
 }
@@ -119,14 +140,18 @@ impl Merit {
 
 /// The best of all pairings whose partners are at most `REACH` places apart, by dynamic programming from the
 /// highest rating down. Returns the tickets that it leaves alone.
-fn pair_neighbours(entries: &[Entry], join: &mut impl FnMut(&Entry, &Entry)) -> Vec<Entry> {
+fn pair_neighbours(
+    entries: &[Entry],
+    exclusions: &Exclusions,
+    join: &mut impl FnMut(&Entry, &Entry),
+) -> Vec<Entry> {
     // For each ticket and pattern, how many places up its partner is; 0 for none.
     let mut plans = vec![[0_u8; PATTERNS]; entries.len()];
     let mut best_above = [Merit::default(); PATTERNS];
     for (place, entry) in entries.iter().enumerate().rev() {
         let mut best: [Merit; PATTERNS] = std::array::from_fn(|taken| best_above[taken >> 1]);
         for (partner, step) in entries[place + 1..].iter().zip(1..=REACH) {
-            if !entry.overlaps(partner) {
+            if !entry.overlaps(partner) || exclusions.contains(entry.ticket.player, partner.ticket.player) {
                 continue;
             }
             let (merit, both) = (Merit::of(&entry.ticket, &partner.ticket), 1 | 1 << step);
@@ -154,15 +179,16 @@ fn pair_neighbours(entries: &[Entry], join: &mut impl FnMut(&Entry, &Entry)) -> 
 }
 
 /// Pairs whatever still can be: long waits reach past any number of neighbours.
-fn pair_any(mut entries: Vec<Entry>, join: &mut impl FnMut(&Entry, &Entry)) {
+fn pair_any(mut entries: Vec<Entry>, exclusions: &Exclusions, join: &mut impl FnMut(&Entry, &Entry)) {
     entries.sort_by_key(|entry| entry.low);
-    let mut rest = &entries[..];
-    // In this order a span that misses the next one misses all the later ones too.
-    while let [one, other, ..] = rest {
-        let overlap = one.overlaps(other);
-        if overlap {
-            join(one, other);
+    let mut rest = VecDeque::from(entries);
+    while let Some(one) = rest.pop_front() {
+        // In this order a span that misses one misses all the later ones too.
+        let mut within_reach = rest.iter().take_while(|other| one.overlaps(other));
+        let place =
+            within_reach.position(|other| !exclusions.contains(one.ticket.player, other.ticket.player));
+        if let Some(other) = place.and_then(|place| rest.remove(place)) {
+            join(&one, &other);
         }
-        rest = &rest[if overlap { 2 } else { 1 }..];
     }
 }

@@ -15,10 +15,15 @@ pub struct MatchmakingParts {
 }
 
 impl MatchmakingParts {
-    pub fn new(cluster: &ClusterParts, matches: Rc<Matches>, settings: &settings::Matchmaking) -> Self {
-        let seater = Rc::new(Seater::new(cluster, matches, settings));
+    pub fn new(
+        cluster: &ClusterParts,
+        matches: Rc<Matches>,
+        settings: &settings::Matchmaking,
+        fair_play: &settings::FairPlay,
+    ) -> Self {
+        let seater = Rc::new(Seater::new(cluster, matches, settings, fair_play));
         let offers = Rc::new(RematchOffers::new(cluster.store.clone(), cluster.tracker.clone()));
-        let queue = Rc::new(Queue::new(cluster, offers.clone()));
+        let queue = Rc::new(Queue::new(cluster, offers.clone(), fair_play));
         Self {
             matchmaker: Rc::new(Matchmaker::new(cluster, queue.clone(), settings.clone())),
             ranked: Rc::new(RankedSeater::new(

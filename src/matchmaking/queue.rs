@@ -1,15 +1,28 @@
 //! Takes and drops tickets. The player's record holds the ticket, and the queue in the store lists it.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use super::{RematchOffers, eligibility::resolve_unseated};
 use crate::{
     cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, Tracker},
     lifecycle::resolve_player,
-    model::{Activity, Player, PlayerId, Ticket, TicketId},
-    protocol::{Refusal, WithdrawalReason},
-    store::{Durability, Result, Store},
+    model::{Activity, FairPlay, Player, PlayerId, StrikeCause, Strikes, Ticket, TicketId},
+    protocol::{Code, Refusal, WithdrawalReason},
+    settings,
+    store::{Durability, Result, Store, Update},
 };
+
+fn cooling_down(strikes: Strikes) -> Refusal {
+    let cause = match strikes.last {
+        StrikeCause::Abandonment => "you left a ranked match",
+        StrikeCause::Stalling => "your opponent walked away from your long turn",
+    };
+    let minutes = strikes.cool_down_ms.div_ceil(60_000);
+    let message = format!(
+        "The queue is closed to you for {minutes} min after repeated strikes. The last was because {cause}."
+    );
+    Refusal::new(Code::CoolingDown, message).retry_after(Duration::from_millis(strikes.cool_down_ms))
+}
 
 pub struct Queue {
     store: Store,
@@ -18,10 +31,12 @@ pub struct Queue {
     messenger: Rc<Messenger>,
     tracker: Rc<Tracker>,
     offers: Rc<RematchOffers>,
+    pair_limit: usize,
+    first_cool_down_ms: u64,
 }
 
 impl Queue {
-    pub(super) fn new(cluster: &ClusterParts, offers: Rc<RematchOffers>) -> Self {
+    pub(super) fn new(cluster: &ClusterParts, offers: Rc<RematchOffers>, rules: &settings::FairPlay) -> Self {
         Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
@@ -29,35 +44,63 @@ impl Queue {
             messenger: cluster.messenger.clone(),
             tracker: cluster.tracker.clone(),
             offers,
+            pair_limit: rules.ranked_per_pair,
+            first_cool_down_ms: rules.cool_down_secs * 1000,
         }
+    }
+
+    /// The player's strikes, and for how long they close the queue.
+    pub fn strikes(&self, fair_play: &FairPlay) -> Option<Strikes> {
+        fair_play.strikes(self.first_cool_down_ms, self.clock.now())
     }
 
     /// Returns the player's ticket, new or not. Their sockets on other nodes are told.
     pub async fn join(&self, id: PlayerId) -> Result<Ticket, Refusal> {
         let (ticket_id, since, node) = (TicketId::random(), self.clock.now(), self.membership.id());
-        let take = |player: &mut Player| {
-            if player.activity == Activity::Idle && player.may_play() {
+        let closed_by = |fair_play: &FairPlay| {
+            fair_play.strikes(self.first_cool_down_ms, since).filter(|strikes| strikes.cool_down_ms > 0)
+        };
+        let take = |player: &mut Player, fair_play: &mut FairPlay| {
+            if player.activity == Activity::Idle && player.may_play() && closed_by(fair_play).is_none() {
                 let (rating, last_opponent) = (player.rating, player.last.map(|last| last.opponent));
                 let ticket = Ticket { id: ticket_id, player: id, rating, since, last_opponent, node };
                 player.activity = Activity::Queued(ticket);
             }
         };
         loop {
-            let player = self.store.update_player(id, Durability::Primary, take).await?;
-            let Some((ticket, player)) = player.and_then(|player| Some((player.ticket()?, player))) else {
+            let updated = self.store.update_with_fair_play(id, Update::default(), take).await?;
+            let (player, fair_play) = updated.ok_or_else(Refusal::sign_in_required)?;
+            let Some(ticket) = player.ticket() else {
                 resolve_unseated(&self.store, id).await?;
-                continue;
+                match closed_by(&fair_play) {
+                    Some(strikes) => return Err(cooling_down(strikes)),
+                    None => continue,
+                }
             };
-            self.list(&ticket).await?;
+            self.list_with(&ticket, &fair_play).await?;
             self.offers.withdraw(&player, WithdrawalReason::MovedOn).await?;
             self.tracker.refresh_elsewhere(id).await?;
             return Ok(ticket);
         }
     }
 
-    /// Puts a ticket that a player's record holds where the matchmaker sees it.
+    /// Puts a ticket that a player's record holds where the matchmaker sees it, with their terms as they are now.
     pub async fn list(&self, ticket: &Ticket) -> Result<()> {
-        self.store.enqueue(ticket).await?;
+        self.list_with(ticket, &self.store.fair_play(ticket.player).await?).await
+    }
+
+    /// Tells the matchmaker of a change to the player's blocks, or that they are a bot, if they are searching.
+    pub async fn renew_terms(&self, player: &Player) -> Result<()> {
+        match player.ticket() {
+            Some(ticket) => self.list(&ticket).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn list_with(&self, ticket: &Ticket, fair_play: &FairPlay) -> Result<()> {
+        self.store
+            .enqueue_with_terms(ticket, &fair_play.queue_terms(self.pair_limit, self.clock.now()))
+            .await?;
         if let Some(leader) = self.membership.leader() {
             self.messenger.send(leader, NodeMessage::Queued);
         }

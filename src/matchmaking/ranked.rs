@@ -49,6 +49,8 @@ impl RankedSeater {
                     self.queue.end_ticket(ticket).await?
                 }
                 Seated::Absent(_) => {}
+                // The matchmaker had older terms than these, or none.
+                Seated::Barred => self.queue.list(ticket).await?,
                 Seated::Nobody => drop(self.queue.remove_if_stale(ticket).await?),
             }
         }

@@ -61,7 +61,7 @@ impl Rematches {
         }
         if let Some(ticket) = player.ticket() {
             // A refusal must leave the ticket as it was.
-            self.resolve_opponent(other, match_id).await??;
+            self.resolve_opponent(id, other, match_id).await??;
             self.queue.end_ticket(&ticket).await?;
         }
 
@@ -71,13 +71,13 @@ impl Rematches {
             }
         };
         self.store.update_player(id, Durability::Primary, offer).await?;
-        let refusal = match self.resolve_opponent(other, match_id).await? {
+        let refusal = match self.resolve_opponent(id, other, match_id).await? {
             Ok(opponent) if opponent.rematch_offer().is_some() => {
                 let swapped = BySeat::from_fn(|seat| (players[seat.other()], Right::Rematch(match_id)));
                 match self.seater.seat(swapped).await? {
                     Seated::Both => return Ok(()),
                     Seated::Absent(_) => away(),
-                    Seated::Nobody => moved_on(),
+                    Seated::Barred | Seated::Nobody => moved_on(),
                 }
             }
             Ok(_) => return Ok(self.offers.announce(id, other, match_id).await?),
@@ -91,10 +91,21 @@ impl Rematches {
         Err(refusal)
     }
 
-    /// The opponent's record, or why they cannot play the match again.
-    async fn resolve_opponent(&self, id: PlayerId, after: MatchId) -> Result<Result<Player, Refusal>> {
-        Ok(match resolve_player(&self.store, id).await?.filter(Player::may_play) {
-            Some(opponent) if !is_ready(&opponent, after) => Err(moved_on()),
+    /// The opponent's record, or why they cannot play the match again. A block looks like another match.
+    async fn resolve_opponent(
+        &self,
+        own: PlayerId,
+        id: PlayerId,
+        after: MatchId,
+    ) -> Result<Result<Player, Refusal>> {
+        let (opponent, ours, theirs) = tokio::try_join!(
+            resolve_player(&self.store, id),
+            self.store.fair_play(own),
+            self.store.fair_play(id)
+        )?;
+        let is_blocked = ours.has_blocked(id) || theirs.has_blocked(own);
+        Ok(match opponent.filter(Player::may_play) {
+            Some(opponent) if is_blocked || !is_ready(&opponent, after) => Err(moved_on()),
             Some(opponent) if self.tracker.is_online(id).await? => Ok(opponent),
             _ => Err(away()),
         })

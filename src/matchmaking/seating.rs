@@ -8,13 +8,14 @@ use std::{
 use barricade_engine::{BySeat, Seat};
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
+use super::pair::Pair;
 use crate::{
     cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage, Tracker},
     failpoint,
     lifecycle::{self, Pairing, Right, resolve_player},
-    matches::{Matches, state::MatchState},
-    metrics::METRICS,
-    model::{Entrant, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
+    matches::{Labels, Matches, state::MatchState},
+    metrics::{FairPlayEvent, METRICS},
+    model::{Entrant, FriendlyBecause, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
     settings,
     store::{Result, Store, StoreError},
 };
@@ -29,6 +30,8 @@ pub enum Seated {
     Both,
     /// These players' sockets did not answer.
     Absent(Vec<PlayerId>),
+    /// One has blocked the other, or the queue has paired a bot with a person.
+    Barred,
     /// A player's right was gone, or the pairing took too long.
     Nobody,
 }
@@ -50,6 +53,7 @@ pub struct Seater {
     tracker: Rc<Tracker>,
     matches: Rc<Matches>,
     probe_timeout: Duration,
+    pair_limit: usize,
 }
 
 impl Seater {
@@ -57,6 +61,7 @@ impl Seater {
         cluster: &ClusterParts,
         matches: Rc<Matches>,
         settings: &settings::Matchmaking,
+        fair_play: &settings::FairPlay,
     ) -> Self {
         Self {
             store: cluster.store.clone(),
@@ -67,6 +72,7 @@ impl Seater {
             tracker: cluster.tracker.clone(),
             matches,
             probe_timeout: Duration::from_secs(settings.confirm_secs) + REPORT_WITHIN,
+            pair_limit: fair_play.ranked_per_pair,
         }
     }
 
@@ -85,10 +91,21 @@ impl Seater {
         let [first, second] = pairing.0.map(async |(id, right)| {
             Ok(resolve_player(&self.store, id).await?.filter(|player| right.is_held_by(player)))
         });
-        let (Some(first), Some(second)) = tokio::try_join!(first, second)? else { return Ok(Seated::Nobody) };
-        let players = BySeat([first, second]);
+        let [of_first, of_second] = pairing.0.map(|(id, _)| self.store.stored_fair_play(id));
+        let (Some(first), Some(second), of_first, of_second) =
+            tokio::try_join!(first, second, of_first, of_second)?
+        else {
+            return Ok(Seated::Nobody);
+        };
+        let (players, fair_play) = (BySeat([first, second]), BySeat([of_first, of_second]));
         if players[Seat::First].id == players[Seat::Second].id {
             return Ok(Seated::Nobody);
+        }
+        let pair =
+            Pair { players: players.as_ref(), fair_play: fair_play.as_ref().map(|stored| &stored.record) };
+        let is_from_queue = matches!(pairing[Seat::First].1, Right::Ticket(_));
+        if pair.is_blocked() || is_from_queue && pair.is_bot_and_person() {
+            return Ok(Seated::Barred);
         }
 
         let [first, second] = pairing.0.map(|(id, _)| self.confirm(id));
@@ -100,16 +117,24 @@ impl Seater {
         let confirmed = Instant::now();
         failpoint::reach("pairing.confirmed");
 
+        let is_at_limit = is_from_queue && pair.is_at_limit(self.pair_limit, self.clock.now());
+        let labels = Labels {
+            bots: pair.fair_play.map(|record| record.bot),
+            friendly_because: is_at_limit.then_some(FriendlyBecause::PairLimit),
+        };
         let setup = Setup {
-            ranked: matches!(pairing[Seat::First].1, Right::Ticket(_)),
+            ranked: is_from_queue && !is_at_limit,
             started_at: self.clock.now(),
             entrants: players.as_ref().map(Entrant::from),
         };
         let (id, host) = (MatchId::random(), self.membership.id());
         let record = MatchRecord { id, setup, actions: Vec::new(), status: Status::Forming { host } };
         let claim = self.matches.claim(id);
-        let outcome =
-            lifecycle::form(&self.store, &record, host, pairing, confirmed + CONFIRMATION_LASTS).await;
+        if let Some(why) = labels.friendly_because {
+            self.store.put_friendly_because(id, why).await?;
+        }
+        let deadline = confirmed + CONFIRMATION_LASTS;
+        let outcome = lifecycle::form(&self.store, &record, host, pairing, &fair_play, deadline).await;
         let Ok(Some(tickets)) = outcome else {
             // Whatever was written, this undoes it or, if the match did go live, runs it.
             self.matches.recover(id, host);
@@ -119,10 +144,13 @@ impl Seater {
         let record = MatchRecord { status: Status::Live(Live::new(host)), ..record };
         let names = players.as_ref().map(|player| player.name.clone());
         if let Ok(state) = MatchState::new(record, names, self.matches.rules, self.clock.now()) {
-            self.matches.run(state);
+            self.matches.run(state.with_labels(labels));
         }
         drop(claim);
         METRICS.matches_started.inc();
+        if is_at_limit {
+            FairPlayEvent::PairLimit.count();
+        }
         // If this fails, the matchmaker finds the tickets stale.
         self.store.dequeue(&tickets).await.ok();
         Ok(Seated::Both)

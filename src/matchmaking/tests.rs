@@ -13,8 +13,12 @@ use crate::{
 
 async fn start() -> (TestNode, MatchmakingParts, [PlayerId; 2]) {
     let (node, settings) = (TestNode::join().await, settings(&[]));
-    let parts =
-        MatchmakingParts::new(&node, Matches::from_parts(&node, (&settings).into()), &settings.matchmaking);
+    let parts = MatchmakingParts::new(
+        &node,
+        Matches::from_parts(&node, &settings),
+        &settings.matchmaking,
+        &settings.fair_play,
+    );
     let players = [node.data.add_player("ada").await, node.data.add_player("bob").await];
     (node, parts, players)
 }

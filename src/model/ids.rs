@@ -105,6 +105,7 @@ id!(PlayerId, bits = 64);
 id!(MatchId, bits = 64);
 id!(TicketId, bits = 64);
 id!(InviteId, bits = 64);
+id!(ReportId, bits = 64);
 id!(
     /// One run of one process. 48 bits fit exactly in a sorted set's score, which is a double.
     NodeId,

@@ -91,6 +91,11 @@ impl Player {
         self.name.is_some() && !self.banned
     }
 
+    /// Whether `POST /admin/players` made the account, and no operator has given it a password since.
+    pub(crate) fn is_for_load_tests(&self) -> bool {
+        self.password.is_none()
+    }
+
     pub fn is_on_ladders(&self) -> bool {
         self.may_play() && self.results() > 0
     }

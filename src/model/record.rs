@@ -106,6 +106,17 @@ pub struct Outcome {
 pub enum Uncounted {
     /// The players left together, and neither came back.
     BothLeft,
+    /// The loser walked away from a turn that had gone on for too long.
+    Stalling,
+}
+
+/// Why a match that the queue made is not ranked. More reasons may come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FriendlyBecause {
+    /// The two have had their ranked matches of the last 24 hours.
+    PairLimit,
 }
 
 impl Outcome {
@@ -123,9 +134,14 @@ impl Outcome {
         Self { uncounted: Some(Uncounted::BothLeft), ..Self::without_changes(winner, Reason::Abandonment) }
     }
 
+    pub(crate) fn walked_away_from(staller: Seat) -> Self {
+        Self { uncounted: Some(Uncounted::Stalling), ..Self::without_changes(staller, Reason::Resignation) }
+    }
+
     /// Whether what the log holds of it leaves open that it is uncounted.
     pub(crate) fn may_be_uncounted(&self) -> bool {
-        self.reason == Reason::Abandonment && self.trophy_change == BySeat::default()
+        matches!(self.reason, Reason::Abandonment | Reason::Resignation)
+            && self.trophy_change == BySeat::default()
     }
 }
 

@@ -8,6 +8,7 @@ use super::{address, router::MessageRouter};
 use crate::{
     accounts::Accounts,
     cluster::{ClusterParts, Load, LossWatch},
+    fair_play::{Blocks, Bots, Reports},
     http::{Assets, OtherBuilds, Readiness},
     matches::{Matches, retention},
     matchmaking::MatchmakingParts,
@@ -45,8 +46,9 @@ impl Services {
         let loss_watch = Rc::new(LossWatch::new(store.clone()));
         let (cluster, inbox) = ClusterParts::new(store, lease, about, supervisor);
         let accounts = Accounts::from_parts(&cluster, &settings, &limits)?;
-        let matches = Matches::from_parts(&cluster, (&settings).into());
-        let matchmaking = MatchmakingParts::new(&cluster, matches.clone(), &settings.matchmaking);
+        let matches = Matches::from_parts(&cluster, &settings);
+        let matchmaking =
+            MatchmakingParts::new(&cluster, matches.clone(), &settings.matchmaking, &settings.fair_play);
         let sockets = SocketParts::start(
             &cluster,
             matches.clone(),
@@ -90,15 +92,17 @@ impl Services {
 
     /// Everything that an HTTP handler may take as a `Service`.
     pub fn provide(&self, config: &mut ServiceConfig) {
+        let ClusterParts { store, clock, .. } = &self.cluster;
+        let bots = Bots::new(store.clone(), self.matchmaking.queue.clone(), self.matches.reader().clone());
         config
             .app_data(self.settings.clone())
             .app_data(Rc::new(self.limits.clone()))
             .app_data(self.readiness.clone())
             .app_data(self.assets.clone())
-            .app_data(Rc::new(OtherBuilds::new(self.cluster.store.clone())))
+            .app_data(Rc::new(OtherBuilds::new(store.clone())))
             .app_data(self.loss_watch.clone())
-            .app_data(Rc::new(self.cluster.store.clone()))
-            .app_data(self.cluster.clock.clone())
+            .app_data(Rc::new(store.clone()))
+            .app_data(clock.clone())
             .app_data(self.cluster.membership.clone())
             .app_data(self.accounts.clone())
             .app_data(self.accounts.tokens().clone())
@@ -107,6 +111,9 @@ impl Services {
             .app_data(self.matchmaking.queue.clone())
             .app_data(self.matchmaking.invitations.clone())
             .app_data(self.matchmaking.offers.clone())
+            .app_data(Rc::new(Blocks::new(store.clone(), &self.matchmaking)))
+            .app_data(Rc::new(Reports::new(store.clone(), clock.clone())))
+            .app_data(Rc::new(bots))
             .app_data(self.sockets.gateway.clone())
             .app_data(self.sockets.client.clone());
     }

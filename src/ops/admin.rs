@@ -75,7 +75,7 @@ async fn create_player(
         return Err(Refusal::new(Code::BadRequest, message));
     }
     let signed_in = accounts.create_without_password(&new.name, rating).await?;
-    Ok(HttpResponse::Created().json(SignedInView::from(&signed_in)))
+    Ok(HttpResponse::Created().json(SignedInView::new(&signed_in, false)))
 }
 
 async fn set_banned(accounts: &Accounts, name: &str, banned: bool) -> Result<HttpResponse, Refusal> {

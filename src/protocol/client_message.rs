@@ -53,6 +53,21 @@ pub enum ClientMessage {
         #[serde(rename = "match")]
         match_id: String,
     },
+    /// The waiting seat asks whether the other is still there.
+    Nudge {
+        #[serde(rename = "match")]
+        match_id: String,
+    },
+    /// The answer to a nudge. An action answers it too.
+    Here {
+        #[serde(rename = "match")]
+        match_id: String,
+    },
+    /// The waiting seat gives up a stalled match, uncounted.
+    WalkAway {
+        #[serde(rename = "match")]
+        match_id: String,
+    },
 }
 
 /// Play `action` in the position that has `version` actions. Any further field is refused.

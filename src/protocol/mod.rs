@@ -9,4 +9,4 @@ mod views;
 pub use client_message::{Act, ClientMessage};
 pub use refusal::{Code, Refusal};
 pub use server_message::{Acted, ServerMessage, WithdrawalReason};
-pub use views::{MatchView, PlayerView, SeatView};
+pub use views::{MatchView, PlayerView, SeatView, Waiting};

@@ -46,6 +46,10 @@ pub enum Code {
     TooLarge,
     Unavailable,
     WrongAccount,
+    AlreadyReported,
+    CoolingDown,
+    TooEarly,
+    TooManyBlocks,
 }
 
 impl Code {
@@ -63,6 +67,7 @@ impl Code {
             Self::InviteUnknown | Self::NotFound => 404,
             Self::Timeout => 408,
             Self::AlreadyPlaying
+            | Self::AlreadyReported
             | Self::IllegalAction
             | Self::MatchLive
             | Self::MatchOver
@@ -72,10 +77,12 @@ impl Code {
             | Self::OpponentBusy
             | Self::OwnInvite
             | Self::StaleVersion
+            | Self::TooEarly
+            | Self::TooManyBlocks
             | Self::WrongAccount => 409,
             Self::InviteExpired | Self::InviteUsed => 410,
             Self::TooLarge => 413,
-            Self::RateLimited => 429,
+            Self::CoolingDown | Self::RateLimited => 429,
             Self::Unavailable => 503,
         }
     }

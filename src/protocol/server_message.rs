@@ -5,7 +5,7 @@ use bytestring::ByteString;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MatchView, PlayerView, Refusal};
+use super::{MatchView, PlayerView, Refusal, Waiting};
 use crate::model::{InviteId, MatchId, Outcome, PlayerId};
 
 /// One JSON object per text message, told apart by `type`. Clients ignore what they do not know.
@@ -89,6 +89,16 @@ pub enum ServerMessage {
     },
     Pong,
     Refused(Refused),
+    /// The seat to move is asked whether it is still there (a number), or has answered (null).
+    Nudged {
+        #[serde(rename = "match")]
+        #[schema(value_type = String)]
+        match_id: MatchId,
+        #[schema(value_type = u8, maximum = 1)]
+        seat: Seat,
+        #[schema(required)]
+        forfeit_in_ms: Option<u64>,
+    },
 }
 
 /// What a player did that ended an offer of a rematch. More reasons may come.
@@ -111,6 +121,10 @@ pub struct State {
     pub seat: Option<Seat>,
     #[serde(flatten)]
     pub view: Box<MatchView>,
+    /// Null once the match is finished, and while it runs on a node of the first release.
+    #[serde(default)]
+    #[schema(required)]
+    pub waiting: Option<Waiting>,
 }
 
 /// An action is stored. `version` is the new one.
@@ -142,7 +156,11 @@ pub struct Refused {
 
 impl ServerMessage {
     pub fn state(seat: Option<Seat>, view: &MatchView) -> Self {
-        Self::State(State { seat, view: Box::new(view.clone()) })
+        Self::state_with(seat, view, None)
+    }
+
+    pub(crate) fn state_with(seat: Option<Seat>, view: &MatchView, waiting: Option<Waiting>) -> Self {
+        Self::State(State { seat, view: Box::new(view.clone()), waiting })
     }
 
     pub fn refused(refusal: Refusal, match_id: Option<MatchId>, version: Option<u64>) -> Self {

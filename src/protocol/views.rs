@@ -4,7 +4,9 @@ use barricade_engine::{Action, BySeat, Position, Seat, Square};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::model::{MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, rating::League};
+use crate::model::{
+    FriendlyBecause, MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, rating::League,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[schema(as = Player)]
@@ -18,10 +20,21 @@ pub struct PlayerView {
     pub league: League,
     pub wins: u32,
     pub losses: u32,
+    /// The account is a declared program.
+    #[serde(default)]
+    #[schema(required)]
+    pub bot: bool,
 }
 
+/// It takes the player for a person, since their record does not say.
 impl From<&Player> for PlayerView {
     fn from(player: &Player) -> Self {
+        Self::new(player, false)
+    }
+}
+
+impl PlayerView {
+    pub(crate) fn new(player: &Player, bot: bool) -> Self {
         Self {
             id: player.id,
             name: player.name.clone(),
@@ -30,6 +43,7 @@ impl From<&Player> for PlayerView {
             league: League::of(player.trophies),
             wins: player.wins,
             losses: player.losses,
+            bot,
         }
     }
 }
@@ -44,6 +58,30 @@ pub struct SeatView {
     pub name: Option<Name>,
     /// At the start of the match.
     pub rating: u32,
+    /// The account is a declared program.
+    #[serde(default)]
+    #[schema(required)]
+    pub bot: bool,
+}
+
+/// What the waiting seat may do about a long turn, and when. The times of what is turned off are null.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Waiting {
+    /// The time from an action, or from the answer to a nudge, until a nudge is allowed.
+    #[schema(required)]
+    pub nudge_after_ms: Option<u64>,
+    /// The time from an action until walking away is allowed.
+    #[schema(required)]
+    pub walk_away_after_ms: Option<u64>,
+    /// What is left of `nudge_after_ms` on this turn.
+    #[schema(required)]
+    pub nudge_in_ms: Option<u64>,
+    /// What is left of `walk_away_after_ms` on this turn.
+    #[schema(required)]
+    pub walk_away_in_ms: Option<u64>,
+    /// The countdown of a nudge that is yet to be answered.
+    #[schema(required)]
+    pub forfeit_in_ms: Option<u64>,
 }
 
 /// Arrays of two are indexed by seat.
@@ -54,6 +92,10 @@ pub struct MatchView {
     #[schema(value_type = String)]
     pub id: MatchId,
     pub ranked: bool,
+    /// Null unless the queue made the match, and it is not ranked.
+    #[serde(default)]
+    #[schema(required)]
+    pub friendly_because: Option<FriendlyBecause>,
     #[schema(value_type = Vec<SeatView>, min_items = 2, max_items = 2)]
     pub players: BySeat<SeatView>,
     #[schema(value_type = Vec<String>)]
@@ -87,9 +129,10 @@ impl MatchView {
         Self {
             id: record.id,
             ranked: record.setup.ranked,
+            friendly_because: None,
             players: BySeat::from_fn(|seat| {
                 let entrant = record.setup.entrants[seat];
-                SeatView { id: entrant.id, name: names[seat].clone(), rating: entrant.rating }
+                SeatView { id: entrant.id, name: names[seat].clone(), rating: entrant.rating, bot: false }
             }),
             actions: record.actions.clone(),
             version: record.version(),

@@ -14,6 +14,6 @@ pub use layers::Sources;
 pub(crate) use live::{FromLimits, LiveLimits};
 pub use secret::Secret;
 pub use sections::{
-    Accounts, Cluster, Drain, Limits, Log, Match, Matchmaking, Ops, Server, Settings, Socket, Store,
+    Accounts, Cluster, Drain, FairPlay, Limits, Log, Match, Matchmaking, Ops, Server, Settings, Socket, Store,
 };
 pub(crate) use values::Values;

@@ -17,6 +17,7 @@ pub struct Settings {
     pub drain: Drain,
     #[serde(rename = "match")]
     pub matches: Match,
+    pub fair_play: FairPlay,
     pub matchmaking: Matchmaking,
     pub socket: Socket,
     pub accounts: Accounts,
@@ -84,6 +85,20 @@ pub struct Match {
     pub together_secs: u64,
     pub idle_forfeit_secs: u64,
     pub outage_hold_secs: u64,
+    pub nudge_after_secs: u64,
+    pub walk_away_after_secs: u64,
+}
+
+/// The default has every rule off.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct FairPlay {
+    pub ranked_per_pair: usize,
+    pub cool_down_secs: u64,
+    pub name_filter: bool,
+    #[serde(deserialize_with = "list")]
+    pub refused_names: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub allowed_names: Vec<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -132,10 +147,10 @@ pub struct Limits {
     pub match_actions: u64,
 }
 
-/// Addresses or networks: a list in a file, comma-separated in a variable.
-fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+/// A list in a file, comma-separated in a variable.
+fn list<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a list of addresses or networks")]
+    #[serde(untagged, expecting = "a list of texts in quotes")]
     enum Given {
         List(Vec<String>),
         Text(String),
@@ -144,9 +159,13 @@ fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> 
         Given::List(list) => list.join(","),
         Given::Text(text) => text,
     };
-    let network = |item: &str| {
+    Ok(text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect())
+}
+
+fn networks<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<IpNet>, D::Error> {
+    let network = |item: String| {
         let parsed = item.parse().or_else(|_| item.parse::<IpAddr>().map(IpNet::from));
         parsed.map_err(|_| de::Error::custom(format!("{item:?} is not an address or a network")))
     };
-    text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(network).collect()
+    list(from)?.into_iter().map(network).collect()
 }

@@ -100,7 +100,7 @@ pub fn send_state_if_new(
         Some(cursor) => {
             (cursor.version, cursor.epoch) == (view.version, snapshot.epoch)
                 && source != Source::Store
-                && !(cursor.may_show_countdown || view.has_countdown())
+                && !(cursor.may_show_countdown || snapshot.has_countdown())
         }
         None => socket.last_ended.get() == Some(view.id),
     };
@@ -126,16 +126,19 @@ pub fn send_shared_state(
     if is_old || has_ended && view.result.is_none() {
         return Progress::Ongoing;
     }
-    let encode = || ServerMessage::state(seat, view).to_text();
+    let encode = || ServerMessage::state_with(seat, view, snapshot.waiting.as_deref().copied()).to_text();
     let text = if seat.is_some() { encode() } else { spectator_text.get_or_init(encode).clone() };
     socket.outbox.push(Outgoing::Text(text));
+    if let Some((seat, forfeit_in_ms)) = view.turn.zip(snapshot.nudge_countdown()) {
+        socket.send(&ServerMessage::Nudged { match_id, seat, forfeit_in_ms: Some(forfeit_in_ms) });
+    }
     match (source, view.result) {
         (Source::Store, Some(result)) => return send_ending(socket, match_id, result),
         (Source::Owner(owner), _)
             if !has_ended && (seat.is_some() || socket.watching.get() == Some(match_id)) =>
         {
             let (version, is_seated, may_show_countdown) =
-                (view.version, seat.is_some(), view.has_countdown());
+                (view.version, seat.is_some(), snapshot.has_countdown());
             socket.set_cursor(Cursor { match_id, version, epoch, owner, is_seated, may_show_countdown });
             socket.is_queued.set(socket.is_queued.get() && !is_seated);
         }

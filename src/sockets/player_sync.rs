@@ -17,7 +17,7 @@ use crate::{
     lifecycle::resolve_player,
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
     model::{Player, PlayerId},
-    protocol::{ServerMessage, WithdrawalReason},
+    protocol::{PlayerView, ServerMessage, WithdrawalReason},
     store::{Priority, Result, Store},
 };
 
@@ -117,17 +117,22 @@ impl PlayerSync {
         for socket in sockets.iter().filter(|socket| cause != Cause::Arrival || !socket.is_greeted.get()) {
             self.close_if_signed_out(socket).await?;
         }
-        let player = loop {
+        let (player, is_bot) = loop {
             let states_received = player_sockets.states_received.get();
-            let player = resolve_player(&self.store, player_sockets.id).await?;
+            // Only `hello` shows it.
+            let is_bot = async {
+                let needs_hello = sockets.iter().any(|socket| !socket.is_greeted.get());
+                Ok(needs_hello && self.store.fair_play(player_sockets.id).await?.bot)
+            };
+            let found = tokio::try_join!(resolve_player(&self.store, player_sockets.id), is_bot)?;
             if player_sockets.states_received.get() == states_received {
-                break player;
+                break found;
             }
         };
         let Some(player) = player else { return Ok(()) };
         let is_first_here = sockets.iter().all(|socket| !socket.is_greeted.get());
         for socket in sockets.iter().filter(|socket| socket.is_attached.get()) {
-            self.send_record(socket, &player, cause);
+            self.send_record(socket, &player, is_bot, cause);
         }
         // A node that dies cannot withdraw its players' offers, and looks alive for a lease.
         if is_first_here && player.rematch_offer().is_some() {
@@ -150,13 +155,14 @@ impl PlayerSync {
         Ok(())
     }
 
-    fn send_record(&self, socket: &Rc<Socket>, player: &Player, cause: Cause) {
+    fn send_record(&self, socket: &Rc<Socket>, player: &Player, is_bot: bool, cause: Cause) {
         let (ticket, match_id, now) = (player.ticket(), player.seated_in(), self.clock.now());
         if !socket.is_greeted.replace(true) {
             let (queued, waited_ms) =
                 (ticket.is_some(), ticket.map(|ticket| now.saturating_sub(ticket.since)));
             socket.is_queued.set(queued);
-            socket.send(&ServerMessage::Hello { player: Some(player.into()), match_id, queued, waited_ms });
+            let player = Some(PlayerView::new(player, is_bot));
+            socket.send(&ServerMessage::Hello { player, match_id, queued, waited_ms });
         } else if match_id.is_none() {
             socket.send_ticket(ticket, now);
         }

@@ -79,7 +79,7 @@ impl Readers {
         cursor.map(|cursor| cursor.version).or(is_own.then_some(0))
     }
 
-    /// Sends `act` or `resign` on. Play is free, but a command that is bound to be refused is not: finding its
+    /// Sends a seat's command on. Play is free, but a command that is bound to be refused is not: finding its
     /// match takes the store, and its refusal may carry the state.
     pub fn forward(&self, socket: &Rc<Socket>, id: MatchId, command: Command) -> Result<(), Refusal> {
         // Of several copies of an action, only the first can be accepted.

@@ -105,6 +105,9 @@ impl RequestHandler {
                 forward(own_match(&match_id)?, Command::Act { version, action })?;
             }
             ClientMessage::Resign { match_id } => forward(own_match(&match_id)?, Command::Resign)?,
+            ClientMessage::Nudge { match_id } => forward(own_match(&match_id)?, Command::Nudge)?,
+            ClientMessage::Here { match_id } => forward(own_match(&match_id)?, Command::Here)?,
+            ClientMessage::WalkAway { match_id } => forward(own_match(&match_id)?, Command::WalkAway)?,
             ClientMessage::Sync { match_id } => self.sync_match(socket, parse_id(&match_id)?),
             ClientMessage::Ping => socket.send(&ServerMessage::Pong),
             ClientMessage::Watch { match_id } => self.watch(socket, parse_id(&match_id)?),

@@ -53,7 +53,7 @@ pub fn match_client(node: &TestNode) -> (Rc<MatchClient>, Completions) {
         Rc::new(MatchClient::new(
             node.membership.clone(),
             node.messenger.clone(),
-            Matches::from_parts(node, (&settings(&[])).into()),
+            Matches::from_parts(node, &settings(&[])),
             completed,
         )),
         completions,

@@ -68,6 +68,21 @@ pub fn silence(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}:silence"))
 }
 
+/// A value: the player's [`FairPlay`](crate::model::FairPlay).
+pub fn fair_play(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:fair_play"))
+}
+
+/// An expiring value: the live match's [`Turn`](crate::model::Turn), once there is something to keep.
+pub fn turn(id: MatchId) -> Key {
+    Key(format!("m:{{{id}}}:turn"))
+}
+
+/// A value: why a match that the queue made is friendly.
+pub fn friendly(id: MatchId) -> Key {
+    Key(format!("m:{{{id}}}:friendly"))
+}
+
 /// A map from the time at which the match ended to why that result is uncounted.
 pub fn uncounted(id: MatchId) -> Key {
     Key(format!("m:{{{id}}}:uncounted"))
@@ -91,6 +106,26 @@ pub fn showcase() -> Key {
 /// A sorted set of tickets, scored by when they were taken.
 pub fn queue(bracket: u32) -> Key {
     Key(format!("{{queue}}:{bracket}"))
+}
+
+/// A map from ticket to its [`QueueTerms`](crate::model::QueueTerms), if it has any.
+pub fn queue_terms() -> Key {
+    Key("{queue}:terms".into())
+}
+
+/// A sorted set of reported player and reporter, scored by when the open report was filed.
+pub fn open_reports() -> Key {
+    Key("{reports}:open".into())
+}
+
+/// A map from reporter to their open [`Report`](crate::model::Report) on this player.
+pub fn reports_on(id: PlayerId) -> Key {
+    Key(format!("{{reports}}:on:{id}"))
+}
+
+/// An expiring value: when the player filed their reports of the last 24 hours.
+pub fn reports_by(id: PlayerId) -> Key {
+    Key(format!("{{reports}}:by:{id}"))
 }
 
 /// A sorted set of players, scored by rating.

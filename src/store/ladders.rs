@@ -64,6 +64,12 @@ impl Store {
         Err(contended())
     }
 
+    /// Takes the player off both ladders for good. No record is later than the last revision, so nodes that
+    /// know nothing of bots leave them off too.
+    pub(crate) async fn bar_from_ladders(&self, player: &Player) -> Result<()> {
+        self.rank(&Player { revision: u32::MAX, wins: 0, losses: 0, ..player.clone() }).await
+    }
+
     /// Players with their scores, best first.
     pub async fn ladder(&self, ladder: Ladder, offset: usize, limit: usize) -> Result<Vec<(PlayerId, u64)>> {
         let key = ladder.key();

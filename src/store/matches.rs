@@ -102,7 +102,8 @@ impl Store {
     }
 
     pub async fn delete_record(&self, id: MatchId) -> Result<()> {
-        let (key, commit) = (keys::uncounted(id), Commit::default().delete(&keys::record(id)));
+        let key = keys::uncounted(id);
+        let commit = Commit::default().delete(&keys::record(id)).delete(&keys::friendly(id));
         let endings = self.backend.fields(&key).await?;
         self.backend
             .write(endings.into_iter().fold(commit, |commit, (at, _)| commit.delete_field(&key, at)))

@@ -12,6 +12,7 @@ pub mod codec;
 mod driver;
 mod embedded;
 mod error;
+mod fair_play;
 mod format;
 mod identity;
 mod invites;
@@ -20,11 +21,13 @@ mod keys;
 mod ladders;
 mod lines;
 mod loss;
+mod match_notes;
 mod matches;
 mod nodes;
 mod players;
 mod queue;
 mod redis;
+mod reports;
 mod revocations;
 
 use std::{rc::Rc, time::Duration};
@@ -35,6 +38,7 @@ pub use batch_timer::BatchTimer;
 pub(crate) use builds::BuildFiles;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
+pub(crate) use fair_play::{StoredFairPlay, Update};
 pub use format::{FORMAT, Format};
 pub(crate) use identity::{Identity, LossGuard, Origin};
 pub use invites::Invite;
@@ -45,6 +49,7 @@ pub use matches::HistoryCursor;
 pub use nodes::Lease;
 pub(crate) use nodes::StoredLease;
 pub use queue::{BRACKETS, bracket_of};
+pub(crate) use reports::Filing;
 
 #[allow(deprecated)]
 pub use crate::deprecated::Beat;

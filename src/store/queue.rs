@@ -1,10 +1,11 @@
 //! The queue: a sorted set of tickets for each Elo bracket. It is an index of the players' records,
 //! so an entry is only a reason to look at one.
 
+use foldhash::HashMap;
 use futures_util::future::try_join_all;
 
 use super::{Commit, Result, Span, Store, codec, keys};
-use crate::model::Ticket;
+use crate::model::{QueueTerms, Ticket, TicketId};
 
 const WIDTH: u32 = 200;
 /// The lowest rating of each bracket. The last has no upper end.
@@ -23,8 +24,36 @@ pub fn bracket_of(rating: u32) -> u32 {
 
 impl Store {
     pub async fn enqueue(&self, ticket: &Ticket) -> Result<()> {
-        let key = keys::queue(bracket_of(ticket.rating));
-        self.backend.write(Commit::default().add(&key, codec::to_binary(ticket), ticket.since)).await
+        self.enqueue_with_terms(ticket, &QueueTerms::default()).await
+    }
+
+    /// The terms are apart from the ticket, which older nodes compare byte for byte.
+    pub(crate) async fn enqueue_with_terms(&self, ticket: &Ticket, terms: &QueueTerms) -> Result<()> {
+        let (key, field) = (keys::queue(bracket_of(ticket.rating)), ticket.id.to_bytes());
+        let commit = Commit::default().add(&key, codec::to_binary(ticket), ticket.since);
+        let commit = match *terms == QueueTerms::default() {
+            true => commit.delete_field(&keys::queue_terms(), field),
+            false => commit.set_field(&keys::queue_terms(), field, codec::to_json(terms)),
+        };
+        self.backend.write(commit).await
+    }
+
+    pub(crate) async fn queue_terms(&self) -> Result<HashMap<TicketId, QueueTerms>> {
+        let read = |(id, terms): (Vec<u8>, Vec<u8>)| {
+            Some((TicketId::from_bytes(&id).ok()?, serde_json::from_slice(&terms).ok()?))
+        };
+        Ok(self.backend.fields(&keys::queue_terms()).await?.into_iter().filter_map(read).collect())
+    }
+
+    /// An older node takes a ticket out of the queue and leaves its terms.
+    pub(crate) async fn drop_stray_terms(&self) -> Result<()> {
+        // In this order, or the terms of a ticket that is listed in between would look stray.
+        let mut stray = self.queue_terms().await?;
+        for ticket in self.tickets(u32::MAX as usize).await? {
+            stray.remove(&ticket.id);
+        }
+        let delete = |commit: Commit, id: TicketId| commit.delete_field(&keys::queue_terms(), id.to_bytes());
+        self.backend.write(stray.into_keys().fold(Commit::default(), delete)).await
     }
 
     pub async fn dequeue(&self, tickets: &[Ticket]) -> Result<()> {
@@ -32,7 +61,9 @@ impl Store {
             return Ok(());
         }
         let remove = |commit: Commit, ticket: &Ticket| {
-            commit.remove(&keys::queue(bracket_of(ticket.rating)), codec::to_binary(ticket))
+            commit
+                .remove(&keys::queue(bracket_of(ticket.rating)), codec::to_binary(ticket))
+                .delete_field(&keys::queue_terms(), ticket.id.to_bytes())
         };
         self.backend.write(tickets.iter().fold(Commit::default(), remove)).await
     }

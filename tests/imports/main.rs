@@ -18,7 +18,7 @@ const ROWS: &[&[&str]] = &[
     &["node", "backup"],
     &["http", "ops"],
     &["sockets"],
-    &["matchmaking", "accounts"],
+    &["matchmaking", "accounts", "fair_play"],
     &["matches"],
     &["lifecycle"],
     &["cluster"],

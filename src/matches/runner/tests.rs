@@ -15,7 +15,8 @@ async fn started() -> (TestNode, MatchRunner) {
         node.tracker.track(player).await.unwrap();
     }
     let state = MatchState::new(record, BySeat::default(), (&settings(&[])).into(), node.clock.now());
-    let mut runner = MatchRunner::new(Rc::new(MatchContext::new(&node)), state.unwrap());
+    let context = MatchContext::new(&node, (&settings(&[])).into());
+    let mut runner = MatchRunner::new(Rc::new(context), state.unwrap());
     assert_eq!(runner.handle(Input::Wake).await, None);
     assert!(matches!(next_event(&mut node).await, Event::State(_)));
     (node, runner)

@@ -23,11 +23,10 @@ impl Fixture {
     async fn new() -> Self {
         let (node, settings) = (TestNode::join().await, settings(&[]));
         let limits = settings.limits.clone().into();
-        let (accounts, matches) = (
-            Accounts::from_parts(&node, &settings, &limits).unwrap(),
-            Matches::from_parts(&node, (&settings).into()),
-        );
-        let matchmaking = MatchmakingParts::new(&node, matches.clone(), &settings.matchmaking);
+        let (accounts, matches) =
+            (Accounts::from_parts(&node, &settings, &limits).unwrap(), Matches::from_parts(&node, &settings));
+        let matchmaking =
+            MatchmakingParts::new(&node, matches.clone(), &settings.matchmaking, &settings.fair_play);
         let sockets =
             SocketParts::start(&node, matches, &matchmaking, accounts.tokens().clone(), &settings, &limits);
         let ada = accounts.create_without_password("ada", 1200).await.unwrap();
