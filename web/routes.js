@@ -1,8 +1,13 @@
 // The screen for each path. A test compares these paths with those for which the server answers 200.
+import { loadSheet } from "./shell/sheets.js";
 
-/** @template T @param {import("./engine/engine.js").Build} build @param {Promise<T>} screen */
+/**
+ * A screen with a board to play on, whose rules and styles Home does without.
+ * @template T @param {import("./engine/engine.js").Build} build @param {Promise<T>} screen
+ */
 async function needing(build, screen) {
-  return (await Promise.all([screen, import("./table/rules.js").then(({ loadRules }) => loadRules(build))]))[0];
+  const rules = import("./table/rules.js").then(({ loadRules }) => loadRules(build));
+  return (await Promise.all([screen, rules, loadSheet("table"), loadSheet("study")]))[0];
 }
 
 /** @type {import("./shell/router.js").Routes} */

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { isBarricade } from "../../web/board/geometry.js";
-import { isMistake } from "../../web/study/analysis.js";
 import { OPENINGS, RULES, STRATEGY } from "../../web/study/lessons.js";
+import { isMistake } from "../../web/study/mistakes.js";
 import { linesOf, taughtOpening } from "../../web/study/openings.js";
 import { engine } from "./harness/engine.js";
 

@@ -62,5 +62,9 @@ export function shifted(address, step, bottom) {
   return nearest({ x: x + step.x * PITCH, y: y + step.y * PITCH }, bottom, address[2]);
 }
 
+/** Left for right. @param {string} address */
+export const mirrored = (address) =>
+  FILES[(isBarricade(address) ? 7 : 8) - FILES.indexOf(address[0])] + address.slice(1);
+
 /** @param {string} address */
 export const rotated = (address) => address.slice(0, 2) + (address[2] === "h" ? "v" : "h");

@@ -1,7 +1,7 @@
 // The player's live match. It is followed on every screen, so that leaving its own loses nothing that is unsent.
 import { Emitter } from "../shell/emitter.js";
 import { clock, sentence } from "../shell/format.js";
-import { tabStorage } from "../shell/storage.js";
+import { deviceStorage, tabStorage } from "../shell/storage.js";
 import { LiveMatch } from "./live-match.js";
 import { delayed, NOTICEABLE_MS } from "./resender.js";
 import { accountChanged, messages, session, socket } from "./session.js";
@@ -27,6 +27,12 @@ const stored = () => Object(tabStorage.get("unsent"));
 /** The id of the match that this tab is playing, or was when it was last loaded. */
 export const storedMatch = () => stored().match;
 
+export const SHARED_MATCH_KEY = "live-match";
+
+/** The live match as any tab of this browser last saw it. */
+export const sharedMatch = () =>
+  /** @type {{actions: string[], at: number} | null} */ (deviceStorage.get(SHARED_MATCH_KEY));
+
 function onChange() {
   if (!ownMatch) return;
   const { match, pending, resignedAt, isWaiting } = ownMatch;
@@ -34,6 +40,7 @@ function onChange() {
     "unsent",
     match.result ? null : { match: match.match, player: session.player?.id, pending, resignedAt },
   );
+  if (match.match === session.match) deviceStorage.set(SHARED_MATCH_KEY, { actions: match.actions, at: Date.now() });
   if (resignedAt === null) hasSentResignation = false;
   if (!isWaiting) {
     clearTimeout(slowTimer);
@@ -91,10 +98,12 @@ export function forfeitWarning() {
 messages.on((message) => {
   if (message.type === "state" && message.seat !== null && !message.result) followOwnMatch(message, message.seat);
   ownMatch?.handleMessage(message);
+  if (!session.match && ["hello", "state", "ended"].includes(message.type)) deviceStorage.set(SHARED_MATCH_KEY, null);
 });
 
 accountChanged.on(() => {
   ownMatch?.stop();
   ownMatch = null;
+  deviceStorage.set(SHARED_MATCH_KEY, null);
   ownMatchChanged.emit();
 });

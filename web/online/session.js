@@ -18,6 +18,8 @@ export const session = {
   abandonMs: undefined,
   /** @type {import("../net/socket.js").ConnectionState} */
   connection: "closed",
+  /** The server has said who is signed in. */
+  isLoaded: false,
   /** The server has been asked who is signed in, and has not said. */
   isUnknown: false,
   /** Counts this player's sockets. */
@@ -38,7 +40,6 @@ const refreshed = new Emitter();
 /** Tabs share the cookie, and tell each other when they have changed it. */
 const otherTabs = new BroadcastChannel("session");
 let spectators = 0;
-let loaded = false;
 // An answer is ignored if a later request has been answered, or the account has changed since it was asked for.
 let requests = 0;
 let outdatedBelow = 0;
@@ -60,8 +61,8 @@ const updateSocket = () => (session.player || spectators ? socket.open() : socke
 
 /** @param {Player | null} player @param {string | null} match @param {SessionAnswer["last_match"]} [lastMatch] */
 function setPlayer(player, match, lastMatch) {
-  const isAnother = loaded && player?.id !== session.player?.id;
-  loaded = true;
+  const isAnother = session.isLoaded && player?.id !== session.player?.id;
+  session.isLoaded = true;
   if (isAnother) {
     outdatedBelow = ++requests;
     socket.close();
@@ -112,7 +113,7 @@ export const onRefresh = (newer, apply) =>
 
 /** The player or null, once the server has said which. */
 export async function currentPlayer() {
-  if (!loaded) await (firstLoad ??= refresh().finally(() => (firstLoad = null)));
+  if (!session.isLoaded) await (firstLoad ??= refresh().finally(() => (firstLoad = null)));
   return session.player;
 }
 
@@ -178,20 +179,20 @@ function handleMessage(message) {
 
 /** Loads the session, retrying until the server answers. Checks it again when the network or the tab returns. */
 export async function restore() {
-  const check = () => (loaded ? socket.checkNow() : currentPlayer().catch(() => {}));
+  const check = () => (session.isLoaded ? socket.checkNow() : currentPlayer().catch(() => {}));
   // A tab that slept has missed what the others said. A lost socket asks by itself.
   function wake() {
-    if (loaded && session.connection !== "lost") refresh().catch(() => {});
+    if (session.isLoaded && session.connection !== "lost") refresh().catch(() => {});
     check();
   }
   for (const event of ["online", "offline"]) addEventListener(event, check);
   document.addEventListener("visibilitychange", () => document.hidden || wake());
   document.addEventListener("resume", check);
   otherTabs.onmessage = refreshSoon;
-  for (let failures = 0; !loaded; failures++) {
+  for (let failures = 0; !session.isLoaded; failures++) {
     let retryInMs = 0;
     if (navigator.onLine || failures === 0) await currentPlayer().catch((error) => (retryInMs = error.retryInMs));
-    if (loaded) return;
+    if (session.isLoaded) return;
     session.isUnknown = true;
     sessionChanged.emit();
     await sleep(backoff(failures, retryInMs));

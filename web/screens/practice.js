@@ -6,6 +6,7 @@ import { redirect, showAgain } from "../shell/router.js";
 import { play } from "../shell/sound.js";
 import { analyse, bestAction } from "../study/bot.js";
 import { practiceReviewUrl } from "../study/links.js";
+import { guardChanged, withheldIn } from "../study/live-guard.js";
 import { onSavedElsewhere, practicePlayers, savedGame, saveGame } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
 import { Table } from "../table/table.js";
@@ -147,6 +148,33 @@ function practiceScreen(game, signal) {
     table.revealResult();
   }
 
+  const withheld = () => withheldIn(game.actions).at(-1);
+
+  /** Why the hint or the reply that is wanted does not come. */
+  function withheldText() {
+    const cause = winner === null && (isHinting || !myTurn()) && withheld();
+    if (cause === "checking") return "Checking for a live match of yours…";
+    return (
+      cause && `${isHinting ? "No hint" : "The bot waits"} until your live match ends: this position is part of it.`
+    );
+  }
+
+  /** A hint that is on show goes when the live match reaches its position. */
+  function followGuard() {
+    if (hint && withheld()) {
+      hint = null;
+      giveHint();
+    } else render();
+  }
+
+  let announcedReason = "";
+
+  function announceWithheld() {
+    const reason = (withheld() === "live" && withheldText()) || "";
+    if (reason && reason !== announcedReason) announce(reason);
+    announcedReason = reason;
+  }
+
   function statusText() {
     if (hasBotFailed) return "The bot did not load. Trying again…";
     if (!myTurn()) return "The bot is thinking…";
@@ -156,7 +184,9 @@ function practiceScreen(game, signal) {
 
   function render() {
     const { actions, level, routes } = game;
-    table.update({ actions, players, status: statusText(), seats: winner === null ? humanSeats : [], routes, hint });
+    const status = withheldText() || statusText();
+    announceWithheld();
+    table.update({ actions, players, status, seats: winner === null ? humanSeats : [], routes, hint });
     undoButton.ariaDisabled = String(!canUndo());
     hintButton.ariaDisabled = String(!myTurn());
     routesButton.ariaPressed = String(routes);
@@ -165,6 +195,7 @@ function practiceScreen(game, signal) {
 
   showPosition(MIN_REPLY_MS);
   onSavedElsewhere(followSaved, signal);
+  guardChanged.on(followGuard, signal);
   return table.root;
 }
 

@@ -7,8 +7,9 @@ import { copy } from "../shell/dialog.js";
 import { sentence } from "../shell/format.js";
 import { messagePage, setTitle } from "../shell/page.js";
 import { currentUrl, redirect, replaceUrl } from "../shell/router.js";
-import { analysisPanel, isMistake } from "../study/analysis.js";
+import { analysisPanel } from "../study/analysis.js";
 import { gameUrl, linkedGame, linkOptions, playOnUrl } from "../study/links.js";
+import { isMistake } from "../study/mistakes.js";
 import { taughtOpening } from "../study/openings.js";
 import { practicePlayers } from "../study/saved-game.js";
 import { engine } from "../table/rules.js";
@@ -80,6 +81,7 @@ function reviewScreen({ actions, players, side, level }, { path, query, memory, 
     if (hint) status = `${players[seatAt(ply)].name} played ${actions[ply]}. Better was ${hint}.`;
     const taught = hint && taughtOpening(actions, ply);
     if (taught) status = `Learn teaches ${actions[ply]} in the ${taught}, but the engine prefers ${hint}.`;
+    if (analysis.isInLiveMatch(ply)) status = "No review here until your live match ends.";
     if (won) status = `${players[winner].name} reached the goal`;
     table.update({ actions, players, status, seats: [], routes: true, hint });
     analysis.setCursor(ply);

@@ -1,7 +1,12 @@
 // A line chart that stretches to its box, with its scale written beside it.
 import { fill, h, svg } from "../ui/dom.js";
 
-/** @typedef {{values: number[], kind: string, base?: number}} Line With `base`, the area down to it is filled. */
+/**
+ * @typedef {object} Line
+ * @property {(number | undefined)[]} values The line has a gap where one is missing.
+ * @property {string} kind
+ * @property {number} [base] The area down to it is filled.
+ */
 
 /**
  * @param {object} chart
@@ -20,10 +25,17 @@ export function lineChart({ label, lines, range: [low, high], ends, span = lines
   const curves = svg("g");
   /** @param {Line} line */
   function curve({ values, kind, base }) {
-    if (!values.length) return [];
-    const d = `M${values.map((value, index) => `${x(index)} ${y(value)}`).join("L")}`;
-    const area = base !== undefined && svg("path", { class: `chart-area ${kind}`, d: `${d}V${y(base)}H0Z` });
-    return [area, svg("path", { class: `chart-line ${kind}`, d })];
+    let [line, area, from] = ["", "", 0];
+    values.forEach((value, index) => {
+      if (value === undefined) return;
+      if (values[index - 1] === undefined) from = index;
+      const step = `${from === index ? "M" : "L"}${x(index)} ${y(value)}`;
+      line += step;
+      area += values[index + 1] === undefined ? `${step}V${y(base ?? low)}H${x(from)}Z` : step;
+    });
+    if (!line) return [];
+    const filled = base !== undefined && svg("path", { class: `chart-area ${kind}`, d: area });
+    return [filled, svg("path", { class: `chart-line ${kind}`, d: line })];
   }
   const redraw = () => fill(curves, lines.flatMap(curve));
   redraw();

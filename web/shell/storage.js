@@ -29,7 +29,7 @@ function store(area) {
 export const deviceStorage = store(() => localStorage);
 export const tabStorage = store(() => sessionStorage);
 
-/** Calls `changed` when another tab has set this key of `deviceStorage`. @param {string} key @param {() => void} changed @param {AbortSignal} signal */
+/** Calls `changed` when another tab has set this key of `deviceStorage`. @param {string} key @param {() => void} changed @param {AbortSignal} [signal] */
 export function onDeviceChange(key, changed, signal) {
   window.addEventListener("storage", (event) => (event.key === key || event.key === null) && changed(), { signal });
 }

@@ -5,25 +5,22 @@ import { lineChart } from "../shell/chart.js";
 import { engine } from "../table/rules.js";
 import { h, keyedFill } from "../ui/dom.js";
 import { analyse } from "./bot.js";
+import { guardChanged, withheldIn } from "./live-guard.js";
+import { isMistake } from "./mistakes.js";
 import { taughtOpening } from "./openings.js";
 
 /** @import { Analysis } from "../engine/engine.js" */
 
-// Smaller losses are within what a short search gets wrong.
-const NOTABLE_LOSS = 0.08;
 const MISTAKES_LISTED = 6;
-
-/** Whether the engine found something clearly better than the action played. @param {Analysis | undefined} finding @param {string | undefined} played */
-export const isMistake = (finding, played) =>
-  Boolean(finding?.best && finding.best !== played && finding.loss >= NOTABLE_LOSS);
 
 /**
  * Analyses a game from its start, showing what it finds as it goes.
  * @param {string[]} actions @param {{show(ply: number): void, progressed(): void}} table @param {AbortSignal} signal
  */
 export function analysisPanel(actions, table, signal) {
-  /** By position. @type {Analysis[]} */
-  const findings = [];
+  /** By position. @type {(Analysis | undefined)[]} */
+  const findings = Array(actions.length + 1).fill(undefined);
+  let withheld = withheldIn(actions);
   const distances = engine.distances(actions);
   const longest = distances.reduce((most, pair) => Math.max(most, ...pair), 0);
   const onPick = table.show;
@@ -33,7 +30,7 @@ export function analysisPanel(actions, table, signal) {
     range: [0, longest],
     onPick,
   });
-  /** @type {number[]} */
+  /** @type {(number | undefined)[]} */
   const evaluations = [];
   const chances = lineChart({
     label: "Blue's chance of winning, action by action",
@@ -44,12 +41,16 @@ export function analysisPanel(actions, table, signal) {
     onPick,
   });
   const progress = h("span", { class: "numeric" }, "Analysing…");
+  const note = h(
+    "p",
+    { class: "assumption", hidden: true },
+    "Some of these positions are part of your live match. They are reviewed when it ends.",
+  );
   const mistakes = h("ol", { class: "mistakes" });
   const showMistakes = keyedFill(mistakes);
 
-  /** @param {number} index */
-  function mistakeRow(index) {
-    const { best, loss } = findings[index];
+  /** @param {Analysis & {index: number}} mistake */
+  function mistakeRow({ index, best, loss }) {
     const seat = seatAt(index);
     const taught = taughtOpening(actions, index) && h("span", { class: "soft" }, " (taught in Learn)");
     const row = [
@@ -70,14 +71,16 @@ export function analysisPanel(actions, table, signal) {
   }
 
   function render() {
-    const done = findings.length > actions.length;
-    progress.textContent = done ? "" : `Analysing… ${Math.floor((100 * findings.length) / (actions.length + 1))}%`;
+    const share = findings.filter((finding, index) => finding || withheld[index] === "live").length / findings.length;
+    progress.textContent = share === 1 ? "" : `Analysing… ${Math.floor(100 * share)}%`;
+    note.hidden = !withheld.includes("live");
+    findings.forEach((finding, index) => (evaluations[index] = finding?.evaluation));
     chances.redraw();
-    const worst = [...findings.keys()]
-      .filter((index) => isMistake(findings[index], actions[index]))
-      .sort((a, b) => findings[b].loss - findings[a].loss)
+    const worst = findings
+      .flatMap((finding, index) => (finding && isMistake(finding, actions[index]) ? { ...finding, index } : []))
+      .sort((a, b) => b.loss - a.loss)
       .slice(0, MISTAKES_LISTED);
-    const none = done && !worst.length;
+    const none = findings.every(Boolean) && !worst.length;
     showMistakes([worst, none], () =>
       none ? [h("li", { class: "soft" }, "No clear mistakes.")] : worst.map(mistakeRow),
     );
@@ -86,23 +89,42 @@ export function analysisPanel(actions, table, signal) {
 
   const failed = () => void (progress.textContent = "The engine did not load. Trying again…");
 
+  let running = new AbortController();
+  signal.addEventListener("abort", () => running.abort());
+
+  /** Passes over what is withheld, so that a game which only began like the live match is still reviewed. */
   async function run() {
-    while (findings.length <= actions.length) {
-      const finding = await analyse(actions, findings.length, { signal, failed });
-      if (!finding) return;
-      findings.push(finding);
-      evaluations.push(finding.evaluation);
+    const caller = { signal: running.signal, failed };
+    for (const index of findings.keys()) {
+      if (findings[index] || withheld[index]) continue;
+      const finding = await analyse(actions, index, caller);
+      if (!finding || caller.signal.aborted) return;
+      findings[index] = finding;
       render();
     }
   }
+
+  function followGuard() {
+    running.abort();
+    running = new AbortController();
+    withheld = withheldIn(actions);
+    withheld.forEach((cause, index) => cause && (findings[index] = undefined));
+    render();
+    run();
+  }
+  note.hidden = !withheld.includes("live");
+  guardChanged.on(followGuard, signal);
   run();
 
   const legend = [h("span", { class: "seat-0" }, "── Blue"), h("span", { class: "seat-1" }, "╌╌ Red")];
   return {
     findings,
+    /** @param {number} ply */
+    isInLiveMatch: (ply) => withheld[ply] === "live",
     root: h(
       "div",
       { class: "analysis card" },
+      note,
       h("h2", {}, "Steps to go", legend),
       routes.root,
       h("h2", {}, "Who is winning", progress),

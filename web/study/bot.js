@@ -1,6 +1,8 @@
 // Calls the bot in its Worker, which starts with the first request, and again if it failed to load.
+// It is the page's only way to the bot, so it is here that a request about a live match's position is held back.
 import { backoff, sleep } from "../net/retry.js";
 import { recoverFiles } from "../shell/router.js";
+import { guardChanged, withheldIn } from "./live-guard.js";
 
 /** @import { Analysis } from "../engine/engine.js" */
 /** @import { BotRequest } from "./bot-worker.js" */
@@ -44,11 +46,30 @@ async function callWorker(request) {
   return value;
 }
 
+/** @param {BotRequest} request */
+const isWithheld = (request) => withheldIn(request.actions).at("index" in request ? request.index : -1) !== null;
+
+/** Resolves once the request may be answered, or `signal` aborts. @param {BotRequest} request @param {AbortSignal} signal */
+async function untilAllowed(request, signal) {
+  while (!signal.aborted && isWithheld(request)) {
+    const waiting = new AbortController();
+    await new Promise((resolve) => {
+      guardChanged.on(resolve, waiting.signal);
+      signal.addEventListener("abort", resolve, { signal: waiting.signal });
+    });
+    waiting.abort();
+  }
+}
+
 /** @template T @param {BotRequest} request @param {Caller} caller @returns {Promise<T | null>} */
 async function ask(request, { signal, failed }) {
   for (let failures = 0; !signal.aborted; failures++) {
     try {
+      await untilAllowed(request, signal);
+      if (signal.aborted) return null;
       const answer = await callWorker(request);
+      // The match may have reached the position during the search.
+      await untilAllowed(request, signal);
       return signal.aborted ? null : answer;
     } catch {
       if (!signal.aborted) failed();

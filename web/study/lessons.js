@@ -151,7 +151,31 @@ export const QUESTIONS = [
   ],
   [
     "Is there a clock?",
-    "No: think for as long as you like. If you lose your connection or close the page, a countdown starts (90 seconds unless this server has changed it), and you forfeit if you are not back by its end. If both players drop at once and stay away, the match is not counted. A server may also limit stalling; you then see the last minute counted down.",
+    "No: no clock makes you lose while you are there. If you lose your connection or close the page, a countdown starts, and you forfeit if you are not back within 90 seconds. If both players drop at once and stay away, the match is not counted. A server may change the times on this page, or add a limit to a turn, whose last minute you then see counted down.",
+  ],
+  [
+    "What if my opponent will not move?",
+    "After two minutes on one turn you may nudge them. They are asked “Still there?”, and forfeit unless they answer or move within 90 seconds. After fifteen minutes on one turn you may walk away, and the match is not counted.",
+  ],
+  [
+    "Why am I asked “Still there?”",
+    "Your opponent has waited a while, and nudged you. Press the button or play an action, and you may think on. Allow notifications under Account, and the question also reaches you in another window.",
+  ],
+  [
+    "What happens if I leave a match?",
+    "Forfeiting a ranked match by staying away, or stalling until your opponent walks away, is a strike. The second in 24 hours brings a warning. The third closes Find a Match to you for five minutes, and each further one doubles that, up to two hours. Resigning is never a strike, and nor is a fault of the server.",
+  ],
+  [
+    "Why was my match from the queue friendly?",
+    "Five matches a day between the same two players are ranked. After that the queue prefers anybody else, and if you two do meet, no rating changes.",
+  ],
+  [
+    "How do I avoid or report a player?",
+    "Press Block or Report on their profile, or under the result of your match. You never meet a player whom you have blocked, and they are not told. Your list is under Account.",
+  ],
+  [
+    "Can I get help from the bot during a match?",
+    "No. While you have a live match, hints, review and the practice bot keep silent in its positions. Programs may play only from an account that is labelled BOT, which is off the ladders and meets people only by invitation.",
   ],
   [
     "Does practice count?",

@@ -1,5 +1,5 @@
 // The lines that Learn teaches, apart from its texts, so that review can name them without loading those.
-import { FILES, isBarricade } from "../board/geometry.js";
+import { isBarricade, mirrored } from "../board/geometry.js";
 
 /** A reply that makes no difference to the opening. */
 const ANY = "*";
@@ -11,16 +11,10 @@ const LINES = {
   Shiller: ["e2 e8 e3 e7 e4 e6 c1v", "e2 e8 e3 e7 e4 e6 d1v"],
 };
 
-/** @param {string} action */
-function mirrored(action) {
-  if (action === ANY) return action;
-  return FILES[(isBarricade(action) ? 7 : 8) - FILES.indexOf(action[0])] + action.slice(1);
-}
-
 /** @param {string} name */
 function patterns(name) {
   const lines = LINES[name].map((line) => line.split(" "));
-  return [...lines, ...lines.map((line) => line.map(mirrored)).reverse()];
+  return [...lines, ...lines.map((line) => line.map((action) => (action === ANY ? ANY : mirrored(action)))).reverse()];
 }
 
 /** Every way to play an opening. Where any reply will do, red steps forward. @param {string} name */
