@@ -71,7 +71,7 @@ export function setup() {
     const response = withRetries([503], () => http.get(`${url}/api/v1/ladder?limit=1`));
     expectStatus(response, 200, `cannot play on ${url}`);
   }
-  const run = Math.random().toString(36).slice(2, 9);
+  const run = Math.random().toString(16).slice(2, 9);
   const headers = { "Content-Type": "application/json", ...(ops && { Authorization: `Bearer ${token}` }) };
   const url = ops ? `${ops}/admin/players` : `${urls[0]}/api/v1/sign-up`;
   return Array.from({ length: players }, (_, index) => {

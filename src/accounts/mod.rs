@@ -2,6 +2,7 @@
 
 mod attempts;
 mod fair_limiter;
+mod name_filter;
 mod network;
 mod passwords;
 mod service;

@@ -1,15 +1,19 @@
 //! Signing up and in, and changing and ending accounts.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
+
+use tokio::task::spawn_blocking;
 
 use super::{
     Network, Source, Tokens,
     attempts::AttemptLimits,
+    name_filter::NameFilter,
     passwords::{self, Passwords},
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
     failpoint,
+    metrics::FairPlayEvent,
     model::{Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
     settings::{LiveLimits, Settings},
@@ -22,6 +26,7 @@ pub struct Accounts {
     tracker: Rc<Tracker>,
     passwords: Passwords,
     attempts: AttemptLimits,
+    name_filter: Arc<NameFilter>,
     tokens: Rc<Tokens>,
 }
 
@@ -55,12 +60,18 @@ impl Accounts {
         settings: &Settings,
         limits: &LiveLimits,
     ) -> std::io::Result<Rc<Self>> {
+        let rules = &settings.fair_play;
         Ok(Rc::new(Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
             tracker: cluster.tracker.clone(),
             passwords: Passwords::start(limits.clone(), &cluster.supervisor)?,
             attempts: AttemptLimits::new(cluster.store.clone(), cluster.clock.clone(), limits.clone()),
+            name_filter: Arc::new(NameFilter::new(
+                rules.name_filter,
+                &rules.refused_names,
+                &rules.allowed_names,
+            )),
             tokens: Rc::new(Tokens::new(
                 cluster.store.clone(),
                 cluster.clock.clone(),
@@ -95,11 +106,23 @@ impl Accounts {
             return Err(name_taken());
         }
         self.attempts.count_sign_up(from).await?;
+        self.check_name(name.clone()).await?;
         let hash = self.passwords.hash(password, Some(from)).await?;
         self.create(Player::new(name, Some(hash), rating::START, self.clock.now())).await
     }
 
-    /// An account that only its token opens, for load tests.
+    /// It can take milliseconds, so it comes after the limit on sign-ups, and runs off the event loop.
+    async fn check_name(&self, name: Name) -> Result<(), Refusal> {
+        let filter = self.name_filter.clone();
+        let verdict =
+            spawn_blocking(move || filter.check(&name)).await.map_err(|_| Refusal::unavailable())?;
+        verdict.map_err(|refused| {
+            FairPlayEvent::NameRefused.count();
+            Refusal::new(Code::InvalidName, refused.to_string())
+        })
+    }
+
+    /// An account that only its token opens, for load tests. An operator may give it any name.
     pub async fn create_without_password(&self, name: &str, rating: u32) -> Result<SignedIn, Refusal> {
         self.create(Player::new(parse_name(name)?, None, rating, self.clock.now())).await
     }

@@ -8,7 +8,6 @@ use barricade_load::retry_hint::Hinted;
 use barricade_load::{Account, EnrolError, Registrar};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
-use rand::distr::{Alphanumeric, SampleString};
 use reqwest::StatusCode;
 
 use crate::retry;
@@ -50,8 +49,9 @@ async fn create(registrar: &Registrar, run: &str, index: usize, rating: i32) -> 
     created.map_err(|Hinted { error, .. }| anyhow!("cannot make accounts: {error}. {}", hint(&error)))
 }
 
+/// Hexadecimal, since other letters could spell a word that sign-up refuses.
 fn random_tag() -> String {
-    Alphanumeric.sample_string(&mut rand::rng(), 7).to_lowercase()
+    format!("{:07x}", rand::random::<u32>() >> 4)
 }
 
 fn hint(error: &EnrolError) -> &'static str {
