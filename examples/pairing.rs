@@ -8,7 +8,7 @@ mod simulation;
 use std::hint::black_box;
 use std::time::Instant;
 
-use barricade::matchmaking::pairing::{Candidate, REMATCH_ELO, Window, pair};
+use barricade::matchmaking::pairing::{Candidate, Exclusions, REMATCH_ELO, Window, pair, pair_except};
 use barricade_engine::bot::Dice;
 use simulation::{ARRIVALS_PER_SEC, Pairing, WINDOW, first_fit, simulate};
 
@@ -21,16 +21,20 @@ const ROUNDS: usize = 101;
 fn main() {
     against_brute_force();
     against_first_fit();
-    growth();
+    growth("No blocks", 0);
+    growth("Each blocks their five nearest", 5);
 }
 
 fn against_brute_force() {
-    println!("| Tickets | Queues paired optimally | Pairs missed | Extra gap |\n|---|---|---|---|");
-    for size in [4, 6, 8, 10, 12, 14] {
-        let sums = brute_force::distance(size, 2_000);
+    println!(
+        "| Tickets | Pairs blocked | Queues paired optimally | Pairs missed | Extra gap |\n|---|---|---|---|---|"
+    );
+    for (size, percent) in [0, 5, 20].into_iter().flat_map(|percent| [6, 10, 14].map(|size| (size, percent)))
+    {
+        let sums = brute_force::distance(size, 2_000, percent);
         let extra = 100.0 * sums.extra_gap as f64 / sums.best_gap as f64;
         println!(
-            "| {size} | {} of {} | {} of {} | {extra:.2}% |",
+            "| {size} | {percent}% | {} of {} | {} of {} | {extra:.2}% |",
             sums.optimal, sums.queues, sums.missed_pairs, sums.best_pairs
         );
     }
@@ -49,19 +53,20 @@ fn against_first_fit() {
 }
 
 /// Each round times ten small queues and then one large one, so that both are as open to interruption.
-fn growth() {
+fn growth(title: &str, blocks_each: usize) {
     let mut dice = Dice::new(1);
     let mut millis = |size: usize| {
         let queues: Vec<_> = (0..100_000 / size).map(|_| shuffled_queue(size, &mut dice)).collect();
+        let blocks: Vec<_> = queues.iter().map(|queue| nearest(queue, blocks_each)).collect();
         let began = Instant::now();
-        for queue in &queues {
-            black_box(pair(black_box(queue), WINDOW));
+        for (queue, blocks) in queues.iter().zip(&blocks) {
+            black_box(pair_except(black_box(queue), WINDOW, blocks));
         }
         began.elapsed().as_secs_f64() * 1_000.0 / queues.len() as f64
     };
     let rounds: Vec<[f64; 2]> = (0..ROUNDS).map(|_| [10_000, 100_000].map(&mut millis)).collect();
 
-    println!("\n| | Median | Middle half of {ROUNDS} rounds |\n|---|---|---|");
+    println!("\n| {title} | Median | Middle half of {ROUNDS} rounds |\n|---|---|---|");
     let row = |name: &str, unit: &str, figure: fn(&[f64; 2]) -> f64| {
         let mut figures: Vec<f64> = rounds.iter().map(figure).collect();
         figures.sort_by(f64::total_cmp);
@@ -71,6 +76,16 @@ fn growth() {
     row("10,000 tickets", " ms", |round| round[0]);
     row("100,000 tickets", " ms", |round| round[1]);
     row("Ratio", "×", |round| round[1] / round[0]);
+}
+
+/// The worst case: blocks between just those who would have been paired.
+fn nearest(queue: &[Candidate], blocks_each: usize) -> Exclusions {
+    let (mut sorted, mut blocks) = (queue.to_vec(), Exclusions::default());
+    sorted.sort_by_key(|ticket| ticket.rating);
+    for run in sorted.windows(blocks_each + 1) {
+        run[1..].iter().for_each(|other| blocks.add(run[0].player, other.player));
+    }
+    blocks
 }
 
 /// Real ids are random. Counted ones would arrive sorted, and flatter the sort that finds double tickets.

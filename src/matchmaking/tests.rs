@@ -9,6 +9,7 @@ use crate::{
     matches::Matches,
     model::PlayerId,
     protocol::Code,
+    store::{Commit, Key},
 };
 
 async fn start() -> (TestNode, MatchmakingParts, [PlayerId; 2]) {
@@ -90,4 +91,31 @@ async fn a_rematch_needs_both_players_and_swaps_their_seats() {
     with_online(&mut node, &players, rematches.request(bob, first.id)).await.unwrap();
     let second = node.data.read_player(ada).await.seated_in().unwrap();
     assert_eq!(node.store.record(second).await.unwrap().unwrap().setup.players().0, [bob, ada]);
+}
+
+#[actix_web::test]
+async fn a_pair_that_the_matchmaker_did_not_know_to_be_blocked_is_refused_and_then_known() {
+    let (mut node, parts, [ada, bob]) = start().await;
+    let tickets = [parts.queue.join(ada).await.unwrap(), parts.queue.join(bob).await.unwrap()];
+    node.store.update_fair_play(ada, |record| record.blocks = vec![bob]).await.unwrap();
+    assert!(!with_online(&mut node, &[ada, bob], parts.ranked.seat(tickets)).await.unwrap());
+    assert_eq!(node.store.tickets(9).await.unwrap().len(), 2);
+    assert_eq!(node.store.queue_terms().await.unwrap()[&tickets[0].id].blocks, [bob]);
+}
+
+#[actix_web::test]
+async fn terms_end_with_their_ticket_even_if_an_older_node_took_it_out() {
+    let (node, MatchmakingParts { queue, .. }, players) = start().await;
+    let mut tickets = Vec::new();
+    for id in [players[0], players[1], node.data.add_player("eve").await] {
+        node.store.update_fair_play(id, |record| record.bot = true).await.unwrap();
+        tickets.push(queue.join(id).await.unwrap());
+    }
+    queue.leave(players[0]).await.unwrap();
+    let as_released =
+        Commit::default().remove(&Key("{queue}:1200".into()), postcard::to_stdvec(&tickets[1]).unwrap());
+    node.store.backend().commit(as_released).await.unwrap();
+    assert_eq!(node.store.queue_terms().await.unwrap().len(), 2);
+    node.store.drop_stray_terms().await.unwrap();
+    assert_eq!(Vec::from_iter(node.store.queue_terms().await.unwrap().into_keys()), [tickets[2].id]);
 }

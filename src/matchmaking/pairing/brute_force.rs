@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use barricade_engine::bot::Dice;
 
 use super::simulation::{WINDOW, allowed, rating};
-use super::{Candidate, REMATCH_ELO, pair};
+use super::{Candidate, Exclusions, REMATCH_ELO, pair_except};
 
 /// The number of pairs, their total gap with rematches counted in, and their total wait. Greater is better.
 type Outcome = (usize, Reverse<u64>, u64);
@@ -23,16 +23,18 @@ pub struct Distance {
     pub extra_gap: u64,
 }
 
-/// Tries `queues` random queues of `size` tickets.
-pub fn distance(size: usize, queues: usize) -> Distance {
+/// Tries `queues` random queues of `size` tickets, in which each pair is blocked with a chance of `percent`.
+pub fn distance(size: usize, queues: usize, percent: u32) -> Distance {
     let mut dice = Dice::new(size as u64);
     let mut sums = Distance { queues, ..Distance::default() };
     for _ in 0..queues {
         let tickets = queue(size, &mut dice);
-        let pairs = pair(&tickets, WINDOW);
+        let blocks = blocks(size, percent, &mut dice);
+        let pairs = pair_except(&tickets, WINDOW, &blocks);
+        assert!(pairs.iter().all(|&(a, b)| !blocks.contains(tickets[a].player, tickets[b].player)));
         let ours =
             pairs.iter().fold(Outcome::default(), |sum, &(a, b)| with_pair(sum, &tickets[a], &tickets[b]));
-        let best = best(&tickets);
+        let best = best(&tickets, &blocks);
         sums.optimal += usize::from(ours == best);
         sums.best_pairs += best.0;
         sums.missed_pairs += best.0 - ours.0;
@@ -55,14 +57,26 @@ pub fn queue(size: usize, dice: &mut Dice) -> Vec<Candidate> {
     (0..size as u64).map(ticket).collect()
 }
 
-fn best(tickets: &[Candidate]) -> Outcome {
+/// Each pair of a `queue`'s players, with a chance of `percent`.
+pub fn blocks(size: usize, percent: u32, dice: &mut Dice) -> Exclusions {
+    let mut blocks = Exclusions::default();
+    for (one, other) in (0..size as u64).flat_map(|one| (0..one).map(move |other| (one, other))) {
+        if percent > 0 && dice.below(100) < percent {
+            blocks.add(one, other);
+        }
+    }
+    blocks
+}
+
+fn best(tickets: &[Candidate], blocks: &Exclusions) -> Outcome {
     let [first, rest @ ..] = tickets else { return Outcome::default() };
-    let partners = (0..rest.len()).filter(|&index| allowed(first, &rest[index]));
+    let partners = (0..rest.len())
+        .filter(|&index| allowed(first, &rest[index]) && !blocks.contains(first.player, rest[index].player));
     let paired = partners.map(|index| {
         let others = [&rest[..index], &rest[index + 1..]].concat();
-        with_pair(best(&others), first, &rest[index])
+        with_pair(best(&others, blocks), first, &rest[index])
     });
-    paired.fold(best(rest), Outcome::max)
+    paired.fold(best(rest, blocks), Outcome::max)
 }
 
 fn with_pair((pairs, Reverse(gap), waited): Outcome, a: &Candidate, b: &Candidate) -> Outcome {

@@ -3,7 +3,7 @@
 use barricade_engine::bot::Dice;
 
 use super::simulation::{ARRIVALS_PER_SEC, WINDOW, allowed, first_fit, simulate};
-use super::{Candidate, Window, brute_force, pair};
+use super::{Candidate, Exclusions, Window, brute_force, pair, pair_except};
 
 /// Each player's number is their index.
 fn queue(ratings_and_waits: &[(u32, u64)]) -> Vec<Candidate> {
@@ -92,7 +92,10 @@ fn pairs_are_allowed_apart_and_in_order_and_none_is_left_out() {
             ticket.rating *= 5;
             ticket.waited_ms *= if dice.below(5) == 0 { 30 } else { 0 };
         }
-        let pairs = pair(&tickets, WINDOW);
+        let percent = [0, 10, 60][dice.below(3) as usize];
+        let blocks = brute_force::blocks(size, percent, &mut dice);
+        let allowed = |a: &Candidate, b: &Candidate| allowed(a, b) && !blocks.contains(a.player, b.player);
+        let pairs = pair_except(&tickets, WINDOW, &blocks);
         assert!(pairs.is_sorted_by(|one, next| tickets[one.0].waited_ms >= tickets[next.0].waited_ms));
         let mut left: Vec<_> = tickets.into_iter().map(Some).collect();
         for (a, b) in pairs {
@@ -105,12 +108,23 @@ fn pairs_are_allowed_apart_and_in_order_and_none_is_left_out() {
 
 #[test]
 fn small_queues_are_paired_as_well_as_by_brute_force() {
-    let within_reach = brute_force::distance(5, 1_000);
-    assert_eq!(within_reach.optimal, within_reach.queues);
-    let larger = brute_force::distance(10, 500);
-    assert!(larger.optimal * 100 >= larger.queues * 99, "{larger:?}");
-    assert!(larger.missed_pairs * 500 <= larger.best_pairs, "{larger:?}");
-    assert!(larger.extra_gap * 500 <= larger.best_gap, "{larger:?}");
+    for (percent_blocked, least_optimal) in [(0, 99), (20, 95)] {
+        let within_reach = brute_force::distance(5, 1_000, percent_blocked);
+        assert_eq!(within_reach.optimal, within_reach.queues);
+        let larger = brute_force::distance(10, 500, percent_blocked);
+        assert!(larger.optimal * 100 >= larger.queues * least_optimal, "{larger:?}");
+        assert!(larger.missed_pairs * 500 <= larger.best_pairs, "{larger:?}");
+        assert!(larger.extra_gap * 500 <= larger.best_gap, "{larger:?}");
+    }
+}
+
+#[test]
+fn the_only_two_who_may_meet_do_so_across_any_number_of_blocks() {
+    let tickets = queue(&Vec::from_iter((0..30).map(|place| (1200 + place, 0))));
+    let mut blocks = Exclusions::default();
+    let all = (0..30).flat_map(|one| (0..one).map(move |other| (one, other)));
+    all.filter(|&pair| pair != (27, 2)).for_each(|(one, other)| blocks.add(one, other));
+    assert_eq!(pair_except(&tickets, WINDOW, &blocks), [(2, 27)]);
 }
 
 #[test]
