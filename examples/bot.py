@@ -1,4 +1,4 @@
-"""A Barricade bot. Usage: BOT_PASSWORD=... python bot.py URL NAME MATCHES"""
+"""A Barricade bot. Usage: BOT_PASSWORD=... python bot.py URL NAME MATCHES [invite]"""
 
 import itertools
 import json
@@ -13,9 +13,10 @@ from urllib.request import Request, urlopen
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
-if len(sys.argv) != 4 or "BOT_PASSWORD" not in os.environ:
+if len(sys.argv) < 4 or sys.argv[4:] not in ([], ["invite"]) or "BOT_PASSWORD" not in os.environ:
     sys.exit(__doc__)
 API, NAME, MATCHES = sys.argv[1].rstrip("/") + "/api/v1/", sys.argv[2], int(sys.argv[3])
+WAY_IN = "invite" if sys.argv[4:] else "queue"
 
 
 def back_off(failures: int, at_least: float) -> None:
@@ -23,12 +24,12 @@ def back_off(failures: int, at_least: float) -> None:
     time.sleep(max(at_least, half) + random.uniform(0, half))
 
 
-def call(path: str, body: object = None) -> Any:
+def call(path: str, body: object = None, **headers: str) -> Any:
     data = None if body is None else json.dumps(body).encode()
-    request = Request(API + path, data, {"Content-Type": "application/json"})
+    request = Request(API + path, data, {"Content-Type": "application/json", **headers})
     for failures in itertools.count():
         try:
-            return json.load(urlopen(request, timeout=10))
+            return json.loads(urlopen(request, timeout=10).read() or "null")
         except HTTPError as error:
             if error.code < 500 and error.code != 429:
                 return json.load(error)
@@ -51,6 +52,7 @@ for route in ("sign-in", "sign-up", "sign-in"):
 else:
     sys.exit(f"Cannot sign in with that password, nor sign up: {refusals[1]}")
 bearer = {"Authorization": f"Bearer {session['token']}"}
+call("me/bot", {}, **bearer)
 
 match, seat, answered, failures, finished = None, 0, None, 0, set[str]()
 while len(finished) < MATCHES:
@@ -63,8 +65,10 @@ while len(finished) < MATCHES:
                 if message["type"] == "refused":
                     back_off(failures, message.get("retry_in_ms", 1000) / 1000)
                     failures += 1
-                elif message["type"] in ("queued", "acted"):
+                elif message["type"] in ("queued", "invited", "acted"):
                     failures = 0
+                if message["type"] == "invited":
+                    print("Play me at", API.replace("/api/v1/", "/invite/") + message["invite"], flush=True)
                 if message["type"] in ("hello", "refused"):
                     answered = None
                 game = call(f"matches/{match}") if match else None
@@ -76,8 +80,8 @@ while len(finished) < MATCHES:
                     answered = game["version"]
                     act = {"type": "act", "match": match, "version": answered}
                     socket.send(json.dumps({**act, "action": choose(game["legal"], seat)}))
-                if not match and len(finished) < MATCHES and message["type"] != "queued":
-                    socket.send(json.dumps({"type": "queue"}))
+                if not match and len(finished) < MATCHES and message["type"] not in ("queued", "invited"):
+                    socket.send(json.dumps({"type": WAY_IN}))
     except (OSError, WebSocketException) as error:
         response = error.response if isinstance(error, InvalidStatus) else None
         if response and response.status_code == 401:

@@ -2,18 +2,29 @@
 
 use std::process::Command;
 
-use barricade_testkit::steps::{PASSWORD, history, sign_up};
-use barricade_testkit::{Cluster, Node, Process, Setup, Socket, free_port, json, until};
+use barricade_testkit::steps::{PASSWORD, accept, declare_bot, history, sign_up};
+use barricade_testkit::{Cluster, Node, Player, Process, Setup, Socket, free_port, json, until};
 
 use crate::matchmaking::socket_of;
 
 const BOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/bot.py");
 
 fn bot(node: &Node, name: &str, password: &str, matches: usize) -> Process {
+    Process::spawn(command(node, name, password, matches))
+}
+
+fn command(node: &Node, name: &str, password: &str, matches: usize) -> Command {
     let mut command = Command::new(std::env::var_os("BARRICADE_PYTHON").unwrap_or("python3".into()));
     command.args(["-u", BOT, &node.url(), name, &matches.to_string()]);
     command.env("BOT_PASSWORD", password).env("no_proxy", "127.0.0.1");
-    Process::spawn(command)
+    command
+}
+
+/// An opponent whom the queue gives to a bot.
+async fn sparring_partner(cluster: &Cluster) -> Player {
+    let ada = cluster.player("ada").await;
+    declare_bot(cluster.node(0), &ada).await;
+    ada
 }
 
 /// Answers the bot with legal actions until the match is at `version`.
@@ -47,6 +58,23 @@ async fn two_bots_on_two_nodes_play_whole_matches_within_the_default_limits() {
 
 #[tokio::test]
 #[ignore = "needs Python with examples/requirements.txt"]
+async fn the_bot_declares_itself_and_meets_a_person_by_the_link_that_it_prints() {
+    let cluster = Cluster::embedded(Setup::default()).await;
+    let mut inviting = command(cluster.node(0), "robot", PASSWORD, 1);
+    inviting.arg("invite");
+    let mut robot = Process::spawn(inviting);
+    let line = robot.logged(&format!("Play me at {}/invite/", cluster.node(0).url())).await;
+    assert_eq!(cluster.node(0).api().profile("robot").await["bot"], true);
+
+    let mut socket = socket_of(&cluster, 0, "ada").await;
+    accept(&socket, line.trim().rsplit('/').next().unwrap());
+    let id = play_to(cluster.node(0), &mut socket, 2).await;
+    socket.about("resign", &id);
+    assert!(robot.exited().await.success());
+}
+
+#[tokio::test]
+#[ignore = "needs Python with examples/requirements.txt"]
 async fn the_bot_reconnects_while_searching_and_while_playing() {
     let setup = Setup::default().set("server.listen", format!("127.0.0.1:{}", free_port()));
     let mut cluster = Cluster::embedded(setup).await;
@@ -55,7 +83,7 @@ async fn the_bot_reconnects_while_searching_and_while_playing() {
     cluster.metric_reaches("barricade_queue_depth", 1).await;
     cluster.node_mut(0).restart().await;
 
-    let ada = cluster.player("ada").await;
+    let ada = sparring_partner(&cluster).await;
     let mut socket = cluster.connect(0, &ada).await;
     socket.queue().await;
     let id = play_to(cluster.node(0), &mut socket, 4).await;
@@ -73,7 +101,7 @@ async fn the_bot_reconnects_while_searching_and_while_playing() {
 async fn the_bot_learns_of_a_result_that_it_missed() {
     let cluster = Cluster::embedded(Setup::default().set("socket.timeout_secs", 3)).await;
     let mut robot = bot(cluster.node(0), "robot", PASSWORD, 1);
-    let mut socket = socket_of(&cluster, 0, "ada").await;
+    let mut socket = cluster.connect(0, &sparring_partner(&cluster).await).await;
     socket.queue().await;
     let id = play_to(cluster.node(0), &mut socket, 2).await;
 
@@ -93,7 +121,7 @@ async fn the_bot_learns_of_a_result_that_it_missed() {
 #[ignore = "needs redis-server, and Python with examples/requirements.txt"]
 async fn the_bot_waits_out_a_stall_of_redis() {
     let mut cluster = Cluster::start(1).await;
-    let mut socket = socket_of(&cluster, 0, "ada").await;
+    let mut socket = cluster.connect(0, &sparring_partner(&cluster).await).await;
     sign_up(cluster.node(0), "robot").await;
     cluster.redis().signal(barricade_testkit::Signal::Stop);
     let mut robot = bot(cluster.node(0), "robot", PASSWORD, 1);

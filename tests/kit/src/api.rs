@@ -106,6 +106,14 @@ impl Api {
         self.post_text(path, body.to_string()).await
     }
 
+    pub async fn put(&self, path: &str) -> Reply {
+        send(self.request(Method::PUT, path)).await.unwrap()
+    }
+
+    pub async fn delete(&self, path: &str) -> Reply {
+        send(self.request(Method::DELETE, path)).await.unwrap()
+    }
+
     /// Posts text as JSON, whether or not it is.
     pub async fn post_text(&self, path: &str, body: String) -> Reply {
         send(self.request(Method::POST, path).header("content-type", "application/json").body(body))

@@ -89,8 +89,12 @@ impl Cluster {
     /// A ranked match of two new players. The first waits on node 0, which so owns the match, and
     /// the second is on node 1. Their seats are by lot.
     pub async fn game(&self, first: &str, second: &str) -> Game {
-        let (first, second) = (self.player(first).await, self.player(second).await);
-        Game::queue(self.connect(0, &first).await, self.connect(1, &second).await).await
+        self.meet(&self.player(first).await, &self.player(second).await).await
+    }
+
+    /// As [`Cluster::game`], for players who have an account.
+    pub async fn meet(&self, first: &Player, second: &Player) -> Game {
+        Game::queue(self.connect(0, first).await, self.connect(1, second).await).await
     }
 
     /// A metric summed over the running nodes.

@@ -15,13 +15,18 @@ pub struct RedisCommand {
     pub name: String,
     /// As `MONITOR` prints them: quoted and escaped.
     pub arguments: String,
+    pub is_from_script: bool,
 }
 
 impl RedisCommand {
     fn parse(line: &str) -> Self {
-        let (_, words) = line.split_once("] \"").unwrap_or_else(|| panic!("not a command: {line}"));
+        let (source, words) = line.split_once("] \"").unwrap_or_else(|| panic!("not a command: {line}"));
         let (name, arguments) = words.split_once('"').unwrap();
-        Self { name: name.to_uppercase(), arguments: arguments.trim().to_owned() }
+        Self {
+            name: name.to_uppercase(),
+            arguments: arguments.trim().to_owned(),
+            is_from_script: source.ends_with(" lua"),
+        }
     }
 
     /// Whether it only runs a script. What the script calls is listed after it.

@@ -1,6 +1,8 @@
 //! Things that a player does or looks up, each in one call.
 
-use crate::{Api, Node, Player, Socket, json};
+use std::time::Duration;
+
+use crate::{Api, Node, Player, Socket, Value, json};
 
 pub const PASSWORD: &str = "correct horse battery";
 
@@ -19,6 +21,44 @@ pub async fn invite(host: &mut Socket) -> String {
 
 pub fn accept(guest: &Socket, invite: &str) {
     guest.send(json!({"type": "accept", "invite": invite}));
+}
+
+pub async fn declare_bot(node: &Node, player: &Player) {
+    node.api().bearer(&player.token).post("/api/v1/me/bot", json!({})).await.expect(204);
+}
+
+/// The session's `strikes`.
+pub async fn strikes(node: &Node, player: &Player) -> Value {
+    node.api().bearer(&player.token).get("/api/v1/session").await.expect(200)["strikes"].take()
+}
+
+/// Sends `kind` about the match until time has cured its refusals, and returns the `wanted` or refusing answer.
+async fn when_allowed(socket: &mut Socket, kind: &str, id: &str, wanted: fn(&Value) -> bool) -> Value {
+    loop {
+        socket.about(kind, id);
+        let answer = socket.until(kind, |message| wanted(message) || message["type"] == "refused").await;
+        let Some(wait_ms) = answer["retry_in_ms"].as_u64() else { return answer };
+        tokio::time::sleep(Duration::from_millis(wait_ms)).await;
+    }
+}
+
+/// Nudges as soon as that is allowed, and returns the countdown.
+pub async fn nudge(waiter: &mut Socket, id: &str) -> u64 {
+    let answer =
+        when_allowed(waiter, "nudge", id, |m| m["type"] == "nudged" && m["forfeit_in_ms"].is_u64()).await;
+    answer["forfeit_in_ms"].as_u64().unwrap_or_else(|| panic!("{answer}"))
+}
+
+/// The countdown in the next `nudged`, which must be about `seat`.
+pub async fn nudged(socket: &mut Socket, seat: usize) -> Option<u64> {
+    let message = socket.expect("nudged").await;
+    assert_eq!(message["seat"], seat);
+    message["forfeit_in_ms"].as_u64()
+}
+
+/// Walks away as soon as that is allowed. Returns `ended`, or a refusal that time will not cure.
+pub async fn walk_away(waiter: &mut Socket, id: &str) -> Value {
+    when_allowed(waiter, "walk_away", id, |message| message["type"] == "ended").await
 }
 
 /// Rating, trophies, wins and losses.
