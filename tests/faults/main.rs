@@ -8,6 +8,7 @@ mod clock;
 mod crash;
 mod deploy;
 mod failover;
+mod fair_play;
 mod halfway;
 mod idle;
 mod isolation;

@@ -4,6 +4,7 @@ mod admin;
 mod alarms;
 mod archive;
 mod backup;
+mod backup_fair_play;
 mod check;
 mod crowd;
 mod haproxy;

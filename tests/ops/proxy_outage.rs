@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use barricade_testkit::steps::{sign_up, strikes};
 use barricade_testkit::{Api, Cluster, Game, Player, SKEW_MS, Setup, Signal, Socket, Value, json, until};
 use futures_util::future::join_all;
 use tokio::time::sleep;
@@ -128,6 +129,26 @@ async fn whoever_stays_away_once_others_are_back_gets_a_whole_countdown_and_then
     assert!(back.elapsed() >= COUNTDOWN - Duration::from_millis(SKEW_MS));
     assert_eq!((&results[0]["winner"], &results[0]["rating_change"]), (&json!(0), &json!([20, -20])));
     assert_eq!(results[1]["uncounted"], "both_left");
+}
+
+#[tokio::test]
+async fn a_hold_runs_no_turn_out_and_brings_no_strike() {
+    let cluster = Cluster::embedded(setup().set("match.walk_away_after_secs", 6)).await;
+    let (api, mut tables) = (cluster.any().api(), seat(&cluster, &cluster.any().api(), 9).await);
+    let mut people = vec![sign_up(cluster.any(), "ada").await, sign_up(cluster.any(), "bob").await];
+    let game = cluster.meet(&people[0], &people[1]).await;
+    people.rotate_left(game.seat_of("ada"));
+    tables.push(Table { id: game.id, players: people, sockets: game.seats.into() });
+    tables.iter_mut().for_each(|table| table.sockets.clear());
+    assert_outlast_a_countdown(&cluster, &tables).await;
+
+    let Table { id, players, .. } = &tables[9];
+    let mut waiter = cluster.connect(0, &players[1]).await;
+    waiter.about("walk_away", id);
+    waiter.refused("too_early").await;
+    let _games = play_on(&api, &tables[..9]).await;
+    assert_eq!(waiter.expect("ended").await["result"]["rating_change"], json!([-20, 20]));
+    assert_eq!(strikes(cluster.any(), &players[0]).await, json!(null));
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! A node of each build on one Redis, as during a deploy. Node 0 is the older, and so the matchmaker.
 
-use barricade_testkit::steps::{accept, history, invite, standing};
+use barricade_testkit::steps::{accept, declare_bot, history, invite, nudge, standing, walk_away};
 use barricade_testkit::{
     Cluster, FIRST_SEAT_WINS, Game, Player, Setup, Signal, is_same_result, json, shuffle, until,
 };
@@ -15,6 +15,8 @@ both_ways![
     a_seat_that_leaves_the_other_node_is_counted_down_and_forfeits,
     the_released_page_is_sent_on_for_its_files_only_while_a_node_has_them,
     both_leaving_counts_while_a_node_would_count_it,
+    nudges_and_walking_away_wait_until_the_release_has_gone,
+    blocks_and_bots_outlast_the_releases_writes,
     an_operator_ends_a_match_and_bans_a_player_from_the_other_node,
     a_killed_nodes_match_and_queue_are_taken_over,
     a_node_drains_in_mid_match_and_the_deploy_is_rolled_back,
@@ -196,6 +198,51 @@ async fn both_leaving_counts_while_a_node_would_count_it(first: Build, second: B
         until("a result", async || api.game(&id).await["result"].is_object()).await;
         assert_eq!(api.game(&id).await["result"]["uncounted"], json!(null));
         assert_eq!(standing(&api, &names[0]).await, [1180, 0, 0, 1]);
+    }
+}
+
+/// The release would not pass a nudge on, and would count the result of walking away.
+async fn nudges_and_walking_away_wait_until_the_release_has_gone(first: Build, second: Build) {
+    let quick = |setup: Setup| setup.set("match.nudge_after_secs", 1).set("match.walk_away_after_secs", 1);
+    let mut cluster = Cluster::with(0, Setup::default()).await;
+    for build in [first, second] {
+        let setup = build.running(cluster.setup.clone());
+        cluster.add(if matches!(build, Build::Today) { quick(setup) } else { setup }).await;
+    }
+    let today = usize::from(matches!(second, Build::Today));
+    let (mut game, [_, bob]) = game_on(&cluster, today).await;
+    let (id, waiter) = (game.id.clone(), game.seat_of("ada"));
+    game.shuffle_to(1 - waiter).await;
+    for kind in ["nudge", "walk_away"] {
+        game.seats[waiter].about(kind, &id);
+        game.seats[waiter].refused("unavailable").await;
+    }
+
+    cluster.node_mut(1 - today).signal(Signal::Term);
+    game.seats[1 - waiter].closed().await;
+    reconnect(&mut game, &bob, &cluster, today).await;
+    nudge(&mut game.seats[waiter], &id).await;
+    assert_eq!(walk_away(&mut game.seats[waiter], &id).await["result"]["uncounted"], "stalling");
+}
+
+async fn blocks_and_bots_outlast_the_releases_writes(first: Build, second: Build) {
+    let cluster = mixed(first, second, Setup::default()).await;
+    let today = usize::from(matches!(second, Build::Today));
+    let (ada, bob) = (cluster.player("ada").await, cluster.player("bob").await);
+    cluster.player("eve").await;
+    let api = cluster.node(today).api().bearer(&ada.token);
+    api.put("/api/v1/me/blocks/eve").await.expect(204);
+    for bot in [&ada, &bob] {
+        declare_bot(cluster.node(today), bot).await;
+    }
+    // The release seats them, settles their match and writes the ladders.
+    let (first, second) = (cluster.connect(1 - today, &ada).await, cluster.connect(1 - today, &bob).await);
+    Game::queue(first, second).await.resign(0).await;
+
+    assert_eq!(api.get("/api/v1/me/blocks").await.expect(200)["players"][0]["name"], "eve");
+    assert_eq!(api.profile("ada").await["bot"], true);
+    for node in &cluster.nodes {
+        assert_eq!(node.api().get("/api/v1/ladder").await.expect(200)["total"], 0);
     }
 }
 

@@ -23,8 +23,7 @@ on_both_stores![
 /// A ranked match across nodes 0 and 1, with its players by seat.
 pub async fn game_with_players(cluster: &Cluster) -> (Game, [Player; 2]) {
     let mut players = [cluster.player("ada").await, cluster.player("bob").await];
-    let game =
-        Game::queue(cluster.connect(0, &players[0]).await, cluster.connect(1, &players[1]).await).await;
+    let game = cluster.meet(&players[0], &players[1]).await;
     players.rotate_left(game.seat_of("ada"));
     (game, players)
 }
