@@ -19,7 +19,7 @@ mod event;
 mod messages;
 mod nodes;
 mod player;
-// Hidden items are for the `barricade-load` command, and may change.
+// Hidden items are for the `barricade-load` command and the chaos test, and may change.
 #[doc(hidden)]
 pub mod retry_hint;
 pub mod socket;
@@ -29,4 +29,6 @@ pub use accounts::{Account, EnrolError, Registrar, http_client};
 pub use event::{Event, Observer, Parting, Violation};
 pub use messages::{ClientMessage, MatchResult, MatchState, Seated, ServerMessage};
 pub use nodes::{BadUrl, NodeUrl, Nodes};
+#[doc(hidden)]
+pub use player::Stalling;
 pub use player::{Habits, Pace, Phase, Plan, Player, TokenRejected};

@@ -27,6 +27,18 @@ pub enum ClientMessage {
         #[serde(rename = "match")]
         id: String,
     },
+    Nudge {
+        #[serde(rename = "match")]
+        id: String,
+    },
+    Here {
+        #[serde(rename = "match")]
+        id: String,
+    },
+    WalkAway {
+        #[serde(rename = "match")]
+        id: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -66,6 +78,11 @@ pub enum ServerMessage {
         message: String,
         #[serde(rename = "match")]
         id: Option<String>,
+    },
+    Nudged {
+        #[serde(rename = "match")]
+        id: String,
+        forfeit_in_ms: Option<u64>,
     },
     #[serde(other)]
     Other,

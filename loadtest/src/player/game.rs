@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use barricade_engine::{Action, Position, Seat};
 
+use super::long_turns::LongTurns;
 use super::plan::Disruption;
 use crate::Violation;
 
@@ -19,6 +20,7 @@ pub(super) struct Game {
     /// Sent and not yet seen in the match. Only this action is ever sent for this version.
     pub pending: Option<Action>,
     pub disruption: Option<(usize, Disruption)>,
+    pub long_turns: Option<Box<LongTurns>>,
     /// The copy may be behind, and needs a `state`.
     pub stale: bool,
     pub resigning: bool,
@@ -36,6 +38,7 @@ impl Game {
             intended_for: None,
             pending: None,
             disruption,
+            long_turns: None,
             stale: false,
             resigning: false,
             abandoned: false,
@@ -44,6 +47,11 @@ impl Game {
 
     pub fn my_turn(&self) -> bool {
         self.position.winner().is_none() && self.position.turn() == self.seat
+    }
+
+    pub fn note_turn(&mut self, now: Instant) {
+        let (version, is_own) = (self.actions.len(), self.my_turn());
+        self.long_turns.iter_mut().for_each(|turns| turns.on_position(version, is_own, now));
     }
 
     pub fn disruption_is_due(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod backoff;
 mod game;
+mod long_turns;
 mod plan;
 mod state;
 #[cfg(test)]
@@ -20,6 +21,7 @@ use tokio::time::{sleep, sleep_until, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
 use self::backoff::Backoff;
+pub use self::long_turns::Stalling;
 pub use self::plan::{Habits, Pace, Phase, Plan};
 use self::state::{Command, PlayerState};
 use crate::retry_hint::{Hinted, retry_in};
@@ -63,8 +65,23 @@ impl Player {
 
     /// Like `run`, and starts a new schedule at each change of `pace`.
     #[doc(hidden)]
-    pub async fn run_paced(mut self, mut pace: PaceChanges) -> Result<(), TokenRejected> {
+    pub async fn run_paced(self, pace: PaceChanges) -> Result<(), TokenRejected> {
+        self.run_with(pace, None).await
+    }
+
+    /// Like `run`, for a player who also stalls, nudges, answers and walks away.
+    #[doc(hidden)]
+    pub async fn run_stalling(self, stalling: Stalling) -> Result<(), TokenRejected> {
+        self.run_with(None, Some(stalling)).await
+    }
+
+    async fn run_with(
+        mut self,
+        mut pace: PaceChanges,
+        stalling: Option<Stalling>,
+    ) -> Result<(), TokenRejected> {
         let mut state = PlayerState::new(self.plan.clone());
+        state.stalling = stalling;
         state.set_phase(*self.phase.borrow_and_update(), Instant::now());
         // Separate from the generator that picks actions, so that network faults do not change the games.
         let mut rng = SmallRng::seed_from_u64(!self.plan.seed);
@@ -156,6 +173,8 @@ impl Player {
             let now = Instant::now();
             let command = if state.due.is_some_and(|due| due <= now) {
                 state.on_timer(now, &mut |event| self.emit(now, event))
+            } else if let Some(message) = state.on_long_turn_timer(now) {
+                Some(Command::Send(message))
             } else if idle_deadline > now {
                 None
             } else if std::mem::replace(&mut pinged, true) {
@@ -176,7 +195,9 @@ impl Player {
                 None => {}
             }
 
-            timer.as_mut().reset(state.due.map_or(idle_deadline, |due| due.min(idle_deadline)).into());
+            let wakes_at =
+                state.due.into_iter().chain(state.long_turn_due()).fold(idle_deadline, Instant::min);
+            timer.as_mut().reset(wakes_at.into());
             tokio::select! {
                 biased;
                 frame = socket.next() => {

@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::backoff::Backoff;
 use super::game::Game;
+use super::long_turns::{LongTurns, Stalling};
 use super::plan::{Disruption, Pace, Phase, Plan};
 use crate::{ClientMessage, Event, MatchResult, MatchState, Parting, ServerMessage, Violation, strategy};
 
@@ -31,6 +32,7 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(Event<'_>);
 
 pub(super) struct PlayerState {
     plan: Plan,
+    pub stalling: Option<Stalling>,
     rng: SmallRng,
     /// Separate from `rng`, so that refusals do not change the games.
     jitter: SmallRng,
@@ -57,6 +59,7 @@ impl PlayerState {
             rng: SmallRng::seed_from_u64(plan.seed),
             jitter: SmallRng::seed_from_u64(plan.seed.rotate_left(1) ^ 1),
             plan,
+            stalling: None,
             phase: Phase::Wait,
             ready: false,
             ticket: Ticket::None,
@@ -127,7 +130,10 @@ impl PlayerState {
                 self.ticket = if *message == ServerMessage::Queued { Ticket::Held } else { Ticket::None };
                 self.schedule(now);
             }
-            ServerMessage::State(state) => self.handle_state(state, now, emit),
+            ServerMessage::State(state) => {
+                self.handle_state(state, now, emit);
+                self.on_nudged(&state.id, false, now);
+            }
             ServerMessage::Acted { id, version, action, .. } => {
                 let Some(game) = self.game.as_mut().filter(|game| game.id == *id && !game.stale) else {
                     return;
@@ -145,9 +151,29 @@ impl PlayerState {
             {
                 self.finish(result, now, emit);
             }
+            ServerMessage::Nudged { id, forfeit_in_ms } => self.on_nudged(id, forfeit_in_ms.is_some(), now),
             ServerMessage::Refused { code, id, .. } => self.handle_refusal(code, id.as_deref(), now, emit),
             _ => {}
         }
+    }
+
+    fn on_nudged(&mut self, id: &str, is_pending: bool, now: Instant) {
+        if let Some(Game { long_turns: Some(long_turns), .. }) =
+            self.game.as_mut().filter(|game| game.id == id)
+        {
+            long_turns.on_nudged(is_pending, now);
+        }
+    }
+
+    /// When to call `on_long_turn_timer`.
+    pub fn long_turn_due(&self) -> Option<Instant> {
+        self.game.as_ref().filter(|game| self.ready && !game.stale)?.long_turns.as_ref()?.due()
+    }
+
+    pub fn on_long_turn_timer(&mut self, now: Instant) -> Option<ClientMessage> {
+        self.long_turn_due().filter(|&due| due <= now)?;
+        let game = self.game.as_mut()?;
+        Some(game.long_turns.as_mut()?.next(game.id.clone(), now))
     }
 
     fn handle_state(&mut self, state: &MatchState, now: Instant, emit: Emit) {
@@ -166,6 +192,10 @@ impl PlayerState {
         let game = self
             .game
             .get_or_insert_with(|| Game::new(state.id.clone(), seat, self.plan.habits.draw(&mut self.rng)));
+        if !known {
+            game.long_turns =
+                self.stalling.as_ref().map(|habits| LongTurns::draw(habits, now, &mut self.rng).into());
+        }
         let unchanged = known && game.actions == state.actions;
         let repeat = unchanged && !game.stale;
         self.not_before = self.not_before.filter(|_| unchanged);
@@ -190,6 +220,8 @@ impl PlayerState {
         match code {
             // A `state` follows these.
             "stale_version" | "match_over" => {}
+            // It is about a nudge or walking away, which are repeated anyway.
+            "too_early" => {}
             // Checked before `ours`, because the player may not know the named match yet.
             "already_playing" if self.awaiting => self.back_off(now),
             _ if !ours || !self.awaiting => {}
@@ -220,6 +252,7 @@ impl PlayerState {
     fn schedule(&mut self, now: Instant) {
         (self.due, self.awaiting, self.backoff) = (None, false, None);
         let leaving = self.leaving();
+        self.game.iter_mut().for_each(|game| game.note_turn(now));
         match &mut self.game {
             _ if !self.ready => {}
             None if leaving => self.due = Some(now),
@@ -234,7 +267,9 @@ impl PlayerState {
                 // A turn is scheduled once. A reconnection that moved it would put the seats out of step.
                 let turn = Some(game.actions.len());
                 if game.intended.is_none() || game.intended_for != turn {
-                    game.intended = Some(self.plan.pace.next(&game.id, game.intended, now, &mut self.rng));
+                    let stall = game.long_turns.as_mut().map_or(Duration::ZERO, |turns| turns.take_stall());
+                    game.intended =
+                        Some(self.plan.pace.next(&game.id, game.intended, now, &mut self.rng) + stall);
                     game.intended_for = turn;
                 }
                 self.due = game.intended.max(Some(now));

@@ -6,7 +6,9 @@ use std::{
     time::Duration,
 };
 
-use barricade_load::{Account, Event as Seen, Habits, NodeUrl, Pace, Parting, Phase, Plan, TokenRejected};
+use barricade_load::{
+    Account, Event as Seen, Habits, NodeUrl, Pace, Parting, Phase, Plan, Stalling, TokenRejected,
+};
 use barricade_testkit::{Cluster, PATIENCE, Player, eventually};
 use tokio::{sync::watch, task::JoinSet, time::timeout};
 
@@ -15,6 +17,9 @@ use crate::{
     checker::evidence::{Entry, Event, Id, Message},
     timing::{countdown, unix_ms},
 };
+
+pub const NUDGE_AFTER: Duration = Duration::from_secs(1);
+pub const WALK_AWAY_AFTER: Duration = Duration::from_secs(4);
 
 #[derive(Default)]
 pub struct Notes {
@@ -51,6 +56,7 @@ pub struct Crowd {
     routes: Arc<Routes>,
     /// The first player's. Each of the others has the next seed and node.
     plan: Plan,
+    stalling: Stalling,
     pub notes: Arc<Mutex<Notes>>,
     phase: watch::Sender<Phase>,
     /// Conducts the first player, who walks out of their match when told to.
@@ -60,7 +66,12 @@ pub struct Crowd {
 
 impl Crowd {
     /// Connects `count` new players, who wait for [`Crowd::play`].
-    pub async fn gather(cluster: &Cluster, count: usize, seed: u64, habits: Habits) -> Self {
+    pub async fn gather(
+        cluster: &Cluster,
+        count: usize,
+        seed: u64,
+        (habits, stalling): (Habits, Stalling),
+    ) -> Self {
         let plan = Plan {
             seed: seed.wrapping_mul(1000),
             pace: Pace::Think(Duration::from_millis(60)),
@@ -74,6 +85,7 @@ impl Crowd {
             players: Vec::new(),
             routes: Arc::new(Routes::new(count)),
             plan,
+            stalling,
             notes: Arc::default(),
             phase: watch::Sender::new(Phase::Wait),
             deserter: watch::Sender::new(Phase::Wait),
@@ -101,9 +113,9 @@ impl Crowd {
             }),
             phase: if index == 0 { &self.deserter } else { &self.phase }.subscribe(),
         };
-        let notes = self.notes.clone();
+        let (notes, stalling) = (self.notes.clone(), self.stalling.clone());
         self.tasks.spawn(async move {
-            let outcome = player.run().await;
+            let outcome = player.run_stalling(stalling).await;
             // One who is told to stop between two sockets has left too.
             notes.lock().unwrap().add(&id, Event::Left);
             outcome
@@ -115,15 +127,26 @@ impl Crowd {
         self.routes.replace(nodes);
     }
 
-    /// Those of a chaos run: brief drops, many resignations for short matches, and a few who walk away.
-    pub fn habits() -> Habits {
-        Habits {
+    /// Those of a chaos run: brief drops, many resignations for short matches, a few who leave, and a few
+    /// who stall for about as long as a nudge or walking away takes, so that their answers race those.
+    pub fn habits() -> (Habits, Stalling) {
+        let habits = Habits {
             drop: 0.15,
             resign: 0.4,
             abandon: 0.015,
             abandon_for: countdown() * 3 / 2,
             ..Habits::default()
-        }
+        };
+        let stalling = Stalling {
+            think: 0.01,
+            think_for: NUDGE_AFTER..=WALK_AWAY_AFTER * 3 / 2,
+            ignore: 0.01,
+            ignore_for: countdown()..=countdown() * 7 / 4,
+            walk_away: 0.4,
+            nudge_after: NUDGE_AFTER / 2,
+            walk_away_after: WALK_AWAY_AFTER * 3 / 4,
+        };
+        (habits, stalling)
     }
 
     pub fn play(&self) {

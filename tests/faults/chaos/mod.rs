@@ -10,7 +10,7 @@ mod routes;
 mod schedule;
 pub mod stage;
 
-use std::{fs, path::Path, time::Instant};
+use std::{collections::BTreeSet, fs, path::Path, time::Instant};
 
 use barricade_testkit::Topology;
 use crowd::Crowd;
@@ -18,7 +18,7 @@ use stage::Stage;
 
 use crate::checker::{
     self,
-    evidence::{Evidence, Match},
+    evidence::{Entry, Evidence, Match, Message},
 };
 
 fn variable(name: &str, default: usize) -> usize {
@@ -68,7 +68,14 @@ fn tally(evidence: &Evidence) -> String {
     let (faults, finished) = (evidence.faults.len(), matches().filter(|m| m.result.is_some()).count());
     let forfeits = matches().filter_map(Match::forfeited_by).count();
     let actions: usize = matches().map(|played| played.actions.len()).sum();
-    format!("{faults} faults, {finished} matches, {forfeits} forfeits, {actions} actions")
+    let walk_aways = matches().filter(|played| played.is_uncounted("stalling")).count();
+    let nudged: BTreeSet<_> = (evidence.records.values().flatten().filter_map(Entry::message))
+        .filter_map(|message| if let Message::Nudged { id, .. } = message { Some(id) } else { None })
+        .collect();
+    format!(
+        "{faults} faults, {finished} matches, {forfeits} forfeits, {actions} actions, {} nudged, {walk_aways} walk-aways",
+        nudged.len()
+    )
 }
 
 #[tokio::test]

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use barricade_load::Habits;
+use barricade_load::{Habits, Stalling};
 use barricade_testkit::{Cluster, Deployment, Node, Proxy, Signal, Socket, Topology, eventually, until};
 use tokio::time::{sleep, timeout};
 
 use super::{
-    crowd::Crowd,
+    crowd::{Crowd, NUDGE_AFTER, WALK_AWAY_AFTER},
     impact::Impact,
     redis_faults,
     schedule::{Blow, Fault, OF_CLOCKS, OF_NODES},
@@ -40,12 +40,15 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub async fn set(topology: Topology, players: usize, seed: u64, habits: Habits) -> Self {
+    pub async fn set(topology: Topology, players: usize, seed: u64, habits: (Habits, Stalling)) -> Self {
         let redis = match topology {
             Topology::Single => Deployment::with_own_clock().await,
             _ => Deployment::start(topology).await,
         };
         let setup = redis.serving(impatient().set("drain.spread_secs", 1).set("socket.timeout_secs", 6));
+        let setup = setup
+            .set("match.nudge_after_secs", NUDGE_AFTER.as_secs())
+            .set("match.walk_away_after_secs", WALK_AWAY_AFTER.as_secs());
         let direct = if topology == Topology::Single { 0 } else { NODES };
         let mut cluster = Cluster::join(direct, setup).await;
         let proxies = proxied(&mut cluster, redis.servers[0].port(), NODES - direct).await;
@@ -223,7 +226,9 @@ impl Stage {
         let mut store = snapshot::read(&reader, &self.crowd.players, notes.started).await;
         store.leftovers.extend(leftovers);
         store.scores = snapshot::scores(&self.redis).await;
-        let abandon_ms = countdown().as_millis() as u64;
-        (Evidence { abandon_ms, records: notes.records, faults: self.incidents, store }, self.logs)
+        let [abandon_ms, nudge_after_ms, walk_away_after_ms] =
+            [countdown(), NUDGE_AFTER, WALK_AWAY_AFTER].map(|time| time.as_millis() as u64);
+        let (records, faults) = (notes.records, self.incidents);
+        (Evidence { abandon_ms, nudge_after_ms, walk_away_after_ms, records, faults, store }, self.logs)
     }
 }

@@ -1,13 +1,19 @@
 //! The checker can fail: the evidence of a real, sound run is falsified in each way that it must catch.
 
-use barricade_load::Habits;
-use barricade_testkit::Topology;
+use barricade_load::{Habits, Stalling};
+use barricade_testkit::{Topology, json, until};
 
 use super::{
     Breach, check,
     evidence::{Effect, Entry, Event, Evidence, Incident, Match, Message},
 };
-use crate::chaos::stage::Stage;
+use crate::{
+    chaos::{
+        crowd::{Crowd, WALK_AWAY_AFTER},
+        stage::Stage,
+    },
+    timing::countdown,
+};
 
 /// A match that ended by resignation after two actions or more.
 fn resigned(evidence: &mut Evidence) -> &mut Match {
@@ -58,20 +64,85 @@ fn incident(effect: Effect, from: u64, to: u64) -> Incident {
     Incident { name: "a fault".into(), from, to, at_least: effect, at_most: effect, excused: false }
 }
 
-#[tokio::test]
-#[ignore = "needs redis-server and faketime"]
-async fn the_checker_catches_each_kind_of_false_history() {
-    let stage = Stage::set(Topology::Single, 8, 1, Habits { resign: 1.0, ..Habits::default() }).await;
-    assert!(stage.play_reaches(12).await);
-    let (sound, _) = stage.close().await;
-    let finds = |what: &str, expected: &[Breach], falsify: &dyn Fn(&mut Evidence)| {
+type Falsify<'a> = &'a dyn Fn(&mut Evidence);
+
+/// Asserts what the checker finds in a falsified copy of `sound`.
+fn finder(sound: &Evidence) -> impl Fn(&str, &[Breach], Falsify) {
+    |what, expected, falsify| {
         let mut evidence = sound.clone();
         falsify(&mut evidence);
         let violations = check(&evidence).violations;
         let mut found: Vec<_> = violations.iter().map(|violation| violation.breach).collect();
         found.dedup();
         assert_eq!(found, expected, "{what}: {violations:#?}");
-    };
+    }
+}
+
+/// The evidence of one match, whose players both stall as told.
+async fn stalled(stalling: Stalling) -> Evidence {
+    let stage = Stage::set(Topology::Single, 2, 1, (Habits::default(), stalling)).await;
+    until("a match", async || !stage.crowd.notes.lock().unwrap().started.is_empty()).await;
+    stage.close().await.0
+}
+
+fn forget(evidence: &mut Evidence, unwanted: fn(&Message) -> bool) {
+    for record in evidence.records.values_mut() {
+        record.retain(|entry| !entry.message().is_some_and(|message| unwanted(&message)));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and faketime"]
+async fn the_checker_catches_a_wrongful_end_of_a_long_turn() {
+    let (long, usual) = (countdown() * 3..=countdown() * 3, Crowd::habits().1);
+    let (ignored, walked) = tokio::join!(
+        stalled(Stalling {
+            think: 0.0,
+            ignore: 1.0,
+            ignore_for: long.clone(),
+            walk_away: 0.0,
+            ..usual.clone()
+        }),
+        stalled(Stalling { think: 1.0, think_for: long, walk_away: 1.0, ..usual }),
+    );
+    let (finds, wrongful) = (finder(&ignored), &[Breach::WrongfulForfeit]);
+    finds("an ignored nudge", &[], &|_| {});
+    finds("a nudge that nobody made", wrongful, &|evidence| {
+        forget(evidence, |m| matches!(m, Message::Nudge { .. }))
+    });
+    finds("a nudge that nobody heard", wrongful, &|evidence| {
+        forget(evidence, |m| matches!(m, Message::Nudged { .. }))
+    });
+    finds("a short countdown", wrongful, &|evidence| evidence.abandon_ms *= 2);
+    finds("an early nudge", wrongful, &|evidence| evidence.nudge_after_ms += evidence.abandon_ms);
+    finds("a lost answer", wrongful, &|evidence| {
+        let played = evidence.store.matches.values().next().unwrap();
+        let record = evidence.records.get_mut(played.forfeited_by().unwrap()).unwrap();
+        let place =
+            record.iter().position(|entry| matches!(entry.message(), Some(Message::Nudged { .. }))).unwrap();
+        let answer = Event::Sent(json!({"type": "here", "match": played.id}).to_string());
+        record.insert(place + 1, Entry { at: record[place].at + 2000, event: answer });
+    });
+
+    let (finds, wrongful) = (finder(&walked), &[Breach::WrongfulWalkAway]);
+    finds("a long turn that was walked away from", &[], &|_| {});
+    finds("nobody asked", wrongful, &|evidence| forget(evidence, |m| matches!(m, Message::WalkAway { .. })));
+    finds("a short turn", wrongful, &|evidence| evidence.walk_away_after_ms *= 3);
+    finds("a time that ran in a stall", wrongful, &|evidence| {
+        let began = evidence.records.values().flatten().map(|entry| entry.at).min().unwrap();
+        evidence.faults.push(incident(Effect::Pause, began, began + 3 * WALK_AWAY_AFTER.as_millis() as u64));
+    });
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and faketime"]
+async fn the_checker_catches_each_kind_of_false_history() {
+    let brisk = Stalling { think: 0.0, ignore: 0.0, walk_away: 0.0, ..Crowd::habits().1 };
+    let stage =
+        Stage::set(Topology::Single, 8, 1, (Habits { resign: 1.0, ..Habits::default() }, brisk)).await;
+    assert!(stage.play_reaches(12).await);
+    let (sound, _) = stage.close().await;
+    let finds = finder(&sound);
     let countdown = sound.abandon_ms;
     finds("nothing falsified", &[], &|_| {});
 

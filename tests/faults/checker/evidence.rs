@@ -10,6 +10,8 @@ pub type Id = String;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Evidence {
     pub abandon_ms: u64,
+    pub nudge_after_ms: u64,
+    pub walk_away_after_ms: u64,
     /// By player id.
     pub records: BTreeMap<Id, Vec<Entry>>,
     /// In order.
@@ -32,7 +34,7 @@ pub enum Event {
     Heard(String),
     /// The socket was lost, or dropped for a moment, and the player is trying to come back.
     Lost,
-    /// The player walked away.
+    /// The player left by choice.
     Left,
 }
 
@@ -98,6 +100,10 @@ impl Match {
         self.players.iter().position(|seated| seated.id == player)
     }
 
+    pub fn is_uncounted(&self, why: &str) -> bool {
+        self.result.as_ref().is_some_and(|result| result.uncounted.as_deref() == Some(why))
+    }
+
     pub fn forfeited_by(&self) -> Option<&Id> {
         let result =
             self.result.as_ref().filter(|result| !matches!(&*result.reason, "goal" | "resignation"))?;
@@ -133,6 +139,23 @@ pub enum Message {
     Resign {
         #[serde(rename = "match")]
         id: Id,
+    },
+    Nudge {
+        #[serde(rename = "match")]
+        id: Id,
+    },
+    Here {
+        #[serde(rename = "match")]
+        id: Id,
+    },
+    WalkAway {
+        #[serde(rename = "match")]
+        id: Id,
+    },
+    Nudged {
+        #[serde(rename = "match")]
+        id: Id,
+        forfeit_in_ms: Option<u64>,
     },
     State(Match),
     Acted {

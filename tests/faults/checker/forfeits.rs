@@ -2,12 +2,11 @@
 
 use super::{
     Breach, Verdict,
-    evidence::{Effect, Event, Evidence, Match},
+    countdown::{SLACK_MS, earliest_forfeit, latest_forfeit},
+    evidence::{Event, Evidence, Match},
+    stalls,
     timeline::{Absence, Span, Timeline, absences},
 };
-
-/// How far a player's or the test's note of a moment may be from the service's.
-const SLACK_MS: u64 = 1000;
 
 pub fn check(evidence: &Evidence, timeline: &Timeline, verdict: &mut Verdict) {
     for stored in evidence.store.matches.values() {
@@ -15,11 +14,16 @@ pub fn check(evidence: &Evidence, timeline: &Timeline, verdict: &mut Verdict) {
             verdict.report(Breach::Unfinished, format!("match {} never ended", stored.id));
         } else if let Some(loser) = stored.forfeited_by()
             && let Err(why) = stayed_away(evidence, loser, timeline.span(stored))
+            && let Err(and) = stalls::ignored_a_nudge(evidence, stored, timeline.span(stored))
         {
             verdict.report(
                 Breach::WrongfulForfeit,
-                format!("match {}: {loser} forfeited, but {why}", stored.id),
+                format!("match {}: {loser} forfeited, but {why}, and {and}", stored.id),
             );
+        } else if stored.is_uncounted("stalling") {
+            if let Err(why) = stalls::walked_away(evidence, stored, timeline.span(stored)) {
+                verdict.report(Breach::WrongfulWalkAway, format!("match {}: {why}", stored.id));
+            }
         } else if let Some(result) = stored.result.as_ref().filter(|result| result.uncounted.is_some())
             && !left_together(evidence, stored, timeline.span(stored))
         {
@@ -69,33 +73,4 @@ fn went_on_after(evidence: &Evidence, stored: &Match, span: Span, moment: u64) -
     let mut notes = stored.players.iter().flat_map(|seated| &evidence.records[&seated.id]);
     span.last_live > moment
         || notes.any(|entry| matches!(entry.event, Event::Heard(_)) && waiting.contains(&entry.at))
-}
-
-/// A node notices a stall only at its next call, so the start of one is not owed.
-fn earliest_forfeit(evidence: &Evidence, left: u64) -> u64 {
-    let holds = evidence.faults.iter().map(|fault| match fault.at_least {
-        Effect::Pause => (Effect::Pause, fault.from + SLACK_MS, fault.to),
-        effect => (effect, fault.from, fault.to),
-    });
-    countdown_end(left, evidence.abandon_ms - SLACK_MS, holds)
-}
-
-/// A fault can restart a countdown well after it is undone: when a match is adopted, or a second tab
-/// times out. So this allows one countdown more for that, and half of one for a busy machine.
-fn latest_forfeit(evidence: &Evidence, left: u64) -> u64 {
-    let holds =
-        evidence.faults.iter().map(|fault| (fault.at_most, fault.from, fault.to.saturating_add(SLACK_MS)));
-    countdown_end(left, evidence.abandon_ms * 5 / 2, holds)
-}
-
-/// When a countdown ends that meets these holds, each an effect from one time to another, in order.
-fn countdown_end(start: u64, length: u64, holds: impl Iterator<Item = (Effect, u64, u64)>) -> u64 {
-    let (mut now, mut rest) = (start, length);
-    for (effect, from, to) in holds {
-        if effect != Effect::Run && from < now.saturating_add(rest) && to > now.max(from) {
-            rest = if effect == Effect::Restart { length } else { rest - from.saturating_sub(now) };
-            now = to;
-        }
-    }
-    now.saturating_add(rest)
 }

@@ -130,7 +130,7 @@ fn stored_was_played(stored: &Match, requests: &Requests) -> Result<(), String> 
         return Err(format!("{result:?}, but the seat at its goal is {at_goal:?}"));
     }
     let resigned = requests.resignations.contains(&(player(1 - result.winner), stored.id.clone()));
-    if result.reason == "resignation" && !resigned {
+    if result.reason == "resignation" && !resigned && !stored.is_uncounted("stalling") {
         return Err("the loser never resigned".into());
     }
     Ok(())

@@ -1,11 +1,13 @@
 //! Holds the evidence of a run against the promises. It shares no code with the server.
 
 mod can_fail;
+mod countdown;
 pub mod evidence;
 mod forfeits;
 mod histories;
 mod ratings;
 pub mod snapshot;
+mod stalls;
 mod timeline;
 
 use std::{
@@ -29,8 +31,10 @@ pub enum Breach {
     Miscounted,
     /// Promise 4: a player sat in two matches at once.
     DoubleSeated,
-    /// Promise 5: a player forfeited without staying away for a whole countdown.
+    /// Promise 5: a player forfeited without staying away, or ignoring a nudge, for a whole countdown.
     WrongfulForfeit,
+    /// Promise 5: a match ended uncounted for stalling, unasked or before the turn had been long enough.
+    WrongfulWalkAway,
     /// Promise 5: a match went on, though a player had stayed away for well over a countdown.
     LeaverSpared,
     /// Promise 5: a match, a seat or a ticket outlived its players.
