@@ -1,8 +1,12 @@
 // Starts the page: the router, the header, and the events that move a player from one screen to another.
 import { takenBack } from "./online/own-match.js";
 import { accountChangedElsewhere, messages, restore, session } from "./online/session.js";
+import { mountStillThere } from "./online/still-there.js";
+// It must hear the first answer about the session, whichever screen comes first.
+import "./online/strikes.js";
 import { ROUTES } from "./routes.js";
 import { guardDoublePresses } from "./shell/double-press.js";
+import { nameOf } from "./shell/format.js";
 import { mountHeader } from "./shell/header.js";
 import { mountNotices } from "./shell/notices.js";
 import { toast } from "./shell/page.js";
@@ -38,7 +42,7 @@ function followAccount(before) {
     redirect(`/sign-in?${new URLSearchParams({ next, expired: "1" })}`);
     return;
   }
-  toast(session.player ? `You are now signed in as ${session.player.name}.` : "You have been signed out.");
+  toast(session.player ? `You are now signed in as ${nameOf(session.player)}.` : "You have been signed out.");
   // These are the same for everybody.
   if (!/^\/(practice|learn|review(\/game)?$)/.test(location.pathname)) showAgain();
 }
@@ -47,6 +51,7 @@ async function start() {
   restore();
   mountHeader();
   mountNotices();
+  mountStillThere();
   guardDoublePresses();
   startAudioOnGestures();
   messages.on(openNewMatch);

@@ -1,4 +1,5 @@
 // The service worker: caches one whole build, so that practice, Learn and review work offline.
+// It also takes the click on a notification.
 // The server fills in the build's hash and its list of files.
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const BUILD = "__BUILD__";
@@ -37,6 +38,15 @@ async function loadFile(request) {
   return (await caches.match(request, { ignoreVary: true })) ?? fetch(request);
 }
 
+/** Brings a tab forward, the match's own if there is one. @param {Notification} notification */
+async function showPage(notification) {
+  notification.close();
+  const tabs = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const tab = tabs.find(({ url }) => new URL(url).pathname === notification.data) ?? tabs[0];
+  await (tab ? tab.focus() : worker.clients.openWindow(notification.data));
+}
+
+worker.addEventListener("notificationclick", (event) => event.waitUntil(showPage(event.notification)));
 worker.addEventListener("install", (event) => event.waitUntil(cacheBuild()));
 worker.addEventListener("activate", (event) => event.waitUntil(dropOldBuilds()));
 worker.addEventListener("fetch", (event) => {

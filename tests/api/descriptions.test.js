@@ -36,7 +36,8 @@ for (const store of ["the embedded store", "Redis"]) {
 
     before(async () => {
       const redis = store === "Redis" ? await startRedis() : undefined;
-      const node = await startNode({ redis, settings: { "match.idle_forfeit_secs": 60, "limits.per_ip": true } });
+      const times = { "match.idle_forfeit_secs": 60, "match.nudge_after_secs": 1, "match.walk_away_after_secs": 1 };
+      const node = await startNode({ redis, settings: { ...times, "limits.per_ip": true } });
       const documents = ["openapi.json", "schemas/client-message.json", "schemas/server-message.json"];
       [openapi, client, server] = await Promise.all(documents.map((path) => node.api(path)));
       traffic = await recordTraffic(node);

@@ -1,7 +1,7 @@
 // What `request` in web/net/api.js takes and returns for each route. Kept out of web/, where it would be served.
 import type { paths } from "./server-types.ts";
 
-export type Method = "get" | "post";
+export type Method = "get" | "post" | "put" | "delete";
 
 /** The paths that the server offers with this method. */
 export type Path<M extends Method> = {

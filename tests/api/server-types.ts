@@ -124,6 +124,82 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/blocks": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: { as?: string | null }; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["BlockList"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/blocks/{name}": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put: {
+      parameters: { query?: { as?: string | null }; header?: never; path: { name: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    post?: never;
+    delete: {
+      parameters: { query?: { as?: string | null }; header?: never; path: { name: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/bot": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/me/delete": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get?: never;
@@ -234,6 +310,30 @@ export interface paths {
     };
     put?: never;
     post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/reports": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: { as?: string | null }; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["NewReport"] } };
+      responses: {
+        201: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["FiledReport"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
     delete?: never;
     options?: never;
     head?: never;
@@ -400,6 +500,7 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    BlockList: { players: components["schemas"]["Player"][] };
     Code:
       | "already_playing"
       | "bad_credentials"
@@ -428,9 +529,15 @@ export interface components {
       | "timeout"
       | "too_large"
       | "unavailable"
-      | "wrong_account";
+      | "wrong_account"
+      | "already_reported"
+      | "cooling_down"
+      | "too_early"
+      | "too_many_blocks";
     Confirmation: { password: string; player?: string | null };
     Credentials: { name: string; password: string };
+    FiledReport: { id: string };
+    FriendlyBecause: "pair_limit";
     History: { matches: components["schemas"]["Match"][]; next: string | null };
     Invitation: { expires_in_ms: number; from: components["schemas"]["Player"]; invite: string };
     LadderPage: { offset: number; players: components["schemas"]["RankedPlayer"][]; total: number };
@@ -446,6 +553,7 @@ export interface components {
       barricades_left: number[];
       ended_at: number | null;
       forfeit_in_ms: (number | null)[];
+      friendly_because: components["schemas"]["FriendlyBecause"] | null;
       idle_forfeit_in_ms: number | null;
       match: string;
       pawns: string[];
@@ -457,10 +565,22 @@ export interface components {
       version: number;
     };
     MatchDetail: components["schemas"]["Match"] & { legal: string[] };
-    Me: { match: string | null; player: components["schemas"]["Player"]; rank: components["schemas"]["Ranks"] };
+    Me: {
+      match: string | null;
+      player: components["schemas"]["Player"];
+      rank: components["schemas"]["Ranks"];
+      strikes: components["schemas"]["Strikes"] | null;
+    };
+    NewReport: {
+      match?: string | null;
+      player: string;
+      reason: components["schemas"]["ReportReason"];
+      text?: string | null;
+    };
     OwnInvitation: { expires_in_ms: number; invite: string };
     PasswordChange: { new_password: string; password: string; player?: string | null };
     Player: {
+      bot: boolean;
       id: string;
       league: components["schemas"]["League"];
       losses: number;
@@ -475,6 +595,7 @@ export interface components {
     Reason: "goal" | "resignation" | "abandonment" | "idle";
     Refusal: { code: components["schemas"]["Code"]; message: string; retry_in_ms?: number };
     RematchOffer: { by: string; match: string };
+    ReportReason: "cheating" | "stalling" | "boosting" | "name" | "other";
     Result: {
       rating_change: number[];
       reason: components["schemas"]["Reason"];
@@ -482,7 +603,7 @@ export interface components {
       uncounted: components["schemas"]["Uncounted"] | null;
       winner: 0 | 1;
     };
-    SeatedPlayer: { id: string; name: string | null; rating: number };
+    SeatedPlayer: { bot: boolean; id: string; name: string | null; rating: number };
     Session: {
       abandon_ms: number;
       invitation: components["schemas"]["OwnInvitation"] | null;
@@ -490,10 +611,18 @@ export interface components {
       match: string | null;
       player: components["schemas"]["Player"] | null;
       rematch: components["schemas"]["RematchOffer"] | null;
+      strikes: components["schemas"]["Strikes"] | null;
     };
     SignOut: { player?: string | null };
     SignedIn: { player: components["schemas"]["Player"]; token: string };
-    Uncounted: "both_left";
+    StrikeCause: "abandonment" | "stalling";
+    Strikes: {
+      cool_down_ms: number;
+      count: number;
+      last: components["schemas"]["StrikeCause"];
+      next_cool_down_ms: number;
+    };
+    Uncounted: "both_left" | "stalling";
     Window: { per_sec: number; start: number };
     Act: { action: string; match: string; version: number };
     ClientMessage:
@@ -509,10 +638,20 @@ export interface components {
       | { type: "uninvite" }
       | { invite: string; type: "accept" }
       | { match: string; type: "rematch" }
-      | { match: string; type: "unrematch" };
+      | { match: string; type: "unrematch" }
+      | { match: string; type: "nudge" }
+      | { match: string; type: "here" }
+      | { match: string; type: "walk_away" };
     Acted: { action: string; barricades_left: number[]; match: string; seat: 0 | 1; version: number };
     Refused: components["schemas"]["Refusal"] & { match?: string | null; version?: number | null };
-    State: components["schemas"]["Match"] & { seat: 0 | 1 | null };
+    State: components["schemas"]["Match"] & { seat: 0 | 1 | null; waiting: components["schemas"]["Waiting"] | null };
+    Waiting: {
+      forfeit_in_ms: number | null;
+      nudge_after_ms: number | null;
+      nudge_in_ms: number | null;
+      walk_away_after_ms: number | null;
+      walk_away_in_ms: number | null;
+    };
     WithdrawalReason: "cancelled" | "left" | "moved_on";
     ServerMessage:
       | {
@@ -535,7 +674,8 @@ export interface components {
       | { match: string; type: "rematch_pending" }
       | { by?: string; match: string; reason?: components["schemas"]["WithdrawalReason"]; type: "rematch_withdrawn" }
       | { type: "pong" }
-      | (components["schemas"]["Refused"] & { type: "refused" });
+      | (components["schemas"]["Refused"] & { type: "refused" })
+      | { forfeit_in_ms: number | null; match: string; seat: 0 | 1; type: "nudged" };
   };
   responses: never;
   parameters: never;
@@ -543,9 +683,12 @@ export interface components {
   headers: never;
   pathItems: never;
 }
+export type BlockList = components["schemas"]["BlockList"];
 export type Code = components["schemas"]["Code"];
 export type Confirmation = components["schemas"]["Confirmation"];
 export type Credentials = components["schemas"]["Credentials"];
+export type FiledReport = components["schemas"]["FiledReport"];
+export type FriendlyBecause = components["schemas"]["FriendlyBecause"];
 export type History = components["schemas"]["History"];
 export type Invitation = components["schemas"]["Invitation"];
 export type LadderPage = components["schemas"]["LadderPage"];
@@ -554,6 +697,7 @@ export type Lobby = components["schemas"]["Lobby"];
 export type Match = components["schemas"]["Match"];
 export type MatchDetail = components["schemas"]["MatchDetail"];
 export type Me = components["schemas"]["Me"];
+export type NewReport = components["schemas"]["NewReport"];
 export type OwnInvitation = components["schemas"]["OwnInvitation"];
 export type PasswordChange = components["schemas"]["PasswordChange"];
 export type Player = components["schemas"]["Player"];
@@ -563,11 +707,14 @@ export type Ranks = components["schemas"]["Ranks"];
 export type Reason = components["schemas"]["Reason"];
 export type Refusal = components["schemas"]["Refusal"];
 export type RematchOffer = components["schemas"]["RematchOffer"];
+export type ReportReason = components["schemas"]["ReportReason"];
 export type Result = components["schemas"]["Result"];
 export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
 export type Session = components["schemas"]["Session"];
 export type SignOut = components["schemas"]["SignOut"];
 export type SignedIn = components["schemas"]["SignedIn"];
+export type StrikeCause = components["schemas"]["StrikeCause"];
+export type Strikes = components["schemas"]["Strikes"];
 export type Uncounted = components["schemas"]["Uncounted"];
 export type Window = components["schemas"]["Window"];
 export type Act = components["schemas"]["Act"];
@@ -575,6 +722,7 @@ export type ClientMessage = components["schemas"]["ClientMessage"];
 export type Acted = components["schemas"]["Acted"];
 export type Refused = components["schemas"]["Refused"];
 export type State = components["schemas"]["State"];
+export type Waiting = components["schemas"]["Waiting"];
 export type WithdrawalReason = components["schemas"]["WithdrawalReason"];
 export type ServerMessage = components["schemas"]["ServerMessage"];
 export type $defs = Record<string, never>;

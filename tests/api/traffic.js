@@ -4,7 +4,10 @@ import { until } from "../browser/harness/processes.js";
 
 const PASSWORD = "correct horse";
 
-/** The node needs `match.idle_forfeit_secs` at 60, so that the idle countdown shows at once. */
+/**
+ * The node needs `match.idle_forfeit_secs` at 60, so that the idle countdown shows at once, and the
+ * times before a nudge and before walking away at 1.
+ */
 export async function recordTraffic(node) {
   const traffic = { exchanges: [], sent: [], received: [] };
   const sockets = [];
@@ -46,6 +49,7 @@ export async function recordTraffic(node) {
   try {
     const tokens = await useAccounts(call);
     const match = await play(call, connect, tokens);
+    await useFairPlay(call, tokens, match);
     await useTheRest(call, tokens, match);
   } finally {
     sockets.forEach((socket) => socket.terminate());
@@ -91,14 +95,26 @@ async function play(call, connect, tokens) {
   await call(200, "GET", "lobby");
   await call(200, "GET", "session", { token: tokens.ada });
 
+  await until("the time to nudge and to walk away", async () => {
+    const { waiting } = await first.ask({ type: "sync", match }, "state");
+    return waiting.nudge_in_ms === 0 && waiting.walk_away_in_ms === 0;
+  });
+  await first.ask({ type: "nudge", match }, "nudged");
+  await first.ask({ type: "nudge", match }, "refused");
+  await first.ask({ type: "sync", match }, "state");
+  await second.next("nudged");
+  await second.ask({ type: "here", match }, "nudged");
+
   bob.close();
   await ada.next("presence");
   await ada.ask({ type: "sync", match }, "state");
   await call(200, "GET", `matches/${match}`);
   const back = await connect(tokens.bob);
   await ada.next("presence");
-  await back.ask({ type: "resign", match }, "ended");
-  await ada.next("ended");
+  const [waiter, staller] = first === ada ? [ada, back] : [back, ada];
+  await waiter.ask({ type: "walk_away", match }, "ended");
+  await staller.next("ended");
+  for (const token of Object.values(tokens)) await call(200, "GET", "me", { token });
 
   await ada.ask({ type: "rematch", match }, "rematch_pending");
   await back.next("rematch_offered");
@@ -115,6 +131,19 @@ async function play(call, connect, tokens) {
   await call(410, "GET", `invites/${invite}`);
   await back.ask({ type: "resign", match: friendly.match }, "ended");
   return match;
+}
+
+async function useFairPlay(call, { ada, bob }, match) {
+  const { player } = await call(200, "GET", "me", { token: ada });
+  await call(204, "PUT", `me/blocks/bob?as=${player.id}`, { token: ada });
+  await call(400, "PUT", "me/blocks/ada", { token: ada });
+  await call(200, "GET", `me/blocks?as=${player.id}`, { token: ada });
+  await call(409, "GET", `me/blocks?as=${player.id}`, { token: bob });
+  await call(204, "DELETE", `me/blocks/bob?as=${player.id}`, { token: ada });
+  const body = { player: "bob", match, reason: "stalling", text: "Would not move." };
+  await call(201, "POST", `reports?as=${player.id}`, { token: ada, body });
+  await call(409, "POST", "reports", { token: ada, body });
+  await call(204, "POST", "me/bot", { token: bob });
 }
 
 async function useTheRest(call, { ada, bob }, match) {

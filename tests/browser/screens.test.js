@@ -5,12 +5,15 @@ import { join } from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
 import { listed, myTurn, pointOf, tap } from "./harness/board.js";
-import { DESK, PHONE, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
+import { answer, DESK, PHONE, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
 import { assertFits, doubleTextSize } from "./harness/layout.js";
-import { connect, pair, queued } from "./harness/players.js";
+import { afterLongTurn, connect, pair, queued } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
 const node = await startNode({ settings: { "matchmaking.wave_ms": 20, "limits.messages_per_sec": 1000 } });
+const hasty = await startNode({
+  settings: { "matchmaking.wave_ms": 20, "match.nudge_after_secs": 1, "match.walk_away_after_secs": 1 },
+});
 const GAME = "e2 e8 e3 e7 e4 e6 d3h e4h d4 c4h f6h b4v d6h f6".split(" ");
 
 async function playOut(peers) {
@@ -19,10 +22,10 @@ async function playOut(peers) {
 
 let arrivals = 0;
 /** Has a name of the greatest length, in the widest letters. */
-async function arrive(rating = 1200) {
+async function arrive(rating = 1200, site = node) {
   const name = (arrivals++).toString(2).replaceAll("0", "W").replaceAll("1", "M").padStart(20, "W");
-  const { token } = await node.admin("players", { name, rating });
-  return connect(node, { token, name });
+  const { token } = await site.admin("players", { name, rating });
+  return connect(site, { token, name });
 }
 const [me, rival] = [await arrive(), await arrive()];
 for (const loser of [rival, rival, me, rival]) {
@@ -74,12 +77,12 @@ for (const { name, device, colorScheme = "light", isAudited, hasBigText } of [
   { name: "phone with big text", device: PHONE, hasBigText: true },
   { name: "desk with big text", device: DESK, hasBigText: true },
 ]) {
-  async function begin(t, account) {
+  async function begin(t, account, site = node) {
     async function prepare(page) {
       if (hasBigText) await doubleTextSize(page);
       if (account) await page.clock.install();
     }
-    const page = await visit(t, node, "/", { account, device, colorScheme, prepare });
+    const page = await visit(t, site, "/", { account, device, colorScheme, prepare });
     const textSize = await page.evaluate(() => getComputedStyle(document.documentElement).fontSize);
     assert.equal(textSize, hasBigText ? "32px" : "16px");
     const rows = await page.locator("#header nav a").evaluateAll((links) => links.map((link) => link.offsetTop));
@@ -178,6 +181,40 @@ for (const { name, device, colorScheme = "light", isAudited, hasBigText } of [
     back.resign();
     await sees(page, "You won against");
     await inspect("result-behind");
+  });
+
+  test(`fair play's screens are sound on a ${name}`, async (t) => {
+    const [bot, other] = [await arrive(1200, hasty), await arrive(1200, hasty)];
+    for (const { token } of [bot, other]) await hasty.api("me/bot", { token, body: {} });
+    const { page, inspect } = await begin(t, bot, hasty);
+    if ((await pair(bot, other))[0] === other) await other.act("e2");
+    await afterLongTurn(other, "nudge");
+    await sees(page, "may walk away now");
+    await sees(page, "I am here");
+    await inspect("still-there");
+    await bot.act("a3h");
+    await press(page, "Nudge");
+    await sees(page, "to answer");
+    await inspect("waiting");
+    await press(page, "Walk away");
+    await answer(page, "Walk away");
+    await press(page, "Block");
+    await sees(page, "Unblock");
+    await inspect("walked-away");
+    await press(page, "Report");
+    await inspect("report");
+    await open(page, `/player/${other.name}`, "Unblock");
+    await inspect("bot-profile");
+    await open(page, "/account", "Unblock");
+    await page.locator(".blocked").scrollIntoViewIfNeeded();
+    await inspect("blocked");
+
+    const strikes = { count: 3, last: "stalling", cool_down_ms: 300_000, next_cool_down_ms: 600_000 };
+    const json = { ...(await hasty.api("session", bot)), strikes };
+    await page.route("**/api/v1/session", (route) => route.fulfill({ json }));
+    await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+    await open(page, "/", "opens again");
+    await inspect("cooling-down");
   });
 }
 

@@ -104,6 +104,15 @@ export const api = {
     request("post", "/api/v1/me/password", { body: { player, password, new_password: replacement } }),
   /** @param {string} player @param {string} password */
   deleteAccount: (player, password) => request("post", "/api/v1/me/delete", { body: { player, password } }),
+  // So do these four.
+  /** @param {string} as */
+  blocks: (as) => request("get", "/api/v1/me/blocks", { query: { as } }),
+  /** @param {string} as @param {string} name */
+  block: (as, name) => request("put", "/api/v1/me/blocks/{name}", { params: { name }, query: { as } }),
+  /** @param {string} as @param {string} name */
+  unblock: (as, name) => request("delete", "/api/v1/me/blocks/{name}", { params: { name }, query: { as } }),
+  /** @param {string} as @param {Input<"post", "/api/v1/reports">["body"]} body */
+  report: (as, body) => request("post", "/api/v1/reports", { query: { as }, body }),
   lobby: () => request("get", "/api/v1/lobby", {}),
   /** @param {string} id */
   match: (id) => request("get", "/api/v1/matches/{id}", { params: { id } }).catch(nullIfUnknown),

@@ -10,6 +10,9 @@
 /** @typedef {server.Player} Player */
 /** @typedef {server.Profile} Profile */
 /** @typedef {server.Session} Session */
+/** @typedef {server.Strikes} Strikes */
+/** @typedef {server.Waiting} Waiting */
+/** @typedef {server.ReportReason} ReportReason */
 /** @typedef {server.Result} Result */
 /** @typedef {server.Result["winner"]} Seat */
 

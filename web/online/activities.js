@@ -88,12 +88,13 @@ function lastResult() {
   const { match, players, ranked, result } = unseenResult;
   const { title } = resultText(unseenResult, result, seat);
   const opponent = nameOf(players[1 - seat]);
+  const hasLeftMe = result.uncounted === "stalling" && result.winner === seat;
   const change = result.rating_change[seat];
   const elo = ranked ? ` Elo ${players[seat].rating + change} (${signed(change)}).` : "";
   return {
     key: `result ${match}`,
     text: result.uncounted
-      ? `${title}, so your match with ${opponent} was not counted.`
+      ? `${title}, so your match${hasLeftMe ? "" : ` with ${opponent}`} was not counted.`
       : `${title} against ${opponent}${result.reason === "goal" ? "" : `, by ${reasonName(result)}`}.${elo}`,
     controls: () => [linkButton("See it", `/match/${match}`, "small"), iconButton("close", "Dismiss", dismissResult)],
     shown: markResultSeen,

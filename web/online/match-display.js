@@ -16,6 +16,13 @@ export const unknownMatch = () =>
 export const playerLabels = ({ players }) =>
   players.map((player) => ({
     name: nameOf(player),
+    account: player,
     detail: player.rating,
     href: player.name && profileUrl(player.name),
   }));
+
+/** Why a match from the queue is friendly, if it is one. @param {Match} match @param {boolean} isOwn */
+export const friendlyReason = ({ friendly_because }, isOwn) =>
+  friendly_because === "pair_limit"
+    ? `${isOwn ? "you" : "these"} two have played today's limit of ranked matches together`
+    : null;

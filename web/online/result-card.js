@@ -1,6 +1,8 @@
 // How an online match ended, what it changed, and what to do next.
 import { delta, nameOf } from "../shell/format.js";
 import { h, linkButton } from "../ui/dom.js";
+import { friendlyReason } from "./match-display.js";
+import { playerActions } from "./player-actions.js";
 import { rematchControls } from "./rematch-controls.js";
 import { resultText } from "./result-text.js";
 import { session } from "./session.js";
@@ -8,9 +10,12 @@ import { session } from "./session.js";
 /** @import { Match, Result, Seat } from "../net/protocol.js" */
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat */
-function changes({ ranked, players }, { rating_change, trophy_change, uncounted }, seat) {
+function changes(match, { rating_change, trophy_change, uncounted }, seat) {
+  const { ranked, players } = match;
+  const reason = friendlyReason(match, seat !== null);
   if (uncounted) return h("p", { class: "fine" }, "Not counted: no rating, trophies or record changed.");
-  if (!ranked) return h("p", { class: "fine" }, "A friendly match: no rating changed.");
+  if (!ranked)
+    return h("p", { class: "fine" }, `A friendly match${reason ? `, since ${reason}` : ""}: no rating changed.`);
   const parts =
     seat === null
       ? players.map((player, each) => [`${nameOf(player)} `, delta(rating_change[each])])
@@ -45,5 +50,6 @@ export function resultCard(match, result, seat, signal) {
     summary,
     h("div", { class: "row" }, row),
     rematch?.status,
+    opponent && playerActions(opponent, id, signal),
   );
 }

@@ -117,6 +117,7 @@ messages.on((message) => {
     search.queued = search.cancelling = false;
     changed();
   } else if (message.type === "unqueued" && search.queued) end("Your search has ended.");
+  else if (message.type === "refused" && message.code === "cooling_down") end(message.message);
   if (message.type !== "hello") resender.handleMessage(message);
 });
 

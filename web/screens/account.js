@@ -1,26 +1,51 @@
-// The account: sign out, change the password, or delete it.
+// The account: sign out, notifications, blocked players, the password, and deletion.
 import { api, ApiError } from "../net/api.js";
-import { endSession, currentPlayer, refreshSoon, session } from "../online/session.js";
+import { BlockList } from "../online/block-list.js";
+import { followCookie } from "../online/follow-cookie.js";
+import { blockButton } from "../online/player-actions.js";
+import { endSession, currentPlayer, session } from "../online/session.js";
 import { showDialog } from "../shell/dialog.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
-import { failureText, nameText } from "../shell/format.js";
+import { failureText, nameText, profileUrl } from "../shell/format.js";
+import { notificationOffer } from "../shell/notification-offer.js";
 import { setTitle, toast } from "../shell/page.js";
 import { redirect, signInFirst } from "../shell/router.js";
-import { button, h } from "../ui/dom.js";
+import { button, h, setText } from "../ui/dom.js";
 
 /** @import { Player } from "../net/protocol.js" */
-
-/** For `catch`: where the cookie is no longer this page's player, the page catches up. @param {unknown} error */
-function followCookie(error) {
-  if (error instanceof ApiError && (error.code === "wrong_account" || error.code === "sign_in_required")) refreshSoon();
-  throw error;
-}
 
 /** @param {string} title @param {string} text @param {HTMLFormElement} body @param {string} name */
 function section(title, text, body, name) {
   // Password managers need the name in the form to know whose password this is.
   body.prepend(h("input", { name: "name", autocomplete: "username", value: name, hidden: true }));
   return h("section", { class: "card stack" }, h("h2", {}, title), h("p", { class: "soft" }, text), body);
+}
+
+/** A row stays after its Unblock, so that the next one does not move under the finger. @param {Player} player @param {AbortSignal} signal */
+function blocksSection({ id }, signal) {
+  const blocks = new BlockList(id, signal);
+  const text = h("p", { class: "soft" });
+  const list = h("ul", { class: "blocked", hidden: true });
+  /** @type {Set<string>} */
+  const listed = new Set();
+
+  function render() {
+    for (const player of blocks.players ?? []) {
+      if (listed.has(player.id)) continue;
+      listed.add(player.id);
+      const link = h("a", { id: `blocked-${player.id}`, href: profileUrl(player.name) }, nameText(player));
+      const toggle = blockButton(player, blocks, signal);
+      toggle.setAttribute("aria-describedby", link.id);
+      list.append(h("li", {}, link, toggle));
+    }
+    list.hidden = !listed.size;
+    if (!blocks.players) setText(text, blocks.hasFailed ? "The list cannot be loaded just now." : "Loading…");
+    else if (listed.size) setText(text, "You never meet them, and they are not told.");
+    else setText(text, "Nobody. You can block a player from their profile, or after a match.");
+  }
+  render();
+  blocks.changed.on(render, signal);
+  return h("section", { class: "card stack" }, h("h2", {}, "Blocked players"), text, list);
 }
 
 /** @param {Player} player */
@@ -91,6 +116,8 @@ export default async function account({ signal }) {
       signOutButton,
     ),
     passwordSection(player),
+    h("section", { class: "card stack" }, h("h2", {}, "Notifications"), notificationOffer()),
+    blocksSection(player, signal),
     deletionSection(player, signal),
   );
 }

@@ -4,6 +4,8 @@ import { api } from "../net/api.js";
 import { backoff, isBusy, sleep } from "../net/retry.js";
 import { leagueBadge } from "../online/leagues.js";
 import { session, sessionChanged } from "../online/session.js";
+import { strikeNotice } from "../online/strike-notice.js";
+import { coolDownLeft, strikesChanged } from "../online/strikes.js";
 import { plural, nameText, profileUrl } from "../shell/format.js";
 import { redirect } from "../shell/router.js";
 import { h, holdPresses, linkButton, keyedFill, setText } from "../ui/dom.js";
@@ -72,16 +74,24 @@ export default function home({ signal, navigation }) {
   const live = liveMatches();
   const [showButtons, showMe] = [keyedFill(buttons), keyedFill(me)];
 
-  let shownMatch = session.match;
+  const notice = strikeNotice(signal);
+  const findButton = () =>
+    coolDownLeft()
+      ? h(
+          "button",
+          { class: "button primary large", "aria-disabled": "true", "aria-describedby": notice.id },
+          "Find a Match",
+        )
+      : linkButton("Find a Match", "/search", "primary large");
+  const layout = () => String([session.match, notice.hidden]);
+  let shownLayout = layout();
 
   function render() {
     showMe(session.player, () => [session.player && ratingLink(session.player)]);
-    if (buttons.isConnected && session.match !== shownMatch) holdPresses(buttons);
-    shownMatch = session.match;
-    showButtons(session.match, () => [
-      session.match
-        ? linkButton("Return to your match", `/match/${session.match}`, "primary large")
-        : linkButton("Find a Match", "/search", "primary large"),
+    if (buttons.isConnected && layout() !== shownLayout) holdPresses(buttons);
+    shownLayout = layout();
+    showButtons([session.match, coolDownLeft() > 0], () => [
+      session.match ? linkButton("Return to your match", `/match/${session.match}`, "primary large") : findButton(),
       linkButton("Practice", "/practice", "large"),
       !session.match && linkButton("Play a friend", "/friend", "large"),
     ]);
@@ -113,6 +123,7 @@ export default function home({ signal, navigation }) {
 
   render();
   pollLobby();
+  strikesChanged.on(render, signal);
   document.addEventListener("visibilitychange", refreshLobby, { signal });
   sessionChanged.on(() => (resumes() && !session.hellos ? redirect(`/match/${session.match}`) : render()), signal);
 
@@ -129,6 +140,7 @@ export default function home({ signal, navigation }) {
         h("h1", {}, "Race across. ", h("span", {}, "Stand in their way.")),
         h("p", { class: "lead" }, lead),
         buttons,
+        notice,
         h("div", { class: "row footnotes" }, activity, me),
       ),
       new Board({ ...piecesAfter(HERO_ACTIONS), last: null }).root,

@@ -3,7 +3,7 @@ import { api, ApiError } from "../net/api.js";
 import { isBusy } from "../net/retry.js";
 import { Resender } from "../online/resender.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
-import { sentence } from "../shell/format.js";
+import { nameOf, profileUrl, sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
 import { fill, h, linkButton } from "../ui/dom.js";
@@ -11,7 +11,7 @@ import { fill, h, linkButton } from "../ui/dom.js";
 /** @import { ErrorCode } from "../net/api.js" */
 
 /** Why the inviter cannot play yet. After these the invitation is tried again. @type {Partial<Record<ErrorCode, string>>} */
-const ABSENCES = { opponent_away: "not here", opponent_busy: "in another match" };
+const ABSENCES = { opponent_away: "not here", opponent_busy: "busy" };
 
 /** @type {Partial<Record<ErrorCode, [string, string]>>} */
 const FINAL_REFUSALS = {
@@ -37,7 +37,7 @@ export default async function invitation({ param: invite, signal, navigation }) 
   }
   if (signal.aborted) return null;
   if (player?.id === from.id) return navigate("/friend", { replace: true, navigation });
-  const title = `${from.name} invites you to play`;
+  const title = `${nameOf(from)} invites you to play`;
   if (!player) {
     const next = new URLSearchParams({ next: location.pathname });
     const buttons = [
@@ -62,13 +62,24 @@ export default async function invitation({ param: invite, signal, navigation }) 
     send: (message) => socket.send(message),
   });
   signal.addEventListener("abort", () => resender.stop());
+
+  /** The server calls both sides of a block busy. The one who made it need not wait for nothing. */
+  const sayIfBlocked = async () => {
+    const { players } = await api.blocks(player.id);
+    if (signal.aborted || !players.some(({ id }) => id === from.id)) return;
+    retrying = false;
+    resender.stop();
+    const text = `You have blocked ${nameOf(from)}. To play, unblock them and open this link again.`;
+    fill(root, messagePage(title, text, linkButton("Their profile", profileUrl(from.name)), linkButton("Home", "/")));
+  };
   messages.on((message) => {
     if (message.type !== "refused" || isBusy(message) || message.code === lastCode) return;
     if (message.match && message.code !== "already_playing") return;
     lastCode = message.code;
     const absence = ABSENCES[message.code];
     retrying = Boolean(absence);
-    const waiting = `${from.name} is ${absence} just now. Keep this page open, and the match starts as soon as it can.`;
+    const waiting = `${nameOf(from)} is ${absence} just now. Keep this page open, and the match starts as soon as it can.`;
+    if (message.code === "opponent_busy") sayIfBlocked().catch(() => {});
     fill(root, retrying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
   }, signal);
   messages.on((message) => resender.handleMessage(message), signal);

@@ -14,6 +14,7 @@ const SCORES = { rating: "Elo", trophies: "Trophies" };
 /** @param {import("../net/protocol.js").Profile} me @param {keyof typeof SCORES} by @param {number} total */
 function ownRank(me, by, total) {
   const rank = me.rank?.[by];
+  if (me.bot) return h("p", { class: "own-rank" }, "This account is a program, and so is off the ladders.");
   if (!rank) return h("p", { class: "own-rank" }, "Finish a ranked match to take your place here.");
   const score = by === "rating" ? `${me.rating} Elo` : plural(me.trophies, "trophy", "trophies");
   return h(

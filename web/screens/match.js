@@ -2,7 +2,7 @@
 import { other, seatAt } from "../board/geometry.js";
 import { api } from "../net/api.js";
 import { LiveMatch } from "../online/live-match.js";
-import { playerLabels, unknownMatch } from "../online/match-display.js";
+import { friendlyReason, playerLabels, unknownMatch } from "../online/match-display.js";
 import {
   canTakeBackResignation,
   followOwnMatch,
@@ -19,30 +19,35 @@ import { resultCard } from "../online/result-card.js";
 import { resultText } from "../online/result-text.js";
 import { showsResult } from "../online/results.js";
 import { currentPlayer, keepSocketOpen, messages, mySeat, sessionChanged, socket } from "../online/session.js";
+import { waitControls } from "../online/wait-controls.js";
 import { showDialog, copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
-import { clock, nameOf, sentence } from "../shell/format.js";
+import { countdown, nameOf, sentence } from "../shell/format.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { Table } from "../table/table.js";
-import { button, fill } from "../ui/dom.js";
+import { button, fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /** @import { Match, Seat } from "../net/protocol.js" */
-/** @typedef {{kind: "away" | "idle", text: string}} Warning */
+/** @typedef {{kind: "away" | "nudged" | "idle", text: string}} Warning */
 
 /** @param {number} until */
-const countdown = (until) => clock(until - performance.now() + 999);
+const timeTo = (until) => until - performance.now();
 
 /** The forfeit countdown of each seat. @param {LiveMatch} live @returns {(Warning | null)[]} */
-function warnings({ match, awayUntil, idleUntil, seat: mine }) {
+function warnings({ match, awayUntil, idleUntil, wait, seat: mine }) {
   return awayUntil.map((until, seat) => {
     if (match.result) return null;
     const offline = seat === mine && forfeitWarning();
     if (offline) return { kind: "away", text: offline };
-    if (until !== null) return { kind: "away", text: `Away: forfeits in ${countdown(until)}` };
+    const toAnswer = wait.nudge && seat === seatAt(match.version) ? wait.nudge.endsAt - Date.now() : Infinity;
+    if (until !== null)
+      return { kind: "away", text: `Away: forfeits in ${countdown(Math.min(timeTo(until), toAnswer))}` };
+    if (toAnswer < (idleUntil === null ? Infinity : timeTo(idleUntil)))
+      return { kind: "nudged", text: `Nudged: forfeits in ${countdown(toAnswer)}` };
     if (idleUntil === null || seat !== seatAt(match.version)) return null;
-    return { kind: "idle", text: `Must move within ${countdown(idleUntil)}` };
+    return { kind: "idle", text: `Must move within ${countdown(timeTo(idleUntil))}` };
   });
 }
 
@@ -108,9 +113,15 @@ function matchScreen(match, { signal, memory }) {
   copyButton.hidden = seat !== null;
   table.tools.append(copyButton);
 
+  const whyFriendly = !wasOver && friendlyReason(match, seat !== null);
+  const friendlyNote = whyFriendly && `This match is friendly, since ${whyFriendly}.`;
+  const waiting = seat === null || wasOver ? null : waitControls(live, seat, playing.signal);
+  fill(table.notes, friendlyNote && h("p", {}, friendlyNote), waiting?.root);
+
   /** @param {import("../net/protocol.js").Result} result */
   function finish(result) {
     playing.abort();
+    table.notes.hidden = true;
     resignButton.hidden = true;
     copyButton.hidden = false;
     fill(table.result, resultCard(live.match, result, seat, signal));
@@ -118,7 +129,7 @@ function matchScreen(match, { signal, memory }) {
     if (wasOver) return;
     const { title, detail } = resultText(live.match, result, seat);
     announce(`${title}. ${detail}`);
-    play(seat === other(result.winner) ? "lost" : "won");
+    play(result.uncounted ? "uncounted" : seat === other(result.winner) ? "lost" : "won");
     table.revealResult();
   }
 
@@ -129,7 +140,8 @@ function matchScreen(match, { signal, memory }) {
   function announceWarnings() {
     const now = warnings(live);
     now.forEach((warning, each) => {
-      const returned = announced[each]?.kind === "away" && !live.match.result && "Back in the match";
+      const { kind } = (!live.match.result && announced[each]) || {};
+      const returned = kind === "away" ? "Back in the match" : kind === "nudged" && "Still there";
       const text = warning ? !announced[each] && warning.text : returned;
       if (text) announce(`${names[each]}. ${text}.`);
     });
@@ -158,6 +170,7 @@ function matchScreen(match, { signal, memory }) {
       barricadesLeft,
       warnings: warnings(live).map((warning) => warning?.text),
     });
+    waiting?.render();
     resignButton.ariaDisabled = String(live.resignedAt !== null);
     const outcome = result && !wasOver && resultText(live.match, result, seat).title;
     setTitle(outcome || (myTurn ? "● Your turn" : names.join(" – ")));
@@ -169,8 +182,9 @@ function matchScreen(match, { signal, memory }) {
       emitter.on(() => ownMatch === live && render(), signal);
     takenBack.on(refused, signal);
   }
-  every(250, () => warnings(live).some(Boolean) && render(), playing.signal);
+  every(250, () => (warnings(live).some(Boolean) ? render() : waiting?.render()), playing.signal);
   if (seat !== null && !wasOver) announce(`You play ${names[other(seat)]}, and move ${seat ? "second" : "first"}.`);
+  if (friendlyNote) announce(friendlyNote);
   render();
   return table.root;
 }

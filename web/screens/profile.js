@@ -1,11 +1,12 @@
 // A player's page: rating, trophies, league, record, a rating chart and past matches.
 import { api } from "../net/api.js";
 import { leagueProgress } from "../online/leagues.js";
+import { playerActions } from "../online/player-actions.js";
 import { reasonName } from "../online/result-text.js";
 import { onNextResult } from "../online/results.js";
 import { currentPlayer } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
-import { delta, failureText, nameText, plural } from "../shell/format.js";
+import { delta, failureText, nameOf, nameText, plural } from "../shell/format.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
 import { showAgain } from "../shell/router.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
@@ -32,7 +33,8 @@ function historyRow(match, id) {
   const verdict = result.uncounted
     ? h("b", { class: "soft", "aria-hidden": "true" }, "–")
     : h("b", { class: won ? "gain" : "loss" }, won ? "Won" : "Lost");
-  const cause = result.uncounted === "both_left" ? "Both left" : `By ${reasonName(result)}`;
+  const causes = { both_left: "Both left", stalling: won ? "Stalled" : "Walked away" };
+  const cause = (result.uncounted && causes[result.uncounted]) ?? `By ${reasonName(result)}`;
   const change = result.uncounted ? "Not counted" : ranked ? delta(result.rating_change[seat]) : "Friendly";
   const day = new Date(match.ended_at ?? 0).toLocaleDateString(undefined, { dateStyle: "medium" });
   return h(
@@ -91,7 +93,7 @@ export default async function profile({ param, signal, memory }) {
     );
   }
   const { id, name, wins, losses, rank } = player;
-  setTitle(name);
+  setTitle(nameOf(player));
   onNextResult(showAgain, signal);
 
   /** All that were fetched, of which the list shows the first `listed`. @type {Match[]} */
@@ -137,12 +139,23 @@ export default async function profile({ param, signal, memory }) {
   showUpTo(count);
 
   /** @param {number | null | undefined} place */
-  const placed = (place) => (place ? `Rank #${place}` : "Unranked");
+  const placed = (place) => (place ? `Rank #${place}` : player.bot ? "No rank" : "Unranked");
   const share = wins + losses ? `${Math.round((100 * wins) / (wins + losses))}% won` : "Won–lost";
   return h(
     "div",
     { class: "page medium" },
-    h("div", { class: "row apart" }, h("h1", {}, nameText(player)), me?.id === id && linkButton("Account", "/account")),
+    h(
+      "div",
+      { class: "row apart" },
+      h("h1", {}, nameText(player)),
+      me?.id === id ? linkButton("Account", "/account") : playerActions(player, null, signal),
+    ),
+    player.bot &&
+      h(
+        "p",
+        { class: "soft" },
+        "This account is a program. It is off the ladders, and meets people only by invitation.",
+      ),
     h(
       "div",
       { class: "card stack" },

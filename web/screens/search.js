@@ -12,8 +12,10 @@ import {
   waited,
 } from "../online/search.js";
 import { session, currentPlayer } from "../online/session.js";
+import { coolDownLeft } from "../online/strikes.js";
 import { every } from "../shell/emitter.js";
-import { clock } from "../shell/format.js";
+import { clock, duration } from "../shell/format.js";
+import { canOfferNotifications, notificationOffer } from "../shell/notification-offer.js";
 import { announce, cardPage, messagePage, setTitle, toast } from "../shell/page.js";
 import { isAskedFor, preload, redirect, showAgain, signInFirst } from "../shell/router.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
@@ -45,6 +47,11 @@ export default async function searching({ signal, navigation, askedAt }) {
   if (isAskedFor(navigation)) {
     if (Date.now() - askedAt > SHORT_BREAK_MS) {
       toast("Your search did not start: the connection was away too long.");
+      return redirect("/");
+    }
+    // Home says why, and counts down.
+    if (coolDownLeft()) {
+      toast(`Find a Match is closed to you for another ${duration(coolDownLeft())}.`);
       return redirect("/");
     }
     if (invitation.id && invitation.pending !== "uninvite") return invitationInTheWay();
@@ -87,7 +94,7 @@ export default async function searching({ signal, navigation, askedAt }) {
   searchChanged.on(tick, signal);
   keepTrying(async () => (ratingWindow = (await api.lobby()).window), signal).catch(() => {});
 
-  return cardPage(
+  const page = cardPage(
     waitingPawns(),
     "Finding you a match",
     stopwatch,
@@ -97,4 +104,6 @@ export default async function searching({ signal, navigation, askedAt }) {
     // Last, so that nothing moves when it appears.
     offer,
   );
+  if (canOfferNotifications()) page.append(notificationOffer());
+  return page;
 }

@@ -46,9 +46,10 @@ export const passwordField = (label) =>
 
 /**
  * @param {ReturnType<typeof field>[]} fields @param {string} label @param {() => Promise<unknown>} send
- * @param {{kind?: string, unanswered?: string}} [options] `unanswered` says what to do when it may have been stored.
+ * @param {{kind?: string, unanswered?: string, cancel?: HTMLElement}} [options]
+ *   `unanswered` says what to do when it may have been stored.
  */
-export function form(fields, label, send, { kind = "primary", unanswered } = {}) {
+export function form(fields, label, send, { kind = "primary", unanswered, cancel } = {}) {
   const problem = h("p", { class: "error", role: "alert" });
   const submit = h("button", { class: `button ${kind}` }, label);
   let refusals = 0;
@@ -67,6 +68,7 @@ export function form(fields, label, send, { kind = "primary", unanswered } = {})
     if (invalid) return invalid.setError(sentence(error.message));
     problem.classList.toggle("calm", isBusy(error));
     problem.textContent = (error.code === "unreachable" && unanswered) || failureText(error);
+    if (cancel) problem.scrollIntoView({ block: "nearest" });
     if (isBusy(error)) holdTimer = setTimeout(release, backoff(refusals++, error.retryInMs));
   }
 
@@ -93,6 +95,7 @@ export function form(fields, label, send, { kind = "primary", unanswered } = {})
   // The wait may concern only the name that was typed.
   const oninput = () => holdTimer && release();
   const rows = fields.map(({ root }) => root);
+  const buttons = cancel ? h("div", { class: "row end" }, cancel, submit) : submit;
   // The problem comes last, so that the button stays where it was pressed.
-  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit, oninput }, rows, submit, problem);
+  return h("form", { class: "stack", method: "post", novalidate: true, onsubmit, oninput }, rows, buttons, problem);
 }

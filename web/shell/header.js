@@ -2,7 +2,7 @@
 import { session, sessionChanged } from "../online/session.js";
 import { byId, fill, h, keyedFill } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
-import { profileUrl } from "./format.js";
+import { nameText, profileUrl } from "./format.js";
 import { screenChanged, signInUrl } from "./router.js";
 
 const SECTIONS = { "/practice": "Practice", "/learn": "Learn", "/review": "Review", "/ladder": "Ladder" };
@@ -25,8 +25,8 @@ export function mountHeader() {
     const { pathname } = location;
     for (const link of links) link.ariaCurrent = pathname.startsWith(link.pathname) ? "page" : null;
     const href = player ? profileUrl(player.name) : signInUrl();
-    showAccount(href, () => [
-      h("a", { href, class: player && "signed-in" }, icon("person"), h("bdi", {}, player?.name ?? "Sign in")),
+    showAccount([href, player?.bot], () => [
+      h("a", { href, class: player && "signed-in" }, icon("person"), nameText(player ?? { name: "Sign in" })),
     ]);
   }
   sessionChanged.on(update);

@@ -3,10 +3,19 @@ import { byId, h } from "../ui/dom.js";
 
 /** @import { Child } from "../ui/dom.js" */
 
-/** @param {string} title */
-export function setTitle(title) {
-  document.title = title ? `${title} · Barricade` : "Barricade";
+const titles = { screen: "", urgent: "" };
+
+/** @param {Partial<typeof titles>} change */
+function showTitle(change) {
+  const { screen, urgent } = Object.assign(titles, change);
+  document.title = urgent || screen ? `${urgent || screen} · Barricade` : "Barricade";
 }
+
+/** @param {string} screen */
+export const setTitle = (screen) => showTitle({ screen });
+
+/** It stands in for every screen's title, until it is set to nothing. @param {string} urgent */
+export const setUrgentTitle = (urgent) => showTitle({ urgent });
 
 /** A page that is one card. @param {Node} picture @param {string} heading @param {Child[]} body */
 export const cardPage = (picture, heading, ...body) =>

@@ -16,6 +16,12 @@ const TONES = {
     [440, 0, 0.25],
     [660, 0.12, 0.4],
   ],
+  nudge: [
+    [880, 0, 0.25],
+    [660, 0.2, 0.25],
+    [880, 0.4, 0.7],
+  ],
+  uncounted: [[440, 0, 0.5]],
   won: [
     [523, 0, 0.3],
     [659, 0.12, 0.3],
@@ -63,4 +69,16 @@ export function play(sound) {
     tone.start(at);
     tone.stop(at + length);
   }
+}
+
+/** Also before the page's first gesture, as after a reload, if the browser allows that. @param {keyof typeof TONES} sound */
+export function playUnasked(sound) {
+  const askedAt = Date.now();
+  startAudio();
+  if (audio?.state === "running") return play(sound);
+  // Where it does not, this ends only at the next gesture, which is too late for the sound.
+  audio?.resume().then(
+    () => Date.now() - askedAt < 1000 && play(sound),
+    () => {},
+  );
 }

@@ -1,10 +1,16 @@
 // A player beside the board: name, what they are doing, and their barricades.
 import { pawnIcon } from "../board/pieces.js";
-import { plural } from "../shell/format.js";
+import { nameText, plural } from "../shell/format.js";
 import { h, keyedFill, setText } from "../ui/dom.js";
 
 /** @import { Seat } from "../net/protocol.js" */
-/** @typedef {{name: string, detail?: string | number, href?: string | null}} PlayerLabel */
+/**
+ * @typedef {object} PlayerLabel
+ * @property {string} name As a sentence has it.
+ * @property {string | number} [detail]
+ * @property {string | null} [href]
+ * @property {import("../shell/format.js").Named} [account] The player, if it is an online one.
+ */
 
 const BARRICADES = 10;
 
@@ -25,7 +31,7 @@ export function playerBar(seat) {
     root.classList.toggle("winner", winner === seat);
     root.classList.toggle("overdue", Boolean(warning));
     showName(label, () => {
-      const text = h("bdi", {}, label.name);
+      const text = nameText(label.account?.bot ? label.account : label);
       return [label.href ? h("a", { href: label.href }, text) : text, h("span", {}, label.detail)];
     });
     const goal = steps === undefined ? `Goal: rank ${seat ? 1 : 9}` : plural(steps, "step") + (moving ? "" : " to go");

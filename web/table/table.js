@@ -35,6 +35,7 @@ import { engine, explain } from "./rules.js";
 export class Table {
   /** Slots that a screen fills. */
   result = h("div");
+  notes = h("div", { class: "notes" });
   tools = h("div", { class: "tools" });
 
   /** @type {TableView} */
@@ -93,14 +94,21 @@ export class Table {
     );
     this.tools.append(this.#address.root);
     const head = h("div", { class: "panel-head" }, h("h1", {}, options.title), this.#opening);
+    const panel = h("div", { class: "panel card" }, head, this.#list.root, this.#controls.root, this.tools);
     this.root = h(
       "div",
       { class: "table" },
       board.root,
       this.#bars.map(({ root }) => root),
-      h("div", { class: "prompt" }, this.#status, this.#input.confirmBar, this.result),
-      h("div", { class: "panel card" }, head, this.#list.root, this.#controls.root, this.tools),
+      h("div", { class: "prompt" }, this.#status, this.#input.confirmBar, this.notes, this.result),
+      panel,
     );
+    // A note that comes or goes moves the controls.
+    let notesHeight = -1;
+    new ResizeObserver(() => {
+      if (notesHeight >= 0 && notesHeight !== this.notes.offsetHeight) holdPresses(this.tools);
+      notesHeight = this.notes.offsetHeight;
+    }).observe(this.notes);
   }
 
   get ply() {

@@ -62,7 +62,7 @@ export function keyedFill(element) {
 }
 
 /** Long enough to see that something has changed. */
-const HOLD_MS = 450;
+export const HOLD_MS = 450;
 
 /** For controls that have just appeared or moved by themselves: a press that was on its way misses them. @param {Element} element */
 export const holdPresses = (element) => void element.animate({ pointerEvents: ["none", "none"] }, HOLD_MS);

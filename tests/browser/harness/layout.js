@@ -27,7 +27,7 @@ const overflowing = (page) =>
 const isAccountLinkInReach = (page) =>
   page.locator(".account-link a").evaluate((link) => {
     const { left, right, top, height } = link.getBoundingClientRect();
-    const isCovered = document.querySelector("dialog[open]") || top < 0;
+    const isCovered = document.querySelector("dialog[open], .still-there") || top < 0;
     const hit = document.elementFromPoint((left + right) / 2, top + height / 2);
     return left >= 0 && right <= innerWidth + 1 && right - left >= 24 && Boolean(isCovered || link.contains(hit));
   });

@@ -1,6 +1,7 @@
 // Accounts, and opponents that play over a bare socket, which costs far less than a second browser.
 import WebSocket from "ws";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { visit } from "./browser.js";
 import { until } from "./processes.js";
 
@@ -67,6 +68,24 @@ export async function pair(...peers) {
   }
   await until("a pairing", () => peers.every(({ match }) => match));
   return peers.toSorted((a, b) => a.match.seat - b.match.seat);
+}
+
+/** A player who has signed up, and so gets strikes and the limit on matches with one opponent. */
+export const member = async (node, name) => connect(node, await signUp(node, `${name}${++made}`));
+
+/** Waits until the server lets the waiting `peer` do this, and does it. */
+export async function afterLongTurn(peer, type) {
+  const { match } = peer.match;
+  await until(`the time for ${type}`, async () => {
+    const before = peer.match;
+    peer.send({ type: "sync", match });
+    await until("the state", () => peer.match !== before);
+    const { waiting } = peer.match;
+    if (waiting[`${type}_in_ms`] === 0) return true;
+    await sleep(waiting[`${type}_in_ms`]);
+    return false;
+  });
+  peer.send({ type, match });
 }
 
 /** Two new players in a ranked match, by seat. */
