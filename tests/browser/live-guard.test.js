@@ -8,7 +8,7 @@ import { startNode } from "./harness/processes.js";
 
 const node = await startNode({ settings: { "matchmaking.wave_ms": 20 } });
 const LIVE = "e2 e8 c3h f6v d2 e7".split(" ");
-const NO_HINT = "No hint until your live match ends";
+const NO_HINT = "No hint in this position until your live match ends";
 
 async function liveMatch() {
   const peers = await newMatch(node);
@@ -63,7 +63,7 @@ test("a tab that opens on practice learns of the live match before the bot repli
   await practise(page, [...LIVE, "d3"], { level: 1 });
   await sees(page, "Checking for a live match");
   answer();
-  await sees(page, "The bot waits until your live match ends");
+  await sees(page, "The bot waits in this position until your live match ends");
   assert.equal(await page.evaluate(() => window.requests), 0);
   rival.resign();
   await myTurn(page);

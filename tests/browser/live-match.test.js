@@ -239,3 +239,52 @@ test("retries slow down to a limit, and are spread out", () => {
   assert.ok(Math.max(...delays(5000)) <= 8000);
   assert.ok(new Set(delays(3)).size > 1);
 });
+
+const waiting = (forfeit_in_ms) => ({ waiting: { nudge_after_ms: 120_000, nudge_in_ms: 0, forfeit_in_ms } });
+const nudged = (forfeit_in_ms) => ({ type: "nudged", match: "m", seat: 0, forfeit_in_ms });
+const answers = (sent) => sent.filter(({ type }) => type === "here").length;
+
+function answering(t) {
+  const following = follow(t);
+  following.live.handleMessage(state([], waiting(90_000)));
+  following.live.ask("here");
+  return following;
+}
+
+test("an answer outlasts a fault that starts its nudge's countdown again", (t) => {
+  const { live, sent } = answering(t);
+  live.handleMessage(refused("unavailable"));
+  live.handleMessage(nudged(500_000));
+  msUntilSent(t, sent);
+  assert.equal(answers(sent), 2);
+});
+
+test("an answer that met silence is sent again for the same nudge, and not for a later one", (t) => {
+  const { live, sent } = answering(t);
+  const silence = msUntilSent(t, sent);
+  live.handleMessage(state([], waiting(90_000 - silence)));
+  assert.equal(answers(sent), 2);
+  t.mock.timers.tick(130_000);
+  live.handleMessage(nudged(90_000));
+  live.handleMessage(state([], waiting(90_000)));
+  assert.deepEqual([answers(sent), live.asked], [2, null]);
+});
+
+test("a walk away that was pressed offline is dropped if the turn has changed", (t) => {
+  const { live, sent } = follow(t, 1);
+  live.ask("walk_away");
+  sent.length = 0;
+  live.handleMessage({ type: "hello", match: "m" });
+  live.handleMessage(state(["e2", "e8"], waiting(null)));
+  t.mock.timers.tick(60_000);
+  assert.deepEqual(sent, [{ type: "sync", match: "m" }]);
+});
+
+test("the refusal of a nudge that crossed the opponent's action takes no action back", (t) => {
+  const { live, complaints } = follow(t, 1);
+  live.ask("nudge");
+  live.handleMessage(acted(1, "e2"));
+  live.act("e8");
+  live.handleMessage(refused("not_your_turn"));
+  assert.deepEqual([live.actions, complaints], [["e2", "e8"], []]);
+});

@@ -112,14 +112,16 @@ test("on a small phone the prompt leaves the board in place and playable, and wo
 });
 
 test("a press is sent again after a refusal and a dropped connection, but never answers a later nudge", async (t) => {
-  const [balancer, wire] = [await startBalancer(node), refuser()];
-  const { page, me, rival, id } = await seated(t, node, { site: balancer, expected: NETWORK_ERRORS, ...wire });
+  // The page tells two nudges apart by this time, which must exceed a busy machine's delays.
+  const slower = await startNode({ settings: { ...QUICK, "match.nudge_after_secs": 2 } });
+  const [balancer, wire] = [await startBalancer(slower), refuser()];
+  const { page, me, rival, id } = await seated(t, slower, { site: balancer, expected: NETWORK_ERRORS, ...wire });
   await nudge(rival);
   wire.refuse("here");
   await press(page, "I am here");
   await wire.repeated("here");
   balancer.cut();
-  await sees(page, "Your answer is sent once you reconnect");
+  await sees(page, "Your answer waits to be sent");
   wire.refuse();
   balancer.reset();
   await answered(rival);
@@ -129,7 +131,7 @@ test("a press is sent again after a refusal and a dropped connection, but never 
   balancer.cut();
   await sees(page, "Connection lost");
   await press(page, "I am here");
-  (await connect(node, me)).send({ type: "here", match: id });
+  (await connect(slower, me)).send({ type: "here", match: id });
   await answered(rival);
   await nudge(rival);
   await until("the nudge", () => rival.send({ type: "sync", match: id }) ?? rival.match.waiting.forfeit_in_ms);
@@ -141,30 +143,31 @@ test("a press is sent again after a refusal and a dropped connection, but never 
 });
 
 test("a notification is asked for only by a press, comes to a tab in the background, and closes with the answer", async (t) => {
-  function standIn() {
-    const notes = (window.notes = { asked: 0, open: [] });
-    let permission = "default";
-    Object.defineProperty(Notification, "permission", { get: () => permission });
-    Notification.requestPermission = async () => (notes.asked++, (permission = "granted"));
-    const note = (title) => ({ title, close: () => notes.open.pop() });
-    const registration = {
-      active: true,
-      showNotification: async (title) => notes.open.push(title),
-      getNotifications: async () => notes.open.map(note),
-    };
-    navigator.serviceWorker = { register: async () => {}, getRegistration: async () => registration };
-    document.hasFocus = () => false;
+  let requests = 0;
+  async function prepare(page) {
+    // Stands in for the player, who says yes, and then looks at another window.
+    await page.exposeFunction("allow", () => (requests++, page.context().grantPermissions(["notifications"])));
+    await page.addInitScript(() => {
+      Notification.requestPermission = async () => {
+        await window.allow();
+        while (Notification.permission !== "granted") await new Promise(requestAnimationFrame);
+      };
+      document.hasFocus = () => false;
+    });
   }
   const [me, rival] = await newMatch(node);
-  const page = await visit(t, node, "/account", { account: me, prepare: (page) => page.addInitScript(standIn) });
-  await online(page);
-  assert.equal(await page.evaluate(() => window.notes.asked), 0);
+  const page = await visit(t, node, "/account", { account: me, prepare, serviceWorkers: "allow" });
+  const shown = () =>
+    page.evaluate(async () =>
+      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title }) => title),
+    );
+  assert.deepEqual([await shown(), requests], [[], 0]);
   await press(page, "Allow notifications");
   await sees(page, "Notifications are on");
   await nudge(rival);
-  await page.waitForFunction(() => String(window.notes.open) === "Still there?");
+  await until("the notification", async () => String(await shown()) === "Still there?");
   await me.act("e2");
-  await page.waitForFunction(() => !window.notes.open.length);
+  await until("the notification to close", async () => !(await shown()).length);
 });
 
 test("the waiting player nudges, and sees the countdown, as a spectator does, and then the answer", async (t) => {
@@ -172,11 +175,11 @@ test("the waiting player nudges, and sees the countdown, as a spectator does, an
   const spectator = await visit(t, node, `/match/${id}`);
   await hears(page, "You may nudge now, or walk away in 14:");
   await page.mouse.dblclick(...(await placeOf(control(page, "Nudge"))));
-  await sees(page, new RegExp(`${rival.name} has 1:\\d\\d to answer`));
+  await sees(page, /They have 1:\d\d to answer/);
   await sees(spectator, "Nudged: forfeits in 1:");
   assert.equal(await prompt(page).count(), 0);
   rival.send({ type: "here", match: id });
-  await sees(page, `${rival.name} is still there.`);
+  await sees(page, "They are still there.");
   await lacks(spectator, "Nudged");
   await rival.act("e2");
   await lacks(page, "You may nudge");

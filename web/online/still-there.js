@@ -11,7 +11,8 @@ import { session, sessionChanged } from "./session.js";
 /** @import { LiveMatch } from "./live-match.js" */
 
 const TITLE = "Still there?";
-const WHY = "Your opponent is waiting. Answer or move, or you forfeit.";
+const CAUSE = "Your opponent is waiting.";
+const WHY = "Answer or move, or you forfeit.";
 /** The sound comes once more when this much time is left. */
 const LAST_CALL_MS = 20_000;
 
@@ -56,13 +57,13 @@ function showPrompt(live, nudge, signal) {
   const text = h("p");
   const words = h("div", {}, h("h2", {}, `${TITLE} `, timer), text);
   const answer = answerButton(() => live.ask("here"), signal);
-  const alert = h("p", { class: "sr-only", role: "alert" }, `${TITLE} ${WHY} The button is before the main content.`);
+  const alert = h("p", { class: "sr-only", role: "alert" }, `${TITLE} ${CAUSE} ${WHY} Press I am here.`);
   let hasLastCall = nudge.endsAt - Date.now() > 2 * LAST_CALL_MS;
 
   function render() {
     const left = nudge.endsAt - Date.now();
     const isAnswered = live.asked === "here" || live.isWaiting;
-    const sending = session.connection === "open" ? "Sending your answer…" : "Your answer is sent once you reconnect.";
+    const sending = session.connection === "open" ? "Sending your answer…" : "Offline. Your answer waits to be sent.";
     setText(timer, countdown(left));
     setText(text, isAnswered ? sending : WHY);
     if (!hasLastCall || left > LAST_CALL_MS || isAnswered) return;
@@ -75,7 +76,7 @@ function showPrompt(live, nudge, signal) {
   keepOnTop(h("section", { class: "still-there card", "aria-label": TITLE }, words, answer, alert), signal);
   setUrgentTitle(`● ${TITLE}`);
   playUnasked("nudge");
-  notify(TITLE, WHY, `/match/${live.match.match}`, signal);
+  notify(TITLE, `${CAUSE} ${WHY}`, `/match/${live.match.match}`, signal);
 }
 
 export function mountStillThere() {

@@ -24,23 +24,23 @@ function isQuiet({ nudge, wasAnswered, nudgeAt, nudgeAfterMs, walkAwayAt, walkAw
   return !nudge && !wasAnswered && lasted < QUIET_SHARE * Math.min(toNudge, toWalk);
 }
 
-/** @param {LiveMatch} live @param {string} opponent */
-function waiterText({ wait, asked }, opponent) {
+/** @param {LiveMatch} live */
+function waiterText({ wait, asked }) {
   if (asked) return asked === "nudge" ? "Sending your nudge…" : "Walking away…";
   const choices = Object.entries({ nudge: wait.nudge ? null : wait.nudgeAt, "walk away": wait.walkAwayAt })
     .filter(([, at]) => at !== null)
     .map(([what, at]) => `${what} ${timeTo(at) ? `in ${countdown(timeTo(at))}` : "now"}`);
   const may = choices.length ? `You may ${choices.join(", or ")}.` : "";
-  if (wait.nudge) return `${opponent} has ${countdown(timeTo(wait.nudge.endsAt))} to answer. ${may}`;
-  return wait.wasAnswered ? `${opponent} is still there. ${may}` : may;
+  if (wait.nudge) return `They have ${countdown(timeTo(wait.nudge.endsAt))} to answer. ${may}`;
+  return wait.wasAnswered ? `They are still there. ${may}` : may;
 }
 
-/** @param {LiveMatch} live @param {string} opponent */
-function moverText({ wait, match }, opponent) {
+/** @param {LiveMatch} live */
+function moverText({ wait, match }) {
   const left = timeTo(wait.walkAwayAt);
   if (left > WARNING_SHARE * (wait.walkAwayAfterMs ?? 0)) return "";
   const cost = `The match would not count${match.ranked ? ", and you would get a strike" : ""}.`;
-  return `${opponent} may walk away ${left ? `in ${countdown(left)}` : "now"}. ${cost}`;
+  return `Your opponent may walk away ${left ? `in ${countdown(left)}` : "now"}. ${cost}`;
 }
 
 /**
@@ -74,7 +74,7 @@ export function waitControls(live, seat, signal) {
   function render() {
     const { wait, match, asked } = live;
     if (!mayWalkAway()) confirming.abort();
-    const words = !isWaiter() ? moverText(live, opponent) : isQuiet(wait) ? "" : waiterText(live, opponent);
+    const words = !isWaiter() ? moverText(live) : isQuiet(wait) ? "" : waiterText(live);
     setText(text, words);
     root.hidden = !words || live.isWaiting || match.result !== null;
     root.classList.toggle("warning", !isWaiter());

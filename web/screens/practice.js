@@ -154,9 +154,7 @@ function practiceScreen(game, signal) {
   function withheldText() {
     const cause = winner === null && (isHinting || !myTurn()) && withheld();
     if (cause === "checking") return "Checking for a live match of yours…";
-    return (
-      cause && `${isHinting ? "No hint" : "The bot waits"} until your live match ends: this position is part of it.`
-    );
+    return cause && `${isHinting ? "No hint" : "The bot waits"} in this position until your live match ends.`;
   }
 
   /** A hint that is on show goes when the live match reaches its position. */
