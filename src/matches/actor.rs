@@ -8,7 +8,10 @@ use actix::{
 use futures_util::FutureExt;
 use tokio::time::Instant;
 
-use super::runner::{Exit, Input, MatchRunner};
+use super::{
+    input::{Exit, Input},
+    runner::MatchRunner,
+};
 
 /// Deadlines are whole milliseconds, so the same one comes out a little different each time.
 const ROUNDING: Duration = Duration::from_millis(1);

@@ -2,9 +2,7 @@
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
-use tokio::time::Instant;
-
-use super::turn_timer::{PlayTime, TurnRules};
+use super::{turn_ages::TurnAges, turn_timer::TurnRules};
 use crate::{
     cluster::{Clock, ClusterParts, Health, Membership, Messenger, Tracker},
     store::{Priority, Store},
@@ -22,7 +20,7 @@ pub struct MatchContext {
     /// `limits.match_actions`, once a reload has replaced the one that each match started with.
     pub quick_actions: Cell<Option<u64>>,
     pub turn_rules: TurnRules,
-    started: Instant,
+    pub turn_ages: TurnAges,
 }
 
 impl MatchContext {
@@ -37,13 +35,8 @@ impl MatchContext {
             is_closing: Cell::new(false),
             quick_actions: Cell::new(None),
             turn_rules,
-            started: Instant::now(),
+            turn_ages: TurnAges::new(cluster, turn_rules),
         }
-    }
-
-    /// It goes back by a stall of the store, once that is over and its length is known.
-    pub fn play_time(&self) -> PlayTime {
-        self.started.elapsed().as_millis() as PlayTime - self.health.paused().as_millis() as PlayTime
     }
 
     /// No countdown ends while a fault may be under way, or while this node is closing sockets. Nor does

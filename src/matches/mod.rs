@@ -5,13 +5,16 @@ mod allowance;
 mod audience;
 mod context;
 mod finished;
+mod input;
 mod labels;
 mod leaver;
+mod metrics;
 mod reader;
 mod registry;
 pub mod retention;
 mod runner;
 pub mod state;
+mod turn_ages;
 mod turn_timer;
 mod turn_watch;
 

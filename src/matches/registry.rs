@@ -11,8 +11,9 @@ use tokio::time::{Instant, sleep};
 use super::{
     actor::MatchActor,
     context::MatchContext,
+    input::{Exit, Input},
     reader::{Found, MatchReader, damaged},
-    runner::{Exit, Input, MatchRunner},
+    runner::MatchRunner,
     state::{MatchState, Rules},
     turn_timer::TurnRules,
 };
@@ -91,8 +92,12 @@ impl Matches {
 
     /// Starts the actor of a match that the store says is ours.
     pub fn run(self: &Rc<Self>, state: MatchState) {
+        self.run_after(state, None);
+    }
+
+    fn run_after(self: &Rc<Self>, state: MatchState, earlier_owner: Option<NodeId>) {
         let (id, matches) = (state.record().id, self.clone());
-        let runner = MatchRunner::new(self.context.clone(), state);
+        let runner = MatchRunner::new(self.context.clone(), state, earlier_owner);
         let actor = MatchActor::new(runner, move |runner, exit| matches.retire(runner, exit));
         self.actors.borrow_mut().insert(id, actor.start());
     }
@@ -216,6 +221,11 @@ impl Matches {
         lifecycle::share_out_orphans(store, health, membership, messenger).await;
     }
 
+    /// Stores the ages of this node's turns, at intervals. It never returns.
+    pub(crate) async fn keep_saving_turns(self: Rc<Self>) {
+        self.context.turn_ages.keep_saving().await;
+    }
+
     /// After each disturbance, compares this node's matches with the store. It never returns.
     pub async fn heal(self: Rc<Self>) {
         let MatchContext { store, health, tracker, .. } = &*self.context;
@@ -244,8 +254,9 @@ impl MatchHost for Matches {
         let is_ours =
             lifecycle::transfer(&self.context.store, state.record(), self.node(), &step.status).await?;
         if is_ours {
+            let earlier_owner = state.record().live().map(|live| live.owner);
             state.apply(&step);
-            self.run(state);
+            self.run_after(state, earlier_owner);
         }
         Ok(is_ours)
     }
@@ -278,7 +289,7 @@ mod tests {
         let stored = node.data.add_match(live_on(own)).await;
         let ended = MatchRecord { status: first_seat_won(&stored.setup), ..stored };
         let state = MatchState::new(ended.clone(), BySeat::default(), matches.rules, node.clock.now());
-        let runner = MatchRunner::new(matches.context.clone(), state.unwrap());
+        let runner = MatchRunner::new(matches.context.clone(), state.unwrap(), None);
         node.store.put_lease(own, &Lease::default()).await.unwrap();
         // It renews the lease at once, and so finds it revoked.
         node.lease.start_draining().await.unwrap();

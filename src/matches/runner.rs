@@ -2,13 +2,14 @@
 
 use std::{rc::Rc, time::Duration};
 
-use barricade_engine::Seat;
 use tokio::time::Instant;
 
 use super::{
     allowance::Allowance,
     audience::{Audience, ReplyTo},
     context::MatchContext,
+    input::{Exit, Input},
+    metrics::{MatchMetrics, count_ending},
     state::{MatchState, Step},
     turn_watch::TurnWatch,
 };
@@ -16,39 +17,12 @@ use crate::{
     cluster::{Answer, BOTH_LEFT, Command, Disturbance, Event, NodeMessage, Request, Snapshot},
     failpoint,
     lifecycle::{self, Verdict},
-    metrics::{METRICS, Share},
+    metrics::METRICS,
     model::{MatchRecord, Millis, NodeId, Status},
     protocol::Refusal,
     retry::Backoff,
     store::{Priority, StoreError, job_has_written},
 };
-
-#[derive(Clone, Copy, Debug)]
-pub enum Input {
-    Command {
-        from: NodeId,
-        request: Request,
-        arrived: Instant,
-    },
-    Unwatch {
-        from: NodeId,
-    },
-    /// The match has just started here, or a timer fired.
-    Wake,
-    Disturbed(Disturbance),
-    /// This node is leaving.
-    HandOver,
-}
-
-/// Why a runner's work is over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Settled,
-    HandedOver,
-    /// Another node has the match, or another store has taken the place of the one that held it.
-    OwnershipLost,
-    Panicked,
-}
 
 /// Why the handling of an input stopped early.
 enum Halt {
@@ -86,17 +60,15 @@ pub struct MatchRunner {
     retry_at: Option<Instant>,
     /// `Some` during a run of retries.
     backoff: Option<Box<Backoff>>,
-    active: Share,
-    away: Share,
-    unsettled: Share,
+    metrics: MatchMetrics,
 }
 
 impl MatchRunner {
     /// `state` is what the store holds, and names this node as the owner.
-    pub fn new(context: Rc<MatchContext>, state: MatchState) -> Self {
+    pub fn new(context: Rc<MatchContext>, state: MatchState, earlier_owner: Option<NodeId>) -> Self {
         let mut runner = Self {
             audience: Audience::new(context.clone(), state.record()),
-            turn: TurnWatch::new(context.clone(), state.record()),
+            turn: TurnWatch::new(context.clone(), state.record(), earlier_owner),
             allowance: Allowance::current(&context),
             replacements: context.store.loss_guard().replacements(),
             must_restart: false,
@@ -110,11 +82,9 @@ impl MatchRunner {
             last_command: None,
             retry_at: None,
             backoff: None,
-            active: Share::of(&METRICS.matches_active),
-            away: Share::of(&METRICS.seats_away),
-            unsettled: Share::of(&METRICS.results_unsettled),
+            metrics: MatchMetrics::default(),
         };
-        runner.update_gauges();
+        runner.metrics.update(runner.state.record());
         runner
     }
 
@@ -140,18 +110,10 @@ impl MatchRunner {
     }
 
     pub fn next_wake(&self) -> Option<Instant> {
-        let wait = || self.until_deadline().into_iter().chain(self.turn.until_save()).min();
-        self.retry_at.or_else(|| Some(Instant::now() + wait()?))
-    }
-
-    fn until_deadline(&self) -> Option<Duration> {
         let until = |at: Millis| Duration::from_millis(at.saturating_sub(self.now()));
-        self.state.next_deadline().map(until).into_iter().chain(self.turn.until_deadline()).min()
-    }
-
-    /// Whether a timer that fires now can only be for storing the turn.
-    fn is_at_rest(&self) -> bool {
-        self.retry_at.is_none() && !self.has_news() && self.until_deadline() != Some(Duration::ZERO)
+        let wait =
+            || self.state.next_deadline().map(until).into_iter().chain(self.turn.until_deadline()).min();
+        self.retry_at.or_else(|| Some(Instant::now() + wait()?))
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -173,11 +135,6 @@ impl MatchRunner {
                 .last_command
                 .is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
         {
-            return None;
-        }
-        // Otherwise every quiet match would have to compare itself with the store after a long outage.
-        if matches!(input, Input::Wake) && self.is_at_rest() {
-            Box::pin(Priority::Action.run(self.turn.save_if_due())).await;
             return None;
         }
         self.retry_at = None;
@@ -206,7 +163,7 @@ impl MatchRunner {
             }
         }
         self.backoff.take_if(|_| self.retry_at.is_none());
-        self.update_gauges();
+        self.metrics.update(self.state.record());
         None
     }
 
@@ -303,18 +260,14 @@ impl MatchRunner {
             // `acted` itself tells clients that the idle countdown is over.
             before.idle_deadline.take_if(|_| step.action.is_some());
             self.audience.announce_countdowns(&before, &self.state, self.now(), || self.snapshot());
-            self.count_ending();
+            count_ending(self.record(), self.turn.view());
         }
         self.publish_turn().await;
         Ok(true)
     }
 
-    /// A change stands even if it cannot be stored, or the store's trouble could cost a player their answer.
-    /// At worst the next owner asks again.
     async fn publish_turn(&mut self) {
-        if self.turn.take_change() {
-            Box::pin(self.turn.save(None)).await.ok();
-        }
+        self.turn.save_changes().await;
         if let Some(message) = self.turn.take_announcement(self.state.position().turn()) {
             self.audience.announce(&Event::Countdown(Box::new(message)), None);
         }
@@ -402,14 +355,10 @@ impl MatchRunner {
     }
 
     fn is_behind(&self) -> bool {
-        self.has_news() || self.may_be_stale()
-    }
-
-    fn has_news(&self) -> bool {
         self.must_read_presence
             || self.must_send_state
             || self.must_restart
-            || self.must_reconcile
+            || self.may_be_stale()
             || self.allowance != Allowance::current(&self.context)
     }
 
@@ -420,7 +369,7 @@ impl MatchRunner {
 
     /// Updates the record and presence from the store, and the countdowns from the node's health.
     async fn catch_up(&mut self) -> Result<(), Halt> {
-        self.turn.load().await?;
+        Box::pin(self.turn.load()).await?;
         loop {
             let current = Allowance::current(&self.context);
             if std::mem::replace(&mut self.allowance.faults, current.faults) != current.faults {
@@ -495,7 +444,7 @@ impl MatchRunner {
                     METRICS.actions.inc();
                 }
                 if self.unconfirmed_ending.take().is_some_and(|ours| ours.status == self.record().status) {
-                    self.count_ending();
+                    count_ending(self.record(), self.turn.view());
                 }
             }
         }
@@ -534,25 +483,6 @@ impl MatchRunner {
     fn retry_later(&mut self) {
         let delay = self.backoff.get_or_insert_default().next_delay();
         self.retry_at = Some(Instant::now() + delay);
-    }
-
-    fn count_ending(&self) {
-        if let Some(finished) = self.record().finished() {
-            let reason = finished.outcome.reason.as_str();
-            METRICS.matches_ended.with_label_values(&[reason]).inc();
-            self.turn.count_ending(&finished.outcome);
-            tracing::debug!(r#match = %self.record().id, reason, actions = self.record().version(), "match ended");
-        }
-    }
-
-    fn update_gauges(&mut self) {
-        let live = self.record().live();
-        self.active.set(live.is_some().into());
-        // A result that is still here has failed to settle at least once.
-        self.unsettled.set(live.is_none().into());
-        self.away
-            .set(Seat::BOTH.iter().filter(|&&seat| live.is_some_and(|l| l.away[seat].is_some())).count()
-                as i64);
     }
 }
 

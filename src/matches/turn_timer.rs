@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use crate::{
-    model::Turn,
+    model::TurnAge,
     protocol::{Code, Refusal, Waiting},
     settings::Settings,
 };
@@ -53,20 +53,22 @@ impl TurnTimer {
     }
 
     /// Goes on from where an earlier owner had got to.
-    pub fn resume(turn: &Turn, now: PlayTime) -> Self {
+    pub fn resume(age: TurnAge, since_nudge_ms: Option<u64>, now: PlayTime) -> Self {
         let back = |ms: u64| now.saturating_sub_unsigned(ms);
-        let (began, answered) = (back(turn.lasted_ms), back(turn.since_answer_ms));
-        Self { began, answered, nudged: turn.since_nudge_ms.map(back), stopped: None }
+        let (began, answered) = (back(age.lasted_ms), back(age.since_answer_ms));
+        Self { began, answered, nudged: since_nudge_ms.map(back), stopped: None }
     }
 
-    /// Only the lengths are filled in.
-    pub fn to_turn(self, now: PlayTime) -> Turn {
-        Turn {
+    pub fn age(&self, version: u64, now: PlayTime) -> TurnAge {
+        TurnAge {
+            version,
             lasted_ms: self.since(self.began, now),
             since_answer_ms: self.since(self.answered, now),
-            since_nudge_ms: self.nudged.map(|at| self.since(at, now)),
-            ..Turn::default()
         }
+    }
+
+    pub fn since_nudge(&self, now: PlayTime) -> Option<u64> {
+        self.nudged.map(|at| self.since(at, now))
     }
 
     fn since(&self, then: PlayTime, now: PlayTime) -> u64 {
@@ -91,13 +93,6 @@ impl TurnTimer {
 
     pub fn deadline(&self, rules: TurnRules) -> Option<PlayTime> {
         self.nudged.filter(|_| self.stopped.is_none()).map(|at| at.saturating_add_unsigned(rules.answer_ms))
-    }
-
-    /// The first time after `after` at which the waiting seat may do something more.
-    pub fn next_opening(&self, rules: TurnRules, after: PlayTime) -> Option<PlayTime> {
-        let openings = [(self.answered, rules.nudge_after_ms), (self.began, rules.walk_away_after_ms)];
-        let times = openings.into_iter().filter_map(|(from, ms)| Some(from.saturating_add_unsigned(ms?)));
-        times.filter(|&at| at > after && self.stopped.is_none()).min()
     }
 
     pub fn nudge(&mut self, rules: TurnRules, now: PlayTime) -> Result<(), Refusal> {
@@ -133,7 +128,7 @@ impl TurnTimer {
         if is_stopped {
             self.stopped.get_or_insert(now);
         } else if self.stopped.is_some() {
-            *self = Self::resume(&self.to_turn(now), now);
+            *self = Self::resume(self.age(0, now), self.since_nudge(now), now);
             self.allow_for_fault(rules, now);
         }
     }
@@ -191,13 +186,15 @@ mod tests {
         for refusal in [timer.nudge(off, 9999), timer.check_walk_away(off, 9999)].map(Result::unwrap_err) {
             assert_eq!((refusal.code, refusal.retry_after), (Code::TooEarly, None));
         }
-        assert_eq!(timer.next_opening(off, 0), None);
     }
 
     #[test]
     fn another_owner_goes_on_with_the_same_times_whatever_its_clock() {
         let timer = nudged_at(150);
-        assert_eq!(TurnTimer::resume(&timer.to_turn(170), 5).view(RULES, 15), timer.view(RULES, 180));
+        assert_eq!(
+            TurnTimer::resume(timer.age(0, 170), timer.since_nudge(170), 5).view(RULES, 15),
+            timer.view(RULES, 180)
+        );
     }
 
     #[test]

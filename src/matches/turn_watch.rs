@@ -1,28 +1,22 @@
 //! Keeps a running match's [`TurnTimer`] in step with the match, and in the store for its next owner.
-//!
-//! An action never waits for this: a turn is stored only once it has lasted a while, and then at intervals,
-//! so a crash loses at most one interval, in favour of the seat to move.
 
-use std::{rc::Rc, time::Duration};
+use std::{cell::Cell, rc::Rc, time::Duration};
 
 use barricade_engine::{BySeat, Seat};
 
 use super::{
     context::MatchContext,
     state::{MatchState, PROMPT_HANDOVER_MS},
+    turn_ages::SharedTurn,
     turn_timer::{PlayTime, TurnTimer},
 };
 use crate::{
     cluster::{Command, FAIR_PLAY},
     metrics::FairPlayEvent,
-    model::{MatchId, MatchRecord, Millis, Outcome, Reason, Turn, Uncounted},
+    model::{MatchId, MatchRecord, Millis, NodeId, Turn},
     protocol::{Refusal, ServerMessage, Waiting},
-    store::{Priority, Result},
+    store::Result,
 };
-
-const LONGEST_SAVE_INTERVAL_MS: u64 = 30_000;
-/// Short times are stored this often before they run out.
-const SAVES_PER_TIME: u64 = 4;
 
 pub struct TurnWatch {
     context: Rc<MatchContext>,
@@ -30,8 +24,9 @@ pub struct TurnWatch {
     version: u64,
     timer: TurnTimer,
     excused: BySeat<bool>,
-    /// An earlier owner may have stored the turn.
-    must_load: bool,
+    shared: Rc<SharedTurn>,
+    /// The owner before this one, until what it stored has been read.
+    inherits_from: Option<NodeId>,
     /// The match came here through a fault, which presence has yet to be read after.
     was_interrupted: bool,
     /// A nudge, its answer or an excuse has come since the last try to store the turn.
@@ -39,49 +34,57 @@ pub struct TurnWatch {
     /// That try failed.
     must_save: bool,
     may_be_stored: bool,
-    saved_at: PlayTime,
     /// The seat that clients know to be nudged, and from when they count, pauses included.
     announced: Option<(Seat, PlayTime)>,
 }
 
 impl TurnWatch {
-    pub fn new(context: Rc<MatchContext>, record: &MatchRecord) -> Self {
-        let now = context.play_time();
+    pub fn new(context: Rc<MatchContext>, record: &MatchRecord, inherits_from: Option<NodeId>) -> Self {
+        let timer = TurnTimer::start(context.turn_ages.play_time());
+        let shared = Rc::new(Cell::new((record.id, record.version(), timer)));
+        context.turn_ages.add(&shared);
         Self {
             context,
             match_id: record.id,
             version: record.version(),
-            timer: TurnTimer::start(now),
+            timer,
             excused: BySeat::default(),
-            must_load: record.live().is_some_and(|live| live.epoch > 1),
+            shared,
+            inherits_from,
             was_interrupted: false,
             has_changed: false,
             must_save: false,
             may_be_stored: false,
-            saved_at: now,
             announced: None,
         }
     }
 
-    /// Goes on from what an earlier owner stored. It reads only once.
+    fn now(&self) -> PlayTime {
+        self.context.turn_ages.play_time()
+    }
+
+    /// Goes on from what the earlier owner stored. It reads only once.
     pub async fn load(&mut self) -> Result<()> {
-        if self.must_load {
-            let stored = self.context.store.turn(self.match_id).await?;
-            let is_prompt = |at: Millis| self.context.clock.now().abs_diff(at) < PROMPT_HANDOVER_MS;
-            self.was_interrupted = !stored.and_then(|turn| turn.handed_at).is_some_and(is_prompt);
-            self.saved_at = self.context.play_time();
-            self.timer = match stored.filter(|turn| turn.version == self.version) {
-                Some(turn) => TurnTimer::resume(&turn, self.saved_at),
-                None => TurnTimer::start(self.saved_at),
-            };
-            self.excused = stored.unwrap_or_default().excused;
-            (self.must_load, self.may_be_stored) = (false, stored.is_some());
-        }
+        let Some(earlier) = self.inherits_from else { return Ok(()) };
+        let stored = self.context.store.turn(self.match_id).await?;
+        let turn = stored.unwrap_or_default();
+        let is_prompt = |at: Millis| self.context.clock.now().abs_diff(at) < PROMPT_HANDOVER_MS;
+        self.was_interrupted = !turn.handed_at.is_some_and(is_prompt);
+        let left = if self.was_interrupted {
+            self.context.turn_ages.left_by(earlier, self.match_id).await
+        } else {
+            None
+        };
+        let ages = left.into_iter().chain([turn.age]).filter(|age| age.version == self.version);
+        let age = ages.max_by_key(|age| age.lasted_ms).unwrap_or_default();
+        let since_nudge_ms = turn.since_nudge_ms.filter(|_| turn.age.version == self.version);
+        (self.timer, self.excused) = (TurnTimer::resume(age, since_nudge_ms, self.now()), turn.excused);
+        (self.inherits_from, self.may_be_stored) = (None, stored.is_some());
         Ok(())
     }
 
     pub fn view(&self) -> Waiting {
-        self.timer.view(self.context.turn_rules, self.context.play_time())
+        self.timer.view(self.context.turn_rules, self.now())
     }
 
     pub fn is_nudged(&self) -> bool {
@@ -98,7 +101,7 @@ impl TurnWatch {
         if !matches!(command, Command::Nudge | Command::Here | Command::WalkAway) {
             return Ok(());
         }
-        let (rules, now) = (self.context.turn_rules, self.context.play_time());
+        let (rules, now) = (self.context.turn_rules, self.now());
         match command {
             Command::Here => self.end_nudge(),
             _ if !self.all_nodes_know() => return Err(Refusal::unavailable()),
@@ -120,13 +123,13 @@ impl TurnWatch {
 
     fn end_nudge(&mut self) {
         self.has_changed |= self.is_nudged();
-        self.timer.answer(self.context.play_time());
+        self.timer.answer(self.now());
     }
 
     /// By how long a nudge is overdue. It is withdrawn instead if an older node has joined meanwhile.
     pub fn check_nudge(&mut self) -> Option<u64> {
         let deadline = self.timer.deadline(self.context.turn_rules)?;
-        let overdue_ms = u64::try_from(self.context.play_time() - deadline).ok()?;
+        let overdue_ms = u64::try_from(self.now() - deadline).ok()?;
         if !self.all_nodes_know() {
             self.end_nudge();
         }
@@ -135,9 +138,9 @@ impl TurnWatch {
 
     /// Call this after any change to the match. `now` is on the store's clock.
     pub fn follow(&mut self, state: &MatchState, now: Millis) {
-        let (version, time) = (state.record().version(), self.context.play_time());
+        let (version, time) = (state.record().version(), self.now());
         if std::mem::replace(&mut self.version, version) != version {
-            (self.timer, self.saved_at) = (TurnTimer::start(time), time);
+            self.timer = TurnTimer::start(time);
         }
         // A finished match has no seat away, and its settlement has yet to read who was excused.
         if state.record().live().is_none() {
@@ -160,7 +163,7 @@ impl TurnWatch {
     }
 
     pub fn allow_for_fault(&mut self) {
-        self.timer.allow_for_fault(self.context.turn_rules, self.context.play_time());
+        self.timer.allow_for_fault(self.context.turn_rules, self.now());
     }
 
     fn set_excused(&mut self, excused: BySeat<bool>) {
@@ -180,42 +183,19 @@ impl TurnWatch {
         })
     }
 
-    fn next_save(&self) -> Option<PlayTime> {
-        let rules = self.context.turn_rules;
-        let times = rules.nudge_after_ms.into_iter().chain(rules.walk_away_after_ms);
-        let interval = times.map(|ms| ms / SAVES_PER_TIME).fold(LONGEST_SAVE_INTERVAL_MS, u64::min);
-        let regular = self.saved_at.saturating_add_unsigned(interval);
-        let opening = self.timer.next_opening(rules, self.saved_at);
-        opening.map(|at| at.min(regular)).or(self.must_save.then_some(regular))
-    }
-
     /// How long until a nudge runs out.
     pub fn until_deadline(&self) -> Option<Duration> {
-        self.timer.deadline(self.context.turn_rules).map(|at| self.until(at))
+        let deadline = self.timer.deadline(self.context.turn_rules)?;
+        Some(Duration::from_millis(deadline.saturating_sub(self.now()).max(0) as u64))
     }
 
-    /// How long until the turn is next to be stored.
-    pub fn until_save(&self) -> Option<Duration> {
-        self.next_save().map(|at| self.until(at))
-    }
-
-    fn until(&self, at: PlayTime) -> Duration {
-        Duration::from_millis(at.saturating_sub(self.context.play_time()).max(0) as u64)
-    }
-
-    /// The regular save. It is left out while the store has better things to do.
-    pub async fn save_if_due(&mut self) {
-        if self.until_save() == Some(Duration::ZERO) {
-            self.saved_at = self.context.play_time();
-            if self.context.health.is_steady() && !self.context.store.has_backlog(Priority::Action) {
-                self.save(None).await.ok();
-            }
+    /// Call this after any change. A nudge, its answer and an excuse are stored at once, and stand even if that
+    /// fails, or the store's trouble could cost a player their answer. At worst the next owner asks again.
+    pub async fn save_changes(&mut self) {
+        self.shared.set((self.match_id, self.version, self.timer));
+        if std::mem::take(&mut self.has_changed) {
+            Box::pin(self.save(None)).await.ok();
         }
-    }
-
-    /// Whether there is something to store at once.
-    pub fn take_change(&mut self) -> bool {
-        std::mem::take(&mut self.has_changed)
     }
 
     /// Stores what an earlier try failed to.
@@ -225,20 +205,13 @@ impl TurnWatch {
 
     /// `handed_at` lets the next owner go on with a nudge's countdown as it is.
     pub async fn save(&mut self, handed_at: Option<Millis>) -> Result<()> {
-        (self.saved_at, self.may_be_stored, self.must_save) = (self.context.play_time(), true, true);
-        let lengths = self.timer.to_turn(self.saved_at);
-        let turn = Turn { version: self.version, excused: self.excused, handed_at, ..lengths };
+        (self.may_be_stored, self.must_save) = (true, true);
+        let (age, since_nudge_ms) =
+            (self.timer.age(self.version, self.now()), self.timer.since_nudge(self.now()));
+        let turn = Turn { age, since_nudge_ms, excused: self.excused, handed_at };
         self.context.store.put_turn(self.match_id, &turn).await?;
         self.must_save = false;
         Ok(())
-    }
-
-    pub fn count_ending(&self, outcome: &Outcome) {
-        if outcome.uncounted == Some(Uncounted::Stalling) {
-            FairPlayEvent::WalkAway.count();
-        } else if outcome.reason == Reason::Abandonment && self.view().forfeit_in_ms == Some(0) {
-            FairPlayEvent::NudgeUnanswered.count();
-        }
     }
 
     /// For when the match is settled. An excuse is left to expire, since a failover can bring a second

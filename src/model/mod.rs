@@ -23,4 +23,4 @@ pub use record::{
 pub(crate) use report::{Report, ReportReason};
 pub(crate) use silence::Silence;
 pub use time::Millis;
-pub(crate) use turn::Turn;
+pub(crate) use turn::{Turn, TurnAge};

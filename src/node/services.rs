@@ -137,6 +137,7 @@ impl Services {
         supervisor.spawn("loss watch", self.loss_watch.clone().run());
         supervisor.spawn("orphans", self.matches.clone().share_out_orphans());
         supervisor.spawn("match healing", self.matches.clone().heal());
+        supervisor.spawn("turn ages", self.matches.clone().keep_saving_turns());
         supervisor.spawn("matchmaker", self.matchmaking.matchmaker.clone().run());
         self.sockets.start_healing(&self.cluster, &self.settings);
         let days = self.settings.store.retention_days;

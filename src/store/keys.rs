@@ -5,7 +5,7 @@ use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
 use super::Key;
-use crate::model::{BuildId, InviteId, MatchId, PlayerId};
+use crate::model::{BuildId, InviteId, MatchId, NodeId, PlayerId};
 
 /// A value: the [`Format`](super::Format).
 pub fn format() -> Key {
@@ -76,6 +76,11 @@ pub fn fair_play(id: PlayerId) -> Key {
 /// An expiring value: the live match's [`Turn`](crate::model::Turn), once there is something to keep.
 pub fn turn(id: MatchId) -> Key {
     Key(format!("m:{{{id}}}:turn"))
+}
+
+/// An expiring value: the [`TurnAge`](crate::model::TurnAge) of each match that the node runs.
+pub fn turn_ages(node: NodeId) -> Key {
+    Key(format!("{{{node}}}:turns"))
 }
 
 /// A value: why a match that the queue made is friendly.

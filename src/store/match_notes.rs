@@ -1,9 +1,9 @@
 //! Facts about a match that its log has no room for: its current turn, and why it is friendly.
 
 use super::{Commit, Result, Store, codec, keys};
-use crate::model::{DAY_MS, FriendlyBecause, MatchId, Turn};
+use crate::model::{DAY_MS, FriendlyBecause, MatchId, NodeId, Turn, TurnAge};
 
-/// It is deleted with its match's settlement, unless another release or recovery settles that.
+/// Longer than a held countdown, and than any outage that players would come back after.
 const TURN_KEPT_MS: u64 = 3 * DAY_MS;
 
 impl Store {
@@ -20,6 +20,17 @@ impl Store {
 
     pub(crate) async fn delete_turn(&self, id: MatchId) -> Result<()> {
         self.backend.write(Commit::default().delete(&keys::turn(id))).await
+    }
+
+    /// As [`Store::turn`], none if they cannot be read.
+    pub(crate) async fn turn_ages(&self, node: NodeId) -> Result<Vec<(MatchId, TurnAge)>> {
+        let bytes = self.backend.get(&keys::turn_ages(node)).await?;
+        Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default())
+    }
+
+    pub(crate) async fn put_turn_ages(&self, node: NodeId, ages: &[(MatchId, TurnAge)]) -> Result<()> {
+        let commit = Commit::default().set_for(&keys::turn_ages(node), codec::to_binary(&ages), TURN_KEPT_MS);
+        self.backend.write(commit).await
     }
 
     /// A reason of a later release counts as none.

@@ -1,4 +1,4 @@
-use barricade_engine::BySeat;
+use barricade_engine::{BySeat, Seat};
 
 use super::*;
 use crate::{
@@ -16,7 +16,7 @@ async fn started() -> (TestNode, MatchRunner) {
     }
     let state = MatchState::new(record, BySeat::default(), (&settings(&[])).into(), node.clock.now());
     let context = MatchContext::new(&node, (&settings(&[])).into());
-    let mut runner = MatchRunner::new(Rc::new(context), state.unwrap());
+    let mut runner = MatchRunner::new(Rc::new(context), state.unwrap(), None);
     assert_eq!(runner.handle(Input::Wake).await, None);
     assert!(matches!(next_event(&mut node).await, Event::State(_)));
     (node, runner)

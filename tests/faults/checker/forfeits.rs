@@ -63,7 +63,7 @@ fn stayed_away(evidence: &Evidence, player: &str, span: Span) -> Result<(), Stri
 
 /// A fault can hide which of them left first, so this asks only that both stayed away to the end.
 fn left_together(evidence: &Evidence, stored: &Match, span: Span) -> bool {
-    let to_the_end = |away: Absence| away.left <= span.known_over && away.back >= span.last_live;
+    let to_the_end = |away: Absence| away.left < span.known_over && away.back >= span.last_live;
     stored.players.iter().all(|seated| absences(&evidence.records[&seated.id]).any(to_the_end))
 }
 
