@@ -25,7 +25,8 @@ async fn a_new_account_is_valid_on_every_node(store: Store) {
     let session = cluster.node(0).api().sign_up("ada", PASSWORD).await.expect(201);
     let ada = Player::from_session(&session);
     let fresh = json!({
-        "id": ada.id, "name": "ada", "rating": 1200, "trophies": 0, "league": "wood", "wins": 0, "losses": 0
+        "id": ada.id, "name": "ada", "rating": 1200, "trophies": 0, "league": "wood", "wins": 0, "losses": 0,
+        "bot": false,
     });
     assert_eq!(session["player"], fresh);
 

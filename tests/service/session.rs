@@ -24,7 +24,10 @@ async fn the_session_gives_the_time_to_forfeit_and_the_last_finished_match(store
     let cluster = store.setting("match.abandon_secs", 77).await;
     assert_eq!(
         cluster.node(0).api().get("/api/v1/session").await.expect(200),
-        json!({"player": null, "match": null, "last_match": null, "invitation": null, "rematch": null, "abandon_ms": 77_000})
+        json!({
+            "player": null, "match": null, "last_match": null, "invitation": null, "rematch": null,
+            "abandon_ms": 77_000, "strikes": null,
+        })
     );
     let (mut game, players) = game_with_players(&cluster).await;
     let shown = async || {
