@@ -231,6 +231,11 @@ impl PlayerState {
                 }
                 self.back_off(now);
             }
+            // There is no ticket to end, so the end of the run need not wait for the queue to open.
+            "cooling_down" => {
+                self.ticket = Ticket::None;
+                self.back_off(now);
+            }
             _ => {
                 if let (Some(game), "not_your_turn" | "illegal_action") = (&mut self.game, code) {
                     (game.stale, game.pending) = (true, None);

@@ -289,3 +289,13 @@ fn a_new_pace_applies_to_the_turn_in_hand_and_forgets_the_backlog() {
     script.acted(2, "e8");
     assert!(script.player.due.unwrap() > script.now);
 }
+
+#[test]
+fn a_player_who_is_cooling_down_does_not_hold_up_the_end_of_a_run() {
+    let mut script = Script::new(Plan::default());
+    assert_eq!(script.next(), Command::Send(ClientMessage::Queue));
+    script.receive(json!({"type": "refused", "code": "cooling_down", "message": "Closed."}));
+    script.player.hold_off(script.now, Duration::from_secs(300));
+    script.player.set_phase(Phase::Finish, script.now);
+    assert!(script.player.done());
+}
