@@ -2,7 +2,7 @@
 
 use barricade_testkit::steps::{accept, declare_bot, history, invite, nudge, standing, walk_away};
 use barricade_testkit::{
-    Cluster, FIRST_SEAT_WINS, Game, Player, Setup, Signal, is_same_result, json, shuffle, until,
+    Cluster, FIRST_SEAT_WINS, Game, Player, Setup, Signal, Value, is_same_result, json, shuffle, until,
 };
 
 use crate::builds::Build;
@@ -23,8 +23,16 @@ both_ways![
 ];
 
 async fn mixed(first: Build, second: Build, setup: Setup) -> Cluster {
-    let mut cluster = Cluster::with(1, first.running(setup)).await;
-    cluster.add(second.running(cluster.setup.clone())).await;
+    mixed_with(first, second, setup, |setup| setup).await
+}
+
+/// `for_today` adds settings that the release would refuse.
+async fn mixed_with(first: Build, second: Build, setup: Setup, for_today: fn(Setup) -> Setup) -> Cluster {
+    let mut cluster = Cluster::with(0, setup).await;
+    for build in [first, second] {
+        let setup = build.running(cluster.setup.clone());
+        cluster.add(if matches!(build, Build::Today) { for_today(setup) } else { setup }).await;
+    }
     becomes_one(&cluster, 0, "barricade_matchmaker_leader").await;
     // This also makes each node read the other's lease now, rather than at its next renewal.
     for (node, build) in cluster.nodes.iter().zip([first, second]) {
@@ -84,7 +92,10 @@ async fn play_a_watched_match(cluster: &Cluster, owner: usize) {
     let (mut game, _) = game_on(cluster, owner).await;
     let mut spectator = cluster.node(1 - owner).api().socket().await;
     spectator.about("watch", &game.id);
-    assert_eq!(spectator.expect("state").await["players"], game.start["players"]);
+    let released = |state: &Value| {
+        [0, 1].map(|seat| ["id", "name", "rating"].map(|field| state["players"][seat][field].clone()))
+    };
+    assert_eq!(released(&spectator.expect("state").await), released(&game.start));
     let actions: Vec<_> = FIRST_SEAT_WINS.split(' ').collect();
     for action in &actions {
         game.play(action).await;
@@ -204,11 +215,7 @@ async fn both_leaving_counts_while_a_node_would_count_it(first: Build, second: B
 /// The release would not pass a nudge on, and would count the result of walking away.
 async fn nudges_and_walking_away_wait_until_the_release_has_gone(first: Build, second: Build) {
     let quick = |setup: Setup| setup.set("match.nudge_after_secs", 1).set("match.walk_away_after_secs", 1);
-    let mut cluster = Cluster::with(0, Setup::default()).await;
-    for build in [first, second] {
-        let setup = build.running(cluster.setup.clone());
-        cluster.add(if matches!(build, Build::Today) { quick(setup) } else { setup }).await;
-    }
+    let mut cluster = mixed_with(first, second, Setup::default(), quick).await;
     let today = usize::from(matches!(second, Build::Today));
     let (mut game, [_, bob]) = game_on(&cluster, today).await;
     let (id, waiter) = (game.id.clone(), game.seat_of("ada"));
