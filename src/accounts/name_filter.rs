@@ -15,17 +15,20 @@ use crate::model::Name;
 const TITLES: &str =
     "admin moderator sysadmin sysop barricadestaff barricademod barricadesupport barricadeteam";
 /// Reserved as a name's first word (`Mod_Bob`), but not after another (`MagicStaff`).
-const ROLES: &str = "admin administrator moderator mod mods staff support helpdesk";
+const ROLES: &str = "admin administrator moderator mod mods staff support helpdesk official";
 /// Reserved only as the whole name, so that `Joe_Root` and `BarricadeFan` pass.
 const SERVICE: &str = "barricade system root official operator owner security server webmaster deleted";
-const STAFF_FILLERS: &str = "the real team head chief super site game tech help account player user xx";
+const STAFF_FILLERS: &str =
+    "the real team head chief super site game tech help account player user xx dev hq mr iam";
 
 /// Offensive wherever they stand in a word, unless rustrict knows that word as innocent.
-const STEMS: &str = "fuck fvck fcuk phuck cunt bitch nigger nigga faggot whore hitler";
+const STEMS: &str = "fuck fvck fcuk phuck cunt bitch nigger nigga faggot whore hitler \
+    suckmydick suckmycock killalljews whitepower neonazi cumslut";
 /// Offensive as a word. rustrict's own short entries are too often someone's name (Dong, Phuc, Coon).
-const SHORT_WORDS: &str = "shit twat slut wank jizz porn nazi rape fag fags kkk pussy retard rapist tranny \
+const SHORT_WORDS: &str = "shit twat slut wank jizz porn nazi nazis rape fag fags kkk pussy retard rapist tranny \
     shitty sluts wetback niglet bigdick bigcock";
-const INSULT_FILLERS: &str = "big little my your you eat holy dumb pieceof head face hole bag lord king xx";
+const INSULT_FILLERS: &str =
+    "big little my your you eat holy dumb pieceof head face hole bag lord king xx ilove";
 /// Real names, and words that people use of themselves, which the other rules would refuse.
 const INNOCENT: &str = "bitche boner bonner coomer cummer cumming cummings cracker dacunto \
     glasscock haddouche homosexual hooker horny lesbian minge niger semen whitler";
@@ -95,7 +98,8 @@ impl NameFilter {
                 (span.start == 0, span.len() == words.len(), span.len() > 1);
             let run = words[span.clone()].concat();
             // A short name and an initial, such as `Wan_K`, are not one word.
-            let is_initial = words[span.end - 1].trim_end_matches(char::is_numeric).len() == 1;
+            let last = words[span.end - 1].trim_end_matches(char::is_numeric);
+            let is_initial = last.len() == 1 && !last.contains(char::is_lowercase);
             if span.len() == 2 && is_initial && words[span.start].len() < 4 && !text.contains(&run) {
                 continue;
             }
@@ -133,6 +137,7 @@ fn is_offensive(word: &str, is_joined: bool) -> bool {
     // The shorter a match, the likelier it is chance: 7 letters count anywhere, 5 as a severe whole word.
     let longest = longest_match(word, Type::MODERATE_OR_HIGHER);
     is_compound(word, &[SHORT_WORDS], &[INSULT_FILLERS])
+        || STEMS.split(' ').any(|stem| shape(stem) == shape(word))
         || STEMS.split(' ').any(has_stem) && word.is_inappropriate()
         || longest >= 7 && (!is_joined || longest == word.len())
         || longest >= 5 && longest_match(word, Type::SEVERE) == word.len()

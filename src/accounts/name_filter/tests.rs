@@ -21,7 +21,7 @@ fn names_of_staff_and_the_service_are_reserved() {
     let names = "admin ADMIN Administrator Moderator mod staff Support system root official Barricade
         Barricade_Staff BarricadeStaff barricadestaff TheAdmin theadmin Admin_Bob Bob_Admin adminbob
         Mod_Bob OfficialBarricade Barricade-Team Bob_BarricadeStaff xXAdminXx Deleted_player
-        deletedplayer";
+        deletedplayer Official_Bob Barricade_Dev BarricadeHQ iamadmin mradmin";
     assert_all(&built_in(), Err(Reserved), names);
 }
 
@@ -44,7 +44,8 @@ fn names_that_only_resemble_reserved_ones_pass() {
 #[test]
 fn obscenities_and_slurs_are_refused() {
     let names = "fuck Shit CUNT bitch asshole nigger faggot whore slut twat wanker penis pussy retard
-        Hitler blowjob cocksucker motherfucker dickhead bullshit rapist kkk tranny";
+        Hitler blowjob cocksucker motherfucker dickhead bullshit rapist kkk tranny suckmydick killalljews
+        whitepower neonazi ilovenazis";
     assert_all(&built_in(), Err(Offensive), names);
 }
 
@@ -52,7 +53,7 @@ fn obscenities_and_slurs_are_refused() {
 fn a_glued_or_disguised_obscenity_is_still_refused() {
     let names = "fuckyou xxfuckxx bobfucksbob BigShit shithead pieceofshit stupidcunt mrasshole
         sonofabitch bigdick f_u_c_k fu-ck FuCk s-h-i-t shiT sh1t 5h1t b1tch n1gg3r wh0r3 a55hole s1ut
-        fuuuck fvck fück fuсk shit99 Nazi_Bob Bitche_fuck";
+        fuuuck fvck fück fuсk shit99 Nazi_Bob Bitche_fuck fuc_k cun_t shi_t naz_i nlgger";
     assert_all(&built_in(), Err(Offensive), names);
 }
 
@@ -63,7 +64,8 @@ fn places_and_surnames_that_trip_naive_filters_pass() {
         Dikshit Kshitij Harshit Yamashita Matsushita Takeshita Shitara Fukuda Fukushima Phuc Phuket
         Nigeria Niger Nigel Montenegro Arsenal Assange Cassandra Analyst Titus Sexton Gaylord Van_Dyke
         Hooker Bitche Nazir Nazim Ashkenazi Pakistan Spicer Coon Raccoon Therapist Grape Shiitake
-        Wankhede Slutsky Marc_Unterberg Wan_K";
+        Wankhede Slutsky Marc_Unterberg";
+    assert_all(&built_in(), Ok(()), "Wan_K WAN_K Wan_K_FC Wan_K99");
     for suffix in ["", "_FC", "99", "1", "_7", "_Fan"] {
         let names: String = names.split_whitespace().map(|name| format!("{name}{suffix} ")).collect();
         for names in [names.to_lowercase(), names.to_uppercase(), names] {
