@@ -73,7 +73,8 @@ while len(finished) < MATCHES:
                     answered = None
                 game = call(f"matches/{match}") if match else None
                 if game and (result := game["result"]):
-                    print(match, "won" if result["winner"] == seat else "lost", "by", result["reason"])
+                    outcome = "won" if result["winner"] == seat else "lost"
+                    print(match, outcome, "by", result["reason"] + (" (uncounted)" if result.get("uncounted") else ""))
                     finished.add(game["match"])
                     match, answered = None, None
                 elif game and game["turn"] == seat and game["version"] != answered:

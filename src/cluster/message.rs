@@ -59,6 +59,10 @@ pub enum NodeMessage {
         id: u64,
         yes: bool,
     },
+    /// Is the receiver alive? Answered by `Reply`.
+    Ping {
+        id: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -94,6 +98,8 @@ pub enum Command {
     Nudge,
     Here,
     WalkAway,
+    /// A player has declared itself a bot: read the labels again.
+    Relabel,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

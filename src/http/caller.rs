@@ -101,7 +101,7 @@ fn header(request: &HttpRequest, name: impl actix_web::http::header::AsHeaderNam
     request.headers().get(name).map(|value| value.to_str().unwrap_or_default())
 }
 
-fn is_browser(request: &HttpRequest) -> bool {
+pub fn is_browser(request: &HttpRequest) -> bool {
     request.headers().contains_key(ORIGIN) || request.headers().contains_key("sec-fetch-site")
 }
 

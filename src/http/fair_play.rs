@@ -10,10 +10,12 @@ use utoipa::{IntoParams, ToSchema};
 use super::{Body, Service, caller::Caller, read_permit::ReadPermit};
 use crate::{
     accounts::Accounts,
+    cluster::Command,
     cost::STORE_CALL,
     fair_play::{Blocks, Bots, Complaint, Reports},
     model::{MAX_BLOCKS, ReportId, ReportReason},
     protocol::{PlayerView, Refusal},
+    sockets::MatchClient,
     store::Store,
 };
 
@@ -151,7 +153,14 @@ pub async fn report(
 /// Declares the account a program, for good. It is labelled, leaves the ladders, and is queued with other bots.
 #[utoipa::path(security(("token" = [])), responses((status = 204, description = "Declared.")))]
 #[post("/api/v1/me/bot")]
-pub async fn declare_bot(bots: Service<Bots>, caller: Caller) -> Result<HttpResponse, Refusal> {
-    bots.declare(&caller.player).await?;
+pub async fn declare_bot(
+    bots: Service<Bots>,
+    client: Service<MatchClient>,
+    caller: Caller,
+) -> Result<HttpResponse, Refusal> {
+    if let Some(id) = bots.declare(&caller.player).await? {
+        // If this is lost, only that match's sockets lack the label.
+        client.call(id, None, Command::Relabel).await;
+    }
     Ok(HttpResponse::NoContent().finish())
 }

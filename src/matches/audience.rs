@@ -3,7 +3,7 @@
 use std::{rc::Rc, time::Duration};
 
 use barricade_engine::{BySeat, Seat};
-use futures_util::{StreamExt, stream::FuturesUnordered};
+use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 
 use super::{context::MatchContext, state::MatchState};
 use crate::{
@@ -57,16 +57,25 @@ impl Audience {
         BySeat::from_fn(|seat| !self.seats[seat].is_empty())
     }
 
-    /// Whether a socket of either seat answers a ping now. If none does, the way to them may be what has failed.
-    pub async fn is_in_reach(&self) -> bool {
+    pub fn nodes_of(&self, seat: Seat) -> &[NodeId] {
+        &self.seats[seat]
+    }
+
+    /// Whether the way from this seat is open now: each of its nodes replies, and a socket of either seat answers
+    /// a ping. A node that has just died, or a hung proxy, leaves a seat looking present.
+    pub async fn is_in_reach(&self, seat: Seat) -> bool {
+        let messenger = &self.context.messenger;
         let probe = |seat: Seat| {
             let question = move |id| NodeMessage::Probe { id, player: self.players[seat] };
-            self.seats[seat]
-                .iter()
-                .map(move |&node| self.context.messenger.ask(node, PROBE_TIMEOUT, question))
+            self.seats[seat].iter().map(move |&node| messenger.ask(node, PROBE_TIMEOUT, question))
         };
-        let replies: FuturesUnordered<_> = Seat::BOTH.into_iter().flat_map(probe).collect();
-        replies.any(async |reply| reply == Some(true)).await
+        let pongs: FuturesUnordered<_> = Seat::BOTH.into_iter().flat_map(probe).collect();
+        let ping = |&node: &NodeId| messenger.ask(node, PROBE_TIMEOUT, |id| NodeMessage::Ping { id });
+        let (has_pong, replies) = tokio::join!(
+            pongs.any(async |pong| pong == Some(true)),
+            join_all(self.seats[seat].iter().map(ping))
+        );
+        has_pong && replies.iter().all(Option::is_some)
     }
 
     /// Whether a seat's presence names the node, living or dead.
@@ -139,7 +148,12 @@ impl Audience {
             same if same == before.idle_deadline => {}
             Some(at) => {
                 let seat = state.position().turn();
-                announce(ServerMessage::Idle { match_id, seat, forfeit_in_ms: at.saturating_sub(now) });
+                announce(ServerMessage::Idle {
+                    match_id,
+                    seat,
+                    forfeit_in_ms: at.saturating_sub(now),
+                    for_nudge: false,
+                });
             }
             None => self.announce(&Event::State(snapshot()), None),
         }

@@ -9,6 +9,7 @@ use super::{
     audience::{Audience, ReplyTo},
     context::MatchContext,
     input::{Exit, Input},
+    labels::Labels,
     metrics::{MatchMetrics, count_ending},
     state::{MatchState, Step},
     turn_watch::TurnWatch,
@@ -201,6 +202,9 @@ impl MatchRunner {
         match command {
             Command::Act { .. } => failpoint::reach("match.act"),
             Command::Watch => self.audience.set_watching(from, true),
+            Command::Relabel => {
+                self.state.set_labels(Box::pin(Labels::read(&self.context.store, self.record())).await?)
+            }
             _ => {}
         }
         if let Some(actions) = self.context.quick_actions.get() {
@@ -327,14 +331,19 @@ impl MatchRunner {
         self.state.overdue_among_nodes(now, self.context.membership.shared_abilities().contains(BOTH_LEFT))
     }
 
-    /// As [`Self::forfeit`], for a nudge that has run out. A hung proxy leaves both seats looking present.
+    /// As [`Self::forfeit`], for a nudge that has run out.
     async fn end_nudge(&mut self, overdue_ms: u64) -> Result<bool, Halt> {
-        if self.context.may_forfeit(overdue_ms) && !self.audience.is_in_reach().await {
-            self.turn.allow_for_fault();
+        if !self.turn.was_in_reach() && self.context.may_forfeit(overdue_ms) {
+            match self.audience.is_in_reach(self.state.position().turn()).await {
+                true => self.turn.on_in_reach(),
+                false => self.turn.allow_for_fault(),
+            }
             return Ok(true);
         }
         let unanswered = |runner: &Self, now| {
-            runner.state.unanswered(now).filter(|_| runner.turn.until_deadline() == Some(Duration::ZERO))
+            let has_run_out =
+                runner.turn.was_in_reach() && runner.turn.until_deadline() == Some(Duration::ZERO);
+            runner.state.unanswered(now).filter(|_| has_run_out)
         };
         self.forfeit(overdue_ms, unanswered).await
     }
@@ -411,7 +420,10 @@ impl MatchRunner {
     /// False if the store held something else.
     async fn observe_presence(&mut self) -> Result<bool, Halt> {
         if self.must_read_presence || self.must_restart {
+            let to_move = self.state.position().turn();
+            self.turn.note_nodes(self.audience.nodes_of(to_move));
             self.must_restart |= self.audience.read_presence().await?;
+            self.turn.allow_for_drain(self.audience.nodes_of(to_move)).await?;
             self.state.set_silences(self.audience.read_silences().await?);
             if let Some(step) = self.state.observe(self.audience.present(), self.must_restart, self.now())
                 && !self.commit(step, None).await?

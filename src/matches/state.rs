@@ -86,6 +86,10 @@ impl MatchState {
         Self { labels, ..self }
     }
 
+    pub(super) fn set_labels(&mut self, labels: Labels) {
+        self.labels = labels;
+    }
+
     /// Replaces the record with the store's.
     pub fn reload(&mut self, record: MatchRecord, now: Millis) -> Result<(), Illegal> {
         *self = Self::new(record, self.names.clone(), self.rules, now)?.with_labels(self.labels);
@@ -128,7 +132,7 @@ impl MatchState {
                 seat.and_then(|seat| self.on_long_turn(seat, command, now))
             }
             Command::Sync | Command::Watch => return Err(Answer::State(self.snapshot(now))),
-            Command::Recheck => return Err(Answer::Done),
+            Command::Recheck | Command::Relabel => return Err(Answer::Done),
         };
         step.map_err(|refusal| Answer::Refused {
             state: matches!(refusal.code, Code::StaleVersion | Code::MatchOver).then(|| self.snapshot(now)),

@@ -75,12 +75,14 @@ impl TurnAges {
         ages.get_or_init(read).await.get(&id).copied()
     }
 
+    pub fn interval_ms(&self) -> u64 {
+        self.shortest_time_ms().map_or(u64::MAX, |ms| ms / SAVES_PER_TIME).min(LONGEST_INTERVAL_MS)
+    }
+
     /// It never returns.
     pub async fn keep_saving(&self) {
-        let interval_ms =
-            self.shortest_time_ms().map_or(u64::MAX, |ms| ms / SAVES_PER_TIME).min(LONGEST_INTERVAL_MS);
         loop {
-            sleep(Duration::from_millis(interval_ms)).await;
+            sleep(Duration::from_millis(self.interval_ms())).await;
             self.inherited.take();
             let ages = self.ages();
             // A stall that is under way is not yet taken off the ages. If a save fails, the next makes up for it.

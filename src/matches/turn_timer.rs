@@ -13,7 +13,7 @@ use crate::{
 /// It can be negative, since a turn may have begun before this node did.
 pub type PlayTime = i64;
 
-/// After a fault, the seat to move has at least this share of the time before its opponent may walk away.
+/// After a fault or a drain, the seat to move has at least this share of a time left, in which to come back.
 const GRACE_DIVISOR: u64 = 10;
 
 /// The default has both off.
@@ -131,6 +131,13 @@ impl TurnTimer {
             *self = Self::resume(self.age(0, now), self.since_nudge(now), now);
             self.allow_for_fault(rules, now);
         }
+    }
+
+    /// A drain closes sockets only for a moment, so a nudge's countdown does not start again.
+    pub fn allow_for_drain(&mut self, rules: TurnRules, now: PlayTime) {
+        let most_spent = rules.answer_ms - rules.answer_ms / GRACE_DIVISOR;
+        let earliest = self.stopped.unwrap_or(now).saturating_sub_unsigned(most_spent);
+        self.nudged = self.nudged.map(|at| at.max(earliest));
     }
 
     /// A nudge's countdown starts again. The turn keeps its age, or stalling would outlast every fault, but

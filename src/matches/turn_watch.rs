@@ -18,6 +18,9 @@ use crate::{
     store::Result,
 };
 
+/// An answer that was held up on its way arrives with the pong that shows the way to be open, and gets this long.
+const LAST_WORD_MS: PlayTime = 300;
+
 pub struct TurnWatch {
     context: Rc<MatchContext>,
     match_id: MatchId,
@@ -34,6 +37,10 @@ pub struct TurnWatch {
     /// That try failed.
     must_save: bool,
     may_be_stored: bool,
+    /// The nudge at whose end the seats were in reach, and when they were.
+    in_reach: Option<(PlayTime, PlayTime)>,
+    /// Where the nudged seat was before presence was last read.
+    nodes: Vec<NodeId>,
     /// The seat that clients know to be nudged, and from when they count, pauses included.
     announced: Option<(Seat, PlayTime)>,
 }
@@ -55,6 +62,8 @@ impl TurnWatch {
             has_changed: false,
             must_save: false,
             may_be_stored: false,
+            in_reach: None,
+            nodes: Vec::new(),
             announced: None,
         }
     }
@@ -79,6 +88,9 @@ impl TurnWatch {
         let age = ages.max_by_key(|age| age.lasted_ms).unwrap_or_default();
         let since_nudge_ms = turn.since_nudge_ms.filter(|_| turn.age.version == self.version);
         (self.timer, self.excused) = (TurnTimer::resume(age, since_nudge_ms, self.now()), turn.excused);
+        self.timer.allow_for_drain(self.context.turn_rules, self.now());
+        // This node may die too, before it has stored its own ages.
+        self.has_changed = age != turn.age && age.lasted_ms > self.context.turn_ages.interval_ms();
         (self.inherits_from, self.may_be_stored) = (None, stored.is_some());
         Ok(())
     }
@@ -126,9 +138,46 @@ impl TurnWatch {
         self.timer.answer(self.now());
     }
 
+    fn reached_at(&self) -> Option<PlayTime> {
+        self.in_reach.filter(|&(nudged_at, _)| Some(nudged_at) == self.timer.nudged_at()).map(|(_, at)| at)
+    }
+
+    fn deadline(&self) -> Option<PlayTime> {
+        let deadline = self.timer.deadline(self.context.turn_rules)?;
+        Some(self.reached_at().map_or(deadline, |at| deadline.max(at + LAST_WORD_MS)))
+    }
+
+    pub fn was_in_reach(&self) -> bool {
+        self.reached_at().is_some()
+    }
+
+    pub fn on_in_reach(&mut self) {
+        self.in_reach = self.timer.nudged_at().map(|nudged_at| (nudged_at, self.now()));
+    }
+
+    /// Call this with the nodes of the seat to move before reading presence, and [`Self::allow_for_drain`] after.
+    pub fn note_nodes(&mut self, nodes: &[NodeId]) {
+        if self.is_nudged() {
+            self.nodes.extend(nodes);
+        }
+    }
+
+    pub async fn allow_for_drain(&mut self, nodes: &[NodeId]) -> Result<()> {
+        self.nodes.retain(|node| !nodes.contains(node));
+        if !self.nodes.is_empty() {
+            // A node closes its sockets sooner than the others would read that it drains.
+            self.context.membership.refresh().await?;
+            let hosts = self.context.membership.hosts();
+            if std::mem::take(&mut self.nodes).iter().any(|node| !hosts.contains(node)) {
+                self.timer.allow_for_drain(self.context.turn_rules, self.now());
+            }
+        }
+        Ok(())
+    }
+
     /// By how long a nudge is overdue. It is withdrawn instead if an older node has joined meanwhile.
     pub fn check_nudge(&mut self) -> Option<u64> {
-        let deadline = self.timer.deadline(self.context.turn_rules)?;
+        let deadline = self.deadline()?;
         let overdue_ms = u64::try_from(self.now() - deadline).ok()?;
         if !self.all_nodes_know() {
             self.end_nudge();
@@ -185,7 +234,7 @@ impl TurnWatch {
 
     /// How long until a nudge runs out.
     pub fn until_deadline(&self) -> Option<Duration> {
-        let deadline = self.timer.deadline(self.context.turn_rules)?;
+        let deadline = self.deadline()?;
         Some(Duration::from_millis(deadline.saturating_sub(self.now()).max(0) as u64))
     }
 

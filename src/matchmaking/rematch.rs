@@ -91,7 +91,7 @@ impl Rematches {
         Err(refusal)
     }
 
-    /// The opponent's record, or why they cannot play the match again. A block looks like another match.
+    /// The opponent's record, or why they cannot play the match again. Their block looks like another match.
     async fn resolve_opponent(
         &self,
         own: PlayerId,
@@ -103,11 +103,14 @@ impl Rematches {
             self.store.fair_play(own),
             self.store.fair_play(id)
         )?;
-        let is_blocked = ours.has_blocked(id) || theirs.has_blocked(own);
         Ok(match opponent.filter(Player::may_play) {
-            Some(opponent) if is_blocked || !is_ready(&opponent, after) => Err(moved_on()),
-            Some(opponent) if self.tracker.is_online(id).await? => Ok(opponent),
-            _ => Err(away()),
+            Some(opponent) if !is_ready(&opponent, after) => Err(moved_on()),
+            Some(_) if ours.has_blocked(id) => {
+                Err(Refusal::new(Code::OpponentBusy, "You have blocked this player."))
+            }
+            Some(_) if !self.tracker.is_online(id).await? => Err(away()),
+            Some(_) if theirs.has_blocked(own) => Err(moved_on()),
+            opponent => opponent.ok_or_else(away),
         })
     }
 }

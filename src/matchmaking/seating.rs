@@ -104,7 +104,7 @@ impl Seater {
         let pair =
             Pair { players: players.as_ref(), fair_play: fair_play.as_ref().map(|stored| &stored.record) };
         let is_from_queue = matches!(pairing[Seat::First].1, Right::Ticket(_));
-        if pair.is_blocked() || is_from_queue && pair.is_bot_and_person() {
+        if is_from_queue && (pair.is_blocked() || pair.is_bot_and_person()) {
             return Ok(Seated::Barred);
         }
 
@@ -113,6 +113,10 @@ impl Seater {
         if answers.0 != [Some(true); 2] {
             let absent = Seat::BOTH.into_iter().filter(|&seat| answers[seat] == Some(false));
             return Ok(Seated::Absent(absent.map(|seat| pairing[seat].0).collect()));
+        }
+        // Only now, or an inviter who is away would look busy to just those whom they have blocked.
+        if pair.is_blocked() {
+            return Ok(Seated::Barred);
         }
         let confirmed = Instant::now();
         failpoint::reach("pairing.confirmed");

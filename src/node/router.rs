@@ -53,6 +53,7 @@ impl MessageRouter {
                 drop(actix::spawn(self.ranked.clone().on_form(from, id, *tickets)))
             }
             NodeMessage::Forget { id, player } => self.matches.reader().on_forget(from, id, player),
+            NodeMessage::Ping { id } => self.messenger.send(from, NodeMessage::Reply { id, yes: true }),
             NodeMessage::Reply { id, yes } => self.messenger.on_reply(id, yes),
         }
     }

@@ -49,6 +49,9 @@ pub enum ServerMessage {
         #[schema(value_type = u8, maximum = 1)]
         seat: Seat,
         forfeit_in_ms: u64,
+        /// It only repeats a `nudged`, for a page of the first release.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        for_nudge: bool,
     },
     /// The result is stored, and both players are free to queue.
     Ended {

@@ -69,6 +69,7 @@ pub fn send_event(socket: &Socket, event: &EncodedEvent) -> Result<Progress, Gap
         (Event::Countdown(message), Some(cursor)) => {
             socket.set_cursor(Cursor { may_show_countdown: true, ..cursor });
             socket.outbox.push(event.text(|| (**message).clone()));
+            repeat_nudge_as_idle(socket, message);
         }
         (&Event::Ended { version, result }, Some(cursor)) if version == cursor.version => {
             return Ok(send_ending(socket, match_id, result));
@@ -76,6 +77,15 @@ pub fn send_event(socket: &Socket, event: &EncodedEvent) -> Result<Progress, Gap
         _ => return Err(Gap),
     }
     Ok(Progress::Ongoing)
+}
+
+/// The first release's page ignores `nudged`, but shows `idle`, and its player can answer with an action.
+fn repeat_nudge_as_idle(socket: &Socket, message: &ServerMessage) {
+    if let ServerMessage::Nudged { match_id, seat, forfeit_in_ms: Some(forfeit_in_ms) } = *message
+        && socket.is_browser.get()
+    {
+        socket.send(&ServerMessage::Idle { match_id, seat, forfeit_in_ms, for_nudge: true });
+    }
 }
 
 fn send_ending(socket: &Socket, match_id: MatchId, result: Outcome) -> Progress {
@@ -130,7 +140,9 @@ pub fn send_shared_state(
     let text = if seat.is_some() { encode() } else { spectator_text.get_or_init(encode).clone() };
     socket.outbox.push(Outgoing::Text(text));
     if let Some((seat, forfeit_in_ms)) = view.turn.zip(snapshot.nudge_countdown()) {
-        socket.send(&ServerMessage::Nudged { match_id, seat, forfeit_in_ms: Some(forfeit_in_ms) });
+        let nudged = ServerMessage::Nudged { match_id, seat, forfeit_in_ms: Some(forfeit_in_ms) };
+        socket.send(&nudged);
+        repeat_nudge_as_idle(socket, &nudged);
     }
     match (source, view.result) {
         (Source::Store, Some(result)) => return send_ending(socket, match_id, result),

@@ -45,8 +45,10 @@ impl Gateway {
         self: &Rc<Self>,
         credentials: Option<Credentials>,
         network: Network,
+        is_browser: bool,
     ) -> Result<Attached, Refusal> {
         let attached = Attached { gateway: self.clone(), socket: self.registry.add(credentials, network)? };
+        attached.socket.is_browser.set(is_browser);
         match attached.socket.player.and_then(|id| self.registry.player(id)) {
             Some(player) => {
                 self.sync.sync(&player, Cause::Arrival).await?;

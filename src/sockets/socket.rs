@@ -34,6 +34,8 @@ pub struct Socket {
     pub(super) token: Option<TokenHash>,
     pub(super) network: Network,
     pub outbox: Outbox,
+    /// It may be a page that was opened before the service had nudges.
+    pub(super) is_browser: Cell<bool>,
     /// False once it no longer speaks for its player, though its connection may still be open.
     pub(super) is_attached: Cell<bool>,
     /// Whether it has been sent `hello`, which must come first.
@@ -69,6 +71,7 @@ impl Socket {
             token,
             network,
             outbox,
+            is_browser: Cell::new(false),
             is_attached: Cell::new(true),
             is_greeted: Cell::new(player.is_none()),
             is_queued: Cell::new(false),

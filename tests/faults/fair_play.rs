@@ -68,6 +68,50 @@ async fn a_node_killed_during_a_nudge_gives_a_whole_countdown_and_the_match_ends
     answered.finish(node).await;
 }
 
+/// The host, who is with the match on node 0, nudges the guest, whose node gets `signal` just before the end.
+async fn gets_more_time(signal: Signal, answer_secs: u64) {
+    // No test outlasts this lease, so the node is not yet late at the end of the countdown.
+    let setup = setup(answer_secs, 600).set("cluster.lease_ms", 120_000).set("drain.spread_secs", 0);
+    let mut cluster = Cluster::with(2, setup).await;
+    let mut table = Table::open(&cluster, "t").await;
+    table.turn_to(table.guest).await;
+    let (id, host) = (table.id.clone(), table.host);
+    let left_ms = nudge(&mut table.seats[host], &id).await;
+    sleep(Duration::from_millis(left_ms - 1800)).await;
+    cluster.node_mut(1).signal(signal);
+    let next =
+        table.seats[host].until("news of the nudge", |m| m["type"] == "nudged" || m["type"] == "ended").await;
+    assert!(next["forfeit_in_ms"].is_u64(), "{next}");
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_nudged_player_whose_node_dies_or_drains_at_the_last_moment_gets_more_time() {
+    tokio::join!(gets_more_time(Signal::Kill, 3), gets_more_time(Signal::Term, 25));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_turns_age_outlasts_two_crashes_in_a_row() {
+    // Ages are stored every 5 s, which the second owner does not live to see.
+    let mut cluster = Cluster::with(1, setup(90, 600).set("match.nudge_after_secs", 20)).await;
+    let mut table = Table::open(&cluster, "t").await;
+    let mut monitor = Monitor::start(cluster.redis()).await;
+    for _ in 0..3 {
+        until("a save", async || {
+            monitor.take().await.iter().any(|command| command.arguments.contains(":turns"))
+        })
+        .await;
+    }
+    for dead in 0..2 {
+        cluster.kill(dead);
+        cluster.add(cluster.setup.clone()).await;
+        table.reconnect(1, cluster.node(dead + 1)).await;
+    }
+    let waiting = &table.seats[1].seen.last().unwrap()["waiting"];
+    assert!(waiting["walk_away_in_ms"].as_u64().unwrap() <= 592_000, "{waiting}");
+}
+
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn an_answer_outlasts_the_node_that_took_it() {

@@ -154,8 +154,19 @@ async fn a_block_ends_an_offer_and_refuses_a_rematch(store: Store) {
     for seat in [blocked, blocker] {
         game.seats[seat].about("rematch", &id);
         let refusal = game.seats[seat].refused("opponent_busy").await;
-        assert!(!refusal.to_string().contains("block"));
+        assert_eq!(refusal.to_string().contains("block"), seat == blocker);
     }
     let offers = game.seats[blocker].seen.iter().filter(|message| message["type"] == "rematch_offered");
     assert_eq!(offers.count(), 1);
+
+    // Once the blocker has gone, the answers are those that anybody would get.
+    let link = invite(&mut game.seats[blocker]).await;
+    let mut blocked = game.seats.into_iter().nth(blocked).unwrap();
+    until("the blocker to be away", async || {
+        blocked.about("rematch", &id);
+        blocked.expect("refused").await["code"] == "opponent_away"
+    })
+    .await;
+    accept(&blocked, &link);
+    blocked.refused("opponent_away").await;
 }

@@ -8,6 +8,7 @@ use crate::stores::Store;
 
 on_both_stores![
     a_bot_is_labelled_wherever_its_name_shows_and_meets_people_by_invitation,
+    a_bot_that_declares_itself_in_mid_match_is_labelled_in_it,
     a_bot_leaves_the_ladders_for_good,
     the_queue_pairs_bots_only_with_bots,
 ];
@@ -63,6 +64,16 @@ async fn a_bot_is_labelled_wherever_its_name_shows_and_meets_people_by_invitatio
     assert_labelled(&api.sign_in("robot", PASSWORD).await.expect(200));
     blocker.put("/api/v1/me/blocks/robot").await.expect(204);
     assert_labelled(&blocker.get("/api/v1/me/blocks").await.expect(200));
+}
+
+async fn a_bot_that_declares_itself_in_mid_match_is_labelled_in_it(store: Store) {
+    let cluster = store.start().await;
+    let robot = cluster.player("robot").await;
+    let mut game = cluster.meet(&robot, &cluster.player("ada").await).await;
+    declare_bot(cluster.node(1), &robot).await;
+    game.seats[0].flush().await;
+    game.seats[0].about("sync", &game.id);
+    assert_labelled(&game.seats[0].expect("state").await);
 }
 
 async fn a_bot_leaves_the_ladders_for_good(store: Store) {

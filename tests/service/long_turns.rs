@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use barricade_testkit::steps::{nudge, nudged, standing, walk_away};
-use barricade_testkit::{Cluster, Game, Setup, Value, json};
+use barricade_testkit::{Api, Cluster, Flow, Game, Proxy, Setup, Value, json};
 use futures_util::future::join_all;
 use tokio::time::{sleep, sleep_until};
 
@@ -15,6 +15,7 @@ on_both_stores![
     an_answer_or_an_action_ends_a_nudge,
     an_unanswered_nudge_forfeits_and_coming_back_does_not_answer_it,
     a_nudge_starts_again_if_nobody_can_be_reached,
+    an_answer_that_a_hung_proxy_held_until_after_the_end_counts,
     walking_away_is_uncounted_however_often_the_staller_answers,
     what_is_turned_off_is_refused,
     an_answer_against_the_end_of_the_countdown_ends_one_way_once,
@@ -132,6 +133,23 @@ async fn a_nudge_starts_again_if_nobody_can_be_reached(store: Store) {
     assert!(returned.elapsed() >= 4 * SECOND);
 }
 
+async fn an_answer_that_a_hung_proxy_held_until_after_the_end_counts(store: Store) {
+    let cluster = store.with(setup(1, 2, 900)).await;
+    let (proxy, mut sockets) = (Proxy::start(cluster.node(1).address).await, Vec::new());
+    for name in ["ada", "bob"] {
+        sockets.push(Api::new(proxy.address).bearer(&cluster.player(name).await.token).socket().await);
+    }
+    let mut game = Game::queue(sockets.remove(0), sockets.remove(0)).await;
+    let left_ms = nudge(&mut game.seats[1], &game.id).await;
+    proxy.set(Flow::Stalled);
+    game.seats[0].about("here", &game.id);
+    sleep(Duration::from_millis(left_ms + 500)).await;
+    proxy.set(Flow::Open);
+    let is_outcome =
+        |m: &Value| m["type"] == "ended" || m["type"] == "nudged" && m["forfeit_in_ms"].is_null();
+    assert_eq!(game.seats[1].until("an outcome", is_outcome).await["type"], "nudged");
+}
+
 async fn walking_away_is_uncounted_however_often_the_staller_answers(store: Store) {
     let cluster = store.with(setup(1, 90, 3)).await;
     let mut game = cluster.game("ada", "bob").await;
@@ -205,7 +223,8 @@ async fn an_answer_against_the_end_of_the_countdown_ends_one_way_once(store: Sto
         assert_eq!(result["reason"], if was_in_time { "resignation" } else { "abandonment" });
         was_in_time
     };
-    let offsets = [-2000, -20, -8, -4, -2, -1, 0, 1, 2, 4, 8, 3000];
+    // The node waits 300 ms for an answer that is on its way.
+    let offsets = [-2000, -2, 0, 2, 290, 298, 302, 306, 310, 315, 325, 3000];
     let outcomes = join_all(games(&cluster, offsets.len()).await.into_iter().zip(offsets).map(race)).await;
     assert!(outcomes.contains(&true) && outcomes.contains(&false), "{outcomes:?}");
 }

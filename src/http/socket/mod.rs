@@ -38,7 +38,7 @@ async fn upgrade(gateway: Service<Gateway>, request: HttpRequest) -> Result<Http
     if let Some((player, _)) = credentials {
         Costs::of(&request).admit_arrival(network, player).await?;
     }
-    let attached = gateway.attach(credentials, network).await?;
+    let attached = gateway.attach(credentials, network, caller::is_browser(&request)).await?;
 
     let key = request.headers().get(SEC_WEBSOCKET_KEY).map_or(&[][..], |key| key.as_bytes());
     let head = "HTTP/1.1 101 Switching Protocols\r\nconnection: upgrade\r\nupgrade: websocket\r\n";

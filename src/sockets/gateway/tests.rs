@@ -34,7 +34,7 @@ impl Fixture {
     }
 
     async fn connect(&self, credentials: Option<Credentials>) -> Attached {
-        let attached = self.sockets.gateway.attach(credentials, network(1)).await.unwrap();
+        let attached = self.sockets.gateway.attach(credentials, network(1), false).await.unwrap();
         assert_eq!(sent(&attached.socket), ["hello"]);
         attached
     }

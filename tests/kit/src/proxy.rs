@@ -41,7 +41,7 @@ pub enum Flow {
 }
 
 pub struct Proxy {
-    address: SocketAddr,
+    pub address: SocketAddr,
     shared: Arc<Shared>,
     acceptor: AbortHandle,
 }
