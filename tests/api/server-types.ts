@@ -666,7 +666,7 @@ export interface components {
       | (components["schemas"]["State"] & { type: "state" })
       | (components["schemas"]["Acted"] & { type: "acted" })
       | { forfeit_in_ms: number | null; match: string; seat: 0 | 1; type: "presence" }
-      | { forfeit_in_ms: number; match: string; seat: 0 | 1; type: "idle" }
+      | { for_nudge?: boolean; forfeit_in_ms: number; match: string; seat: 0 | 1; type: "idle" }
       | { match: string; result: components["schemas"]["Result"]; type: "ended" }
       | { expires_in_ms: number; invite: string; type: "invited" }
       | { type: "uninvited" }

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { startBalancer } from "./harness/balancer.js";
 import { buildOf, press, sees, visit } from "./harness/browser.js";
+import { afterLongTurn, connect, newMatch } from "./harness/players.js";
 import { ROOT, startHaproxy, startNode, startRedis, until } from "./harness/processes.js";
 
 const VISITS = 6;
@@ -62,6 +63,25 @@ test("beside a node of the first release, which serves only its own files, every
     await showsHome(page);
     await page.close();
   }
+});
+
+test("a tab of the first release that outlasts the upgrade shows a nudge as a countdown to move", async (t) => {
+  const shared = await startRedis();
+  const old = await startNode({ redis: shared, release: process.env.BARRICADE_FIRST_RELEASE });
+  const [balancer, [mover, waiter]] = [await startBalancer(old), await newMatch(old)];
+  const page = await visit(t, balancer, `/match/${mover.match.match}`, { account: mover, expected: /./ });
+  await sees(page, "Your turn");
+  const upgraded = await startNode({ redis: shared, settings: { "match.nudge_after_secs": 1 } });
+  balancer.point(upgraded);
+  const rival = await connect(upgraded, waiter);
+  await rival.next("state");
+  await old.drain();
+  // It is refused until the new node has seen the old one go.
+  await until("a nudge", async () => {
+    await afterLongTurn(rival, "nudge");
+    return rival.match.waiting.forfeit_in_ms !== null;
+  });
+  await sees(page, "Must move within");
 });
 
 test("a page whose script, style or engine failed says so, and recovers by itself", async (t) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { listed, myTurn, type } from "./harness/board.js";
-import { lacks, NETWORK_ERRORS, newTab, press, sees, visit } from "./harness/browser.js";
+import { answer, control, lacks, NETWORK_ERRORS, newTab, press, sees, visit } from "./harness/browser.js";
 import { newMatch, online } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
@@ -109,5 +109,25 @@ test("a tab that the server does not answer takes another tab's word for the mat
     await practise(page, actions);
     await press(page, "Hint");
     await sees(page, words);
+  }
+});
+
+test("going offline, or signing out, does not bring a hint in the live match", async (t) => {
+  const [me] = await liveMatch();
+  const options = { account: me, expected: NETWORK_ERRORS, serviceWorkers: "allow" };
+  const page = await visit(t, node, `/match/${me.match.match}`, options);
+  await listed(page, LIVE);
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  for (const isOffline of [true, false]) {
+    await page.context().setOffline(isOffline);
+    if (!isOffline) {
+      await page.goto("/account");
+      await press(page, "Sign out");
+      await answer(page, "Sign out");
+      await control(page, "Sign in").waitFor();
+    }
+    await practise(page, LIVE);
+    await press(page, "Hint");
+    await sees(page, NO_HINT);
   }
 });

@@ -148,6 +148,7 @@ export class LiveMatch {
         this.awayUntil[message.seat] = deadline(message.forfeit_in_ms);
         break;
       case "idle":
+        if (message.for_nudge) break;
         this.idleUntil = deadline(message.forfeit_in_ms);
         break;
       case "ended":

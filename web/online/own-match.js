@@ -98,12 +98,12 @@ export function forfeitWarning() {
 messages.on((message) => {
   if (message.type === "state" && message.seat !== null && !message.result) followOwnMatch(message, message.seat);
   ownMatch?.handleMessage(message);
-  if (!session.match && ["hello", "state", "ended"].includes(message.type)) deviceStorage.set(SHARED_MATCH_KEY, null);
+  const isFree = session.player && !session.match;
+  if (isFree && ["hello", "state", "ended"].includes(message.type)) deviceStorage.set(SHARED_MATCH_KEY, null);
 });
 
 accountChanged.on(() => {
   ownMatch?.stop();
   ownMatch = null;
-  deviceStorage.set(SHARED_MATCH_KEY, null);
   ownMatchChanged.emit();
 });

@@ -23,9 +23,9 @@ function liveLines() {
   if (!session.isLoaded && !session.isUnknown) return "checking";
   const lines = ownMatch?.match.match === session.match ? [ownMatch.match.actions, ownMatch.actions] : [];
   if (session.match && !lines.length) return "checking";
-  // A tab that the server does not answer may be behind one that it does.
+  // Neither going offline nor signing out ends a match, and another tab may know more than this one.
   const shared = sharedMatch();
-  const isCutOff = session.connection !== "open" && (session.player || session.isUnknown) && navigator.onLine;
+  const isCutOff = session.connection !== "open" || !session.player;
   if (shared && isCutOff && Date.now() - shared.at < SHARED_MATCH_MS) lines.push(shared.actions);
   return lines;
 }
@@ -62,5 +62,4 @@ export function withheldIn(actions) {
 }
 
 for (const emitter of [sessionChanged, ownMatchChanged]) emitter.on(update);
-for (const event of ["online", "offline"]) addEventListener(event, update);
 onDeviceChange(SHARED_MATCH_KEY, update);
