@@ -96,6 +96,12 @@ async fn a_turns_age_outlasts_two_crashes_in_a_row() {
     // Ages are stored every 5 s, which the second owner does not live to see.
     let mut cluster = Cluster::with(1, setup(90, 600).set("match.nudge_after_secs", 20)).await;
     let mut table = Table::open(&cluster, "t").await;
+    // A draining node keeps its sockets and adopts nothing, so no seat is ever away.
+    cluster.add(cluster.setup.clone().set("drain.delay_secs", 600)).await;
+    for seat in [0, 1] {
+        table.reconnect(seat, cluster.node(1)).await;
+    }
+    cluster.node_mut(1).signal(Signal::Term);
     let mut monitor = Monitor::start(cluster.redis()).await;
     for _ in 0..3 {
         until("a save", async || {
@@ -103,10 +109,10 @@ async fn a_turns_age_outlasts_two_crashes_in_a_row() {
         })
         .await;
     }
-    for dead in 0..2 {
+    for dead in [0, 2] {
         cluster.kill(dead);
         cluster.add(cluster.setup.clone()).await;
-        table.reconnect(1, cluster.node(dead + 1)).await;
+        table.seats[1].expect("state").await;
     }
     let waiting = &table.seats[1].seen.last().unwrap()["waiting"];
     assert!(waiting["walk_away_in_ms"].as_u64().unwrap() <= 592_000, "{waiting}");
