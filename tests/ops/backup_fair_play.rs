@@ -1,7 +1,7 @@
 //! What fair play stores comes through a backup.
 
 use barricade_testkit::steps::{declare_bot, sign_in, sign_up, strikes, walk_away};
-use barricade_testkit::{Cluster, Setup, Value, json};
+use barricade_testkit::{Cluster, Deployment, Setup, Topology, Value, json};
 use tempfile::TempDir;
 
 use crate::archive::{Place, run};
@@ -13,7 +13,9 @@ fn rules(setup: Setup) -> Setup {
 #[tokio::test]
 #[ignore = "needs redis-server"]
 async fn strikes_blocks_reports_bots_and_the_pair_limit_arrive() {
-    let (from, to) = (Place::folder(), Place::redis().await);
+    // Redis Cluster also shows that each write keeps to one hash slot.
+    let (from, deployment) = (Place::folder(), Deployment::start(Topology::Sharded).await);
+    let to = deployment.serving(rules(Setup::default()));
     let mut old = Cluster::join(1, rules(from.setup())).await;
     let node = old.node(0);
     let [ada, bob, robot] =
@@ -49,9 +51,11 @@ async fn strikes_blocks_reports_bots_and_the_pair_limit_arrive() {
     let file = folder.path().join("backup.jsonl");
     run(from.command("export", &file), "").await.succeeded();
     assert!(std::fs::read_to_string(&file).unwrap().contains(&report["text"].to_string()));
-    run(to.command("import", &file), "").await.succeeded();
+    let mut import = to.subcommand("import");
+    import.arg(&file);
+    run(import, "").await.succeeded();
 
-    let new = Cluster::join(1, rules(to.setup())).await;
+    let new = Cluster::join(1, to).await;
     assert_eq!(shown(&new).await, before);
     let [ada, bob] = [sign_in(new.node(0), "ada").await, sign_in(new.node(0), "bob").await];
     new.node(0)
@@ -60,5 +64,8 @@ async fn strikes_blocks_reports_bots_and_the_pair_limit_arrive() {
         .post("/api/v1/reports", report)
         .await
         .expect_failure(409, "already_reported");
+    let api = new.node(0).api().bearer(&bob.token);
+    api.post("/api/v1/reports", json!({"player": "robot", "reason": "name"})).await.expect(201);
+    api.put("/api/v1/me/blocks/robot").await.expect(204);
     assert_eq!(new.meet(&ada, &bob).await.start["friendly_because"], "pair_limit");
 }
