@@ -74,7 +74,8 @@ while len(finished) < MATCHES:
                 game = call(f"matches/{match}") if match else None
                 if game and (result := game["result"]):
                     outcome = "won" if result["winner"] == seat else "lost"
-                    print(match, outcome, "by", result["reason"] + (" (uncounted)" if result.get("uncounted") else ""))
+                    remark = " (uncounted)" if result.get("uncounted") else ""
+                    print(match, outcome, "by", result["reason"] + remark)
                     finished.add(game["match"])
                     match, answered = None, None
                 elif game and game["turn"] == seat and game["version"] != answered:
