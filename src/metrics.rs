@@ -12,6 +12,8 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 /// From a round trip on loopback to the deadline of a command.
 const LATENCY: &[f64] =
     &[0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5];
+/// From an answer out of memory to a password that waits for its hash.
+const REQUEST: &[f64] = &[0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0];
 /// From one wave of pairing to five minutes.
 const WAIT: &[f64] = &[0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0];
 /// Fine within the first window, coarse beyond it.
@@ -26,6 +28,7 @@ pub struct Metrics {
     pub sockets_limit: IntGauge,
     pub refusals: IntCounterVec,
     limits_hit: IntCounterVec,
+    pub(crate) socket_closes: IntCounterVec,
 
     pub matches_active: IntGauge,
     pub matches_ownerless: IntGauge,
@@ -47,6 +50,15 @@ pub struct Metrics {
     pub pairing_gap: Histogram,
 
     fair_play: IntCounterVec,
+
+    pub(crate) http_requests: IntCounterVec,
+    pub(crate) http_seconds: HistogramVec,
+    pub(crate) sign_ups: IntCounter,
+    pub(crate) sign_ins: IntCounterVec,
+    pub(crate) players_active: IntGaugeVec,
+    pub(crate) reports_open: IntGauge,
+    pub(crate) undos_pending: IntGauge,
+    pub(crate) matches_paused: IntGauge,
 
     pub store_up: IntGauge,
     pub(crate) store_lost: IntGauge,
@@ -89,6 +101,7 @@ impl Metrics {
             sockets_limit: gauge("sockets_limit", "Sockets that the node will hold."),
             refusals: counters("refusals_total", "Refusals sent on sockets.", "code"),
             limits_hit: counters("limits_hit_total", "Times that a client met a limit.", "limit"),
+            socket_closes: counters("socket_closes_total", "WebSockets that ended.", "cause"),
             matches_active: gauge("matches_active", "Live matches that the node owns."),
             matches_ownerless: gauge("matches_ownerless", "Matches of dead nodes, as the leader last found."),
             results_unsettled: gauge("results_unsettled", "Stored results not yet applied to both players."),
@@ -107,6 +120,30 @@ impl Metrics {
             queue_wait: histogram("queue_wait_seconds", "How long seated players had waited.", WAIT),
             pairing_gap: histogram("pairing_gap_elo", "The rating gap of ranked matches.", GAP),
             fair_play: counters("fair_play_total", "Times that a rule of fair play was used.", "event"),
+            http_requests: add(
+                r,
+                IntCounterVec::new(
+                    opts("http_requests_total", "HTTP requests answered."),
+                    &["route", "method", "status"],
+                ),
+            ),
+            http_seconds: add(
+                r,
+                HistogramVec::new(
+                    spread("http_seconds", "From an HTTP request to its answer.", REQUEST),
+                    &["route"],
+                ),
+            ),
+            sign_ups: counter("sign_ups_total", "Accounts made by signing up."),
+            sign_ins: counters("sign_ins_total", "Tries to sign in, of players and staff.", "outcome"),
+            players_active: gauges(
+                "players_active",
+                "Players who had a socket; one node reports.",
+                &["window"],
+            ),
+            reports_open: gauge("reports_open", "Reports that wait for a moderator; one node reports."),
+            undos_pending: gauge("undos_pending", "Voids and refunds that are under way; one node reports."),
+            matches_paused: gauge("matches_paused", "1 while the operators have paused new matches."),
             store_up: gauge("store_up", "1 if the node's last lease renewal worked."),
             store_lost: gauge("store_lost", "1 while the node finds that the store has lost its data."),
             store_seconds: add(

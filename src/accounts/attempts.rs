@@ -2,16 +2,22 @@
 //!
 //! Guesses are never counted by name alone, or a stranger could lock its owner out.
 
-use std::{rc::Rc, time::Duration};
+use std::{
+    cell::RefCell,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
 use subtle::ConstantTimeEq;
 
 use super::{Network, tokens::device_proof};
 use crate::{
     cluster::Clock,
+    incidents::Incident,
     metrics::Limit,
-    model::Player,
+    model::{Millis, Player, PlayerId},
     protocol::{Code, Refusal},
+    recent::Recent,
     settings::LiveLimits,
     store::Store,
 };
@@ -26,11 +32,12 @@ pub struct Source {
 }
 
 /// Rounded up, so that whoever waits that long is let in.
-fn in_words(wait_ms: u64) -> String {
+pub(super) fn in_words(wait_ms: u64) -> String {
     let (count, unit) = match wait_ms.div_ceil(1000).max(1) {
         secs @ ..60 => (secs, "second"),
         secs @ ..7200 => (secs.div_ceil(60), "minute"),
-        secs => (secs.div_ceil(3600), "hour"),
+        secs @ ..=172_800 => (secs.div_ceil(3600), "hour"),
+        secs => (secs.div_ceil(86_400), "day"),
     };
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
@@ -44,11 +51,24 @@ pub struct AttemptLimits {
     store: Store,
     clock: Rc<Clock>,
     limits: LiveLimits,
+    /// The lock-outs that were logged lately, so that one does not get a line for each try.
+    logged: RefCell<Recent<(Network, Option<PlayerId>, Millis), ()>>,
 }
 
 impl AttemptLimits {
     pub(super) fn new(store: Store, clock: Rc<Clock>, limits: LiveLimits) -> Self {
-        Self { store, clock, limits }
+        Self { store, clock, limits, logged: RefCell::default() }
+    }
+
+    fn log_lock_out(&self, cause: &str, from: Network, player: Option<PlayerId>, until: Millis) {
+        let (mut logged, key, now) = (self.logged.borrow_mut(), (from, player, until), Instant::now());
+        if logged.get(key, now).is_none()
+            && let Some(event) = Incident::LockOut.admit()
+        {
+            logged.insert(key, (), now);
+            let player = player.map(tracing::field::display);
+            tracing::warn!(event, cause, player, %from, until, "locked an address out");
+        }
     }
 
     pub async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
@@ -59,11 +79,14 @@ impl AttemptLimits {
         let (subject, now) = (format!("sign-up {network}"), self.clock.now());
         match self.store.count_attempt(&subject, limits.sign_ups_per_ip, HOUR_MS, now).await? {
             None => Ok(()),
-            Some(full) => Err(locked_out(
-                Limit::SignUpsPerIp,
-                "Too many accounts were made from your address.",
-                full.until - now,
-            )),
+            Some(full) => {
+                self.log_lock_out("sign_ups", network, None, full.until);
+                Err(locked_out(
+                    Limit::SignUpsPerIp,
+                    "Too many accounts were made from your address.",
+                    full.until - now,
+                ))
+            }
         }
     }
 
@@ -98,6 +121,7 @@ impl AttemptLimits {
                     let message = "Too many sign-ins at once. Try again in a moment.";
                     Refusal::limited(Limit::FailedSignIns, message, Duration::from_secs(1))
                 } else {
+                    self.log_lock_out("wrong_passwords", source.network, player.map(|it| it.id), full.until);
                     locked_out(Limit::FailedSignIns, "Too many wrong passwords.", full.until - now)
                 });
                 break;

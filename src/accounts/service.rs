@@ -9,15 +9,16 @@ use super::{
     attempts::AttemptLimits,
     name_filter::NameFilter,
     passwords::{self, Passwords},
+    sign_in,
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
     failpoint,
-    metrics::FairPlayEvent,
-    model::{Name, Player, PlayerId, rating},
+    metrics::{FairPlayEvent, METRICS},
+    model::{Moderation, Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
     settings::{LiveLimits, Settings},
-    store::{Durability, Result, Store, StoreError, TokenHash},
+    store::{Durability, PlayerRecords, Result, Store, StoreError, TokenHash},
 };
 
 pub struct Accounts {
@@ -36,7 +37,7 @@ pub struct SignedIn {
     pub player: Player,
 }
 
-fn name_taken() -> Refusal {
+pub(crate) fn name_taken() -> Refusal {
     Refusal::new(Code::NameTaken, "That name, or one that looks like it, is taken.")
 }
 
@@ -49,7 +50,7 @@ fn has_same_credentials(now: &Player, then: &Player) -> bool {
     (&now.password, now.token_generation) == (&then.password, then.token_generation)
 }
 
-fn parse_name(text: &str) -> Result<Name, Refusal> {
+pub(crate) fn parse_name(text: &str) -> Result<Name, Refusal> {
     text.parse::<Name>().map_err(|error| Refusal::new(Code::InvalidName, error.to_string()))
 }
 
@@ -61,6 +62,7 @@ impl Accounts {
         limits: &LiveLimits,
     ) -> std::io::Result<Rc<Self>> {
         let rules = &settings.fair_play;
+        sign_in::publish_outcomes();
         Ok(Rc::new(Self {
             store: cluster.store.clone(),
             clock: cluster.clock.clone(),
@@ -99,6 +101,11 @@ impl Accounts {
         self.store.player_named(&name).await?.ok_or_else(Refusal::no_such_player)
     }
 
+    /// As [`Accounts::find`], for a public page, which a banned player has left.
+    pub(crate) async fn find_shown(&self, name: &str) -> Result<Player, Refusal> {
+        Some(self.find(name).await?).filter(Player::may_play).ok_or_else(Refusal::no_such_player)
+    }
+
     pub async fn sign_up(&self, name: &str, password: &str, from: Network) -> Result<SignedIn, Refusal> {
         let name = parse_name(name)?;
         passwords::check(password)?;
@@ -108,7 +115,8 @@ impl Accounts {
         self.attempts.count_sign_up(from).await?;
         self.check_name(name.clone()).await?;
         let hash = self.passwords.hash(password, Some(from)).await?;
-        self.create(Player::new(name, Some(hash), rating::START, self.clock.now())).await
+        let created = self.create(Player::new(name, Some(hash), rating::START, self.clock.now())).await;
+        created.inspect(|_| METRICS.sign_ups.inc())
     }
 
     /// It can take milliseconds, so it comes after the limit on sign-ups, and runs off the event loop.
@@ -124,10 +132,14 @@ impl Accounts {
 
     /// An account that only its token opens, for load tests. An operator may give it any name.
     pub async fn create_without_password(&self, name: &str, rating: u32) -> Result<SignedIn, Refusal> {
-        self.create(Player::new(parse_name(name)?, None, rating, self.clock.now())).await
+        self.create(self.draft_without_password(parse_name(name)?, rating)).await
     }
 
-    async fn create(&self, player: Player) -> Result<SignedIn, Refusal> {
+    pub(crate) fn draft_without_password(&self, name: Name, rating: u32) -> Player {
+        Player::new(name, None, rating, self.clock.now())
+    }
+
+    pub(crate) async fn create(&self, player: Player) -> Result<SignedIn, Refusal> {
         if !self.store.create_player(&player).await? {
             return Err(name_taken());
         }
@@ -135,16 +147,44 @@ impl Accounts {
     }
 
     pub async fn sign_in(&self, name: &str, password: &str, source: &Source) -> Result<SignedIn, Refusal> {
+        let player = self.verify(name, password, source).await?;
+        Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
+    }
+
+    /// The player whose name and password these are, unless they are banned.
+    pub(crate) async fn verify(
+        &self,
+        name: &str,
+        password: &str,
+        source: &Source,
+    ) -> Result<Player, Refusal> {
+        let outcome = self.find_by_password(name, password, source).await;
+        sign_in::count(outcome.as_ref().err());
+        outcome
+    }
+
+    async fn find_by_password(&self, name: &str, password: &str, source: &Source) -> Result<Player, Refusal> {
         let name = name.parse::<Name>().ok();
-        let player = match &name {
-            Some(name) => self.store.player_named(name).await?,
+        let folded = name.as_ref().map(Name::folded).unwrap_or_default();
+        let is_given = |name: &Name| name.folded() == folded;
+        let mut player = match &name {
+            Some(name) => self.store.name_holder(name).await?,
             None => None,
         };
-        let folded = name.map(|name| name.folded()).unwrap_or_default();
+        // Somebody who was renamed while away knows only the old name.
+        let new_name = player.as_ref().and_then(|player| player.name.clone()).filter(|own| !is_given(own));
+        if let Some(holder) = player.as_ref().filter(|_| new_name.is_some())
+            && !self.store.moderation(holder.id).await?.former_names.iter().any(is_given)
+        {
+            player = None;
+        }
         self.check_password(&folded, player.as_ref(), password, source).await?;
-        let banned = || Refusal::new(Code::Banned, "This account is banned.");
-        let player = player.filter(Player::may_play).ok_or_else(banned)?;
-        Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
+        let player = player.ok_or_else(credentials_changed)?;
+        if player.banned {
+            let ban = self.store.moderation(player.id).await?.ban.unwrap_or_default();
+            return Err(sign_in::banned(&ban, self.clock.now()));
+        }
+        new_name.map_or(Ok(player), |name| Err(sign_in::renamed(&name)))
     }
 
     /// For changes that a stolen token alone must not make.
@@ -230,17 +270,11 @@ impl Accounts {
 
     /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
     pub async fn set_banned(&self, id: PlayerId, banned: bool) -> Result<(), Refusal> {
-        let change = |player: &mut Player| {
-            if player.banned != banned {
-                player.banned = banned;
-                player.token_generation += u32::from(banned);
-                player.revision += 1;
-            }
-        };
+        let change = |player: &mut Player| player.set_banned(banned);
         self.revoke(id, async { Ok(self.store.rank(&self.update(id, change).await?).await?) }).await
     }
 
-    /// Erases the name, the password, and the blocks and strikes. The id stays, for the matches that it played.
+    /// Erases the names, password, networks, blocks, strikes, sanctions and role. The id stays, for the matches that it played.
     pub async fn delete(&self, player: &Player) -> Result<(), Refusal> {
         self.erase(player, |_| true).await
     }
@@ -263,17 +297,30 @@ impl Accounts {
                 return Err(credentials_changed());
             }
             self.store.rank(&erased).await?;
-            self.store.update_fair_play(player.id, |record| *record = record.erased()).await?;
-            if let Some(name) = &player.name {
-                self.store.release_name(name, player.id).await?;
-            }
-            Ok(())
+            Ok(self.erase_traces(player).await?)
         };
         self.revoke(player.id, erasing).await
     }
 
+    /// What is stored beside the record of an account that has lost its name.
+    async fn erase_traces(&self, Player { id, name, .. }: &Player) -> Result<()> {
+        let moderation = self.store.moderation(*id).await?;
+        let erase = |records: &mut PlayerRecords| {
+            (records.fair_play, records.moderation) = (records.fair_play.erased(), Moderation::default());
+        };
+        self.store.update_records(*id, erase).await?;
+        self.store.erase_sightings(*id).await?;
+        for name in name.iter().chain(&moderation.former_names) {
+            self.store.release_name(name, *id).await?;
+        }
+        if let Some(ban) = &moderation.ban {
+            self.store.unlist_ban(*id, ban).await?;
+        }
+        Ok(())
+    }
+
     /// Makes a change that ends tokens. Their sockets close even if the store or this node fails half way.
-    async fn revoke<T, E: From<StoreError>>(
+    pub(crate) async fn revoke<T, E: From<StoreError>>(
         &self,
         player: PlayerId,
         change: impl Future<Output = Result<T, E>>,

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     cluster::Clock,
-    model::{Player, PlayerId},
+    model::{Ban, Player, PlayerId},
     store::{Result, Session, Store, TokenHash},
 };
 
@@ -16,6 +16,10 @@ const TOKEN_BYTES: usize = 32;
 /// Whether a node could have issued it. Proxies add tokens of their own to a request.
 pub fn looks_like_token(text: &str) -> bool {
     BASE64URL_NOPAD.decode(text.as_bytes()).is_ok_and(|bytes| bytes.len() == TOKEN_BYTES)
+}
+
+pub fn new_token() -> String {
+    BASE64URL_NOPAD.encode(&rand::random::<[u8; TOKEN_BYTES]>())
 }
 
 pub fn hash_token(token: &str) -> TokenHash {
@@ -52,7 +56,7 @@ impl Tokens {
     }
 
     pub(super) async fn issue(&self, player: &Player) -> Result<String> {
-        let token = BASE64URL_NOPAD.encode(&rand::random::<[u8; TOKEN_BYTES]>());
+        let token = new_token();
         self.put(hash_token(&token), None, player).await?;
         Ok(token)
     }
@@ -77,6 +81,14 @@ impl Tokens {
 
     pub(crate) async fn lately_revoked(&self) -> Result<Vec<PlayerId>> {
         self.store.revocations(self.clock.now()).await
+    }
+
+    /// The ban that ended this token, while it lasts.
+    pub(crate) async fn ban_behind(&self, token: TokenHash) -> Result<Option<Ban>> {
+        let Some(session) = self.store.session(token).await? else { return Ok(None) };
+        let records = self.store.records(session.player).await?;
+        let records = records.filter(|it| it.player.token_generation == session.generation.wrapping_add(1));
+        Ok(records.and_then(|records| records.moderation.ban_of(&records.player)))
     }
 
     /// The token's player, unless it has ended. Using a token also extends its life.

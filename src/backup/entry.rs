@@ -5,11 +5,12 @@ use std::fmt;
 
 use anyhow::{Context, ensure};
 use barricade_engine::{Action, BySeat, Seat};
+use data_encoding::{BASE64, DecodeError};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Activity, Entrant, FairPlay, Finished, FriendlyBecause, MatchId, MatchRecord, Millis, Name, Outcome,
-    Player, PlayerId, Report, Setup, Status,
+    Activity, AuditEntry, ClosedReport, Entrant, FairPlay, Finished, FriendlyBecause, MatchId, MatchRecord,
+    Millis, Moderation, Name, Outcome, Player, PlayerId, Report, ScoreChange, Setup, Status, UndoJob, Voided,
 };
 
 /// The version of the file format that this release writes.
@@ -19,9 +20,9 @@ pub const VERSION: u32 = 1;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Entry {
     Backup(Header),
-    Player(Account),
+    Player(Box<Account>),
     Match(Game),
-    End(Counts),
+    End(Ending),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,19 +46,33 @@ pub struct Account {
     trophies: u32,
     wins: u32,
     losses: u32,
-    /// The first release passes over this and the next.
-    #[serde(default, skip_serializing_if = "is_default")]
-    fair_play: FairPlay,
-    /// The open reports on this player.
-    #[serde(default, skip_serializing_if = "is_default")]
-    reports: Vec<Report>,
+    #[serde(flatten)]
+    notes: PlayerNotes,
 }
 
-/// A player with what is stored beside their record.
+/// What is stored beside a player's record. The first release passes over it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlayerNotes {
+    #[serde(skip_serializing_if = "is_default")]
+    pub fair_play: FairPlay,
+    /// The open reports on this player.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reports: Vec<Report>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub closed_reports: Vec<ClosedReport>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub moderation: Moderation,
+    /// The voided matches that are out of the scores above.
+    #[serde(skip_serializing_if = "is_default")]
+    pub taken_back: Vec<(MatchId, ScoreChange)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub audit: Vec<AuditEntry>,
+}
+
 pub struct WholePlayer {
     pub player: Player,
-    pub fair_play: FairPlay,
-    pub reports: Vec<Report>,
+    pub notes: PlayerNotes,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -73,8 +88,57 @@ pub struct Game {
     players: BySeat<Entrant>,
     actions: Vec<Action>,
     result: Outcome,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(flatten)]
+    notes: MatchNotes,
+}
+
+/// As [`PlayerNotes`], for a match.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MatchNotes {
+    #[serde(skip_serializing_if = "is_default")]
     pub friendly_because: Option<FriendlyBecause>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub voided: Option<Voided>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub timeline: Option<Base64>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Base64(pub Vec<u8>);
+
+impl From<Base64> for String {
+    fn from(Base64(bytes): Base64) -> Self {
+        BASE64.encode(&bytes)
+    }
+}
+
+impl TryFrom<String> for Base64 {
+    type Error = DecodeError;
+
+    fn try_from(text: String) -> Result<Self, DecodeError> {
+        BASE64.decode(text.as_bytes()).map(Self)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Ending {
+    #[serde(flatten)]
+    pub counts: Counts,
+    #[serde(flatten)]
+    pub notes: ServiceNotes,
+}
+
+/// As [`PlayerNotes`], for what belongs to no player and no match.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ServiceNotes {
+    #[serde(skip_serializing_if = "is_default")]
+    pub audit: Vec<AuditEntry>,
+    /// Those that were under way.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undos: Vec<UndoJob>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -100,39 +164,16 @@ impl fmt::Display for Counts {
 }
 
 impl From<WholePlayer> for Account {
-    fn from(WholePlayer { player, fair_play, reports }: WholePlayer) -> Self {
+    fn from(WholePlayer { player, notes }: WholePlayer) -> Self {
         let Player { id, name, password, created_at, banned, rating, trophies, wins, losses, .. } = player;
-        Self {
-            id,
-            name,
-            password_hash: password,
-            created_at,
-            banned,
-            rating,
-            trophies,
-            wins,
-            losses,
-            fair_play,
-            reports,
-        }
+        Self { id, name, password_hash: password, created_at, banned, rating, trophies, wins, losses, notes }
     }
 }
 
 impl Account {
     pub fn into_player(self) -> anyhow::Result<WholePlayer> {
-        let Self {
-            id,
-            name,
-            password_hash,
-            created_at,
-            banned,
-            rating,
-            trophies,
-            wins,
-            losses,
-            fair_play,
-            reports,
-        } = self;
+        let Self { id, name, password_hash, created_at, banned, rating, trophies, wins, losses, notes } =
+            self;
         let player = Player {
             id,
             name: name.map(|name| name.as_str().parse()).transpose()?,
@@ -149,20 +190,21 @@ impl Account {
             last: None,
             invite: None,
         };
-        Ok(WholePlayer { player, fair_play, reports })
+        Ok(WholePlayer { player, notes })
     }
 }
 
 impl Game {
     /// `None` unless the match is finished.
-    pub fn of(record: MatchRecord, friendly_because: Option<FriendlyBecause>) -> Option<Self> {
+    pub fn of(record: MatchRecord, notes: MatchNotes) -> Option<Self> {
         let Finished { outcome: result, ended_at } = record.finished()?;
         let MatchRecord { id, setup: Setup { ranked, started_at, entrants: players }, actions, .. } = record;
-        Some(Self { id, ranked, started_at, ended_at, players, actions, result, friendly_because })
+        Some(Self { id, ranked, started_at, ended_at, players, actions, result, notes })
     }
 
-    pub fn into_record(self) -> anyhow::Result<MatchRecord> {
-        let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome, .. } = self;
+    pub fn into_record(self) -> anyhow::Result<(MatchRecord, MatchNotes)> {
+        let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome, notes } =
+            self;
         ensure!(entrants[Seat::First].id != entrants[Seat::Second].id, "one player has both seats");
         ensure!(
             outcome.uncounted.is_none() || outcome.may_be_uncounted(),
@@ -171,6 +213,6 @@ impl Game {
         let (setup, status) = (Setup { ranked, started_at, entrants }, Finished { outcome, ended_at });
         let record = MatchRecord { id, setup, actions, status: Status::Finished(status) };
         record.position().context("the match holds an illegal action")?;
-        Ok(record)
+        Ok((record, notes))
     }
 }

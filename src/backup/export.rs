@@ -8,11 +8,14 @@ use futures_util::future::try_join_all;
 use tokio::{fs, io::AsyncWrite};
 
 use super::{
+    audit::AuditByPlayer,
     connection::{BATCH, check_no_loss, connect},
-    entry::{Counts, Entry, Game, Header, VERSION, WholePlayer},
+    entry::{
+        Base64, Counts, Entry, Game, Header, MatchNotes, PlayerNotes, ServiceNotes, VERSION, WholePlayer,
+    },
     lines::{Reader, Writer},
     progress::Progress,
-    snapshot::Snapshot,
+    snapshot::{Snapshot, Standing},
     stdio::{is_standard, name_of},
 };
 use crate::{
@@ -98,14 +101,16 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
     let mut writer = Writer::start(output, Header { version: VERSION, id, taken_at, players }).await?;
     let (snapshot, progress) = (Snapshot::new(store, taken_at), Progress::new("Exporting", players));
     let interruptions = store.backend().interruptions();
+    let (undos, mut audit) = (store.undo_jobs().await?, AuditByPlayer::read(store).await?);
 
     let mut ids = store.player_ids(None, PLAYERS_AT_ONCE).await?;
     while let Some(&last) = ids.last() {
         let mut matches = Vec::new();
         let page = try_join_all(ids.iter().map(|&id| read_player(store, &snapshot, id))).await?;
-        for (whole, history) in page.into_iter().flatten() {
+        for (mut whole, history) in page.into_iter().flatten() {
             matches.extend(history.into_iter().map(|id| (whole.player.id, id)));
-            writer.write(Entry::Player(whole.into())).await?;
+            whole.notes.audit = audit.take(whole.player.id);
+            writer.write(Entry::Player(Box::new(whole.into()))).await?;
         }
         for batch in matches.chunks(BATCH) {
             let games = try_join_all(batch.iter().map(|&(player, id)| read_game(store, player, id))).await?;
@@ -120,7 +125,7 @@ async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts>
     ensure!(store.backend().interruptions() == interruptions, "the store was interrupted; export again");
     // Accounts are only ever added.
     ensure!(store.player_count().await? >= players, "the store lost its data during the export");
-    writer.finish().await
+    writer.finish(ServiceNotes { audit: audit.rest(), undos }).await
 }
 
 async fn read_player(
@@ -128,9 +133,18 @@ async fn read_player(
     snapshot: &Snapshot<'_>,
     id: PlayerId,
 ) -> Result<Option<(WholePlayer, Vec<MatchId>)>> {
-    let (found, fair_play, reports) =
-        tokio::try_join!(snapshot.player(id), store.fair_play(id), store.reports_on(id))?;
-    Ok(found.map(|(player, history)| (WholePlayer { player, fair_play, reports }, history)))
+    let (found, fair_play, moderation, reports, closed_reports) = tokio::try_join!(
+        snapshot.player(id),
+        store.fair_play(id),
+        store.moderation(id),
+        store.reports_on(id),
+        store.closed_reports(id)
+    )?;
+    Ok(found.map(|Standing { player, matches, taken_back }| {
+        let notes =
+            PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit: Vec::new() };
+        (WholePlayer { player, notes }, matches)
+    }))
 }
 
 /// A match is in both players' histories, so it is given only for seat 0. Its record is missing if retention
@@ -139,5 +153,6 @@ async fn read_game(store: &Store, player: PlayerId, id: MatchId) -> Result<Optio
     let record = store.record(id).await?.filter(|record| record.setup.seat_of(player) == Some(Seat::First));
     let Some(record) = record else { return Ok(None) };
     let friendly_because = if record.setup.ranked { None } else { store.friendly_because(id).await? };
-    Ok(Game::of(record, friendly_because))
+    let (voided, timeline) = tokio::try_join!(store.voided(id), store.timeline_bytes(id))?;
+    Ok(Game::of(record, MatchNotes { friendly_because, voided, timeline: timeline.map(Base64) }))
 }

@@ -11,15 +11,15 @@ use tokio::{fs::File, io::AsyncRead};
 
 use super::{
     connection::{BATCH, connect},
-    entry::{Counts, WholePlayer},
-    lines::{Item, Reader},
+    entry::Counts,
+    lines::Reader,
     progress::Progress,
+    restore::Restorer,
     stdio::{is_standard, name_of},
 };
 use crate::{
-    model::FairPlay,
     settings,
-    store::{Format, HistoryCursor, Lease, Origin, Store},
+    store::{Format, Lease, Origin, Store},
 };
 
 /// Marks a store that is being emptied. It is no backup's id, so only a new start gets past it.
@@ -65,15 +65,16 @@ async fn fill(settings: settings::Store, input: impl AsyncRead + Unpin, replaces
 
     let progress = Progress::new("Importing", header.players);
     let copied = async {
-        let mut batch = Vec::new();
+        let (restorer, mut batch) = (Restorer::new(&store), Vec::new());
         while let Some(item) = reader.next().await? {
-            batch.push(put(&store, item, reader.line));
+            batch.push(restorer.put(item, reader.line));
             if batch.len() == BATCH {
                 try_join_all(batch.drain(..)).await?;
                 progress.show(reader.counts);
             }
         }
         try_join_all(batch).await?;
+        restorer.finish(&reader.notes, header.taken_at).await?;
         // A failover may have lost some of the writes.
         ensure!(store.backend().interruptions() == interruptions, "the store was interrupted");
         store.start_anew(Origin::Restored).await?;
@@ -128,37 +129,4 @@ async fn check_unserved(store: &Store) -> Result<()> {
     let is_served = store.leases().await?.iter().any(|(_, lease)| serves(lease));
     ensure!(!is_served || store.backend().is_exclusive(), "nodes are running on the store; stop them first");
     Ok(())
-}
-
-async fn put(store: &Store, item: Item, line: u64) -> Result<()> {
-    let stored = async {
-        match item {
-            Item::Player(WholePlayer { player, fair_play, reports }) => {
-                ensure!(store.create_player(&player).await?, "another account has this name");
-                if fair_play.bot {
-                    store.bar_from_ladders(&player).await?;
-                } else if player.is_on_ladders() {
-                    store.rank(&player).await?;
-                }
-                if fair_play != FairPlay::default() {
-                    store.update_fair_play(player.id, |record| record.clone_from(&fair_play)).await?;
-                }
-                for report in &reports {
-                    store.restore_report(report).await?;
-                }
-            }
-            Item::Match(record, friendly_because) => {
-                if let Some(why) = friendly_because {
-                    store.put_friendly_because(record.id, why).await?;
-                }
-                ensure!(store.create_record(&record).await?, "another match has this id");
-                let ended_at = record.finished().context("the match is not finished")?.ended_at;
-                let entry = HistoryCursor { ended_at, match_id: record.id };
-                try_join_all(record.setup.players().0.map(|player| store.add_to_history(player, entry)))
-                    .await?;
-            }
-        }
-        Ok(())
-    };
-    stored.await.with_context(|| format!("line {line}"))
 }

@@ -6,8 +6,8 @@ use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
-use super::entry::{Counts, Entry, Header, VERSION, WholePlayer};
-use crate::model::{FriendlyBecause, MatchRecord};
+use super::entry::{Counts, Ending, Entry, Header, MatchNotes, ServiceNotes, VERSION, WholePlayer};
+use crate::model::MatchRecord;
 
 const BUFFER: usize = 256 * 1024;
 /// Bounds the memory for a file that is not a backup and has no line breaks. No real match is this long.
@@ -43,16 +43,16 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
         Ok(self.output.write_all(line.as_bytes()).await?)
     }
 
-    pub async fn finish(mut self) -> Result<Counts> {
-        self.write(Entry::End(self.counts)).await?;
+    pub async fn finish(mut self, notes: ServiceNotes) -> Result<Counts> {
+        self.write(Entry::End(Ending { counts: self.counts, notes })).await?;
         self.output.flush().await?;
         Ok(self.counts)
     }
 }
 
 pub enum Item {
-    Player(WholePlayer),
-    Match(MatchRecord, Option<FriendlyBecause>),
+    Player(Box<WholePlayer>),
+    Match(Box<(MatchRecord, MatchNotes)>),
 }
 
 pub struct Reader<R> {
@@ -60,13 +60,21 @@ pub struct Reader<R> {
     sum: Sha256,
     /// The number of the line that was read last.
     pub line: u64,
+    /// Empty until the end line is read.
+    pub notes: ServiceNotes,
     pub counts: Counts,
 }
 
 impl<R: AsyncRead + Unpin> Reader<R> {
     pub async fn start(input: R) -> Result<(Self, Header)> {
         let input = BufReader::with_capacity(BUFFER, input);
-        let mut reader = Self { input, sum: Sha256::new(), line: 0, counts: Counts::default() };
+        let mut reader = Self {
+            input,
+            sum: Sha256::new(),
+            line: 0,
+            notes: ServiceNotes::default(),
+            counts: Counts::default(),
+        };
         let header = reader.header().await.context("line 1")?;
         Ok((reader, header))
     }
@@ -97,13 +105,11 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         let entry = serde_json::from_slice(&line).context("this is no entry of a backup")?;
         self.counts.add(&entry);
         match entry {
-            Entry::Player(account) => Ok(Some(Item::Player(account.into_player()?))),
-            Entry::Match(game) => {
-                let why = game.friendly_because;
-                Ok(Some(Item::Match(game.into_record()?, why)))
-            }
+            Entry::Player(account) => Ok(Some(Item::Player(account.into_player()?.into()))),
+            Entry::Match(game) => Ok(Some(Item::Match(game.into_record()?.into()))),
             Entry::Backup(_) => bail!("a second backup starts here"),
-            Entry::End(counts) => {
+            Entry::End(Ending { counts, notes }) => {
+                self.notes = notes;
                 ensure!(counts == self.counts, "the backup should hold {counts}, and holds {}", self.counts);
                 loop {
                     let rest = self.read_line().await?;

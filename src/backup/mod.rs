@@ -1,11 +1,13 @@
 //! `barricade export` and `barricade import`: all accounts and finished matches, as JSON Lines.
 
+mod audit;
 mod connection;
 mod entry;
 mod export;
 mod import;
 mod lines;
 mod progress;
+mod restore;
 mod snapshot;
 mod stdio;
 

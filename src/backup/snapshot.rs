@@ -7,9 +7,17 @@ use std::{cell::RefCell, collections::HashSet};
 
 use super::connection::BATCH;
 use crate::{
-    model::{MatchId, MatchRecord, Millis, Player, PlayerId},
+    model::{MatchId, MatchRecord, Millis, Player, PlayerId, ScoreChange},
     store::{HistoryCursor, Result, Store},
 };
+
+pub struct Standing {
+    pub player: Player,
+    /// Their finished matches.
+    pub matches: Vec<MatchId>,
+    /// Those of them that are out of the scores again, by id.
+    pub taken_back: Vec<(MatchId, ScoreChange)>,
+}
 
 pub struct Snapshot<'a> {
     store: &'a Store,
@@ -27,16 +35,21 @@ impl<'a> Snapshot<'a> {
         Self { store, moment, unfinished: RefCell::default() }
     }
 
-    /// The player and their finished matches. `None` if the account was made later.
-    pub async fn player(&self, id: PlayerId) -> Result<Option<(Player, Vec<MatchId>)>> {
-        let Some((mut player, history)) = self.player_with_history(id).await? else { return Ok(None) };
+    /// `None` if the account was made later.
+    pub async fn player(&self, id: PlayerId) -> Result<Option<Standing>> {
+        let Some((Standing { mut player, mut matches, mut taken_back }, history)) =
+            self.player_with_history(id).await?
+        else {
+            return Ok(None);
+        };
         if player.created_at > self.moment {
             return Ok(None);
         }
-        let mut matches = Vec::new();
         for HistoryCursor { ended_at, match_id } in history {
             if self.includes(match_id, ended_at) {
                 matches.push(match_id);
+            } else if let Ok(index) = taken_back.binary_search_by_key(&match_id, |&(id, _)| id) {
+                taken_back.remove(index);
             } else if let Some(record) = self.store.record(match_id).await? {
                 count_result(&mut player, &record, -1);
             }
@@ -52,15 +65,15 @@ impl<'a> Snapshot<'a> {
                 _ => _ = self.unfinished.borrow_mut().insert(seat),
             }
         }
-        Ok(Some((player, matches)))
+        Ok(Some(Standing { player, matches, taken_back }))
     }
 
     fn includes(&self, id: MatchId, ended_at: Millis) -> bool {
         ended_at <= self.moment && !self.unfinished.borrow().contains(&id)
     }
 
-    /// Retries if a ranked result arrived between reading the player and reading the history.
-    async fn player_with_history(&self, id: PlayerId) -> Result<Option<(Player, Vec<HistoryCursor>)>> {
+    /// Retries if a ranked result arrived, or was taken back, between reading the player and reading the history.
+    async fn player_with_history(&self, id: PlayerId) -> Result<Option<(Standing, Vec<HistoryCursor>)>> {
         let mut latest = self.store.player(id).await?;
         while let Some(player) = latest {
             let mut history: Vec<HistoryCursor> = Vec::new();
@@ -71,9 +84,10 @@ impl<'a> Snapshot<'a> {
                     break;
                 }
             }
+            let taken_back = self.store.taken_back(id).await?;
             latest = self.store.player(id).await?;
-            if latest.as_ref().is_some_and(|latest| latest.results() == player.results()) {
-                return Ok(Some((player, history)));
+            if latest.as_ref().is_some_and(|latest| latest.revision == player.revision) {
+                return Ok(Some((Standing { player, matches: Vec::new(), taken_back }, history)));
             }
         }
         Ok(None)

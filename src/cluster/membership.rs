@@ -12,6 +12,7 @@ use tokio::{sync::Mutex, time::Instant};
 use super::{Clock, Disturbance, Health, roster::Roster};
 use crate::{
     model::NodeId,
+    protocol::{Code, Refusal},
     store::{Lease, Priority, Result, Store, StoreError, StoredLease},
 };
 
@@ -26,6 +27,8 @@ pub const BOTH_LEFT: &str = "both_left";
 pub const FAIR_PLAY: &str = "fair_play";
 /// The ability to keep the page's files in the store, and to serve those of other builds from there.
 pub const BUILDS: &str = "builds";
+/// The ability to keep timelines, to show a result as voided, and to heed a notice and its pause.
+pub const MODERATION: &str = "moderation";
 
 pub struct Membership {
     id: NodeId,
@@ -127,6 +130,29 @@ impl Membership {
 
     pub fn is_leader(&self) -> bool {
         self.leader() == Some(self.id)
+    }
+
+    pub fn is_able(&self, node: NodeId, ability: &str) -> bool {
+        let roster = self.roster.borrow();
+        roster
+            .entries
+            .get(&node)
+            .is_some_and(|entry| entry.stored.lease.abilities.iter().any(|it| it == ability))
+    }
+
+    /// Refuses an operator's request for `what`, which needs this ability of every living node.
+    pub async fn require_of_all(&self, ability: &str, what: &str) -> Result<(), Refusal> {
+        self.refresh().await?;
+        if !self.shared_abilities().contains(ability) {
+            let message = format!("{what} needs every node to run this release. Finish the deploy first.");
+            return Err(Refusal::new(Code::Unavailable, message));
+        }
+        Ok(())
+    }
+
+    /// As [`Membership::is_leader`], among the nodes that have this ability.
+    pub fn leads_in(&self, ability: &str) -> bool {
+        self.hosts().into_iter().find(|&node| self.is_able(node, ability)) == Some(self.id)
     }
 
     /// What every living node can do. A feature that needs them all waits until its name is here.

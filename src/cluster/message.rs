@@ -63,6 +63,10 @@ pub enum NodeMessage {
     Ping {
         id: u64,
     },
+    /// The operators' notice has changed: read it again. Answered by `Reply`.
+    ReadNotice {
+        id: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -98,8 +102,10 @@ pub enum Command {
     Nudge,
     Here,
     WalkAway,
-    /// A player has declared itself a bot: read the labels again.
+    /// A player was renamed or banned, or has declared itself a bot: read the names and the labels again.
     Relabel,
+    /// An operator is about to read the timeline: store what is still in memory.
+    SaveTimeline,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -12,6 +12,7 @@ mod loss_watch;
 mod membership;
 mod message;
 mod messenger;
+mod notice_board;
 mod parts;
 mod roster;
 #[cfg(test)]
@@ -23,9 +24,10 @@ pub(crate) use disturbance::{Disturbance, Disturbances};
 pub(crate) use health::Health;
 pub(crate) use lease::Load;
 pub(crate) use loss_watch::LossWatch;
-pub(crate) use membership::{BOTH_LEFT, BUILDS, FAIR_PLAY, Membership, ROSTER_FRESH_FOR};
+pub(crate) use membership::{BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, Membership, ROSTER_FRESH_FOR};
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
 pub(crate) use messenger::{Inbox, Messenger};
+pub(crate) use notice_board::NoticeBoard;
 pub(crate) use parts::ClusterParts;
 pub(crate) use tracker::Tracker;
 

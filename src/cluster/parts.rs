@@ -6,8 +6,8 @@ use std::{rc::Rc, time::Duration};
 use tokio::sync::mpsc;
 
 use super::{
-    Clock, Health, Inbox, Load, Membership, Messenger, Tracker, inbox::Listener, lease::LeaseKeeper,
-    messenger::InboxSender,
+    Clock, Health, Inbox, Load, Membership, Messenger, NoticeBoard, Tracker, inbox::Listener,
+    lease::LeaseKeeper, messenger::InboxSender,
 };
 use crate::{
     model::NodeId,
@@ -22,6 +22,7 @@ pub struct ClusterParts {
     pub membership: Rc<Membership>,
     pub messenger: Rc<Messenger>,
     pub tracker: Rc<Tracker>,
+    pub notices: Rc<NoticeBoard>,
     pub lease: Rc<LeaseKeeper>,
     pub supervisor: Supervisor,
     inbox: InboxSender,
@@ -37,10 +38,15 @@ impl ClusterParts {
         let messenger =
             Rc::new(Messenger::new(store.clone(), membership.clone(), supervisor.clone(), inbox.clone()));
         let tracker = Rc::new(Tracker::new(store.clone(), membership.clone(), messenger.clone()));
+        let notices =
+            Rc::new(NoticeBoard::new(store.clone(), health.clone(), membership.clone(), messenger.clone()));
         let lease =
             LeaseKeeper::new(store.clone(), clock.clone(), health.clone(), membership.clone(), lease, about);
         let lease = Rc::new(lease);
-        (Self { store, clock, health, membership, messenger, tracker, lease, supervisor, inbox }, messages)
+        (
+            Self { store, clock, health, membership, messenger, tracker, notices, lease, supervisor, inbox },
+            messages,
+        )
     }
 
     /// Subscribes, and only then takes a lease, so that no message to this node is missed. Each renewal

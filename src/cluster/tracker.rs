@@ -8,7 +8,7 @@ use tokio::sync::Notify;
 
 use super::{Membership, Messenger, NodeMessage};
 use crate::{
-    model::{NodeId, PlayerId},
+    model::{Departure, NodeId, PlayerId, Sighting},
     protocol::ServerMessage,
     store::{Priority, Result, Store, StoreError, job_has_written, retry_while_unavailable},
 };
@@ -30,14 +30,20 @@ impl Tracker {
     }
 
     /// Records that the player has a socket on this node.
-    pub async fn track(&self, player: PlayerId) -> Result<()> {
-        self.store.set_presence(player, self.membership.id(), true).await
+    pub async fn track(&self, player: PlayerId, from: Option<Sighting>) -> Result<()> {
+        match from {
+            Some(from) => self.store.arrive(player, self.membership.id(), from).await,
+            None => self.store.set_presence(player, self.membership.id(), true).await,
+        }
     }
 
     /// Records that the player has no socket on this node, nor on any that died long ago. Returns the
     /// living nodes on which they still have one.
-    pub async fn untrack(&self, player: PlayerId) -> Result<Vec<NodeId>> {
-        self.store.set_presence(player, self.membership.id(), false).await?;
+    pub async fn untrack(&self, player: PlayerId, how: Option<Departure>) -> Result<Vec<NodeId>> {
+        match how {
+            Some(departure) => self.store.depart(player, departure).await?,
+            None => self.store.set_presence(player, self.membership.id(), false).await?,
+        }
         let (living, dead) = self.living_and_dead(player).await?;
         for node in dead.into_iter().filter(|&node| self.membership.is_forgotten(node)) {
             self.store.set_presence(player, node, false).await?;
@@ -138,8 +144,8 @@ mod tests {
         assert_eq!(node.tracker.nodes_of(player).await.unwrap(), [living]);
         assert_eq!(node.store.presence(player).await.unwrap().len(), 3, "a read writes nothing");
 
-        node.tracker.track(player).await.unwrap();
-        assert_eq!(node.tracker.untrack(player).await.unwrap(), [living]);
+        node.tracker.track(player, None).await.unwrap();
+        assert_eq!(node.tracker.untrack(player, None).await.unwrap(), [living]);
         assert_eq!(node.store.presence(player).await.unwrap(), [living, dead]);
     }
 }

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use crate::{
     lifecycle::resolve_player,
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
-    model::{FairPlay, MAX_BLOCKS, PlayerId},
+    model::{FairPlay, MAX_BLOCKS, Player, PlayerId},
     protocol::{Code, PlayerView, Refusal, WithdrawalReason},
     store::{Result, Store},
 };
@@ -59,22 +59,26 @@ impl Blocks {
 
     /// A deleted player has no name by which to unblock them, so they give up their place when it is needed.
     pub async fn drop_deleted(&self, own: PlayerId, mut among: Vec<PlayerId>) -> Result<()> {
-        let living = self.describe(&among).await?;
-        among.retain(|&id| living.iter().all(|player| player.id != id));
+        let living = self.read(&among).await?;
+        among.retain(|&id| living.iter().all(|(player, _)| player.id != id));
         self.store
             .update_fair_play(own, |record| record.blocks.retain(|id| !among.contains(id)))
             .await
             .map(drop)
     }
 
-    /// The players with these ids, without those who are deleted.
+    /// The players with these ids, without those who are deleted or banned.
     pub async fn describe(&self, ids: &[PlayerId]) -> Result<Vec<PlayerView>> {
+        let shown = self.read(ids).await?.into_iter().filter(|(player, _)| player.may_play());
+        Ok(shown.map(|(player, is_bot)| PlayerView::new(&player, is_bot)).collect())
+    }
+
+    /// Those who are not deleted, and whether each is a bot.
+    async fn read(&self, ids: &[PlayerId]) -> Result<Vec<(Player, bool)>> {
         let read = async |&id: &PlayerId| {
             let (player, fair_play) = tokio::try_join!(self.store.player(id), self.store.fair_play(id))?;
             Result::<_>::Ok(
-                player
-                    .filter(|player| player.name.is_some())
-                    .map(|player| PlayerView::new(&player, fair_play.bot)),
+                player.filter(|player| player.name.is_some()).map(|player| (player, fair_play.bot)),
             )
         };
         let found: Vec<_> = stream::iter(ids).map(read).buffered(READ_AHEAD).try_collect().await?;

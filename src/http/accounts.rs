@@ -1,7 +1,5 @@
 //! The routes of one's own account, and the cookies that they set.
 
-use std::rc::Rc;
-
 use actix_web::{
     HttpRequest, HttpResponse, HttpResponseBuilder,
     cookie::{Cookie, SameSite, time::Duration},
@@ -12,21 +10,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Body, Service,
+    Body, Deletion, Service,
     caller::{self, Caller, TOKEN_COOKIE},
     costs::Costs,
     players::Ranks,
-    settings,
+    provided, settings,
 };
 use crate::{
     accounts::{Accounts, SignedIn, Source, device_proof},
-    cluster::{Answer, Command},
+    cluster::{Clock, NoticeBoard},
     lifecycle::preview_player,
-    matches::MatchReader,
     matchmaking::{Invitations, Queue, RematchOffers},
-    model::{FairPlay, InviteId, MatchId, Player, PlayerId, Strikes},
+    model::{FairPlay, InviteId, MatchId, Message, Notice, Player, PlayerId, Strikes},
     protocol::{Code, PlayerView, Refusal},
-    sockets::MatchClient,
     store::{Priority, Store},
 };
 
@@ -78,7 +74,7 @@ fn signed_out_response(request: &HttpRequest) -> HttpResponse {
     response.finish()
 }
 
-fn source(request: &HttpRequest) -> Source {
+pub fn password_source(request: &HttpRequest) -> Source {
     Source { network: caller::network(request), device: caller::cookies(request, DEVICE_COOKIE).pop() }
 }
 
@@ -107,7 +103,7 @@ pub async fn sign_in(
 ) -> Result<HttpResponse, Refusal> {
     caller::check_origin_without_token(&request).await?;
     Costs::of(&request).admit(caller::network(&request))?;
-    let signed_in = accounts.sign_in(&given.name, &given.password, &source(&request)).await?;
+    let signed_in = accounts.sign_in(&given.name, &given.password, &password_source(&request)).await?;
     let is_bot = store.fair_play(signed_in.player.id).await?.bot;
     Ok(signed_in_response(HttpResponse::Ok(), &request, &signed_in, is_bot))
 }
@@ -155,6 +151,22 @@ pub struct SessionView {
     abandon_ms: u64,
     #[schema(required)]
     strikes: Option<Strikes>,
+    notice: Notice,
+    /// What the staff have done to the account, oldest first, until `POST /me/messages/seen`.
+    messages: Vec<Message>,
+    /// Set if a ban has ended the token that was sent.
+    #[schema(required)]
+    ban: Option<BanView>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Ban)]
+pub struct BanView {
+    #[schema(required)]
+    reason: Option<String>,
+    /// Null for a permanent ban.
+    #[schema(required)]
+    ends_in_ms: Option<u64>,
 }
 
 /// The player's invitation, while it can be accepted.
@@ -230,11 +242,14 @@ async fn describe_session(
     request: HttpRequest,
 ) -> Result<HttpResponse, Refusal> {
     let abandon_ms = settings(&request).matches.abandon_secs * 1000;
+    let notice = provided::<NoticeBoard>(&request).current();
     let (mut response, mut found) =
-        (HttpResponse::Ok(), SessionView { abandon_ms, ..SessionView::default() });
+        (HttpResponse::Ok(), SessionView { abandon_ms, notice, ..SessionView::default() });
     match Caller::if_any(&request).await {
         Ok(Some(caller)) => {
-            let (player, fair_play) = preview(store, caller).await?;
+            let read_messages = async |id| Ok(store.moderation(id).await?.messages);
+            let (messages, (player, fair_play)) =
+                tokio::try_join!(read_messages(caller.player.id), preview(store, caller))?;
             // These may be on a shard that a handshake does not need, so their failure is not the route's.
             let (invitation, rematch) = tokio::join!(invitations.held_by(&player), offers.standing(&player));
             found = SessionView {
@@ -245,13 +260,19 @@ async fn describe_session(
                     .unwrap_or_default()
                     .map(|(invite, expires_in_ms)| OwnInvitation { invite, expires_in_ms }),
                 rematch: rematch.unwrap_or_default().map(|(r#match, by)| RematchOffer { r#match, by }),
-                abandon_ms,
                 strikes: queue.strikes(&fair_play),
+                messages,
+                ..found
             };
         }
         Ok(None) => {}
         // A dead cookie would keep the browser from opening even a spectator's socket.
         Err(refusal) if refusal.code == Code::SignInRequired => {
+            let now = provided::<Clock>(&request).now();
+            found.ban = Caller::ban(&request).await?.map(|ban| BanView {
+                reason: ban.reason,
+                ends_in_ms: ban.until.map(|until| until.saturating_sub(now)),
+            });
             if !caller::hides_cookie(&request) {
                 set_cookie(&mut response, &request, TOKEN_COOKIE, None);
             }
@@ -284,7 +305,7 @@ pub async fn change_password(
 ) -> Result<HttpResponse, Refusal> {
     caller.check_account(change.player.as_deref())?;
     let Caller { player, token } = caller;
-    let source = source(&request);
+    let source = password_source(&request);
     accounts.confirm(&player, &change.password, &source).await?;
     let player = accounts.change_password(&player, &change.new_password, token, source.network).await?;
     let mut response = HttpResponse::NoContent();
@@ -308,32 +329,14 @@ pub struct Confirmation {
 #[post("/api/v1/me/delete")]
 pub async fn delete(
     accounts: Service<Accounts>,
-    queue: Service<Queue>,
-    client: Service<MatchClient>,
-    reader: Service<MatchReader>,
     request: HttpRequest,
     caller: Caller,
     Body(given): Body<Confirmation>,
 ) -> Result<HttpResponse, Refusal> {
     caller.check_account(given.player.as_deref())?;
     let player = caller.player;
-    accounts.confirm(&player, &given.password, &source(&request)).await?;
-    // Resign first, so that a failure can be retried, and again afterwards in case a match just started.
-    resign(&queue, &client, &player).await?;
-    let deleted = accounts.delete_own(&player).await;
-    // The name may be gone even if a later step failed.
-    reader.forget_everywhere(player.id).await;
-    deleted?;
-    resign(&queue, &client, &player).await.ok();
+    accounts.confirm(&player, &given.password, &password_source(&request)).await?;
+    let deletion = Deletion { player: player.id, by: "(owner)", reason: None };
+    deletion.around(&request, accounts.delete_own(&player)).await?;
     Ok(signed_out_response(&request))
-}
-
-async fn resign(queue: &Queue, client: &Rc<MatchClient>, player: &Player) -> Result<(), Refusal> {
-    let Some(id) = queue.leave(player.id).await?.and_then(|player| player.seated_in()) else {
-        return Ok(());
-    };
-    match client.call(id, Some(player.id), Command::Resign).await {
-        Answer::Refused { refusal, .. } if refusal.code == Code::Unavailable => Err(refusal),
-        _ => Ok(()),
-    }
 }

@@ -32,6 +32,8 @@ const PAGE: &str = "/";
 const WORKER: &str = "/sw.js";
 /// Where the page takes `boot.js` inline, so that it runs even if no other file can be fetched.
 const BOOT_MARK: &str = "<!-- boot.js -->";
+/// Only the operations listener serves this folder, and it is no part of the page's build.
+const CONSOLE: &str = "console/";
 /// The first segments of the client's routes. Any other path gets the page too, but with a 404.
 const SCREENS: &[&str] = &[
     "", "account", "friend", "invite", "ladder", "learn", "match", "player", "practice", "review", "search",
@@ -46,6 +48,8 @@ pub struct Assets {
     build: BuildId,
     /// By path.
     files: BTreeMap<String, File>,
+    /// By name.
+    console: BTreeMap<String, File>,
 }
 
 fn read_folder(root: &Path, folder: &Path, into: &mut BTreeMap<String, Bytes>) -> std::io::Result<()> {
@@ -94,14 +98,22 @@ fn without_comments(script: &str) -> String {
     kept
 }
 
+fn build_of(sources: &BTreeMap<String, Bytes>) -> BuildId {
+    let hash =
+        sources.iter().fold(Sha256::new(), |hash, (name, bytes)| hash.chain_update(name).chain_update(bytes));
+    let hash = hash.finalize();
+    BuildId(std::array::from_fn(|index| hash[index]))
+}
+
 impl Assets {
     pub fn load() -> Self {
-        let mut sources = sources();
-        let hash = sources
-            .iter()
-            .fold(Sha256::new(), |hash, (name, bytes)| hash.chain_update(name).chain_update(bytes));
-        let hash = hash.finalize();
-        let build = BuildId(std::array::from_fn(|index| hash[index]));
+        let (console, mut sources): (BTreeMap<_, _>, _) =
+            sources().into_iter().partition(|(name, _)| name.starts_with(CONSOLE));
+        let (build, console_build) = (build_of(&sources), build_of(&console));
+        let console = console
+            .into_iter()
+            .map(|(name, plain)| (name.clone(), File::new(console_build, &name, plain)))
+            .collect();
         let has_mark =
             sources.get("index.html").is_some_and(|page| String::from_utf8_lossy(page).contains(BOOT_MARK));
         let boot = has_mark.then(|| sources.remove("boot.js")).flatten();
@@ -131,7 +143,14 @@ impl Assets {
             }
             (url, File::new(build, &name, plain).with_policy(policy))
         };
-        Self { files: sources.into_iter().map(file).collect(), build }
+        Self { files: sources.into_iter().map(file).collect(), console, build }
+    }
+
+    /// A file of the console or of the page, by its name under `web`.
+    pub fn for_console(&self, request: &HttpRequest, name: &str) -> Option<HttpResponse> {
+        let file =
+            self.console.get(name).or_else(|| self.files.get(&format!("/static/{}/{name}", self.build)));
+        file.map(|file| file.answer(request, StatusCode::OK))
     }
 
     /// What keeps the files under `/static/` in the store. The page itself is always the answering node's.

@@ -20,15 +20,40 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), payload.take());
+        Box::pin(async move { parse(&request, &read_in_time(&request, payload).await?).map(Self) })
+    }
+}
+
+/// A body that may be left out, which gives the default. `None` if it is there, and is not meant as a JSON object.
+pub struct AnyBody<T>(pub Option<T>);
+
+impl<T: DeserializeOwned + Default> FromRequest for AnyBody<T> {
+    type Error = Refusal;
+    type Future = LocalBoxFuture<'static, Result<Self, Refusal>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (request, payload) = (request.clone(), payload.take());
         Box::pin(async move {
-            let limits = super::limits(&request);
-            let reading =
-                timeout(Duration::from_secs(limits.request_secs), read(&request, payload, limits.body_bytes));
-            let bytes =
-                reading.await.map_err(|_| Refusal::new(Code::Timeout, "The body came too slowly."))??;
-            json::parse(&bytes, limits.json_depth).map(Self).map_err(unreadable)
+            let bytes = read_in_time(&request, payload).await?;
+            Ok(Self(match bytes.trim_ascii() {
+                b"" | b"null" => Some(T::default()),
+                // A broken object must not pass for no body, which may mean something far more severe.
+                text if text.contains(&b'{') => Some(parse(&request, text)?),
+                _ => None,
+            }))
         })
     }
+}
+
+fn parse<T: DeserializeOwned>(request: &HttpRequest, bytes: &[u8]) -> Result<T, Refusal> {
+    json::parse(bytes, super::limits(request).json_depth).map_err(unreadable)
+}
+
+async fn read_in_time(request: &HttpRequest, payload: Payload) -> Result<Vec<u8>, Refusal> {
+    let limits = super::limits(request);
+    let reading =
+        timeout(Duration::from_secs(limits.request_secs), read(request, payload, limits.body_bytes));
+    reading.await.map_err(|_| Refusal::new(Code::Timeout, "The body came too slowly."))?
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Refusal {

@@ -17,7 +17,7 @@ use futures_util::future::LocalBoxFuture;
 use super::{Service, costs::Costs, settings};
 use crate::{
     accounts::{Network, Tokens, hash_token, looks_like_token},
-    model::Player,
+    model::{Ban, Player},
     protocol::{Code, Refusal},
     store::TokenHash,
 };
@@ -75,6 +75,19 @@ impl Caller {
         if is_anonymous { Ok(None) } else { Err(Refusal::sign_in_required()) }
     }
 
+    /// The ban that ended the request's token, if one did.
+    pub async fn ban(request: &HttpRequest) -> Result<Option<Ban>, Refusal> {
+        let given =
+            bearer_token(request).map(str::to_owned).into_iter().chain(cookies(request, TOKEN_COOKIE));
+        for token in given.filter(|token| looks_like_token(token)).take(MAX_TOKEN_COOKIES) {
+            Costs::of(request).admit(network(request))?;
+            if let Some(ban) = Service::<Tokens>::of(request)?.ban_behind(hash_token(&token)).await? {
+                return Ok(Some(ban));
+            }
+        }
+        Ok(None)
+    }
+
     async fn with_token(request: &HttpRequest, token: &str) -> Result<Option<Self>, Refusal> {
         Costs::of(request).admit(network(request))?;
         let token = hash_token(token);
@@ -97,7 +110,7 @@ impl FromRequest for Caller {
     }
 }
 
-fn header(request: &HttpRequest, name: impl actix_web::http::header::AsHeaderName) -> Option<&str> {
+pub fn header(request: &HttpRequest, name: impl actix_web::http::header::AsHeaderName) -> Option<&str> {
     request.headers().get(name).map(|value| value.to_str().unwrap_or_default())
 }
 

@@ -75,7 +75,7 @@ pub async fn block(
 ) -> Result<HttpResponse, Refusal> {
     caller.check_account(meant.account.as_deref())?;
     let mut permit = permit.pay(CHANGE).await?;
-    let other = accounts.find(&name).await?.id;
+    let other = accounts.find_shown(&name).await?.id;
     let ids = store.fair_play(caller.player.id).await?.blocks;
     if ids.len() >= MAX_BLOCKS {
         permit = permit.pay(RECORDS_PER_PLAYER * ids.len() as u64).await?;
@@ -145,7 +145,8 @@ pub async fn report(
     let match_id = new.r#match.map(|id| id.parse().map_err(|_| Refusal::no_such_match())).transpose()?;
     // Only now, or a body that comes slowly would hold the permit.
     let _permit = ReadPermit::extract(&request).await?.pay(CHANGE).await?;
-    let (player, text) = (accounts.find(&new.player).await?.id, new.text.as_deref().unwrap_or_default());
+    let (player, text) =
+        (accounts.find_shown(&new.player).await?.id, new.text.as_deref().unwrap_or_default());
     let id = reports.file(caller.player.id, Complaint { player, match_id, reason: new.reason, text }).await?;
     Ok(HttpResponse::Created().json(FiledReport { id }))
 }

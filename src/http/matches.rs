@@ -25,6 +25,8 @@ pub struct MatchDetail {
     view: MatchView,
     /// The addresses open to the seat to move; empty once finished.
     legal: Vec<String>,
+    /// How long each action took, or null where that is not known. Empty until the match is finished.
+    action_ms: Vec<Option<u64>>,
 }
 
 /// A match, live or finished.
@@ -44,7 +46,11 @@ pub async fn show(
             let mut legal: Vec<_> =
                 state.position().legal_actions().iter().map(ToString::to_string).collect();
             legal.sort_unstable();
-            Ok(HttpResponse::Ok().json(MatchDetail { view: reader.view(&state), legal }))
+            Ok(HttpResponse::Ok().json(MatchDetail {
+                view: reader.view(&state),
+                legal,
+                action_ms: Vec::new(),
+            }))
         }
         Found::Finished(finished) => {
             let record = finished.state.record();
@@ -53,7 +59,13 @@ pub async fn show(
                 matches.settle_if_overdue(record).await?;
             }
             // A `MatchDetail`, without encoding the match again.
-            let detail = [r#"{"legal":[],"#, &finished.json()[1..]].concat();
+            let detail = [
+                r#"{"legal":[],"action_ms":"#,
+                reader.action_ms(&finished).await?,
+                ",",
+                &finished.json()[1..],
+            ]
+            .concat();
             Ok(HttpResponse::Ok().content_type(ContentType::json()).body(detail))
         }
     }

@@ -3,9 +3,10 @@
 mod accounts;
 mod assets;
 mod body;
-mod caller;
+pub mod caller;
 mod connections_per_ip;
 mod costs;
+mod deletion;
 mod failure;
 mod fair_play;
 mod headers;
@@ -13,6 +14,8 @@ mod ladder;
 pub mod listener;
 mod lobby;
 mod matches;
+mod messages;
+mod observe;
 mod openapi;
 mod paging;
 mod players;
@@ -21,18 +24,20 @@ mod readiness;
 mod service;
 mod socket;
 
-pub use accounts::SignedInView;
-use actix_web::{App, HttpRequest, dev::Service as _, middleware::from_fn, web};
+pub use accounts::{SignedInView, password_source};
+use actix_web::{App, dev::Service as _, middleware::from_fn, web};
 pub use assets::{Assets, OtherBuilds};
-pub use body::Body;
-pub use caller::bearer_token;
+pub use body::{AnyBody, Body};
+pub use deletion::Deletion;
 pub use failure::no_such_route;
+pub use headers::secure;
+pub use observe::{observe, route_of};
+pub use paging::{bad_queries, page_size};
 pub use readiness::Readiness;
 pub use service::{Service, limits, provided, settings};
 use tokio::net::TcpListener;
 
 use crate::{
-    protocol::{Code, Refusal},
     settings::{FromLimits, LiveLimits, Settings},
     store::Priority,
 };
@@ -45,21 +50,22 @@ pub async fn serve(
     provide: impl FnOnce(&mut web::ServiceConfig),
     max_connections: usize,
 ) {
-    let bad_query = |error, _: &HttpRequest| Refusal::new(Code::BadRequest, format!("{error}")).into();
     let app = App::new()
         .app_data(FromLimits::new(limits.clone(), read_permit::ReadPermits::new))
         .app_data(FromLimits::new(limits.clone(), costs::Costs::new))
         .configure(provide)
         .app_data(lobby::Cache::default())
-        .app_data(web::QueryConfig::default().error_handler(bad_query))
+        .app_data(bad_queries())
         .wrap_fn(|request, routes| Priority::Read.run(routes.call(request)))
-        .wrap(from_fn(headers::secure))
+        .wrap(from_fn(secure))
+        .wrap(from_fn(observe))
         .service(socket::open)
         .service((accounts::sign_up, accounts::sign_in, accounts::sign_out, accounts::me, accounts::session))
         .service((accounts::change_password, accounts::delete))
         .service((fair_play::blocked, fair_play::block, fair_play::unblock))
         .service((fair_play::report, fair_play::declare_bot))
         .service((players::profile, players::history, ladder::ladder, lobby::lobby))
+        .service((messages::notice, messages::seen))
         .service((matches::show, matches::invitation))
         .service((openapi::document, openapi::client_schema, openapi::server_schema))
         .default_service(web::to(assets::serve));

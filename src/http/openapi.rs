@@ -12,7 +12,7 @@ use utoipa::{
     },
 };
 
-use super::{accounts, fair_play, ladder, lobby, matches, players, socket};
+use super::{accounts, fair_play, ladder, lobby, matches, messages, players, socket};
 use crate::protocol::{ClientMessage, Refusal, ServerMessage};
 
 #[derive(OpenApi)]
@@ -31,6 +31,8 @@ use crate::protocol::{ClientMessage, Refusal, ServerMessage};
         fair_play::unblock,
         fair_play::report,
         fair_play::declare_bot,
+        messages::notice,
+        messages::seen,
         players::profile,
         players::history,
         matches::show,

@@ -2,6 +2,8 @@
 
 use std::str::FromStr;
 
+use actix_web::web::QueryConfig;
+
 use crate::{
     metrics::Limit,
     protocol::{Code, Refusal},
@@ -9,6 +11,11 @@ use crate::{
 };
 
 const DEFAULT_PAGE: usize = 20;
+
+/// Answers a query that cannot be read as any other bad request is.
+pub fn bad_queries() -> QueryConfig {
+    QueryConfig::default().error_handler(|error, _| Refusal::new(Code::BadRequest, format!("{error}")).into())
+}
 
 /// An empty value, as a form or a template leaves it, counts as none.
 pub fn number<T: FromStr>(name: &str, text: Option<&str>) -> Result<Option<T>, Refusal> {

@@ -26,8 +26,8 @@ use crate::{
 
 /// A page of far longer matches than people play ends early, or one request could cost megabytes.
 const ACTIONS_PER_ENTRY: usize = 250;
-/// Its own, and two of each player.
-const RECORDS_PER_MATCH: u64 = 5;
+/// Two of its own, and two of each player.
+const RECORDS_PER_MATCH: u64 = 6;
 
 /// Places on the two ladders; null before the first ranked result, and for a bot.
 #[derive(Serialize, ToSchema)]
@@ -65,7 +65,7 @@ pub async fn profile(
     _permit: ReadPermit,
     name: Path<String>,
 ) -> Result<Json<Profile>, Refusal> {
-    let player = accounts.find(&name).await?;
+    let player = accounts.find_shown(&name).await?;
     let is_bot = store.fair_play(player.id).await?.bot;
     Ok(Json(Profile {
         rank: Ranks::of(&store, &player, is_bot).await?,
@@ -107,7 +107,7 @@ pub async fn history(
     let limit = page_size(&limits.get(), query.limit.as_deref())?;
     let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
     let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
-    let player = accounts.find(&name).await?;
+    let player = accounts.find_shown(&name).await?;
     let entries = store.history(player.id, after, limit + 1).await?;
     let cost = |id| if reader.cached(id).is_some() { 1 } else { RECORDS_PER_MATCH };
     let permit = permit.pay(entries.iter().take(limit).map(|entry| cost(entry.match_id)).sum()).await?;

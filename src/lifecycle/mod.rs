@@ -1,5 +1,5 @@
-//! Every sequence of writes that spans keys: forming a match, changing its owner, settling it, voiding it,
-//! and finishing any of those for a node that died half way. Each step is conditional, so any node may
+//! Every sequence of writes that spans keys: forming a match, changing its owner, settling it, voiding a
+//! pairing, taking a result back, and finishing any of those for a node that died half way. Each step is conditional, so any node may
 //! repeat any sequence at any time.
 //!
 //! A settlement starts in three places: the match's owner ([`settle_as_owner`]), [`Recovery`], and
@@ -15,6 +15,7 @@ mod recovery;
 mod repair;
 mod resolve;
 pub mod settlement;
+mod take_back;
 pub mod void;
 
 pub use form::{Pairing, Right, form};
@@ -26,3 +27,4 @@ pub use reconcile::{Verdict, reconcile};
 pub use recovery::{Claim, MAX_CONCURRENT, Recovery};
 pub use repair::settle_as_owner;
 pub use resolve::{preview_player, resolve_player};
+pub use take_back::void_result;

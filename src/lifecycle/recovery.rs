@@ -208,7 +208,6 @@ impl Recovery {
             return Ok(false);
         }
         METRICS.matches_adopted.inc();
-        tracing::debug!(r#match = %id, "adopted a match");
         for (i, &node) in earlier.iter().enumerate() {
             if node != own && !earlier[..i].contains(&node) {
                 self.relieve(id, node).await?;

@@ -8,9 +8,9 @@ use barricade_engine::Seat;
 use super::{resolve_player, settlement};
 use crate::{
     cluster::Tracker,
-    model::{Activity, Entrant, MatchId, MatchRecord, Player, Seating},
+    model::{Activity, Entrant, FairPlay, MatchId, MatchRecord, Player, Seating},
     retry::Backoff,
-    store::{Durability, HistoryCursor, Result, Store},
+    store::{Durability, HistoryCursor, Result, Store, Update},
 };
 
 /// How long other nodes have to restore a player's earlier matches. A dead node never restores its own.
@@ -89,12 +89,14 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
             } else if !record.counts() {
                 store.add_to_history(entrant.id, entry).await?;
             } else if has_earlier_results(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TIMEOUT {
-                let count = |player: &mut Player| {
+                let count = |player: &mut Player, fair_play: &mut FairPlay| {
                     if *player == before {
-                        settlement::count(player, record, &finished, seat);
+                        settlement::count(player, fair_play, record, &finished, seat);
                     }
                 };
-                store.update_player_and_history(entrant.id, (record.id, finished.ended_at), count).await?;
+                let history = Some((record.id, finished.ended_at));
+                let update = Update { durability: Durability::Replicated, history, known: None };
+                store.update_with_fair_play(entrant.id, update, count).await?;
             } else {
                 backoff.wait().await;
             }

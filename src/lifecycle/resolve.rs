@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{settlement, void};
 use crate::{
-    model::{Activity, Player, PlayerId, Seating, Status},
+    model::{Activity, FairPlay, Player, PlayerId, Seating, Status},
     store::{Result, Store},
 };
 
@@ -52,10 +52,9 @@ pub async fn preview_player(store: &Store, id: PlayerId) -> Result<Option<Player
                     continue;
                 }
                 Some((record, Status::Finished(finished))) => {
-                    record
-                        .setup
-                        .seat_of(id)
-                        .inspect(|&seat| settlement::apply(&mut player, record, &finished, seat));
+                    record.setup.seat_of(id).inspect(|&seat| {
+                        settlement::apply(&mut player, &mut FairPlay::default(), record, &finished, seat)
+                    });
                 }
                 _ => void::leave_seat(&mut player, match_id),
             }

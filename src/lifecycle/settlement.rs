@@ -35,7 +35,7 @@ pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
                     fair_play.add_strike(Strike { match_id: record.id, at: finished.ended_at, cause });
                 }
             }
-            apply(player, record, &finished, seat);
+            apply(player, fair_play, record, &finished, seat);
         };
         let history = Some((record.id, finished.ended_at));
         let update = Update { durability: Durability::Replicated, history, known: None };
@@ -83,9 +83,15 @@ pub async fn release(store: &Store, settled: &Player) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn apply(player: &mut Player, record: &MatchRecord, finished: &Finished, seat: Seat) {
+pub(super) fn apply(
+    player: &mut Player,
+    fair_play: &mut FairPlay,
+    record: &MatchRecord,
+    finished: &Finished,
+    seat: Seat,
+) {
     if player.seated_in() == Some(record.id) {
-        count(player, record, finished, seat);
+        count(player, fair_play, record, finished, seat);
         player.activity = Activity::Settled(record.id);
     }
 }
@@ -93,13 +99,16 @@ pub(super) fn apply(player: &mut Player, record: &MatchRecord, finished: &Finish
 /// Adds the result to the player's scores.
 pub(super) fn count(
     player: &mut Player,
+    fair_play: &mut FairPlay,
     record: &MatchRecord,
     Finished { outcome, .. }: &Finished,
     seat: Seat,
 ) {
     if record.counts() {
-        player.rating = player.rating.saturating_add_signed(outcome.rating_change[seat]);
-        player.trophies = player.trophies.saturating_add_signed(outcome.trophy_change[seat]);
+        let applied = outcome.change(seat).apply_to(player);
+        if applied != outcome.change(seat) {
+            fair_play.add_floored(record.id, applied);
+        }
         *(if outcome.winner == seat { &mut player.wins } else { &mut player.losses }) += 1;
         player.revision += 1;
     }

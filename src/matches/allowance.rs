@@ -25,6 +25,10 @@ impl Allowance {
         self.paused_ms - earlier.paused_ms + self.stepped_ms - earlier.stepped_ms
     }
 
+    pub fn has_paused_since(self, earlier: Self) -> bool {
+        self.paused_ms != earlier.paused_ms
+    }
+
     pub fn take_shift_of(&mut self, other: Self) {
         *self = Self { faults: self.faults, ..other };
     }

@@ -18,6 +18,15 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(3);
 /// The node that sent a command, and its id for it.
 pub type ReplyTo = (NodeId, u64);
 
+/// What a read of presence found, besides where the seats are now.
+pub struct PresenceRead {
+    pub before: BySeat<Vec<NodeId>>,
+    /// Nodes that died with a socket of the seat.
+    pub dead: BySeat<Vec<NodeId>>,
+    /// One of them has died since the last read.
+    pub has_died: bool,
+}
+
 pub struct Audience {
     context: Rc<MatchContext>,
     match_id: MatchId,
@@ -34,14 +43,19 @@ impl Audience {
         Self { context, match_id, players, seats: BySeat::default(), dead: None, spectators: Vec::new() }
     }
 
-    /// Reads from the store where the seats are. Returns whether a node has died with one since the last read.
-    pub async fn read_presence(&mut self) -> Result<bool> {
+    /// Reads from the store where the seats are.
+    pub async fn read_presence(&mut self) -> Result<PresenceRead> {
         let [first, second] = self.players.0.map(|player| self.context.tracker.living_and_dead(player));
         let (first, second) = tokio::try_join!(first, second)?;
-        let dead: Box<[_]> = [first.1, second.1].concat().into();
+        let dead: Box<[_]> = [&first.1[..], &second.1].concat().into();
         let has_died = self.dead.as_ref().is_some_and(|known| dead.iter().any(|node| !known.contains(node)));
-        (self.seats, self.dead) = (BySeat([first.0, second.0]), Some(dead));
-        Ok(has_died)
+        self.dead = Some(dead);
+        let before = std::mem::replace(&mut self.seats, BySeat([first.0, second.0]));
+        Ok(PresenceRead { before, dead: BySeat([first.1, second.1]), has_died })
+    }
+
+    pub fn seats(&self) -> &BySeat<Vec<NodeId>> {
+        &self.seats
     }
 
     /// It matters only for which of two absent seats left first.

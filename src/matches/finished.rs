@@ -22,8 +22,8 @@ use crate::{
 const LIFETIME: Duration = Duration::from_secs(5);
 const MAX_BYTES: usize = 16 << 20;
 const BYTES_PER_MATCH: usize = 2048;
-/// The record, the view and both texts.
-const BYTES_PER_ACTION: usize = 16;
+/// The record, the view, both texts and the time.
+const BYTES_PER_ACTION: usize = 21;
 
 pub struct FinishedMatch {
     pub state: MatchState,
@@ -32,6 +32,7 @@ pub struct FinishedMatch {
     pub is_settled: bool,
     /// The `state` message for a spectator, made by the first who needs it.
     pub spectator_text: OnceCell<ByteString>,
+    pub(super) action_ms: tokio::sync::OnceCell<Box<str>>,
     json: OnceCell<Box<str>>,
 }
 
@@ -39,7 +40,14 @@ impl FinishedMatch {
     pub fn new(state: MatchState, is_settled: bool) -> Self {
         // A finished match shows no countdown, so any time will do.
         let snapshot = state.snapshot(0);
-        Self { state, snapshot, is_settled, spectator_text: OnceCell::new(), json: OnceCell::new() }
+        Self {
+            state,
+            snapshot,
+            is_settled,
+            spectator_text: OnceCell::new(),
+            action_ms: Default::default(),
+            json: OnceCell::new(),
+        }
     }
 
     /// The match as a JSON object.

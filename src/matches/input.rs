@@ -22,6 +22,8 @@ pub enum Input {
     Disturbed(Disturbance),
     /// This node is leaving.
     HandOver,
+    /// This node is about to exit, and nobody has taken the match.
+    Stop,
 }
 
 /// Why a runner's work is over.

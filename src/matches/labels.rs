@@ -3,7 +3,7 @@
 use barricade_engine::{BySeat, Seat};
 
 use crate::{
-    model::{FriendlyBecause, MatchRecord},
+    model::{FriendlyBecause, MatchRecord, Name},
     protocol::MatchView,
     store::{Result, Store},
 };
@@ -12,6 +12,7 @@ use crate::{
 pub(crate) struct Labels {
     pub bots: BySeat<bool>,
     pub friendly_because: Option<FriendlyBecause>,
+    pub is_voided: bool,
 }
 
 impl Labels {
@@ -19,12 +20,25 @@ impl Labels {
         let [first, second] = record.setup.players().0.map(|id| store.fair_play(id));
         let why =
             async { if record.setup.ranked { Ok(None) } else { store.friendly_because(record.id).await } };
-        let (first, second, friendly_because) = tokio::try_join!(first, second, why)?;
-        Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because })
+        let voided =
+            async { if record.finished().is_some() { store.voided(record.id).await } else { Ok(None) } };
+        let (first, second, friendly_because, voided) = tokio::try_join!(first, second, why, voided)?;
+        Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because, is_voided: voided.is_some() })
+    }
+
+    /// The names to show, with the labels.
+    pub async fn read_with_names(
+        store: &Store,
+        record: &MatchRecord,
+    ) -> Result<(BySeat<Option<Name>>, Self)> {
+        let (players, labels) =
+            tokio::try_join!(store.players(record.setup.players()), Self::read(store, record))?;
+        Ok((players.map(|player| player?.shown_name()), labels))
     }
 
     pub fn add_to(self, view: &mut MatchView) {
         view.friendly_because = self.friendly_because;
+        view.result = view.result.map(|result| if self.is_voided { result.voided() } else { result });
         for seat in Seat::BOTH {
             view.players[seat].bot = self.bots[seat];
         }

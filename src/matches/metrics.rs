@@ -2,8 +2,7 @@
 
 use crate::{
     metrics::{FairPlayEvent, METRICS, Share},
-    model::{Finished, MatchRecord, Reason, Uncounted},
-    protocol::Waiting,
+    model::{EndingCause, Finished, MatchRecord, Uncounted},
 };
 
 pub struct MatchMetrics {
@@ -32,14 +31,13 @@ impl MatchMetrics {
     }
 }
 
-/// It does nothing for a live match. `waiting` is as the last turn left it.
-pub fn count_ending(record: &MatchRecord, waiting: Waiting) {
+pub fn count_ending(record: &MatchRecord, cause: Option<EndingCause>) {
     let Some(Finished { outcome, .. }) = record.finished() else { return };
     let reason = outcome.reason.as_str();
     METRICS.matches_ended.with_label_values(&[reason]).inc();
     if outcome.uncounted == Some(Uncounted::Stalling) {
         FairPlayEvent::WalkAway.count();
-    } else if outcome.reason == Reason::Abandonment && waiting.forfeit_in_ms == Some(0) {
+    } else if cause == Some(EndingCause::NudgeUnanswered) {
         FairPlayEvent::NudgeUnanswered.count();
     }
     tracing::debug!(r#match = %record.id, reason, actions = record.version(), "match ended");

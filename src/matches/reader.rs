@@ -95,9 +95,19 @@ impl MatchReader {
         let (first, second, labels) = tokio::try_join!(first, second, Labels::read(&self.store, &record))?;
         let players = [first, second];
         let is_settled = !players.iter().flatten().any(|player| settlement::is_in_match(player, &record));
-        let names = BySeat(players.map(|player| player?.name));
+        let names = BySeat(players.map(|player| player?.shown_name()));
         let state = MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))?;
         Ok(FinishedMatch::new(state.with_labels(labels), is_settled))
+    }
+
+    /// How long each action of a finished match took, as JSON. It is read once for all the match's readers.
+    pub async fn action_ms<'a>(&self, finished: &'a FinishedMatch) -> Result<&'a str> {
+        let record = finished.state.record();
+        let read = async || {
+            let timeline = self.store.timeline(record.id).await?;
+            Result::Ok(serde_json::json!(timeline.action_ms(record)).to_string().into())
+        };
+        Ok(finished.action_ms.get_or_try_init(read).await?)
     }
 
     /// Call this after any write that changes what a finished match of this player shows: their name, or a
@@ -145,8 +155,7 @@ impl MatchReader {
 
     /// Adds the players' names and the labels, and replays the actions.
     pub async fn load(&self, record: MatchRecord) -> Result<MatchState> {
-        let (id, names) = (record.id, self.store.names(record.setup.players()));
-        let (names, labels) = tokio::try_join!(names, Labels::read(&self.store, &record))?;
+        let (id, (names, labels)) = (record.id, Labels::read_with_names(&self.store, &record).await?);
         let state = MatchState::new(record, names, self.rules, self.clock.now()).map_err(|_| damaged(id))?;
         Ok(state.with_labels(labels))
     }

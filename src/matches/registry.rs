@@ -12,6 +12,7 @@ use super::{
     actor::MatchActor,
     context::MatchContext,
     input::{Exit, Input},
+    journal::Adoption,
     reader::{Found, MatchReader, damaged},
     runner::MatchRunner,
     state::{MatchState, Rules},
@@ -21,7 +22,7 @@ use crate::{
     cluster::{Answer, ClusterParts, Disturbance, NodeMessage, Request},
     lifecycle::{self, Claim, Healer, MatchHost, Recovery},
     metrics::METRICS,
-    model::{MatchId, MatchRecord, NodeId, Reason},
+    model::{AdoptionCause, MatchId, MatchRecord, NodeId, Reason},
     protocol::Refusal,
     retry::Backoff,
     settings::Settings,
@@ -95,9 +96,9 @@ impl Matches {
         self.run_after(state, None);
     }
 
-    fn run_after(self: &Rc<Self>, state: MatchState, earlier_owner: Option<NodeId>) {
+    fn run_after(self: &Rc<Self>, state: MatchState, adoption: Option<Adoption>) {
         let (id, matches) = (state.record().id, self.clone());
-        let runner = MatchRunner::new(self.context.clone(), state, earlier_owner);
+        let runner = MatchRunner::new(self.context.clone(), state, adoption);
         let actor = MatchActor::new(runner, move |runner, exit| matches.retire(runner, exit));
         self.actors.borrow_mut().insert(id, actor.start());
     }
@@ -191,6 +192,11 @@ impl Matches {
         }
     }
 
+    /// Stores the timelines of the matches that will wait for this node's next run.
+    pub(crate) async fn close_timelines(&self) {
+        self.send_to_all(Input::Stop).await;
+    }
+
     /// Returns when every actor has handled the input.
     async fn send_to_all(&self, input: Input) {
         let actors: Vec<_> = self.actors.borrow().values().cloned().collect();
@@ -254,9 +260,16 @@ impl MatchHost for Matches {
         let is_ours =
             lifecycle::transfer(&self.context.store, state.record(), self.node(), &step.status).await?;
         if is_ours {
-            let earlier_owner = state.record().live().map(|live| live.owner);
+            let adoption = state.record().live().map(|live| Adoption {
+                from: live.owner,
+                cause: match (live.owner == self.node(), live.handed_at) {
+                    (false, _) => AdoptionCause::NodeDied,
+                    (true, Some(_)) => AdoptionCause::Drain,
+                    (true, None) => AdoptionCause::Reloaded,
+                },
+            });
             state.apply(&step);
-            self.run_after(state, earlier_owner);
+            self.run_after(state, adoption);
         }
         Ok(is_ours)
     }

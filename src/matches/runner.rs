@@ -1,5 +1,9 @@
 //! Runs one match: decide, store, and only then announce.
 
+mod catch_up;
+mod exits;
+mod forfeits;
+
 use std::{rc::Rc, time::Duration};
 
 use tokio::time::Instant;
@@ -9,17 +13,17 @@ use super::{
     audience::{Audience, ReplyTo},
     context::MatchContext,
     input::{Exit, Input},
+    journal::{Adoption, Journal},
     labels::Labels,
-    metrics::{MatchMetrics, count_ending},
+    metrics::MatchMetrics,
     state::{MatchState, Step},
     turn_watch::TurnWatch,
 };
 use crate::{
-    cluster::{Answer, BOTH_LEFT, Command, Disturbance, Event, NodeMessage, Request, Snapshot},
+    cluster::{Answer, Command, Event, NodeMessage, Request, Snapshot},
     failpoint,
-    lifecycle::{self, Verdict},
     metrics::METRICS,
-    model::{MatchRecord, Millis, NodeId, Status},
+    model::{MatchRecord, Millis, NodeId, SegmentEnd, Status},
     protocol::Refusal,
     retry::Backoff,
     store::{Priority, StoreError, job_has_written},
@@ -42,6 +46,7 @@ pub struct MatchRunner {
     state: MatchState,
     audience: Audience,
     turn: TurnWatch,
+    journal: Journal,
     allowance: Allowance,
     /// Of the store, when the match started here. It is not written into another.
     replacements: u64,
@@ -54,6 +59,7 @@ pub struct MatchRunner {
     unconfirmed_ending: Option<Box<Step>>,
     /// A shift of the countdowns whose write failed, and what it allowed for.
     unconfirmed_shift: Option<Box<(Status, Allowance)>>,
+    is_ended_by_operator: bool,
     must_read_presence: bool,
     must_send_state: bool,
     /// The last command, and when it was answered. Copies that were sent while it waited need no answer.
@@ -66,10 +72,11 @@ pub struct MatchRunner {
 
 impl MatchRunner {
     /// `state` is what the store holds, and names this node as the owner.
-    pub fn new(context: Rc<MatchContext>, state: MatchState, earlier_owner: Option<NodeId>) -> Self {
+    pub fn new(context: Rc<MatchContext>, state: MatchState, adoption: Option<Adoption>) -> Self {
         let mut runner = Self {
             audience: Audience::new(context.clone(), state.record()),
-            turn: TurnWatch::new(context.clone(), state.record(), earlier_owner),
+            turn: TurnWatch::new(context.clone(), state.record(), adoption.map(|adoption| adoption.from)),
+            journal: Journal::new(context.clone(), &state, adoption),
             allowance: Allowance::current(&context),
             replacements: context.store.loss_guard().replacements(),
             must_restart: false,
@@ -78,6 +85,7 @@ impl MatchRunner {
             must_reconcile: false,
             unconfirmed_ending: None,
             unconfirmed_shift: None,
+            is_ended_by_operator: false,
             must_read_presence: true,
             must_send_state: true,
             last_command: None,
@@ -136,6 +144,10 @@ impl MatchRunner {
                 .last_command
                 .is_some_and(|(last, answered)| last == (from, request.id) && arrived < answered)
         {
+            return None;
+        }
+        if let Input::Stop = input {
+            self.close_timeline(SegmentEnd::Stopped).await;
             return None;
         }
         self.retry_at = None;
@@ -203,8 +215,11 @@ impl MatchRunner {
             Command::Act { .. } => failpoint::reach("match.act"),
             Command::Watch => self.audience.set_watching(from, true),
             Command::Relabel => {
-                self.state.set_labels(Box::pin(Labels::read(&self.context.store, self.record())).await?)
+                let (names, labels) =
+                    Box::pin(Labels::read_with_names(&self.context.store, self.record())).await?;
+                self.must_send_state |= self.state.relabel(names, labels);
             }
+            Command::SaveTimeline => self.journal.saver().save_now().await,
             _ => {}
         }
         if let Some(actions) = self.context.quick_actions.get() {
@@ -232,6 +247,7 @@ impl MatchRunner {
                     state: None,
                 }));
             }
+            self.is_ended_by_operator = matches!(command, Command::Forfeit { .. });
             if self.commit(step, Some((from, id))).await? {
                 return Ok(step.action.is_none().then_some(Answer::Done));
             }
@@ -254,7 +270,7 @@ impl MatchRunner {
         self.unconfirmed_ending = None;
         let (before, seat) = (self.record().live(), self.state.position().turn());
         self.state.apply(&step);
-        self.turn.follow(&self.state, self.now());
+        self.follow();
         if step.action.is_some() {
             failpoint::reach("match.appended");
             METRICS.actions.inc();
@@ -264,15 +280,21 @@ impl MatchRunner {
             // `acted` itself tells clients that the idle countdown is over.
             before.idle_deadline.take_if(|_| step.action.is_some());
             self.audience.announce_countdowns(&before, &self.state, self.now(), || self.snapshot());
-            count_ending(self.record(), self.turn.view());
+            self.report_ending();
         }
         self.publish_turn().await;
         Ok(true)
     }
 
+    fn follow(&mut self) {
+        self.turn.follow(&self.state, self.now());
+        self.journal.follow(&self.state, self.turn.is_nudged());
+    }
+
     async fn publish_turn(&mut self) {
         self.turn.save_changes().await;
         if let Some(message) = self.turn.take_announcement(self.state.position().turn()) {
+            self.journal.follow(&self.state, self.turn.is_nudged());
             self.audience.announce(&Event::Countdown(Box::new(message)), None);
         }
     }
@@ -299,197 +321,6 @@ impl MatchRunner {
                 return Ok(());
             }
         }
-    }
-
-    /// Stores the ending that `decide` finds, once no fault can be its cause. False if the match must be
-    /// looked at again now.
-    async fn forfeit(
-        &mut self,
-        overdue_ms: u64,
-        decide: fn(&Self, Millis) -> Option<Step>,
-    ) -> Result<bool, Halt> {
-        let (now, allowance) = (self.now(), self.allowance);
-        if self.context.may_forfeit(overdue_ms) {
-            // Read presence again before a forfeit: the bus may have dropped the return.
-            self.must_read_presence = true;
-            self.catch_up().await?;
-            // Settlement reads who is excused.
-            self.turn.flush().await?;
-        }
-        if !self.context.may_forfeit(overdue_ms) {
-            self.retry_later();
-            return Ok(true);
-        }
-        if allowance == Allowance::current(&self.context) {
-            let Some(step) = decide(self, now) else { return Ok(true) };
-            self.commit(step, None).await?;
-        }
-        Ok(false)
-    }
-
-    fn overdue_leaver(&self, now: Millis) -> Option<Step> {
-        self.state.overdue_among_nodes(now, self.context.membership.shared_abilities().contains(BOTH_LEFT))
-    }
-
-    /// As [`Self::forfeit`], for a nudge that has run out.
-    async fn end_nudge(&mut self, overdue_ms: u64) -> Result<bool, Halt> {
-        if !self.turn.was_in_reach() && self.context.may_forfeit(overdue_ms) {
-            match self.audience.is_in_reach(self.state.position().turn()).await {
-                true => self.turn.on_in_reach(),
-                false => self.turn.allow_for_fault(),
-            }
-            return Ok(true);
-        }
-        let unanswered = |runner: &Self, now| {
-            let has_run_out =
-                runner.turn.was_in_reach() && runner.turn.until_deadline() == Some(Duration::ZERO);
-            runner.state.unanswered(now).filter(|_| has_run_out)
-        };
-        self.forfeit(overdue_ms, unanswered).await
-    }
-
-    fn note(&mut self, disturbance: Disturbance) {
-        match disturbance {
-            Disturbance::Anything => (self.must_reconcile, self.must_read_presence) = (true, true),
-            Disturbance::Gone(node) | Disturbance::Back(node) => {
-                self.must_read_presence |= self.audience.involves(node);
-            }
-            // Commands are sent until they are answered, so a gap has lost the match nothing but time.
-            Disturbance::Gap(node) => {
-                self.must_restart |=
-                    self.audience.involves(node) && (self.state.is_counting_down() || self.turn.is_nudged());
-            }
-            Disturbance::Shift => {}
-        }
-    }
-
-    fn is_behind(&self) -> bool {
-        self.must_read_presence
-            || self.must_send_state
-            || self.must_restart
-            || self.may_be_stale()
-            || self.allowance != Allowance::current(&self.context)
-    }
-
-    /// A node that was paused, or cut off, must not answer from memory.
-    fn may_be_stale(&self) -> bool {
-        self.must_reconcile || !self.context.health.holds_lease()
-    }
-
-    /// Updates the record and presence from the store, and the countdowns from the node's health.
-    async fn catch_up(&mut self) -> Result<(), Halt> {
-        Box::pin(self.turn.load()).await?;
-        loop {
-            let current = Allowance::current(&self.context);
-            if std::mem::replace(&mut self.allowance.faults, current.faults) != current.faults {
-                (self.must_reconcile, self.must_restart) = (true, true);
-            }
-            if self.may_be_stale() {
-                self.reconcile().await?;
-            }
-            if let Some(&step) = self.unconfirmed_ending.as_deref()
-                && !self.commit(step, None).await?
-            {
-                continue;
-            }
-            if !(self.shift_countdowns(current).await? && self.observe_presence().await?) {
-                continue;
-            }
-            self.publish_turn().await;
-            if std::mem::take(&mut self.must_send_state) {
-                self.audience.announce(&Event::State(self.snapshot()), None);
-            }
-            return Ok(());
-        }
-    }
-
-    /// False if the store held something else.
-    async fn shift_countdowns(&mut self, to: Allowance) -> Result<bool, Halt> {
-        let from = std::mem::replace(&mut self.allowance, to);
-        let is_needed = from != to && !self.must_restart;
-        let Some(step) = self.state.shift(to.shift_since(from), self.now()).filter(|_| is_needed) else {
-            return Ok(true);
-        };
-        let outcome = self.commit(step, None).await;
-        if !matches!(outcome, Ok(true)) {
-            (self.allowance, self.unconfirmed_shift) = (from, Some(Box::new((step.status, to))));
-        }
-        outcome
-    }
-
-    /// False if the store held something else.
-    async fn observe_presence(&mut self) -> Result<bool, Halt> {
-        if self.must_read_presence || self.must_restart {
-            let to_move = self.state.position().turn();
-            self.turn.note_nodes(self.audience.nodes_of(to_move));
-            self.must_restart |= self.audience.read_presence().await?;
-            self.turn.allow_for_drain(self.audience.nodes_of(to_move)).await?;
-            self.state.set_silences(self.audience.read_silences().await?);
-            if let Some(step) = self.state.observe(self.audience.present(), self.must_restart, self.now())
-                && !self.commit(step, None).await?
-            {
-                return Ok(false);
-            }
-            self.turn.on_presence(&self.state, self.must_restart);
-            (self.must_read_presence, self.must_restart) = (false, false);
-        }
-        Ok(true)
-    }
-
-    async fn reconcile(&mut self) -> Result<(), Halt> {
-        match lifecycle::reconcile(&self.context.store, self.context.membership.id(), self.record()).await? {
-            Verdict::Agreed => {}
-            Verdict::OwnershipLost => return Err(Halt::Exit(Exit::OwnershipLost)),
-            Verdict::Ahead(stored) => {
-                let away = |record: &MatchRecord| record.live().map(|live| live.away);
-                match self.unconfirmed_shift.take().filter(|shift| shift.0 == stored.status) {
-                    Some(shift) => self.allowance.take_shift_of(shift.1),
-                    // A write that came late may have brought a countdown that has long run out.
-                    None => self.must_restart |= away(&stored) != away(self.record()),
-                }
-                let version = self.record().version();
-                self.state.reload(stored, self.now()).map_err(|_| Halt::Exit(Exit::OwnershipLost))?;
-                self.turn.follow(&self.state, self.now());
-                self.must_send_state = true;
-                // Anything past one step was another owner's doing, and is counted there.
-                if self.record().version() == version + 1 {
-                    METRICS.actions.inc();
-                }
-                if self.unconfirmed_ending.take().is_some_and(|ours| ours.status == self.record().status) {
-                    count_ending(self.record(), self.turn.view());
-                }
-            }
-        }
-        self.must_reconcile = false;
-        Ok(())
-    }
-
-    async fn hand_over(&mut self) -> Result<(), Halt> {
-        let MatchContext { store, membership, messenger, .. } = &*self.context;
-        let (id, hosts) = (self.record().id, membership.hosts());
-        let near_a_seat = self.audience.seat_nodes().find(|node| hosts.contains(node));
-        let Some(successor) = near_a_seat.or_else(|| lifecycle::host_for(id, &hosts)) else { return Ok(()) };
-        let Some(step) = self.state.hand_over(successor, self.now()) else { return Ok(()) };
-        self.turn.save(Some(self.context.clock.now())).await?;
-        let outcome = lifecycle::transfer(store, self.record(), successor, &step.status).await;
-        // Tell the successor even if a write failed: it checks its duty, and removes ours.
-        messenger.send(successor, NodeMessage::Adopt { matches: vec![id], from: membership.id() });
-        if outcome? {
-            return Err(Halt::Exit(Exit::HandedOver));
-        }
-        self.must_reconcile = true;
-        Ok(())
-    }
-
-    async fn settle_and_exit(&mut self) -> Result<(), Halt> {
-        let (context, record) = (&self.context, self.record());
-        let Some(finished) = record.finished() else { return Ok(()) };
-        failpoint::reach("settlement.stored");
-        lifecycle::settle_as_owner(&context.store, record).await?;
-        self.audience.announce(&Event::Ended { version: record.version(), result: finished.outcome }, None);
-        context.store.close_duty(record.id, context.membership.id()).await?;
-        self.turn.delete().await;
-        Err(Halt::Exit(Exit::Settled))
     }
 
     fn retry_later(&mut self) {

@@ -86,8 +86,10 @@ impl MatchState {
         Self { labels, ..self }
     }
 
-    pub(super) fn set_labels(&mut self, labels: Labels) {
+    /// Returns whether a name has changed.
+    pub(super) fn relabel(&mut self, names: BySeat<Option<Name>>, labels: Labels) -> bool {
         self.labels = labels;
+        std::mem::replace(&mut self.names, names) != self.names
     }
 
     /// Replaces the record with the store's.
@@ -132,7 +134,7 @@ impl MatchState {
                 seat.and_then(|seat| self.on_long_turn(seat, command, now))
             }
             Command::Sync | Command::Watch => return Err(Answer::State(self.snapshot(now))),
-            Command::Recheck | Command::Relabel => return Err(Answer::Done),
+            Command::Recheck | Command::Relabel | Command::SaveTimeline => return Err(Answer::Done),
         };
         step.map_err(|refusal| Answer::Refused {
             state: matches!(refusal.code, Code::StaleVersion | Code::MatchOver).then(|| self.snapshot(now)),

@@ -102,6 +102,7 @@ impl Invitations {
     }
 
     pub async fn accept(&self, invitee: PlayerId, invite: &str) -> Result<(), Refusal> {
+        self.seater.check_not_paused()?;
         // The second round finds out why the first failed.
         for _ in 0..2 {
             let (id, _, inviter) = self.find_open(invite).await?;

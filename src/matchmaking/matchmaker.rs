@@ -18,7 +18,7 @@ use super::{
     wave,
 };
 use crate::{
-    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage},
+    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, NoticeBoard},
     metrics::METRICS,
     model::{Ticket, TicketId},
     settings,
@@ -39,6 +39,7 @@ pub struct Matchmaker {
     clock: Rc<Clock>,
     membership: Rc<Membership>,
     messenger: Rc<Messenger>,
+    notices: Rc<NoticeBoard>,
     queue: Rc<Queue>,
     settings: settings::Matchmaking,
     /// Tickets that are paired, and whose pairing is not decided.
@@ -58,6 +59,7 @@ impl Matchmaker {
             clock: cluster.clock.clone(),
             membership: cluster.membership.clone(),
             messenger: cluster.messenger.clone(),
+            notices: cluster.notices.clone(),
             queue,
             settings,
             paired: RefCell::default(),
@@ -105,6 +107,9 @@ impl Matchmaker {
         report_depth(&tickets);
         if tickets.is_empty() {
             return Ok(None);
+        }
+        if self.notices.is_paused() {
+            return Ok(Some(tickets));
         }
         // After the tickets, so that none of them lacks its terms.
         let mut terms = self.store.queue_terms().await?;

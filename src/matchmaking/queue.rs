@@ -4,7 +4,7 @@ use std::{rc::Rc, time::Duration};
 
 use super::{RematchOffers, eligibility::resolve_unseated};
 use crate::{
-    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, Tracker},
+    cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage, NoticeBoard, Tracker},
     lifecycle::resolve_player,
     model::{Activity, FairPlay, Player, PlayerId, StrikeCause, Strikes, Ticket, TicketId},
     protocol::{Code, Refusal, WithdrawalReason},
@@ -30,6 +30,7 @@ pub struct Queue {
     membership: Rc<Membership>,
     messenger: Rc<Messenger>,
     tracker: Rc<Tracker>,
+    notices: Rc<NoticeBoard>,
     offers: Rc<RematchOffers>,
     pair_limit: usize,
     first_cool_down_ms: u64,
@@ -43,6 +44,7 @@ impl Queue {
             membership: cluster.membership.clone(),
             messenger: cluster.messenger.clone(),
             tracker: cluster.tracker.clone(),
+            notices: cluster.notices.clone(),
             offers,
             pair_limit: rules.ranked_per_pair,
             first_cool_down_ms: rules.cool_down_secs * 1000,
@@ -60,8 +62,10 @@ impl Queue {
         let closed_by = |fair_play: &FairPlay| {
             fair_play.strikes(self.first_cool_down_ms, since).filter(|strikes| strikes.cool_down_ms > 0)
         };
+        let if_open = self.notices.check_not_paused();
         let take = |player: &mut Player, fair_play: &mut FairPlay| {
-            if player.activity == Activity::Idle && player.may_play() && closed_by(fair_play).is_none() {
+            let is_open = if_open.is_ok() && closed_by(fair_play).is_none();
+            if player.activity == Activity::Idle && player.may_play() && is_open {
                 let (rating, last_opponent) = (player.rating, player.last.map(|last| last.opponent));
                 let ticket = Ticket { id: ticket_id, player: id, rating, since, last_opponent, node };
                 player.activity = Activity::Queued(ticket);
@@ -72,6 +76,7 @@ impl Queue {
             let (player, fair_play) = updated.ok_or_else(Refusal::sign_in_required)?;
             let Some(ticket) = player.ticket() else {
                 resolve_unseated(&self.store, id).await?;
+                if_open.clone()?;
                 match closed_by(&fair_play) {
                     Some(strikes) => return Err(cooling_down(strikes)),
                     None => continue,

@@ -59,6 +59,7 @@ impl Rematches {
         if player.last.is_none_or(|last| last.match_id != match_id) {
             return Err(Refusal::new(Code::MatchOver, "Only your last match can be played again."));
         }
+        self.seater.check_not_paused()?;
         if let Some(ticket) = player.ticket() {
             // A refusal must leave the ticket as it was.
             self.resolve_opponent(id, other, match_id).await??;

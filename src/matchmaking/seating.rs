@@ -10,12 +10,13 @@ use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use super::pair::Pair;
 use crate::{
-    cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage, Tracker},
+    cluster::{Clock, ClusterParts, Health, Membership, Messenger, NodeMessage, NoticeBoard, Tracker},
     failpoint,
     lifecycle::{self, Pairing, Right, resolve_player},
     matches::{Labels, Matches, state::MatchState},
     metrics::{FairPlayEvent, METRICS},
     model::{Entrant, FriendlyBecause, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
+    protocol::Refusal,
     settings,
     store::{Result, Store, StoreError},
 };
@@ -51,6 +52,7 @@ pub struct Seater {
     membership: Rc<Membership>,
     messenger: Rc<Messenger>,
     tracker: Rc<Tracker>,
+    notices: Rc<NoticeBoard>,
     matches: Rc<Matches>,
     probe_timeout: Duration,
     pair_limit: usize,
@@ -70,10 +72,15 @@ impl Seater {
             membership: cluster.membership.clone(),
             messenger: cluster.messenger.clone(),
             tracker: cluster.tracker.clone(),
+            notices: cluster.notices.clone(),
             matches,
             probe_timeout: Duration::from_secs(settings.confirm_secs) + REPORT_WITHIN,
             pair_limit: fair_play.ranked_per_pair,
         }
+    }
+
+    pub fn check_not_paused(&self) -> Result<(), Refusal> {
+        self.notices.check_not_paused()
     }
 
     pub async fn seat(&self, pairing: Pairing) -> Result<Seated> {
@@ -118,6 +125,9 @@ impl Seater {
         if pair.is_blocked() {
             return Ok(Seated::Barred);
         }
+        if self.notices.is_paused() {
+            return Err(StoreError::Unavailable("new matches have just been paused".into()));
+        }
         let confirmed = Instant::now();
         failpoint::reach("pairing.confirmed");
 
@@ -125,6 +135,7 @@ impl Seater {
         let labels = Labels {
             bots: pair.fair_play.map(|record| record.bot),
             friendly_because: is_at_limit.then_some(FriendlyBecause::PairLimit),
+            is_voided: false,
         };
         let setup = Setup {
             ranked: is_from_queue && !is_at_limit,

@@ -27,7 +27,7 @@ async fn start() -> (TestNode, MatchmakingParts, [PlayerId; 2]) {
 /// Runs `work` while these players have a socket that answers pings.
 async fn with_online<T>(node: &mut TestNode, players: &[PlayerId], work: impl Future<Output = T>) -> T {
     for &player in players {
-        node.tracker.track(player).await.unwrap();
+        node.tracker.track(player, None).await.unwrap();
     }
     let answering = async {
         loop {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MatchId, Millis, PlayerId};
+use super::{MatchId, Millis, PlayerId, ScoreChange};
 
 pub const DAY_MS: u64 = 86_400_000;
 pub const MAX_BLOCKS: usize = 100;
@@ -16,6 +16,7 @@ const LONGEST_COOL_DOWN_MS: u64 = 2 * 3_600_000;
 const MAX_STRIKES: usize = 16;
 /// The most that `fair_play.ranked_per_pair` can be.
 const MAX_RANKED: usize = 1000;
+const MAX_FLOORED: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,6 +33,9 @@ pub struct FairPlay {
     /// The opponent and the end of each ranked match of the day up to the last one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     ranked: Vec<(PlayerId, Millis)>,
+    /// Results of which a floor let less be applied than they say, since another was voided during the match.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    floored: Vec<(MatchId, ScoreChange)>,
     /// What a later release has added.
     #[serde(flatten)]
     unknown: BTreeMap<String, serde_json::Value>,
@@ -79,7 +83,7 @@ fn is_within_a_day(at: Millis, now: Millis) -> bool {
     now.saturating_sub(at) < DAY_MS
 }
 
-fn push_bounded<T>(list: &mut Vec<T>, item: T, most: usize) {
+pub(super) fn push_bounded<T>(list: &mut Vec<T>, item: T, most: usize) {
     list.push(item);
     list.drain(..list.len().saturating_sub(most));
 }
@@ -117,6 +121,19 @@ impl FairPlay {
     pub fn add_ranked(&mut self, opponent: PlayerId, ended_at: Millis) {
         self.ranked.retain(|&(_, at)| is_within_a_day(at, ended_at));
         push_bounded(&mut self.ranked, (opponent, ended_at), MAX_RANKED);
+    }
+
+    pub fn add_floored(&mut self, id: MatchId, applied: ScoreChange) {
+        push_bounded(&mut self.floored, (id, applied), MAX_FLOORED);
+    }
+
+    /// Drops a voided match's strike and its place in the pair limit. Returns what was applied of it, if a floor
+    /// cut that short.
+    pub fn forget_match(&mut self, id: MatchId, opponent: PlayerId, ended_at: Millis) -> Option<ScoreChange> {
+        self.strikes.retain(|strike| strike.match_id != id);
+        self.ranked.retain(|&entry| entry != (opponent, ended_at));
+        let index = self.floored.iter().position(|&(other, _)| other == id)?;
+        Some(self.floored.remove(index).1)
     }
 
     /// The opponents of `limit` or more ranked matches in the last 24 hours. A limit of 0 is none.

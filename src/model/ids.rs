@@ -45,6 +45,7 @@ macro_rules! id {
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(pub u64);
 
+        #[allow(dead_code, reason = "not every kind of id needs each of these")]
         impl $name {
             pub fn random() -> Self {
                 Self(rand::random::<u64>() >> (64 - $bits))
@@ -106,6 +107,11 @@ id!(MatchId, bits = 64);
 id!(TicketId, bits = 64);
 id!(InviteId, bits = 64);
 id!(ReportId, bits = 64);
+id!(
+    /// An entry of the audit log.
+    EntryId,
+    bits = 64
+);
 id!(
     /// One run of one process. 48 bits fit exactly in a sorted set's score, which is a double.
     NodeId,

@@ -91,6 +91,19 @@ impl Player {
         self.name.is_some() && !self.banned
     }
 
+    /// A ban ends the player's tokens, and takes them off the ladders.
+    pub(crate) fn set_banned(&mut self, banned: bool) {
+        if std::mem::replace(&mut self.banned, banned) != banned {
+            self.token_generation += u32::from(banned);
+            self.revision += 1;
+        }
+    }
+
+    /// The name that public pages show. A banned player's is hidden.
+    pub(crate) fn shown_name(&self) -> Option<Name> {
+        self.name.clone().filter(|_| !self.banned)
+    }
+
     /// Whether `POST /admin/players` made the account, and no operator has given it a password since.
     pub(crate) fn is_for_load_tests(&self) -> bool {
         self.password.is_none()

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{MatchId, Millis, NodeId, Player, PlayerId, rating};
+use super::{MatchId, Millis, NodeId, Player, PlayerId, ScoreChange, rating};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MatchRecord {
@@ -108,6 +108,8 @@ pub enum Uncounted {
     BothLeft,
     /// The loser walked away from a turn that had gone on for too long.
     Stalling,
+    /// The staff took the result back.
+    Voided,
 }
 
 /// Why a match that the queue made is not ranked. More reasons may come.
@@ -136,6 +138,15 @@ impl Outcome {
 
     pub(crate) fn walked_away_from(staller: Seat) -> Self {
         Self { uncounted: Some(Uncounted::Stalling), ..Self::without_changes(staller, Reason::Resignation) }
+    }
+
+    /// As players are shown it once it has been taken back.
+    pub(crate) fn voided(self) -> Self {
+        Self { uncounted: Some(Uncounted::Voided), ..Self::without_changes(self.winner, self.reason) }
+    }
+
+    pub(crate) fn change(&self, seat: Seat) -> ScoreChange {
+        ScoreChange { rating: self.rating_change[seat], trophies: self.trophy_change[seat] }
     }
 
     /// Whether what the log holds of it leaves open that it is uncounted.

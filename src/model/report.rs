@@ -17,6 +17,15 @@ pub struct Report {
     pub at: Millis,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClosedReport {
+    #[serde(flatten)]
+    pub report: Report,
+    pub closed_at: Millis,
+    pub closed_by: String,
+    pub closed_because: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ReportReason {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::services::Services;
-use crate::{cluster::Membership, matches::Matches};
+use crate::{cluster::Membership, incidents, matches::Matches, model::CloseCause};
 
 /// With `drain.spread_secs` at its default, these add up to less than ten seconds.
 const HANDOVER_TIMEOUT: Duration = Duration::from_millis(2500);
@@ -26,14 +26,16 @@ pub async fn drain(services: &Services, delay_secs: u64) {
 
     sockets.registry.close();
     timeout(HANDOVER_TIMEOUT, hand_over(&cluster.membership, matches)).await.ok();
-    sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs)).await;
+    sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs), CloseCause::Drain).await;
     let leave = async {
         // Lets the last Close frames out, and the last pairings start.
         sleep(POLL).await;
         hand_over(&cluster.membership, matches).await;
+        matches.close_timelines().await;
     };
     timeout(LAST_STEP_TIMEOUT, leave).await.ok();
     timeout(LAST_STEP_TIMEOUT, cluster.leave()).await.ok();
+    incidents::log_suppressed();
     tracing::info!("stopped");
 }
 

@@ -9,6 +9,7 @@ mod signals;
 use std::{io::Write, rc::Rc, time::Duration};
 
 use anyhow::{Context, Result, bail};
+use strum::VariantArray;
 use tokio::time::timeout;
 
 use self::{
@@ -18,7 +19,9 @@ use self::{
 use crate::{
     failpoint,
     http::{self, listener},
+    incidents,
     metrics::METRICS,
+    model::CloseCause,
     ops,
     protocol::Code,
     settings::{Limits, Settings},
@@ -48,6 +51,7 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
     let services =
         Rc::new(Services::new(settings, store, about, supervisor.clone()).context("cannot start threads")?);
     publish_constants();
+    supervisor.spawn("log summaries", incidents::keep_logging_suppressed());
     let set_limits = |limits: Limits| {
         services.set_limits(Limits { sockets_per_node: limits.sockets_per_node.min(room), ..limits });
     };
@@ -102,6 +106,15 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
 fn publish_constants() {
     METRICS.build_info.with_label_values(&[VERSION, &FORMAT.to_string()]).set(1);
     METRICS.store_errors.with_label_values(&["publish"]);
+    METRICS.http_requests.with_label_values(&["/metrics", "GET", "200"]);
+    METRICS.http_seconds.with_label_values(&["/metrics"]);
+    for window in ["day", "month"] {
+        METRICS.players_active.with_label_values(&[window]);
+    }
+    // A node that dies counts nothing.
+    for &cause in CloseCause::VARIANTS.iter().filter(|&&cause| cause != CloseCause::NodeDied) {
+        METRICS.socket_closes.with_label_values(&[<&str>::from(cause)]);
+    }
     for code in Code::ALL {
         METRICS.refusals.with_label_values(&[code.as_str()]);
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::{
-    cluster::{Inbox, Messenger, NodeMessage},
+    cluster::{Inbox, Messenger, NodeMessage, NoticeBoard},
     matches::Matches,
     matchmaking::{Matchmaker, RankedSeater},
     model::NodeId,
@@ -12,6 +12,7 @@ use crate::{
 
 pub struct MessageRouter {
     pub messenger: Rc<Messenger>,
+    pub notices: Rc<NoticeBoard>,
     pub matches: Rc<Matches>,
     pub matchmaker: Rc<Matchmaker>,
     pub ranked: Rc<RankedSeater>,
@@ -54,6 +55,9 @@ impl MessageRouter {
             }
             NodeMessage::Forget { id, player } => self.matches.reader().on_forget(from, id, player),
             NodeMessage::Ping { id } => self.messenger.send(from, NodeMessage::Reply { id, yes: true }),
+            NodeMessage::ReadNotice { id } => {
+                drop(actix::spawn(self.notices.clone().on_read_notice(from, id)))
+            }
             NodeMessage::Reply { id, yes } => self.messenger.on_reply(id, yes),
         }
     }

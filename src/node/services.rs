@@ -13,6 +13,7 @@ use crate::{
     matches::{Matches, retention},
     matchmaking::MatchmakingParts,
     metrics::METRICS,
+    moderation::ModerationParts,
     retry::Backoff,
     settings::{Limits, LiveLimits, Settings},
     sockets::SocketParts,
@@ -30,6 +31,7 @@ pub struct Services {
     loss_watch: Rc<LossWatch>,
     accounts: Rc<Accounts>,
     matchmaking: MatchmakingParts,
+    moderation: ModerationParts,
     assets: Rc<Assets>,
 }
 
@@ -57,8 +59,10 @@ impl Services {
             &settings,
             &limits,
         );
+        let moderation = ModerationParts::new(&cluster, accounts.clone(), matches.reader().clone());
         let router = MessageRouter {
             messenger: cluster.messenger.clone(),
+            notices: cluster.notices.clone(),
             matches: matches.clone(),
             matchmaker: matchmaking.matchmaker.clone(),
             ranked: matchmaking.ranked.clone(),
@@ -80,6 +84,7 @@ impl Services {
             loss_watch,
             accounts,
             matchmaking,
+            moderation,
             assets,
         })
     }
@@ -104,6 +109,15 @@ impl Services {
             .app_data(Rc::new(store.clone()))
             .app_data(clock.clone())
             .app_data(self.cluster.membership.clone())
+            .app_data(self.cluster.tracker.clone())
+            .app_data(self.cluster.notices.clone())
+            .app_data(self.moderation.audit.clone())
+            .app_data(self.moderation.staff.clone())
+            .app_data(self.moderation.sanctions.clone())
+            .app_data(self.moderation.bans.clone())
+            .app_data(self.moderation.reports.clone())
+            .app_data(self.moderation.undo.clone())
+            .app_data(self.moderation.analyst.clone())
             .app_data(self.accounts.clone())
             .app_data(self.accounts.tokens().clone())
             .app_data(self.matches.clone())
@@ -139,7 +153,9 @@ impl Services {
         supervisor.spawn("match healing", self.matches.clone().heal());
         supervisor.spawn("turn ages", self.matches.clone().keep_saving_turns());
         supervisor.spawn("matchmaker", self.matchmaking.matchmaker.clone().run());
-        self.sockets.start_healing(&self.cluster, &self.settings);
+        self.sockets.start_with_store(&self.cluster, &self.settings);
+        supervisor.spawn("notice", self.cluster.notices.clone().keep_reading());
+        self.moderation.start(&self.cluster);
         let days = self.settings.store.retention_days;
         if days > 0 {
             supervisor.spawn(
@@ -163,6 +179,8 @@ impl Services {
         }
         self.loss_watch.look().await?;
         store.claim_format().await?;
+        // Before any socket, or a node that starts during a pause would seat players.
+        self.cluster.notices.read().await?;
         self.cluster.lease.set_ops_address(match &self.settings.ops.advertise {
             Some(given) => given.clone(),
             None => address::reachable(ops_address, store.server()).await.to_string(),

@@ -1,8 +1,9 @@
-//! The operations listener: probes, metrics and admin routes. It is never exposed to players.
+//! The operations listener: probes, metrics, admin routes and the console. It is never exposed to players.
 
 mod admin;
+mod console;
 
-use actix_web::{App, HttpRequest, HttpResponse, dev::Service, get, web};
+use actix_web::{App, HttpRequest, HttpResponse, dev::Service, get, middleware::from_fn, web};
 use tokio::net::TcpListener;
 
 use crate::{
@@ -25,7 +26,11 @@ pub async fn serve(
         .configure(provide)
         // An operator must get through when the store is overloaded.
         .wrap_fn(|request, routes| Priority::Settlement.run(routes.call(request)))
-        .service((healthz, readyz, metrics))
+        .app_data(http::bad_queries())
+        .wrap(from_fn(admin::log_refusals))
+        .wrap(from_fn(http::secure))
+        .wrap(from_fn(http::observe))
+        .service((healthz, readyz, metrics, console::file, console::page))
         .configure(admin::routes)
         .default_service(web::to(http::no_such_route));
     listener::serve(listener, app, limits, MAX_CONNECTIONS, None).await;

@@ -50,6 +50,8 @@ pub enum Code {
     CoolingDown,
     TooEarly,
     TooManyBlocks,
+    Forbidden,
+    Paused,
 }
 
 impl Code {
@@ -63,7 +65,7 @@ impl Code {
         match self {
             Self::BadMessage | Self::BadRequest | Self::InvalidName | Self::InvalidPassword => 400,
             Self::BadCredentials | Self::SignInRequired => 401,
-            Self::Banned | Self::ForeignOrigin | Self::NotSeated => 403,
+            Self::Banned | Self::Forbidden | Self::ForeignOrigin | Self::NotSeated => 403,
             Self::InviteUnknown | Self::NotFound => 404,
             Self::Timeout => 408,
             Self::AlreadyPlaying
@@ -83,7 +85,7 @@ impl Code {
             Self::InviteExpired | Self::InviteUsed => 410,
             Self::TooLarge => 413,
             Self::CoolingDown | Self::RateLimited => 429,
-            Self::Unavailable => 503,
+            Self::Paused | Self::Unavailable => 503,
         }
     }
 }

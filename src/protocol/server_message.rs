@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{MatchView, PlayerView, Refusal, Waiting};
-use crate::model::{InviteId, MatchId, Outcome, PlayerId};
+use crate::model::{InviteId, MatchId, Notice, Outcome, PlayerId};
 
 /// One JSON object per text message, told apart by `type`. Clients ignore what they do not know.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -102,6 +102,10 @@ pub enum ServerMessage {
         #[schema(required)]
         forfeit_in_ms: Option<u64>,
     },
+    /// The operators' notice has changed. It also follows `hello`, if there is one.
+    Notice(Notice),
+    /// The staff have changed the player's name or scores. `GET /session` has the messages that say how.
+    AccountChanged,
 }
 
 /// What a player did that ended an offer of a rematch. More reasons may come.

@@ -53,7 +53,7 @@ impl PlayerView {
 pub struct SeatView {
     #[schema(value_type = String)]
     pub id: PlayerId,
-    /// Null for a deleted player.
+    /// Null for a player who is deleted or banned.
     #[schema(value_type = Option<String>, required)]
     pub name: Option<Name>,
     /// At the start of the match.

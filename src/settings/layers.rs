@@ -17,6 +17,7 @@ const OPTIONAL: &[&str] = &[
     "store.sentinel_username",
     "store.sentinel_password",
     "store.ca_file",
+    "accounts.network_key",
 ];
 
 /// Where settings come from, lowest priority first.

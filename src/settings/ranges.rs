@@ -58,9 +58,14 @@ pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
 
 /// Checks the settings that are text. The Redis URL is checked by the store that reads it.
 pub(super) fn check_text(settings: &Settings) -> Result<(), SettingsError> {
-    let Settings { server, ops, log, store, .. } = settings;
+    let Settings { server, ops, log, store, accounts, .. } = settings;
     let require = |holds: bool, rule: String| if holds { Ok(()) } else { Err(SettingsError(rule)) };
-    for (key, secret) in [("store.redis_url", &store.redis_url), ("ops.token", &ops.token)] {
+    let secrets = [
+        ("store.redis_url", &store.redis_url),
+        ("ops.token", &ops.token),
+        ("accounts.network_key", &accounts.network_key),
+    ];
+    for (key, secret) in secrets {
         let is_empty = secret.as_ref().is_some_and(|secret| secret.expose().trim().is_empty());
         require(!is_empty, format!("{key} is set but empty; give it a value, or leave it unset"))?;
     }

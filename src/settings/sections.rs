@@ -51,6 +51,7 @@ pub struct Ops {
 pub struct Log {
     pub level: String,
     pub format: String,
+    pub requests: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -118,6 +119,7 @@ pub struct Socket {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Accounts {
     pub token_idle_secs: u64,
+    pub network_key: Option<Secret>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

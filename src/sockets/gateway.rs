@@ -12,6 +12,8 @@ use super::{
 };
 use crate::{
     accounts::Network,
+    cluster::NoticeBoard,
+    model::CloseCause,
     protocol::{Refusal, ServerMessage},
 };
 
@@ -21,6 +23,7 @@ pub struct Gateway {
     presence: Rc<Presence>,
     requests: Rc<RequestHandler>,
     prober: Rc<Prober>,
+    notices: Rc<NoticeBoard>,
 }
 
 /// A socket on this node. It counts in the limits until this is dropped, along with its connection.
@@ -36,8 +39,17 @@ impl Gateway {
         presence: Rc<Presence>,
         requests: Rc<RequestHandler>,
         prober: Rc<Prober>,
+        notices: Rc<NoticeBoard>,
     ) -> Self {
-        Self { registry, sync, presence, requests, prober }
+        Self { registry, sync, presence, requests, prober, notices }
+    }
+
+    /// Tells every socket of each change to the operators' notice.
+    pub(super) async fn keep_sending_notices(self: Rc<Self>) {
+        let mut changes = self.notices.changes();
+        while changes.changed().await.is_ok() {
+            self.registry.send_to_all(&ServerMessage::Notice(changes.borrow_and_update().clone()));
+        }
     }
 
     /// Takes a socket in, with `hello` waiting in its outbox.
@@ -61,6 +73,10 @@ impl Gateway {
                 waited_ms: None,
             }),
         }
+        let notice = self.notices.current();
+        if notice.text.is_some() {
+            attached.socket.send(&ServerMessage::Notice(notice));
+        }
         Ok(attached)
     }
 }
@@ -76,6 +92,7 @@ impl Attached {
 
     /// No more frames will be handled. Its player leaves now, though the last bytes may take a while.
     pub fn detach(&self) {
+        self.socket.outbox.set_cause(CloseCause::Closed);
         self.socket.outbox.close();
         self.gateway.presence.on_connection_lost(&self.socket);
     }

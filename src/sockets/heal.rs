@@ -16,7 +16,7 @@ use super::{
 use crate::{
     accounts::Tokens,
     cluster::{Disturbance, Health, ROSTER_FRESH_FOR},
-    model::NodeId,
+    model::{CloseCause, NodeId},
     store::{Priority, Result, Store},
 };
 
@@ -117,6 +117,6 @@ pub async fn evacuate_when_cut_off(health: Rc<Health>, presence: Rc<Presence>, s
     loop {
         health.cut_off_for(CUT_OFF_LEASES).await;
         tracing::warn!("the store is still away; sending every client to look for another node");
-        presence.close_all(spread).await;
+        presence.close_all(spread, CloseCause::CutOff).await;
     }
 }

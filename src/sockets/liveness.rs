@@ -12,7 +12,7 @@ use tokio::{
 use super::{outbox::Outgoing, registry::SocketRegistry, socket::Socket};
 use crate::{
     cluster::{Messenger, NodeMessage},
-    model::{NodeId, PlayerId, Silence},
+    model::{CloseCause, NodeId, PlayerId, Silence},
 };
 
 /// Silence is counted in sweeps rather than by the clock, so that a pause of this node drops no client.
@@ -41,7 +41,7 @@ fn count_silence(socket: &Socket) {
     let silent = socket.silent_sweeps.get() + 1;
     socket.silent_sweeps.set(silent);
     if silent > SWEEPS_PER_TIMEOUT || socket.outbox.is_closing() && silent >= SWEEPS_TO_CLOSE {
-        socket.outbox.drop_connection();
+        socket.outbox.drop_connection(CloseCause::TimedOut);
     } else if PING_AFTER_SWEEPS.contains(&silent) {
         socket.outbox.push(Outgoing::Ping(0));
     }

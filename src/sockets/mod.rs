@@ -21,6 +21,7 @@ mod spectators;
 #[cfg(test)]
 mod testing;
 mod vanished;
+mod visitors;
 
 pub use feed::MatchFeed;
 pub use gateway::{Attached, Gateway};

@@ -9,7 +9,7 @@ use std::{
 use bytestring::ByteString;
 use tokio::task::AbortHandle;
 
-use crate::metrics::Limit;
+use crate::{metrics::Limit, model::CloseCause};
 
 /// A long message counts as one more for each of these, so that the outbox is bounded in bytes too.
 const BYTES_PER_MESSAGE: usize = 1024;
@@ -49,6 +49,7 @@ pub struct Outbox {
     connection: OnceCell<AbortHandle>,
     is_closing: Cell<bool>,
     is_dropped: Cell<bool>,
+    cause: Cell<Option<CloseCause>>,
 }
 
 impl Outbox {
@@ -78,8 +79,19 @@ impl Outbox {
         self.is_dropped.get()
     }
 
+    /// Says why the socket is about to end. The first cause stands.
+    pub fn set_cause(&self, cause: CloseCause) {
+        self.cause.update(|first| first.or(Some(cause)));
+    }
+
+    /// Unless this node has ended the socket, its client has.
+    pub(super) fn cause(&self) -> CloseCause {
+        self.cause.get().unwrap_or(CloseCause::Closed)
+    }
+
     /// Ends the connection at once, with no Close frame.
-    pub(super) fn drop_connection(&self) {
+    pub(super) fn drop_connection(&self, cause: CloseCause) {
+        self.set_cause(cause);
         self.close();
         self.is_dropped.set(true);
         self.queue.take();
@@ -94,7 +106,7 @@ impl Outbox {
         }
         if self.weight.get() >= self.max_weight {
             Limit::SlowReader.hit();
-            return self.drop_connection();
+            return self.drop_connection(CloseCause::SlowReader);
         }
         if matches!(outgoing, Outgoing::Close(_)) {
             self.close();

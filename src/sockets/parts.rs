@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::{
     Gateway, MatchClient, MatchFeed, PlayerSync, Prober, SocketRegistry, costs::Costs, heal, liveness,
     outage::OutageWatch, presence::Presence, readers::Readers, requests::RequestHandler,
-    spectators::Spectators,
+    spectators::Spectators, visitors::Visitors,
 };
 use crate::{
     accounts::Tokens,
@@ -27,6 +27,7 @@ pub struct SocketParts {
     pub gateway: Rc<Gateway>,
     spectators: Rc<Spectators>,
     tokens: Rc<Tokens>,
+    visitors: Rc<Visitors>,
 }
 
 impl SocketParts {
@@ -74,6 +75,7 @@ impl SocketParts {
             outage.clone(),
             max_silence,
         ));
+        let visitors = Rc::new(Visitors::new(cluster, registry.clone(), settings));
         let sync = PlayerSync::new(
             cluster,
             matchmaking,
@@ -81,14 +83,21 @@ impl SocketParts {
             registry.clone(),
             client.clone(),
             presence.clone(),
+            visitors.clone(),
         );
         let sync = Rc::new(sync);
         let pong_within = Duration::from_secs(settings.matchmaking.confirm_secs);
         let prober = Rc::new(Prober::new(cluster.messenger.clone(), registry.clone(), pong_within));
         let requests =
             RequestHandler::new(cluster, matchmaking, registry.clone(), readers, costs, sync.clone());
-        let gateway =
-            Gateway::new(registry.clone(), sync.clone(), presence.clone(), Rc::new(requests), prober.clone());
+        let gateway = Rc::new(Gateway::new(
+            registry.clone(),
+            sync.clone(),
+            presence.clone(),
+            Rc::new(requests),
+            prober.clone(),
+            cluster.notices.clone(),
+        ));
 
         let supervisor = &cluster.supervisor;
         let (resending, completing) =
@@ -101,13 +110,14 @@ impl SocketParts {
                 () = completing => {}
             }
         });
+        supervisor.spawn("notices", gateway.clone().keep_sending_notices());
         supervisor.spawn("outage watch", outage.run());
         supervisor.spawn("pings", liveness::keep_sweeping(registry.clone(), max_silence));
-        Self { registry, client, feed, presence, sync, prober, gateway: Rc::new(gateway), spectators, tokens }
+        Self { registry, client, feed, presence, sync, prober, gateway, spectators, tokens, visitors }
     }
 
-    /// Starts the tasks that watch the store's health, once the node has joined the cluster.
-    pub fn start_healing(&self, cluster: &ClusterParts, settings: &Settings) {
+    /// Starts the tasks that need the store, once the node has joined the cluster.
+    pub fn start_with_store(&self, cluster: &ClusterParts, settings: &Settings) {
         let ClusterParts { store, health, supervisor, .. } = cluster;
         let presence = &self.presence;
         let healer = heal::SocketHealer {
@@ -121,6 +131,7 @@ impl SocketParts {
             presence: presence.clone(),
         };
         supervisor.spawn("socket healing", healer.run());
+        supervisor.spawn("visitors", self.visitors.clone().run());
         // With the embedded store there is no other node to go to.
         if !store.backend().is_exclusive() {
             let spread = Duration::from_secs(settings.drain.spread_secs);

@@ -10,13 +10,14 @@ use super::{
     presence::{Presence, retry_or_log},
     registry::{PlayerSockets, SocketRegistry},
     socket::Socket,
+    visitors::Visitors,
 };
 use crate::{
     accounts::Tokens,
     cluster::{Clock, ClusterParts, Tracker},
     lifecycle::resolve_player,
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
-    model::{Player, PlayerId},
+    model::{CloseCause, Player, PlayerId},
     protocol::{PlayerView, ServerMessage, WithdrawalReason},
     store::{Priority, Result, Store},
 };
@@ -40,6 +41,7 @@ pub struct PlayerSync {
     registry: Rc<SocketRegistry>,
     client: Rc<MatchClient>,
     presence: Rc<Presence>,
+    visitors: Rc<Visitors>,
     /// Players who are being rechecked, and whether that was asked for again meanwhile.
     rechecks: RefCell<HashMap<PlayerId, bool>>,
 }
@@ -52,6 +54,7 @@ impl PlayerSync {
         registry: Rc<SocketRegistry>,
         client: Rc<MatchClient>,
         presence: Rc<Presence>,
+        visitors: Rc<Visitors>,
     ) -> Self {
         Self {
             store: cluster.store.clone(),
@@ -63,6 +66,7 @@ impl PlayerSync {
             registry,
             client,
             presence,
+            visitors,
             rechecks: RefCell::default(),
         }
     }
@@ -112,7 +116,9 @@ impl PlayerSync {
         }
         // Presence comes first: whoever changes the record after our read then knows to tell us.
         if cause != Cause::Change {
-            self.tracker.track(player_sockets.id).await?;
+            let newest = sockets.last().filter(|_| cause == Cause::Arrival);
+            let from = newest.and_then(|socket| self.visitors.on_arrival(player_sockets.id, socket.network));
+            self.tracker.track(player_sockets.id, from).await?;
         }
         for socket in sockets.iter().filter(|socket| cause != Cause::Arrival || !socket.is_greeted.get()) {
             self.close_if_signed_out(socket).await?;
@@ -149,6 +155,7 @@ impl PlayerSync {
         if let Some(token) = socket.token
             && self.tokens.authenticate(token).await?.is_none()
         {
+            socket.outbox.set_cause(CloseCause::SignedOut);
             self.presence.on_disconnect(socket);
             socket.outbox.push(Outgoing::Close(Closing::SignedOut));
         }

@@ -15,9 +15,9 @@ use super::{
     spectators::Spectators,
 };
 use crate::{
-    cluster::{ClusterParts, Command, Tracker},
+    cluster::{Clock, ClusterParts, Command, Tracker},
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
-    model::PlayerId,
+    model::{CloseCause, Departure, NodeId, PlayerId},
     protocol::WithdrawalReason,
     recent::Recent,
     store::{Priority, Result, Store, retry_while_unavailable},
@@ -35,7 +35,9 @@ pub(super) async fn retry_or_log(priority: Priority, attempt: impl AsyncFn() -> 
 }
 
 pub struct Presence {
+    node: NodeId,
     store: Store,
+    clock: Rc<Clock>,
     tracker: Rc<Tracker>,
     queue: Rc<Queue>,
     offers: Rc<RematchOffers>,
@@ -58,10 +60,20 @@ impl Presence {
         outage: Rc<OutageWatch>,
         max_silence: Duration,
     ) -> Self {
-        let (store, tracker) = (cluster.store.clone(), cluster.tracker.clone());
-        let (queue, offers) = (matchmaking.queue.clone(), matchmaking.offers.clone());
-        let departed = RefCell::default();
-        Self { store, tracker, queue, offers, registry, client, spectators, outage, max_silence, departed }
+        Self {
+            node: cluster.membership.id(),
+            store: cluster.store.clone(),
+            clock: cluster.clock.clone(),
+            tracker: cluster.tracker.clone(),
+            queue: matchmaking.queue.clone(),
+            offers: matchmaking.offers.clone(),
+            registry,
+            client,
+            spectators,
+            outage,
+            max_silence,
+            departed: RefCell::default(),
+        }
     }
 
     pub(super) fn on_arrival(&self, player: &PlayerSockets) {
@@ -83,6 +95,11 @@ impl Presence {
     pub(super) fn on_disconnect(self: &Rc<Self>, socket: &Socket) -> Option<tokio::task::JoinHandle<()>> {
         self.spectators.remove(socket);
         let (player, presence) = (self.registry.remove(socket)?, self.clone());
+        player.departure.set(Some(Departure {
+            at: self.clock.now(),
+            node: self.node,
+            cause: socket.outbox.cause(),
+        }));
         self.departed.borrow_mut().insert(player.id, (), std::time::Instant::now());
         Some(actix::spawn(async move {
             retry_or_log(Priority::Presence, async || presence.store_departure(&player).await).await
@@ -99,7 +116,7 @@ impl Presence {
         if !is_gone() {
             return Ok(());
         }
-        let is_away = self.tracker.untrack(id).await?.is_empty() && is_gone();
+        let is_away = self.tracker.untrack(id, player_sockets.departure.get()).await?.is_empty() && is_gone();
         let player = if is_away { self.queue.leave(id).await? } else { self.store.player(id).await? };
         match player.as_ref().map(|player| (player, player.seated_in())) {
             Some((_, Some(match_id))) => {
@@ -123,7 +140,7 @@ impl Presence {
     }
 
     /// Tells every client to reconnect, one after another over at most `spread`.
-    pub async fn close_all(self: &Rc<Self>, spread: Duration) {
+    pub async fn close_all(self: &Rc<Self>, spread: Duration, cause: CloseCause) {
         let (mut sockets, began) = (self.registry.sockets(|_| true), Instant::now());
         // A match's seats go together, or our order would decide which of them left first, and forfeits.
         sockets.sort_by_cached_key(|socket| {
@@ -132,6 +149,7 @@ impl Presence {
         let gap = (spread / sockets.len().max(1) as u32).min(MAX_BETWEEN_CLOSES);
         let close = async |(socket, index): (Rc<Socket>, u32)| {
             sleep_until(began + gap * index).await;
+            socket.outbox.set_cause(cause);
             // Leaving is stored first, or it could end the ticket that the player takes at the next node.
             if let Some(departure) = self.on_disconnect(&socket) {
                 timeout(DEPARTURE_TIMEOUT, departure).await.ok();

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{
-    outbox::Outbox,
+    outbox::{Outbox, Outgoing},
     socket::{Credentials, Socket},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
     cost::Spent,
     keyed_count::KeyedCount,
     metrics::{Limit, METRICS},
-    model::{PlayerId, Silence},
+    model::{Departure, PlayerId, Silence},
     protocol::{Code, Refusal, ServerMessage},
     settings::{Limits, LiveLimits},
 };
@@ -50,6 +50,8 @@ pub(super) struct PlayerSockets {
     pub costly_requests: Spent,
     /// How their last socket ended, unless this node closed it, until their departure is stored.
     pub vanished: Cell<Option<(Instant, Option<Silence>)>>,
+    /// When and why their last socket ended.
+    pub departure: Cell<Option<Departure>>,
 }
 
 impl PlayerSockets {
@@ -62,6 +64,7 @@ impl PlayerSockets {
             states_received: Cell::new(0),
             costly_requests: Spent::default(),
             vanished: Cell::new(None),
+            departure: Cell::new(None),
         })
     }
 
@@ -158,6 +161,7 @@ impl SocketRegistry {
             self.open_per_player.borrow_mut().decrement(player);
         }
         METRICS.sockets.dec();
+        METRICS.socket_closes.with_label_values(&[<&str>::from(socket.outbox.cause())]).inc();
     }
 
     /// Those that are not on their way out.
@@ -190,6 +194,13 @@ impl SocketRegistry {
 
     pub(super) fn remove_player(&self, id: PlayerId) {
         self.players.borrow_mut().remove(&id);
+    }
+
+    pub(super) fn send_to_all(&self, message: &ServerMessage) {
+        let text = message.to_text();
+        for socket in self.sockets(|_| true).iter().filter(|socket| socket.is_greeted.get()) {
+            socket.outbox.push(Outgoing::Text(text.clone()));
+        }
     }
 
     pub fn send_to_player(&self, id: PlayerId, message: &ServerMessage) {

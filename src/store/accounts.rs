@@ -53,29 +53,47 @@ impl Store {
         let key = keys::player(player.id);
         let record = Commit::new(Durability::Replicated).expect(&key, None).set(&key, codec::to_json(player));
         self.backend.commit(record).await?;
-        let shapes = player.name.as_ref().map_or_else(Vec::new, |name| name.shapes().into());
+        let is_free = self.claim_name(player.id, player.name.as_ref()).await?;
+        if !is_free {
+            self.backend.write(Commit::default().delete(&key)).await?;
+        }
+        Ok(is_free)
+    }
+
+    /// Lists the account, and reserves the name for it, beside any that it holds. False if another holds that name,
+    /// or one that looks like it.
+    pub(crate) async fn claim_name(&self, id: PlayerId, name: Option<&Name>) -> Result<bool> {
+        let shapes = name.map_or_else(Vec::new, |name| name.shapes().into());
         for _ in 0..MAX_TRIES {
             let mut commit = Commit::new(Durability::Replicated);
             for shape in &shapes {
                 let holder = self.holder(shape).await?;
-                // A deletion that was cut short may have left its name behind.
-                if let Some(other) = holder.filter(|&holder| holder != player.id)
-                    && self.player(other).await?.is_some_and(|other| other.name.is_some())
-                {
-                    self.backend.write(Commit::default().delete(&key)).await?;
+                if self.is_another(holder, Some(id)).await? {
                     return Ok(false);
                 }
                 commit = commit.expect_field(&keys::names(), &**shape, holder.map(|id| id.to_bytes().into()));
             }
             for shape in &shapes {
-                commit = commit.set_field(&keys::names(), &**shape, player.id.to_bytes());
+                commit = commit.set_field(&keys::names(), &**shape, id.to_bytes());
             }
-            let commit = commit.add(&keys::accounts(), player.id.to_bytes(), account_score(player.id));
-            if self.backend.commit(commit).await? {
+            if self.backend.commit(commit.add(&keys::accounts(), id.to_bytes(), account_score(id))).await? {
                 return Ok(true);
             }
         }
         Err(contended())
+    }
+
+    /// Whether [`Store::claim_name`] would refuse it now.
+    pub(crate) async fn is_name_taken(&self, name: &Name, own: Option<PlayerId>) -> Result<bool> {
+        let [first, second] =
+            name.shapes().map(async |shape| self.is_another(self.holder(&shape).await?, own).await);
+        tokio::try_join!(first, second).map(|(first, second)| first || second)
+    }
+
+    /// A deletion that was cut short may have left its name behind.
+    async fn is_another(&self, holder: Option<PlayerId>, own: Option<PlayerId>) -> Result<bool> {
+        let Some(other) = holder.filter(|_| holder != own) else { return Ok(false) };
+        Ok(self.player(other).await?.is_some_and(|other| other.name.is_some()))
     }
 
     async fn holder(&self, shape: &str) -> Result<Option<PlayerId>> {
@@ -85,11 +103,16 @@ impl Store {
 
     /// The player of this name, in any case. A name that only looks like theirs finds nobody.
     pub async fn player_named(&self, name: &Name) -> Result<Option<Player>> {
-        let holder = self.holder(&name.shapes()[0]).await?;
-        let Some(id) = self.unless_lost(&keys::names(), holder).await? else { return Ok(None) };
         let is_theirs =
             |player: &Player| player.name.as_ref().is_some_and(|own| own.folded() == name.folded());
-        Ok(self.player(id).await?.filter(is_theirs))
+        Ok(self.name_holder(name).await?.filter(is_theirs))
+    }
+
+    /// The player who has this name, had it before a rename, or has one that looks like it.
+    pub(crate) async fn name_holder(&self, name: &Name) -> Result<Option<Player>> {
+        let holder = self.holder(&name.shapes()[0]).await?;
+        let Some(id) = self.unless_lost(&keys::names(), holder).await? else { return Ok(None) };
+        Ok(self.player(id).await?.filter(|player| player.name.is_some()))
     }
 
     pub async fn release_name(&self, name: &Name, holder: PlayerId) -> Result<()> {

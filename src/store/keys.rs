@@ -68,9 +68,89 @@ pub fn silence(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}:silence"))
 }
 
+/// A value: the player's last [`Departure`](crate::model::Departure).
+pub fn departure(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:left"))
+}
+
+/// An expiring value: one of the player's few latest [`Sighting`](crate::model::Sighting)s.
+pub fn network(id: PlayerId, number: u64) -> Key {
+    Key(format!("p:{{{id}}}:net{number}"))
+}
+
+/// A value: the key that networks are hashed with, unless the settings give one.
+pub fn network_key() -> Key {
+    Key("{admin}:network_key".into())
+}
+
+/// A sorted set of the players of the last 30 days, scored by when they last had a socket.
+pub fn active() -> Key {
+    Key("{active}:players".into())
+}
+
+/// A value: the match's [`Timeline`](crate::model::Timeline).
+pub fn timeline(id: MatchId) -> Key {
+    Key(format!("m:{{{id}}}:timeline"))
+}
+
 /// A value: the player's [`FairPlay`](crate::model::FairPlay).
 pub fn fair_play(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}:fair_play"))
+}
+
+/// A value: the player's [`Moderation`](crate::model::Moderation).
+pub fn moderation(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:moderation"))
+}
+
+/// A map from each voided match of the player to what taking it back did to their scores.
+pub fn taken_back(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:taken_back"))
+}
+
+/// A value: [`Voided`](crate::model::Voided), if the match's result is.
+pub fn voided(id: MatchId) -> Key {
+    Key(format!("m:{{{id}}}:voided"))
+}
+
+/// A map from id to [`AuditEntry`](crate::model::AuditEntry).
+pub fn audit_entries() -> Key {
+    Key("{admin}:audit".into())
+}
+
+/// A sorted set of the audit log's entries, scored by when they were made.
+pub fn audit_order(with_new_accounts: bool) -> Key {
+    Key(if with_new_accounts { "{admin}:audit:all" } else { "{admin}:audit:changes" }.into())
+}
+
+/// A map from audit entry to the [`UndoJob`](crate::model::UndoJob) that it ordered, until that is done.
+pub fn undo_jobs() -> Key {
+    Key("{admin}:undo".into())
+}
+
+/// A sorted set of player and start of ban, scored by the latter.
+pub fn bans() -> Key {
+    Key("{admin}:bans".into())
+}
+
+/// A sorted set of player and end of ban, scored by the latter.
+pub fn ban_ends() -> Key {
+    Key("{admin}:bans:ends".into())
+}
+
+/// A value that says that [`bans`] has those of the first release too.
+pub fn all_bans_listed() -> Key {
+    Key("{admin}:bans:whole".into())
+}
+
+/// A sorted set of everybody who has had a role.
+pub fn staff() -> Key {
+    Key("{admin}:staff".into())
+}
+
+/// A value: the [`Notice`](crate::model::Notice).
+pub fn notice() -> Key {
+    Key("{admin}:notice".into())
 }
 
 /// An expiring value: the live match's [`Turn`](crate::model::Turn), once there is something to keep.
@@ -128,6 +208,16 @@ pub fn reports_on(id: PlayerId) -> Key {
     Key(format!("{{reports}}:on:{id}"))
 }
 
+/// A map from open report to the player whom it is about.
+pub fn report_subjects() -> Key {
+    Key("{reports}:subjects".into())
+}
+
+/// A value: the latest [`ClosedReport`](crate::model::ClosedReport)s on this player.
+pub fn closed_reports(id: PlayerId) -> Key {
+    Key(format!("{{reports}}:closed:{id}"))
+}
+
 /// An expiring value: when the player filed their reports of the last 24 hours.
 pub fn reports_by(id: PlayerId) -> Key {
     Key(format!("{{reports}}:by:{id}"))
@@ -161,6 +251,11 @@ pub fn build(id: BuildId) -> Key {
 /// An expiring value: the [`Session`](super::Session).
 pub fn session(token_hash: &[u8; 32]) -> Key {
     Key(format!("token:{}", BASE64URL_NOPAD.encode(token_hash)))
+}
+
+/// An expiring value: the [`StaffSession`](super::StaffSession).
+pub fn staff_session(token_hash: &[u8; 32]) -> Key {
+    Key(format!("token:staff:{}", BASE64URL_NOPAD.encode(token_hash)))
 }
 
 /// An expiring value: the [`Invite`](super::Invite).

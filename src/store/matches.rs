@@ -103,7 +103,8 @@ impl Store {
 
     pub async fn delete_record(&self, id: MatchId) -> Result<()> {
         let key = keys::uncounted(id);
-        let commit = Commit::default().delete(&keys::record(id)).delete(&keys::friendly(id));
+        let values = [keys::record(id), keys::friendly(id), keys::timeline(id), keys::voided(id)];
+        let commit = values.iter().fold(Commit::default(), Commit::delete);
         let endings = self.backend.fields(&key).await?;
         self.backend
             .write(endings.into_iter().fold(commit, |commit, (at, _)| commit.delete_field(&key, at)))
@@ -132,13 +133,33 @@ impl Store {
         Ok(found.iter().any(|(id, _)| *id == record.id.to_bytes()))
     }
 
+    /// Whether a finished match's result has reached the player, however long ago it ended.
+    pub(crate) async fn has_result(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
+        let ended_at = record.finished().map_or(0, |finished| finished.ended_at);
+        let at_its_end = self.history_between(player, ended_at, ended_at).await?;
+        Ok(at_its_end.contains(&record.id) || self.is_in_history(player, record).await?)
+    }
+
+    /// The player's matches that ended at these times or between them.
+    pub(crate) async fn history_between(
+        &self,
+        player: PlayerId,
+        from: Millis,
+        to: Millis,
+    ) -> Result<Vec<MatchId>> {
+        let found =
+            self.backend.range(&keys::history(player), Span { least: from, most: to, ..Span::all() }).await?;
+        Ok(found.iter().filter_map(|(id, _)| MatchId::from_bytes(id).ok()).collect())
+    }
+
     pub async fn add_to_history(&self, player: PlayerId, entry: HistoryCursor) -> Result<()> {
         let member = entry.match_id.to_bytes();
         self.backend.write(Commit::default().add(&keys::history(player), member, entry.ended_at)).await
     }
 
     pub async fn remove_from_history(&self, player: PlayerId, id: MatchId) -> Result<()> {
-        self.backend.write(Commit::default().remove(&keys::history(player), id.to_bytes())).await
+        let commit = Commit::default().remove(&keys::history(player), id.to_bytes());
+        self.backend.write(commit.delete_field(&keys::taken_back(player), id.to_bytes())).await
     }
 
     /// Records that `node` has work to do on the match, before it starts on that work.

@@ -4,7 +4,9 @@
 //! Every method is safe to repeat, because a call that failed may have been applied.
 
 mod accounts;
+mod audit;
 mod backend;
+mod bans;
 mod batch_timer;
 mod builds;
 mod calls;
@@ -23,12 +25,19 @@ mod lines;
 mod loss;
 mod match_notes;
 mod matches;
+mod moderation;
 mod nodes;
+mod notice;
+mod paging;
 mod players;
 mod queue;
 mod redis;
 mod reports;
 mod revocations;
+mod staff;
+mod timelines;
+mod undo;
+mod visits;
 
 use std::{rc::Rc, time::Duration};
 
@@ -46,10 +55,13 @@ pub(crate) use job::{Priority, job_has_written};
 pub use ladders::Ladder;
 pub(crate) use loss::Expectation;
 pub use matches::HistoryCursor;
+pub(crate) use moderation::PlayerRecords;
 pub use nodes::Lease;
 pub(crate) use nodes::StoredLease;
+pub(crate) use paging::Cursor;
 pub use queue::{BRACKETS, bracket_of};
 pub(crate) use reports::Filing;
+pub(crate) use staff::StaffSession;
 
 #[allow(deprecated)]
 pub use crate::deprecated::Beat;
@@ -159,27 +171,5 @@ impl Store {
 
     async fn get_json<T: serde::de::DeserializeOwned>(&self, key: &Key) -> Result<Option<T>> {
         self.backend.get(key).await?.map(|bytes| codec::from_json(&bytes, key)).transpose()
-    }
-
-    /// A page of a sorted set of ids. Among those with the span's first score, it starts past `after`.
-    async fn page_after(&self, key: &Key, span: Span, after: Option<[u8; 8]>) -> Result<Vec<([u8; 8], u64)>> {
-        let first_score = if span.descending { span.most } else { span.least };
-        let is_past = |id: &[u8; 8], after: &[u8; 8]| if span.descending { id < after } else { id > after };
-        let (mut page, mut offset) = (Vec::new(), 0);
-        loop {
-            let found = self.backend.range(key, Span { offset, limit: span.limit + 1, ..span }).await?;
-            let is_last = found.len() <= span.limit;
-            offset += found.len();
-            for (member, score) in found {
-                let id = member.try_into().map_err(|_| codec::damaged(key))?;
-                if score != first_score || after.is_none_or(|after| is_past(&id, &after)) {
-                    page.push((id, score));
-                }
-            }
-            if is_last || page.len() >= span.limit {
-                page.truncate(span.limit);
-                return Ok(page);
-            }
-        }
     }
 }

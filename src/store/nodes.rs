@@ -51,6 +51,14 @@ fn node_in(field: &[u8]) -> Option<NodeId> {
     std::str::from_utf8(field).ok()?.parse().ok()
 }
 
+pub(super) fn presence_change(player: PlayerId, node: NodeId, present: bool) -> Commit {
+    let (key, field) = (keys::presence(player), node.to_string());
+    match present {
+        true => Commit::default().set_field(&key, field, "1").delete(&keys::silence(player)),
+        false => Commit::default().delete_field(&key, field),
+    }
+}
+
 impl Store {
     pub async fn put_lease(&self, node: NodeId, lease: &Lease) -> Result<()> {
         self.backend
@@ -101,12 +109,7 @@ impl Store {
     }
 
     pub async fn set_presence(&self, player: PlayerId, node: NodeId, present: bool) -> Result<()> {
-        let (key, field) = (keys::presence(player), node.to_string());
-        let commit = match present {
-            true => Commit::default().set_field(&key, field, "1").delete(&keys::silence(player)),
-            false => Commit::default().delete_field(&key, field),
-        };
-        self.backend.write(commit).await
+        self.backend.write(presence_change(player, node, present)).await
     }
 
     /// It stands until the player is present again.

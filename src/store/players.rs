@@ -18,10 +18,12 @@ impl Store {
         self.unless_lost(&key, self.get_json(&key).await?).await
     }
 
+    pub(crate) async fn players(&self, ids: BySeat<PlayerId>) -> Result<BySeat<Option<Player>>> {
+        Ok(BySeat(tokio::try_join!(self.player(ids[Seat::First]), self.player(ids[Seat::Second]))?.into()))
+    }
+
     pub async fn names(&self, players: BySeat<PlayerId>) -> Result<BySeat<Option<Name>>> {
-        let (first, second) =
-            tokio::try_join!(self.player(players[Seat::First]), self.player(players[Seat::Second]))?;
-        Ok(BySeat([first, second].map(|player| player?.name)))
+        Ok(self.players(players).await?.map(|player| player?.name))
     }
 
     /// Applies `change` to the current record, and returns the record as it then stands.

@@ -1,10 +1,12 @@
-//! Open reports. All share one hash slot, so a report, its reporter's count and the list change together.
+//! Reports. All share one hash slot, so a report, its reporter's count and the list change together.
 
 use super::{
-    Commit, Durability, Result, Store, codec, keys,
+    Commit, Cursor, Durability, Result, Store, codec, keys,
     players::{MAX_TRIES, contended},
 };
-use crate::model::{DAY_MS, Millis, PlayerId, Report};
+use crate::model::{ClosedReport, DAY_MS, Millis, PlayerId, Report, ReportId};
+
+const CLOSED_KEPT: usize = 20;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Filing {
@@ -15,11 +17,15 @@ pub(crate) enum Filing {
     TooManyUntil(Millis),
 }
 
+fn member(report: &Report) -> Vec<u8> {
+    [report.player.to_bytes(), report.reporter.to_bytes()].concat()
+}
+
 fn add(commit: Commit, report: &Report) -> Commit {
-    let member = [report.player.to_bytes(), report.reporter.to_bytes()].concat();
     commit
         .set_field(&keys::reports_on(report.player), report.reporter.to_bytes(), codec::to_json(report))
-        .add(&keys::open_reports(), member, report.at)
+        .set_field(&keys::report_subjects(), report.id.to_bytes(), report.player.to_bytes())
+        .add(&keys::open_reports(), member(report), report.at)
 }
 
 impl Store {
@@ -65,5 +71,65 @@ impl Store {
             fields.iter().map(|(_, bytes)| codec::from_json(bytes, &key)).collect::<Result<_>>()?;
         reports.sort_by_key(|report| (report.at, report.id));
         Ok(reports)
+    }
+
+    pub(crate) async fn open_report(&self, id: ReportId) -> Result<Option<Report>> {
+        let subject = self.backend.field(&keys::report_subjects(), &id.to_bytes()).await?;
+        let Some(player) = subject.and_then(|id| PlayerId::from_bytes(&id).ok()) else { return Ok(None) };
+        Ok(self.reports_on(player).await?.into_iter().find(|report| report.id == id))
+    }
+
+    /// For each open report, oldest first: its time, and whom it is about.
+    pub(crate) async fn report_queue(
+        &self,
+        after: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<Cursor>, Option<Cursor>)> {
+        self.page(&keys::open_reports(), false, after, limit).await
+    }
+
+    pub(crate) async fn open_report_count(&self) -> Result<u64> {
+        self.backend.count(&keys::open_reports(), 0).await
+    }
+
+    /// The latest, oldest first.
+    pub(crate) async fn closed_reports(&self, player: PlayerId) -> Result<Vec<ClosedReport>> {
+        Ok(self.get_json(&keys::closed_reports(player)).await?.unwrap_or_default())
+    }
+
+    pub(crate) async fn restore_closed_reports(
+        &self,
+        player: PlayerId,
+        closed: &[ClosedReport],
+    ) -> Result<()> {
+        self.backend
+            .write(Commit::default().set(&keys::closed_reports(player), codec::to_json(&closed)))
+            .await
+    }
+
+    /// It does nothing if that report is no longer open.
+    pub(crate) async fn close_report(&self, closed: &ClosedReport) -> Result<()> {
+        let (report, subjects) = (&closed.report, keys::report_subjects());
+        let (key, id) = (keys::closed_reports(report.player), report.id.to_bytes());
+        for _ in 0..MAX_TRIES {
+            let (open, bytes) = tokio::try_join!(self.backend.field(&subjects, &id), self.backend.get(&key))?;
+            if open.is_none() {
+                return Ok(());
+            }
+            let earlier = bytes.as_ref().map(|bytes| codec::from_json(bytes, &key)).transpose()?;
+            let mut list: Vec<ClosedReport> = earlier.unwrap_or_default();
+            list.push(closed.clone());
+            let commit = Commit::new(Durability::Replicated)
+                .expect_field(&subjects, id, open)
+                .expect(&key, bytes)
+                .set(&key, codec::to_json(&&list[list.len().saturating_sub(CLOSED_KEPT)..]))
+                .delete_field(&subjects, id)
+                .delete_field(&keys::reports_on(report.player), report.reporter.to_bytes())
+                .remove(&keys::open_reports(), member(report));
+            if self.backend.commit(commit).await? {
+                return Ok(());
+            }
+        }
+        Err(contended())
     }
 }

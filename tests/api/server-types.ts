@@ -221,6 +221,27 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/messages/seen": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Seen"] } };
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/me/password": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get?: never;
@@ -236,6 +257,27 @@ export interface paths {
         };
       };
     };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/notice": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": components["schemas"]["Notice"] } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -500,6 +542,11 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    AccountMessage: components["schemas"]["AccountMessageContent"] & { at: number; id: number };
+    AccountMessageContent:
+      | { count: number; kind: "voided"; matches: string[]; rating_change: number; trophy_change: number }
+      | { kind: "renamed"; name: string; reason: string };
+    Ban: { ends_in_ms: number | null; reason: string | null };
     BlockList: { players: components["schemas"]["Player"][] };
     Code:
       | "already_playing"
@@ -533,7 +580,9 @@ export interface components {
       | "already_reported"
       | "cooling_down"
       | "too_early"
-      | "too_many_blocks";
+      | "too_many_blocks"
+      | "forbidden"
+      | "paused";
     Confirmation: { password: string; player?: string | null };
     Credentials: { name: string; password: string };
     FiledReport: { id: string };
@@ -564,7 +613,7 @@ export interface components {
       turn: 0 | 1 | null;
       version: number;
     };
-    MatchDetail: components["schemas"]["Match"] & { legal: string[] };
+    MatchDetail: components["schemas"]["Match"] & { action_ms: (number | null)[]; legal: string[] };
     Me: {
       match: string | null;
       player: components["schemas"]["Player"];
@@ -577,6 +626,7 @@ export interface components {
       reason: components["schemas"]["ReportReason"];
       text?: string | null;
     };
+    Notice: { pause_matches: boolean; text: string | null };
     OwnInvitation: { expires_in_ms: number; invite: string };
     PasswordChange: { new_password: string; password: string; player?: string | null };
     Player: {
@@ -604,11 +654,15 @@ export interface components {
       winner: 0 | 1;
     };
     SeatedPlayer: { bot: boolean; id: string; name: string | null; rating: number };
+    Seen: { player?: string | null; through: number };
     Session: {
       abandon_ms: number;
+      ban: components["schemas"]["Ban"] | null;
       invitation: components["schemas"]["OwnInvitation"] | null;
       last_match: string | null;
       match: string | null;
+      messages: components["schemas"]["AccountMessage"][];
+      notice: components["schemas"]["Notice"];
       player: components["schemas"]["Player"] | null;
       rematch: components["schemas"]["RematchOffer"] | null;
       strikes: components["schemas"]["Strikes"] | null;
@@ -622,7 +676,7 @@ export interface components {
       last: components["schemas"]["StrikeCause"];
       next_cool_down_ms: number;
     };
-    Uncounted: "both_left" | "stalling";
+    Uncounted: "both_left" | "stalling" | "voided";
     Window: { per_sec: number; start: number };
     Act: { action: string; match: string; version: number };
     ClientMessage:
@@ -675,7 +729,9 @@ export interface components {
       | { by?: string; match: string; reason?: components["schemas"]["WithdrawalReason"]; type: "rematch_withdrawn" }
       | { type: "pong" }
       | (components["schemas"]["Refused"] & { type: "refused" })
-      | { forfeit_in_ms: number | null; match: string; seat: 0 | 1; type: "nudged" };
+      | { forfeit_in_ms: number | null; match: string; seat: 0 | 1; type: "nudged" }
+      | (components["schemas"]["Notice"] & { type: "notice" })
+      | { type: "account_changed" };
   };
   responses: never;
   parameters: never;
@@ -683,6 +739,9 @@ export interface components {
   headers: never;
   pathItems: never;
 }
+export type AccountMessage = components["schemas"]["AccountMessage"];
+export type AccountMessageContent = components["schemas"]["AccountMessageContent"];
+export type Ban = components["schemas"]["Ban"];
 export type BlockList = components["schemas"]["BlockList"];
 export type Code = components["schemas"]["Code"];
 export type Confirmation = components["schemas"]["Confirmation"];
@@ -698,6 +757,7 @@ export type Match = components["schemas"]["Match"];
 export type MatchDetail = components["schemas"]["MatchDetail"];
 export type Me = components["schemas"]["Me"];
 export type NewReport = components["schemas"]["NewReport"];
+export type Notice = components["schemas"]["Notice"];
 export type OwnInvitation = components["schemas"]["OwnInvitation"];
 export type PasswordChange = components["schemas"]["PasswordChange"];
 export type Player = components["schemas"]["Player"];
@@ -710,6 +770,7 @@ export type RematchOffer = components["schemas"]["RematchOffer"];
 export type ReportReason = components["schemas"]["ReportReason"];
 export type Result = components["schemas"]["Result"];
 export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
+export type Seen = components["schemas"]["Seen"];
 export type Session = components["schemas"]["Session"];
 export type SignOut = components["schemas"]["SignOut"];
 export type SignedIn = components["schemas"]["SignedIn"];

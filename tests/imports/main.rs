@@ -18,13 +18,24 @@ const ROWS: &[&[&str]] = &[
     &["node", "backup"],
     &["http", "ops"],
     &["sockets"],
-    &["matchmaking", "accounts", "fair_play"],
+    &["matchmaking", "accounts", "fair_play", "moderation"],
     &["matches"],
     &["lifecycle"],
     &["cluster"],
     &["store"],
     &["protocol"],
-    &["model", "settings", "metrics", "failpoint", "recent", "retry", "supervisor", "keyed_count", "cost"],
+    &[
+        "model",
+        "settings",
+        "metrics",
+        "failpoint",
+        "recent",
+        "retry",
+        "supervisor",
+        "keyed_count",
+        "cost",
+        "incidents",
+    ],
 ];
 
 fn graph(folder: &str, roots: &[&str]) -> Graph {

@@ -10,6 +10,7 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 
 use crate::{
     metrics::Limit,
+    model::CloseCause,
     protocol::{ClientMessage, Code, Refusal},
     settings::{FromLimits, Limits, LiveLimits},
     sockets::{Attached, Closing, Outgoing},
@@ -175,6 +176,7 @@ impl StreamHandler<Result<Message, ProtocolError>> for SocketActor {
             _ => Closing::BrokenFrame,
         });
         if let Err(closing) = frame.and_then(|frame| self.take_frame(frame, ctx)) {
+            self.attached.socket.outbox.set_cause(CloseCause::BadInput);
             close(closing, ctx);
         }
     }

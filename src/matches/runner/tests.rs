@@ -2,7 +2,10 @@ use barricade_engine::{BySeat, Seat};
 
 use super::*;
 use crate::{
-    cluster::testing::{TestNode, live_on, settings},
+    cluster::{
+        Disturbance,
+        testing::{TestNode, live_on, settings},
+    },
     model::Live,
     store::Lease,
 };
@@ -12,7 +15,7 @@ async fn started() -> (TestNode, MatchRunner) {
     let mut node = TestNode::join().await;
     let record = node.data.add_match(live_on(node.membership.id())).await;
     for player in record.setup.players().0 {
-        node.tracker.track(player).await.unwrap();
+        node.tracker.track(player, None).await.unwrap();
     }
     let state = MatchState::new(record, BySeat::default(), (&settings(&[])).into(), node.clock.now());
     let context = MatchContext::new(&node, (&settings(&[])).into());
@@ -104,7 +107,7 @@ async fn a_death_restarts_a_countdown_only_if_the_node_held_a_seat() {
         node.put_lease(other, node.good_lease()).await;
     }
     node.store.set_presence(stayer, holder, true).await.unwrap();
-    node.tracker.untrack(leaver).await.unwrap();
+    node.tracker.untrack(leaver, None).await.unwrap();
     send_as_first_seat(&mut runner, Command::Recheck).await;
     let time_passes = runner.state.shift(-60_000, runner.now()).unwrap();
     assert!(matches!(runner.commit(time_passes, None).await, Ok(true)));

@@ -1,0 +1,140 @@
+//! Finds the matches that an undo is about. It only reads.
+
+use std::cmp::Reverse;
+
+use barricade_engine::BySeat;
+use foldhash::HashSet;
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use crate::{
+    model::{MatchId, MatchRecord, Millis, PlayerId, UndoScope},
+    store::{Result, Store},
+};
+
+const ACCOUNTS_PER_PAGE: usize = 1000;
+const READS_AT_ONCE: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub id: MatchId,
+    pub players: BySeat<PlayerId>,
+    pub ended_at: Millis,
+    /// Its result went into its players' scores.
+    pub counts: bool,
+    pub is_voided: bool,
+}
+
+/// The matches of a scope, newest first, so that the floors are met in the reverse of the order that they were.
+pub struct Plan(pub Vec<Target>);
+
+fn is_within(scope: UndoScope, record: &MatchRecord) -> bool {
+    record.finished().is_some_and(|end| match scope {
+        UndoScope::Match(_) => true,
+        UndoScope::Span { from, to, ended_by } => {
+            (from..=to).contains(&end.ended_at) && ended_by.is_none_or(|reason| reason == end.outcome.reason)
+        }
+        UndoScope::Wins { player, from, to } => {
+            (from..=to).contains(&end.ended_at)
+                && record.counts()
+                && record.setup.seat_of(player) == Some(end.outcome.winner)
+        }
+    })
+}
+
+impl Plan {
+    /// `None` if there are more than `most` matches to look at.
+    pub async fn of(store: &Store, scope: UndoScope, most: usize) -> Result<Option<Self>> {
+        let ids = match scope {
+            UndoScope::Match(id) => [id].into_iter().collect(),
+            UndoScope::Span { from, to, .. } => match ended_between(store, from, to, most).await? {
+                Some(ids) => ids,
+                None => return Ok(None),
+            },
+            UndoScope::Wins { player, from, to } => {
+                // Its result may be yet to reach the history.
+                let current = store.player(player).await?.and_then(|player| player.seated_in());
+                store.history_between(player, from, to).await?.into_iter().chain(current).collect()
+            }
+        };
+        let read = async |id| {
+            let Some(record) = store.record(id).await?.filter(|record| is_within(scope, record)) else {
+                return Ok(None);
+            };
+            let (ended_at, is_voided) =
+                (record.finished().map_or(0, |end| end.ended_at), store.voided(id).await?.is_some());
+            Result::Ok(Some(Target {
+                id,
+                players: record.setup.players(),
+                ended_at,
+                counts: record.counts(),
+                is_voided,
+            }))
+        };
+        let found: Vec<_> = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        let mut targets: Vec<_> = found.into_iter().flatten().collect();
+        targets.sort_unstable_by_key(|target| Reverse((target.ended_at, target.id)));
+        Ok(Some(Self(targets)))
+    }
+
+    /// Those that are not void yet.
+    pub fn standing(&self) -> impl Iterator<Item = &Target> + Clone {
+        self.0.iter().filter(|target| !target.is_voided)
+    }
+
+    /// Runs of matches that share no player, and so can be voided side by side.
+    pub(super) fn waves(&self, most: usize) -> Vec<&[Target]> {
+        let (mut waves, mut start, mut players) = (Vec::new(), 0, HashSet::default());
+        for (index, target) in self.0.iter().enumerate() {
+            if index - start == most || target.players.0.iter().any(|player| players.contains(player)) {
+                waves.push(&self.0[std::mem::replace(&mut start, index)..index]);
+                players.clear();
+            }
+            players.extend(target.players.0);
+        }
+        waves.push(&self.0[start..]);
+        waves
+    }
+}
+
+/// Walks the histories, so that a match needs no index for this alone. Some of those that it returns are live.
+async fn ended_between(
+    store: &Store,
+    from: Millis,
+    to: Millis,
+    most: usize,
+) -> Result<Option<HashSet<MatchId>>> {
+    // A result that is yet to reach the histories is still in the live index, which is therefore read first.
+    let unsettled = store.showcase(u32::MAX as usize).await?;
+    let (mut ids, mut players) = (HashSet::default(), store.player_ids(None, ACCOUNTS_PER_PAGE).await?);
+    while let Some(&last) = players.last() {
+        let read = |player| store.history_between(player, from, to);
+        let mut histories = stream::iter(players).map(read).buffer_unordered(READS_AT_ONCE);
+        while let Some(history) = histories.try_next().await? {
+            ids.extend(history);
+            if ids.len() > most {
+                return Ok(None);
+            }
+        }
+        players = store.player_ids(Some(last), ACCOUNTS_PER_PAGE).await?;
+    }
+    ids.extend(unsettled);
+    Ok(Some(ids))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_player_is_twice_in_a_wave_and_the_order_is_kept() {
+        let target = |players: [u64; 2]| Target {
+            id: MatchId(0),
+            players: BySeat(players.map(PlayerId)),
+            ended_at: 0,
+            counts: true,
+            is_voided: false,
+        };
+        let plan = Plan([[1, 2], [3, 4], [4, 5], [1, 2], [6, 7], [8, 9]].map(target).into());
+        assert_eq!(plan.waves(3).iter().map(|wave| wave.len()).collect::<Vec<_>>(), [2, 3, 1]);
+    }
+}
