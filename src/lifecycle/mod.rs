@@ -27,4 +27,4 @@ pub use reconcile::{Verdict, reconcile};
 pub use recovery::{Claim, MAX_CONCURRENT, Recovery};
 pub use repair::settle_as_owner;
 pub use resolve::{preview_player, resolve_player};
-pub use take_back::void_result;
+pub use take_back::{RESTORED_WITHIN_MS, void_result};

@@ -10,8 +10,8 @@ use crate::{
     store::{PlayerRecords, Result, Store, StoreError},
 };
 
-/// After this long, nobody will restore a result that a failover took from a player.
-const RESTORED_WITHIN_MS: u64 = 120_000;
+/// After this long, nobody will restore a result that a failover took away.
+pub const RESTORED_WITHIN_MS: u64 = 120_000;
 
 /// It does nothing to an unfinished match.
 pub async fn void_result(store: &Store, record: &MatchRecord, voided: Voided, now: Millis) -> Result<()> {

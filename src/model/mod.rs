@@ -11,6 +11,7 @@ mod player;
 pub mod rating;
 mod record;
 mod report;
+mod score_change;
 mod silence;
 mod time;
 mod timeline;
@@ -31,11 +32,12 @@ pub use record::{
     Away, Entrant, Finished, FriendlyBecause, Live, MatchRecord, Outcome, Reason, Setup, Status, Uncounted,
 };
 pub(crate) use report::{ClosedReport, Report, ReportReason};
+pub(crate) use score_change::ScoreChange;
 pub(crate) use silence::Silence;
 pub use time::Millis;
 pub(crate) use timeline::{
     AdoptionCause, EndingCause, Happening, MAX_SEGMENTS, MAX_TIMED_ACTIONS, Segment, SegmentEnd, Timeline,
 };
 pub(crate) use turn::{Turn, TurnAge};
-pub(crate) use undo::{ScoreChange, UndoJob, UndoScope, Voided};
+pub(crate) use undo::{UndoJob, UndoScope, Voided};
 pub(crate) use visit::{CloseCause, Departure, Sighting};

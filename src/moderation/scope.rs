@@ -25,6 +25,7 @@ pub struct Target {
 }
 
 /// The matches of a scope, newest first, so that the floors are met in the reverse of the order that they were.
+#[derive(Default)]
 pub struct Plan(pub Vec<Target>);
 
 fn is_within(scope: UndoScope, record: &MatchRecord) -> bool {

@@ -2,20 +2,23 @@
 //! dies half way, another finishes it.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     rc::Rc,
     time::{Duration, Instant},
 };
 
 use foldhash::HashSet;
 use futures_util::future::{join_all, try_join_all};
-use tokio::time::{sleep, timeout};
+use tokio::{
+    sync::OnceCell,
+    time::{sleep, timeout},
+};
 
 use super::{Plan, audit::log_entry, scope::Target};
 use crate::{
     cluster::{Clock, ClusterParts, Health, MODERATION, Membership, Tracker},
     failpoint,
-    lifecycle::void_result,
+    lifecycle::{RESTORED_WITHIN_MS, void_result},
     matches::MatchReader,
     model::{AuditEntry, EntryId, UndoJob, UndoScope, Voided},
     protocol::{Code, Refusal, ServerMessage},
@@ -31,6 +34,17 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A living node may not know that its order was stored. Joining one that is merely slow is harmless.
 const JOIN_AFTER_MS: u64 = 10_000;
 
+/// An undo as this node knows it.
+struct Order {
+    job: UndoJob,
+    /// Only on the node that stored it.
+    entry: Option<AuditEntry>,
+    plan: OnceCell<Plan>,
+    /// The store's counts, as of the start and of the last pass.
+    replacements: u64,
+    rewinds: Cell<u64>,
+}
+
 pub struct Undo {
     store: Store,
     clock: Rc<Clock>,
@@ -39,8 +53,8 @@ pub struct Undo {
     tracker: Rc<Tracker>,
     reader: Rc<MatchReader>,
     running: RefCell<HashSet<EntryId>>,
-    /// In case a failover loses some of their writes. Each is kept with the store's count of replacements.
-    lately_done: RefCell<Recent<EntryId, (UndoJob, u64)>>,
+    /// In case a failover loses some of their writes.
+    lately_done: RefCell<Recent<EntryId, Rc<Order>>>,
 }
 
 impl Undo {
@@ -73,60 +87,87 @@ impl Undo {
     ) -> Result<bool, Refusal> {
         self.membership.require_of_all(MODERATION, "Voiding").await?;
         let job = UndoJob { entry: entry.id, at: entry.at, node: self.membership.id(), scope };
+        let rewinds = self.store.rewinds();
         // A repeat is no change. It still goes through the matches, since the first may be only half done.
-        if plan.standing().next().is_some() {
-            self.store.add_audit_entry(&entry, Some(&job)).await?;
-            log_entry(&entry);
+        let entry = plan.standing().next().is_some().then_some(entry);
+        if let Some(entry) = &entry {
+            self.store.add_audit_entry(entry, Some(&job)).await?;
+            log_entry(entry);
             failpoint::reach("undo.ordered");
         }
-        let work = actix::spawn(self.clone().run(job, Some(plan)));
+        let work = actix::spawn(self.clone().run(self.order(job, entry, plan.into(), rewinds)));
         match timeout(ANSWER_WITHIN, work).await {
             Ok(outcome) => Ok(outcome.map_err(|_| Refusal::unavailable())?.map(|()| true)?),
             Err(_) => Ok(false),
         }
     }
 
-    async fn run(self: Rc<Self>, job: UndoJob, plan: Option<Plan>) -> Result<()> {
+    fn order(
+        &self,
+        job: UndoJob,
+        entry: Option<AuditEntry>,
+        plan: OnceCell<Plan>,
+        rewinds: u64,
+    ) -> Rc<Order> {
         self.running.borrow_mut().insert(job.entry);
-        let outcome = self.finish(job, plan).await;
-        // One that met a damaged record is not tried again by this node.
+        let (replacements, rewinds) = (self.store.loss_guard().replacements(), Cell::new(rewinds));
+        Rc::new(Order { job, entry, plan, replacements, rewinds })
+    }
+
+    async fn run(self: Rc<Self>, order: Rc<Order>) -> Result<()> {
+        let (id, outcome) = (order.job.entry, self.finish(&order).await);
         match &outcome {
-            Ok(()) => _ = self.running.borrow_mut().remove(&job.entry),
-            Err(error) => tracing::error!(entry = %job.entry, %error, "cannot finish an undo"),
+            Ok(()) => {
+                self.running.borrow_mut().remove(&id);
+                self.lately_done.borrow_mut().insert(id, order, Instant::now());
+            }
+            // It stays among the running, since trying again would not help.
+            Err(error) => tracing::error!(entry = %id, %error, "cannot finish an undo"),
         }
         outcome
     }
 
-    async fn finish(&self, job: UndoJob, mut plan: Option<Plan>) -> Result<()> {
-        let replacements = self.store.loss_guard().replacements();
+    async fn finish(&self, order: &Order) -> Result<()> {
+        let find =
+            async || Plan::of(&self.store, order.job.scope, usize::MAX).await.map(Option::unwrap_or_default);
+        let plan = order.plan.get_or_try_init(|| retry_while_unavailable(Priority::Read, &find)).await?;
         loop {
-            let rewinds = self.store.rewinds();
-            if plan.is_none() {
-                let find = async || Plan::of(&self.store, job.scope, usize::MAX).await;
-                plan = retry_while_unavailable(Priority::Read, find).await?;
+            let has_rewound = order.rewinds.replace(self.store.rewinds()) != self.store.rewinds();
+            if let Some(entry) = order.entry.as_ref().filter(|_| has_rewound) {
+                self.insist(order, async || self.store.add_audit_entry(entry, Some(&order.job)).await)
+                    .await?;
             }
-            for wave in plan.iter().flat_map(|plan| plan.waves(MATCHES_AT_ONCE)) {
-                try_join_all(wave.iter().map(|target| self.void(job, target, replacements))).await?;
+            for wave in plan.waves(MATCHES_AT_ONCE) {
+                try_join_all(wave.iter().map(|target| self.void(order, target))).await?;
             }
             failpoint::reach("undo.done");
-            if self.store.rewinds() == rewinds {
-                break;
+            self.insist(order, async || self.store.finish_undo_job(order.job.entry).await).await?;
+            if order.rewinds.get() == self.store.rewinds() {
+                return Ok(());
             }
         }
-        self.lately_done.borrow_mut().insert(job.entry, (job, replacements), Instant::now());
-        retry_while_unavailable(Priority::Request, async || self.store.finish_undo_job(job.entry).await).await
     }
 
-    async fn void(&self, job: UndoJob, target: &Target, replacements: u64) -> Result<()> {
-        let attempt = async || {
-            if self.store.loss_guard().replacements() != replacements {
-                return Err(StoreError::Unusable("the store was replaced during an undo".into()));
-            }
-            let Some(record) = self.store.record(target.id).await? else { return Ok(()) };
-            let voided = Voided { at: job.at, entry: Some(job.entry) };
-            void_result(&self.store, &record, voided, self.clock.now()).await
+    /// Repeats `attempt` while the store is away, unless another has taken its place.
+    async fn insist(&self, order: &Order, attempt: impl AsyncFn() -> Result<()>) -> Result<()> {
+        let checked = async || match self.store.loss_guard().replacements() == order.replacements {
+            true => attempt().await,
+            false => Err(StoreError::Unusable("the store was replaced during an undo".into())),
         };
-        retry_while_unavailable(Priority::Request, attempt).await?;
+        retry_while_unavailable(Priority::Request, checked).await
+    }
+
+    async fn void(&self, order: &Order, target: &Target) -> Result<()> {
+        let voided = Voided { at: order.job.at, entry: Some(order.job.entry) };
+        let attempt = async || match self.store.record(target.id).await?.filter(|it| it.finished().is_some())
+        {
+            Some(record) => void_result(&self.store, &record, voided, self.clock.now()).await,
+            None if self.clock.now() < target.ended_at + RESTORED_WITHIN_MS => Err(StoreError::Unavailable(
+                "a failover has lost the result, which is yet to be written back".into(),
+            )),
+            None => Ok(()),
+        };
+        self.insist(order, attempt).await?;
         self.reader.forget_everywhere(target.players.0[0]).await;
         // They also find it on their next visit.
         let tell = |player| Priority::Read.run(self.tracker.tell(player, ServerMessage::AccountChanged));
@@ -135,30 +176,45 @@ impl Undo {
     }
 
     pub(super) async fn keep_finishing(self: Rc<Self>) {
-        let mut faults = self.health.faults();
+        tokio::join!(self.redo_after_rewinds(), self.take_up_those_left());
+    }
+
+    async fn redo_after_rewinds(self: &Rc<Self>) {
+        let mut disturbances = self.health.subscribe();
         loop {
-            sleep(LOOK_EVERY).await;
-            let has_rewound = std::mem::replace(&mut faults, self.health.faults()) != faults;
-            let mut jobs = if has_rewound { self.lately_done() } else { Vec::new() };
-            if self.membership.leads_in(MODERATION) {
-                let stored = Priority::Request.run(self.store.undo_jobs()).await.unwrap_or_default();
-                jobs.extend(stored.into_iter().filter(|job| self.is_left_undone(job)));
-            }
-            for job in jobs.into_iter().filter(|job| self.running.borrow_mut().insert(job.entry)) {
-                actix::spawn(self.clone().run(job, None));
+            disturbances.anything().await;
+            let (done, now) = (self.lately_done.borrow(), Instant::now());
+            for order in done.keys(now).into_iter().filter_map(|id| done.get(id, now)) {
+                if order.rewinds.get() != self.store.rewinds()
+                    && order.replacements == self.store.loss_guard().replacements()
+                    && self.running.borrow_mut().insert(order.job.entry)
+                {
+                    actix::spawn(self.clone().run(order.clone()));
+                }
             }
         }
     }
 
-    fn is_left_undone(&self, job: &UndoJob) -> bool {
-        !self.membership.is_alive(job.node) || self.clock.now().abs_diff(job.at) > JOIN_AFTER_MS
+    async fn take_up_those_left(self: &Rc<Self>) {
+        loop {
+            sleep(LOOK_EVERY).await;
+            // Until then, a plan could lack matches that a failover has lost.
+            if self.membership.leads_in(MODERATION) && self.health.is_repaired() {
+                let stored = Priority::Request.run(self.store.undo_jobs()).await.unwrap_or_default();
+                for job in stored.into_iter().filter(|job| self.is_left(job)) {
+                    actix::spawn(self.clone().run(self.order(
+                        job,
+                        None,
+                        OnceCell::new(),
+                        self.store.rewinds(),
+                    )));
+                }
+            }
+        }
     }
 
-    fn lately_done(&self) -> Vec<UndoJob> {
-        let (done, now) = (self.lately_done.borrow(), Instant::now());
-        let jobs = done.keys(now).into_iter().filter_map(|entry| done.get(entry, now));
-        jobs.filter(|(_, replacements)| *replacements == self.store.loss_guard().replacements())
-            .map(|(job, _)| *job)
-            .collect()
+    fn is_left(&self, job: &UndoJob) -> bool {
+        !self.running.borrow().contains(&job.entry)
+            && (!self.membership.is_alive(job.node) || self.clock.now().abs_diff(job.at) > JOIN_AFTER_MS)
     }
 }

@@ -113,7 +113,7 @@ pub async fn void_span(
     let (from, to) = (from.min(entry.at + 1), to.min(entry.at));
     let scope = UndoScope::Span { from, to, ended_by };
     let entry = entry.with("from", from).with("to", to).with("ended_by", ended_by);
-    let plan = if from > to { Plan(Vec::new()) } else { undo.plan(scope).await? };
+    let plan = if from > to { Plan::default() } else { undo.plan(scope).await? };
     carry_out(&undo, scope, plan, entry, dry_run).await
 }
 
