@@ -21,6 +21,8 @@ mod rewind;
 mod stall;
 mod supervision;
 mod table;
+mod timelines;
 mod timing;
 mod topologies;
+mod undo;
 mod unheard;

@@ -5,6 +5,7 @@
 
 pub mod crowd;
 mod impact;
+mod operator;
 mod redis_faults;
 mod routes;
 mod schedule;
@@ -18,7 +19,7 @@ use stage::Stage;
 
 use crate::checker::{
     self,
-    evidence::{Entry, Evidence, Match, Message},
+    evidence::{Entry, Evidence, Happening, Match, Message},
 };
 
 fn variable(name: &str, default: usize) -> usize {
@@ -30,6 +31,7 @@ fn variable(name: &str, default: usize) -> usize {
 async fn run(topology: Topology) {
     let (seed, began) = (variable("CHAOS_SEED", 1) as u64, Instant::now());
     let mut stage = Stage::set(topology, variable("CHAOS_PLAYERS", 18), seed, Crowd::habits()).await;
+    stage.operator.start(&stage.crowd, seed);
     let mut playing = true;
     let blows = match variable("CHAOS_ROUNDS", 0) {
         0 => schedule::short(seed, topology),
@@ -72,8 +74,12 @@ fn tally(evidence: &Evidence) -> String {
     let nudged: BTreeSet<_> = (evidence.records.values().flatten().filter_map(Entry::message))
         .filter_map(|message| if let Message::Nudged { id, .. } = message { Some(id) } else { None })
         .collect();
+    let voided = matches().filter(|played| played.is_voided).count();
+    let has_gap = |events: &&Vec<Happening>| events.iter().any(|event| event.kind == "gap");
+    let gaps = evidence.store.timelines.values().filter(has_gap).count();
     format!(
-        "{faults} faults, {finished} matches, {forfeits} forfeits, {actions} actions, {} nudged, {walk_aways} walk-aways",
+        "{faults} faults, {finished} matches, {forfeits} forfeits, {actions} actions, {} nudged, {walk_aways} walk-aways, \
+         {voided} voided, {gaps} gaps",
         nudged.len()
     )
 }

@@ -13,6 +13,8 @@ pub enum Fault {
     StopEveryNode,
     DieHalfway,
     SleepHalfway,
+    /// It dies or sleeps between two steps of an undo.
+    StopInUndo,
     Panic,
     StopReading,
 
@@ -41,7 +43,7 @@ pub enum Fault {
 use Fault::*;
 
 pub const OF_NODES: &[Fault] =
-    &[Kill, Terminate, Pause, StopEveryNode, DieHalfway, SleepHalfway, Panic, StopReading];
+    &[Kill, Terminate, Pause, StopEveryNode, DieHalfway, SleepHalfway, StopInUndo, Panic, StopReading];
 pub const OF_LINKS: &[Fault] =
     &[RedisAway, RedisStalled, RedisRestart, NodeCutOff, PubSubCut, PubSubSilent, PubSubLossy];
 pub const OF_PACE: &[Fault] = &[RedisHangs, RedisThrottled];

@@ -9,6 +9,7 @@ use tokio::time::{sleep, timeout};
 use super::{
     crowd::{Crowd, NUDGE_AFTER, WALK_AWAY_AFTER},
     impact::Impact,
+    operator::Operator,
     redis_faults,
     schedule::{Blow, Fault, OF_CLOCKS, OF_NODES},
 };
@@ -20,6 +21,7 @@ use crate::{
     halfway::STEPS,
     outage::proxied,
     timing::{countdown, impatient, lease, unix_ms},
+    undo,
 };
 
 const NODES: usize = 3;
@@ -32,6 +34,8 @@ pub struct Stage {
     /// One for each node, where there is a single Redis.
     proxies: Vec<Proxy>,
     pub crowd: Crowd,
+    /// Does nothing until it is started.
+    pub operator: Operator,
     incidents: Vec<Incident>,
     /// Kept open, for the nodes to drop.
     deaf_tabs: Vec<Socket>,
@@ -55,7 +59,10 @@ impl Stage {
         let crowd = Crowd::gather(&cluster, players, seed, habits).await;
         redis.replicated().await;
         crowd.play();
+        let operator = Operator::default();
+        operator.direct_to(&cluster.nodes);
         Self {
+            operator,
             redis,
             cluster,
             proxies,
@@ -143,6 +150,13 @@ impl Stage {
                 self.spring(index, &format!("{point}={skip}*off->1*return({how})"), "fail point").await;
                 if fault == Fault::DieHalfway { self.replace(index).await } else { self.wake(index).await }
             }
+            Fault::StopInUndo => {
+                let (point, twice) = undo::STEPS[lot / NODES % undo::STEPS.len()];
+                let (dies, skip) = (lot / 64 % 2 == 0, usize::from(twice) * (lot % 2));
+                let how = if dies { "kill" } else { "stop" };
+                self.spring(index, &format!("{point}={skip}*off->1*return({how})"), "fail point").await;
+                if dies { self.replace(index).await } else { self.wake(index).await }
+            }
             Fault::Panic => {
                 self.spring(index, "match.act=10*off->1*panic->10*off->1*panic", "panicked").await
             }
@@ -202,6 +216,7 @@ impl Stage {
     async fn spring(&mut self, index: usize, fail_points: &str, sign: &str) {
         let armed = self.successor(index, fail_points).await;
         self.crowd.direct_to([armed.url().parse().unwrap()]);
+        self.operator.direct_to([&armed]);
         self.cluster.node_mut(index).signal(Signal::Term);
         armed.logged(sign).await;
         self.direct_crowd();
@@ -210,12 +225,13 @@ impl Stage {
     }
 
     fn direct_crowd(&self) {
+        self.operator.direct_to(&self.cluster.nodes);
         self.crowd.direct_to(self.cluster.nodes.iter().map(|node| node.url().parse().unwrap()));
     }
 
     /// Lets play end, and reads the store through a new node, with the others gone.
     pub async fn close(mut self) -> (Evidence, String) {
-        let mut leftovers = self.crowd.disperse().await;
+        let (orders, mut leftovers) = (self.operator.stop().await, self.crowd.disperse().await);
         leftovers.extend(snapshot::unfinished_work(&self.redis).await);
         for node in &mut self.cluster.nodes {
             node.kill();
@@ -224,11 +240,15 @@ impl Stage {
         let reader = Node::start(self.cluster.setup.clone()).await;
         let notes = std::mem::take(&mut *self.crowd.notes.lock().unwrap());
         let mut store = snapshot::read(&reader, &self.crowd.players, notes.started).await;
+        snapshot::read_explanations(&reader, &mut store).await;
         store.leftovers.extend(leftovers);
         store.scores = snapshot::scores(&self.redis).await;
         let [abandon_ms, nudge_after_ms, walk_away_after_ms] =
             [countdown(), NUDGE_AFTER, WALK_AWAY_AFTER].map(|time| time.as_millis() as u64);
         let (records, faults) = (notes.records, self.incidents);
-        (Evidence { abandon_ms, nudge_after_ms, walk_away_after_ms, records, faults, store }, self.logs)
+        (
+            Evidence { abandon_ms, nudge_after_ms, walk_away_after_ms, records, faults, orders, store },
+            self.logs,
+        )
     }
 }

@@ -5,7 +5,7 @@ use barricade_testkit::{Topology, json, until};
 
 use super::{
     Breach, check,
-    evidence::{Effect, Entry, Event, Evidence, Incident, Match, Message},
+    evidence::{Effect, Entry, Event, Evidence, Happening, Incident, Match, Message, Order, Scope},
 };
 use crate::{
     chaos::{
@@ -22,11 +22,24 @@ fn resigned(evidence: &mut Evidence) -> &mut Match {
     evidence.store.matches.values_mut().find(fits).expect("a resigned match")
 }
 
+fn timeline<'a>(evidence: &'a mut Evidence, id: &str) -> &'a mut Vec<Happening> {
+    evidence.store.timelines.get_mut(id).unwrap()
+}
+
+fn lose_action(evidence: &mut Evidence) {
+    let played = resigned(evidence);
+    played.actions.pop();
+    let id = played.id.clone();
+    let events = timeline(evidence, &id);
+    events.remove(events.iter().rposition(|event| event.action.is_some()).unwrap());
+}
+
 /// Makes a resignation a forfeit, in the store and in what was heard alike.
 fn forfeit(evidence: &mut Evidence) {
     let played = resigned(evidence);
     played.result.as_mut().unwrap().reason = "abandonment".into();
-    let id = played.id.clone();
+    let (id, seat) = (played.id.clone(), Some(1 - played.result.as_ref().unwrap().winner));
+    timeline(evidence, &id).push(Happening { kind: "left".into(), seat, action: None, time_lost: false });
     for entry in evidence.records.values_mut().flatten() {
         if let Event::Heard(text) = &mut entry.event
             && text.contains(&id)
@@ -146,17 +159,19 @@ async fn the_checker_catches_each_kind_of_false_history() {
     let countdown = sound.abandon_ms;
     finds("nothing falsified", &[], &|_| {});
 
-    finds("a lost action", &[Breach::Lost], &|evidence| drop(resigned(evidence).actions.pop()));
+    finds("a lost action", &[Breach::Lost], &lose_action);
     finds("an action lost under the exception", &[], &|evidence| {
-        resigned(evidence).actions.pop();
+        lose_action(evidence);
         evidence.faults.push(Incident { excused: true, ..incident(Effect::Run, 0, u64::MAX) });
     });
     finds("an action lost outside the exception's time", &[Breach::Lost], &|evidence| {
-        resigned(evidence).actions.pop();
+        lose_action(evidence);
         evidence.faults.push(Incident { excused: true, ..incident(Effect::Run, 0, 1) });
     });
-    finds("a replaced action", &[Breach::Forked], &|evidence| resigned(evidence).actions[0] = "a1".into());
-    finds("an action that nobody sent", &[Breach::Forked], &|evidence| {
+    finds("a replaced action", &[Breach::Forked, Breach::Unexplained], &|evidence| {
+        resigned(evidence).actions[0] = "a1".into()
+    });
+    finds("an action that nobody sent", &[Breach::Forked, Breach::Unexplained], &|evidence| {
         resigned(evidence).actions.push("a1h".into());
     });
     finds("an action heard twice", &[Breach::Disordered], &|evidence| {
@@ -200,6 +215,15 @@ async fn the_checker_catches_each_kind_of_false_history() {
 
     finds("a forfeit of a player who was there", &[Breach::WrongfulForfeit], &forfeit);
     finds("a rightful forfeit", &[], &|evidence| _ = forfeit_after(evidence, countdown));
+    finds("a forfeit with no departure in its timeline", &[Breach::Unexplained], &|evidence| {
+        let id = resigned(evidence).id.clone();
+        forfeit_after(evidence, countdown);
+        timeline(evidence, &id).retain(|event| event.kind != "left");
+    });
+    finds("a time that was lost in silence", &[Breach::Unexplained], &|evidence| {
+        let id = resigned(evidence).id.clone();
+        timeline(evidence, &id).iter_mut().for_each(|event| event.time_lost = true);
+    });
     finds("a lone leaver's uncounted loss", &[Breach::Miscounted, Breach::LeaverSpared], &|evidence| {
         let id = resigned(evidence).id.clone();
         forfeit_after(evidence, countdown);
@@ -250,4 +274,40 @@ async fn the_checker_catches_each_kind_of_false_history() {
         &forfeit_after_many(Effect::Pause),
     );
     finds("a countdown that each outage restarted", &[], &forfeit_after_many(Effect::Restart));
+}
+
+/// Adds a voided match's result to the scores of one of its seats, `times` over.
+fn count_voided(evidence: &mut Evidence, times: i32) {
+    let played = evidence.store.matches.values().find(|played| played.is_voided).unwrap().clone();
+    let (result, store) = (played.result.unwrap(), &mut evidence.store);
+    let players = store.players.values_mut().chain(store.ladders.values_mut().flatten());
+    for winner in players.filter(|player| player.id == played.players[result.winner].id) {
+        winner.rating += times * result.rating_change[result.winner];
+    }
+    store.scores.clear();
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and faketime"]
+async fn the_checker_catches_each_kind_of_false_void() {
+    let brisk = Stalling { think: 0.0, ignore: 0.0, walk_away: 0.0, ..Crowd::habits().1 };
+    let mut stage =
+        Stage::set(Topology::Single, 8, 1, (Habits { resign: 1.0, ..Habits::default() }, brisk)).await;
+    stage.operator.start(&stage.crowd, 1);
+    until("some voids", async || stage.operator.confirmed() >= 6).await;
+    let (sound, _) = stage.close().await;
+    let finds = finder(&sound);
+    finds("nothing falsified", &[], &|_| {});
+    finds("a result that was taken back twice", &[Breach::Miscounted], &|evidence| {
+        count_voided(evidence, -1)
+    });
+    finds("a void that reached only one player", &[Breach::Miscounted], &|evidence| {
+        count_voided(evidence, 1)
+    });
+    finds("voids that nobody ordered", &[Breach::WrongVoid], &|evidence| evidence.orders.clear());
+    finds("voids with no audit entry", &[Breach::WrongVoid], &|evidence| evidence.store.audited.clear());
+    finds("a confirmed void that was lost", &[Breach::WrongVoid], &|evidence| {
+        let id = evidence.store.matches.values().find(|played| !played.is_voided).unwrap().id.clone();
+        evidence.orders.push(Order { scope: Scope::Match(id.clone()), confirmed: vec![id] });
+    });
 }

@@ -16,6 +16,8 @@ pub struct Evidence {
     pub records: BTreeMap<Id, Vec<Entry>>,
     /// In order.
     pub faults: Vec<Incident>,
+    /// The voids that the operator sent.
+    pub orders: Vec<Order>,
     pub store: Snapshot,
 }
 
@@ -51,6 +53,32 @@ pub struct Incident {
     pub excused: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Order {
+    pub scope: Scope,
+    /// The matches that an answer has said are void.
+    pub confirmed: Vec<Id>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    Match(Id),
+    /// On the store's clock.
+    Span(u64, u64),
+    WinsOf(Id),
+}
+
+/// An event of a match's timeline, as an operator is shown it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Happening {
+    pub kind: String,
+    pub seat: Option<usize>,
+    pub action: Option<String>,
+    #[serde(default)]
+    pub time_lost: bool,
+}
+
 /// What a fault does to the countdown of a seat that is away.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -70,6 +98,10 @@ pub struct Snapshot {
     pub ladders: BTreeMap<String, Vec<Player>>,
     /// The scores that each ladder is sorted by, by player. Empty unless Redis itself was read.
     pub scores: BTreeMap<String, BTreeMap<Id, i32>>,
+    /// By match. Empty unless a whole run is judged, as is the next.
+    pub timelines: BTreeMap<Id, Vec<Happening>>,
+    /// The matches that the audit log says were voided one by one.
+    pub audited: Vec<Id>,
     /// Work that nobody finished: tickets, seats, entries of the live index.
     pub leftovers: Vec<String>,
 }
@@ -92,7 +124,10 @@ pub struct Match {
     pub actions: Vec<String>,
     pub started_at: u64,
     pub ended_at: Option<u64>,
+    /// In a snapshot, a voided match has the result that it had before.
     pub result: Option<Outcome>,
+    #[serde(default)]
+    pub is_voided: bool,
 }
 
 impl Match {
@@ -124,6 +159,18 @@ pub struct Outcome {
     pub rating_change: [i32; 2],
     pub trophy_change: [i32; 2],
     pub uncounted: Option<String>,
+}
+
+impl Outcome {
+    /// As players are shown it once it is void.
+    pub fn voided(&self) -> Self {
+        Self {
+            rating_change: [0; 2],
+            trophy_change: [0; 2],
+            uncounted: Some("voided".into()),
+            ..self.clone()
+        }
+    }
 }
 
 /// The messages, of either direction, that say something about a match's history.

@@ -70,6 +70,7 @@ impl Claim {
         }
         match (&self.result, &stored.result) {
             (Some(told), None) => Some((Breach::Lost, format!("{told:?} is not stored"))),
+            (Some(told), Some(kept)) if stored.is_voided && *told == kept.voided() => None,
             (Some(told), Some(kept)) if told != kept => {
                 Some((Breach::Forked, format!("the result was {told:?}, now {kept:?}")))
             }

@@ -3,12 +3,14 @@
 mod can_fail;
 mod countdown;
 pub mod evidence;
+mod explanations;
 mod forfeits;
 mod histories;
 mod ratings;
 pub mod snapshot;
 mod stalls;
 mod timeline;
+mod voids;
 
 use std::{
     fmt,
@@ -27,7 +29,7 @@ pub enum Breach {
     Forked,
     /// Promise 2: a socket saw versions out of order, or with a gap.
     Disordered,
-    /// Promise 3: a rating, trophies, a record or a ladder differs from a replay of the matches.
+    /// Promises 3 and 10: a rating, trophies, a record or a ladder differs from a replay of the matches.
     Miscounted,
     /// Promise 4: a player sat in two matches at once.
     DoubleSeated,
@@ -39,6 +41,10 @@ pub enum Breach {
     LeaverSpared,
     /// Promise 5: a match, a seat or a ticket outlived its players.
     Unfinished,
+    /// Promise 10: a match is void that nobody ordered to be, or stands though its void was confirmed.
+    WrongVoid,
+    /// Promise 10: a timeline differs from its match, or lacks something without saying so.
+    Unexplained,
 }
 
 pub struct Violation {
@@ -70,6 +76,8 @@ pub fn check(evidence: &Evidence) -> Verdict {
     histories::check(evidence, &mut verdict);
     ratings::check(&evidence.store, &timeline, &mut verdict);
     forfeits::check(evidence, &timeline, &mut verdict);
+    voids::check(evidence, &mut verdict);
+    explanations::check(&evidence.store, &mut verdict);
     verdict
 }
 

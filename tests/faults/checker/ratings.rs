@@ -1,4 +1,6 @@
-//! Promises 3 and 4: each player's figures equal a replay of their matches, played one at a time.
+//! Promises 3, 4 and 10: each player's figures equal a replay of their matches that stand, played one at a time.
+
+use std::collections::BTreeSet;
 
 use super::{
     Breach, Verdict,
@@ -30,45 +32,89 @@ pub fn check(store: &Snapshot, timeline: &Timeline, verdict: &mut Verdict) {
             verdict.report(Breach::Miscounted, detail);
         }
 
-        let mut replayed = Player { id: id.clone(), rating: 1200, trophies: 0, wins: 0, losses: 0 };
+        let mut replayed = Replay::new(id);
         for played in matches.iter().filter(|played| played.ranked) {
-            if let Err(detail) = replay(&mut replayed, played) {
+            if let Err(detail) = replayed.add(played) {
                 verdict.report(Breach::Miscounted, format!("match {}, player {id}: {detail}", played.id));
                 break;
             }
         }
-        if replayed != *stored {
-            verdict.report(Breach::Miscounted, format!("stored {stored:?}, replayed {replayed:?}"));
+        if !replayed.allows(stored) {
+            verdict
+                .report(Breach::Miscounted, format!("stored {stored:?}, replayed {:?}", replayed.standing));
         }
     }
     ladder(store, "rating", |player| player.rating, verdict);
     ladder(store, "trophies", |player| player.trophies, verdict);
 }
 
-fn replay(player: &mut Player, played: &Match) -> Result<(), String> {
-    let seat = played.seat_of(&player.id).expect("one of the player's matches");
-    let result = played.result.as_ref().expect("a finished match");
-    let (own, opponent) = (played.players[seat].rating, played.players[1 - seat].rating);
-    if own != player.rating {
-        return Err(format!("began at {own}, not {}", player.rating));
+/// A player's figures after some of their matches. The moment at which a void landed is not known, so what
+/// depends on that has more than one right value.
+struct Replay {
+    /// With every voided match taken back.
+    standing: Player,
+    /// What the voided matches that were yet to be taken back can have added to the rating.
+    undecided_rating: BTreeSet<i32>,
+    voided_results: u32,
+    /// Taking back a win stops at no trophies, so up to this many can stay.
+    spare_trophies: i32,
+}
+
+impl Replay {
+    fn new(id: &str) -> Self {
+        let standing = Player { id: id.into(), rating: 1200, trophies: 0, wins: 0, losses: 0 };
+        Self { standing, undecided_rating: [0].into(), voided_results: 0, spare_trophies: 0 }
     }
-    if result.uncounted.is_some() {
+
+    fn add(&mut self, played: &Match) -> Result<(), String> {
+        let player = &mut self.standing;
+        let seat = played.seat_of(&player.id).expect("one of the player's matches");
+        let result = played.result.as_ref().expect("a finished match");
+        let (own, opponent) = (played.players[seat].rating, played.players[1 - seat].rating);
+        if !self.undecided_rating.contains(&(own - player.rating)) {
+            return Err(format!(
+                "began at {own}, not {} plus one of {:?}",
+                player.rating, self.undecided_rating
+            ));
+        }
         let shown = (result.rating_change[seat], result.trophy_change[seat]);
-        return if shown == (0, 0) { Ok(()) } else { Err(format!("it is uncounted, yet changes {shown:?}")) };
+        if result.uncounted.is_some() {
+            return if shown == (0, 0) {
+                Ok(())
+            } else {
+                Err(format!("it is uncounted, yet changes {shown:?}"))
+            };
+        }
+        let (won, results) = (result.winner == seat, player.wins + player.losses);
+        let expected = 1.0 / (1.0 + 10f64.powf(f64::from(opponent - own) / 400.0));
+        let elo = [results, results + self.voided_results].map(|results| {
+            let k = if results < 30 { 40.0 } else { 20.0 };
+            ((k * (f64::from(won) - expected)).round() as i32).max(100 - own)
+        });
+        let trophies = match (won, self.voided_results) {
+            (true, _) => 30..=30,
+            (false, 0) => -player.trophies.min(20)..=-player.trophies.min(20),
+            (false, _) => -20..=0,
+        };
+        if !elo.contains(&shown.0) || !trophies.contains(&shown.1) {
+            return Err(format!("the changes are {shown:?}, not one of {elo:?} and {trophies:?}"));
+        }
+        if played.is_voided {
+            let with_it: Vec<_> = self.undecided_rating.iter().map(|sum| sum + shown.0).collect();
+            self.undecided_rating.extend(with_it);
+            self.voided_results += 1;
+            self.spare_trophies += shown.1.max(0);
+        } else {
+            (player.rating, player.trophies) = (player.rating + shown.0, player.trophies + shown.1);
+            *(if won { &mut player.wins } else { &mut player.losses }) += 1;
+        }
+        Ok(())
     }
-    let won = result.winner == seat;
-    let k = if player.wins + player.losses < 30 { 40.0 } else { 20.0 };
-    let expected = 1.0 / (1.0 + 10f64.powf(f64::from(opponent - own) / 400.0));
-    let rating = (own + (k * (f64::from(won) - expected)).round() as i32).max(100);
-    let trophies = (player.trophies + if won { 30 } else { -20 }).max(0);
-    let due = (rating - own, trophies - player.trophies);
-    let shown = (result.rating_change[seat], result.trophy_change[seat]);
-    if shown != due {
-        return Err(format!("the changes are {shown:?}, not {due:?}"));
+
+    fn allows(&self, stored: &Player) -> bool {
+        (0..=self.spare_trophies).contains(&(stored.trophies - self.standing.trophies))
+            && *stored == Player { trophies: stored.trophies, ..self.standing.clone() }
     }
-    (player.rating, player.trophies) = (rating, trophies);
-    *(if won { &mut player.wins } else { &mut player.losses }) += 1;
-    Ok(())
 }
 
 fn ladder(store: &Snapshot, by: &str, score: fn(&Player) -> i32, verdict: &mut Verdict) {

@@ -40,7 +40,13 @@ pub async fn read(node: &Node, players: &[Player], also: impl IntoIterator<Item 
         if !store.matches.contains_key(&id)
             && let Some(game) = get(&api, &format!("/matches/{id}")).await
         {
-            store.matches.insert(id, from_value(game).unwrap());
+            let mut game: evidence::Match = from_value(game).unwrap();
+            if game.is_uncounted("voided") {
+                let before = ask(&node.admin(), &format!("/admin/matches/{id}")).await.unwrap();
+                (game.result, game.is_voided) =
+                    (from_value(before["voided"]["result"].clone()).unwrap(), true);
+            }
+            store.matches.insert(id, game);
         }
     }
     for by in ["rating", "trophies"] {
@@ -59,11 +65,29 @@ pub async fn read(node: &Node, players: &[Player], also: impl IntoIterator<Item 
     store
 }
 
-/// `None` for 404.
+/// Adds the timelines of the snapshot's matches, and the audit log's voids.
+pub async fn read_explanations(node: &Node, store: &mut Snapshot) {
+    let (admin, mut cursor) = (node.admin(), Some(String::new()));
+    for id in store.matches.keys() {
+        let timeline = ask(&admin, &format!("/admin/matches/{id}/timeline")).await.unwrap();
+        store.timelines.insert(id.clone(), from_value(timeline["events"].clone()).unwrap());
+    }
+    while let Some(from) = cursor {
+        let page =
+            ask(&admin, &format!("/admin/audit?new_accounts=false&limit=100&cursor={from}")).await.unwrap();
+        let entries = page["entries"].as_array().unwrap().iter();
+        store.audited.extend(entries.filter_map(|entry| entry["match"].as_str().map(String::from)));
+        cursor = page["next"].as_str().map(String::from);
+    }
+}
+
 async fn get(api: &Api, path: &str) -> Option<Value> {
-    let ask = async || {
-        Some(api.get(&format!("/api/v1{path}")).await).filter(|reply| ![429, 503].contains(&reply.status))
-    };
+    ask(api, &format!("/api/v1{path}")).await
+}
+
+/// `None` for 404.
+async fn ask(api: &Api, path: &str) -> Option<Value> {
+    let ask = async || Some(api.get(path).await).filter(|reply| ![429, 503].contains(&reply.status));
     let reply = eventually("the store to answer", ask).await;
     (reply.status != 404).then(|| reply.expect(200))
 }
@@ -80,12 +104,12 @@ pub async fn scores(redis: &Deployment) -> BTreeMap<String, BTreeMap<Id, i32>> {
     scores
 }
 
-/// With every player gone, the live index and the queue must empty and every record turn idle.
+/// With every player gone, the live index, the queue and the list of undos must empty, and every record turn idle.
 pub async fn unfinished_work(redis: &Deployment) -> Vec<String> {
     let deadline = Instant::now() + PATIENCE;
     loop {
         let mut left = Vec::new();
-        for index in ["barricade:{live}:*", "barricade:{queue}:*"] {
+        for index in ["barricade:{live}:*", "barricade:{queue}:*", "barricade:{admin}:undo"] {
             left.extend(redis.keys(index).await.into_iter().map(|key| format!("{key} is not empty")));
         }
         let players = redis.keys("barricade:p:{*}").await;

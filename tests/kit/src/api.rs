@@ -106,12 +106,26 @@ impl Api {
         self.post_text(path, body.to_string()).await
     }
 
+    /// For a node that may be gone.
+    pub async fn try_post(&self, path: &str, body: Value) -> reqwest::Result<Reply> {
+        send(self.request(Method::POST, path).json(&body)).await
+    }
+
     pub async fn put(&self, path: &str) -> Reply {
         send(self.request(Method::PUT, path)).await.unwrap()
     }
 
     pub async fn delete(&self, path: &str) -> Reply {
         send(self.request(Method::DELETE, path)).await.unwrap()
+    }
+
+    /// Any method, with a JSON body unless that is null.
+    pub async fn call(&self, method: &str, path: &str, body: Value) -> Reply {
+        let mut request = self.request(method.parse().unwrap(), path);
+        if !body.is_null() {
+            request = request.header("content-type", "application/json").body(body.to_string());
+        }
+        send(request).await.unwrap()
     }
 
     /// Posts text as JSON, whether or not it is.
