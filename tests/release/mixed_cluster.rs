@@ -18,6 +18,7 @@ both_ways![
     nudges_and_walking_away_wait_until_the_release_has_gone,
     blocks_and_bots_outlast_the_releases_writes,
     an_operator_ends_a_match_and_bans_a_player_from_the_other_node,
+    undo_waits_until_the_release_has_gone_and_outlasts_a_rollback,
     a_killed_nodes_match_and_queue_are_taken_over,
     a_node_drains_in_mid_match_and_the_deploy_is_rolled_back,
 ];
@@ -261,6 +262,45 @@ async fn an_operator_ends_a_match_and_bans_a_player_from_the_other_node(first: B
     assert_won(&cluster, &mut game, 1, &[]).await;
     admin.post("/admin/players/ada/ban", json!({})).await.expect(204);
     assert_eq!(game.seats[game.seat_of("ada")].closed().await, Some(4001));
+}
+
+async fn undo_waits_until_the_release_has_gone_and_outlasts_a_rollback(first: Build, second: Build) {
+    let mut cluster = mixed(first, second, Setup::default()).await;
+    let (today, release) = if matches!(second, Build::Today) { (1, 0) } else { (0, 1) };
+    let (mut game, players) = game_on(&cluster, release).await;
+    finish_shuffle(&cluster, &mut game).await;
+    let (admin, path, why) =
+        (cluster.node(today).admin(), format!("/admin/matches/{}", game.id), json!({"reason": "ours"}));
+    let timeline = admin.get(&format!("{path}/timeline")).await.expect(200);
+    assert_eq!((&timeline["complete"], &timeline["events"][2]["kind"]), (&json!(false), &json!("gap")));
+    admin.post(&format!("{path}/void"), why.clone()).await.expect_failure(503, "unavailable");
+    for name in ["eve", "fay"] {
+        cluster.player(name).await;
+    }
+    cluster.node(release).admin().post("/admin/players/eve/ban", json!({})).await.expect(204);
+    // It runs out whichever node leads.
+    admin.post("/admin/players/fay/ban", json!({"days": 0.00001})).await.expect(204);
+    until("the ban to run out", async || admin.get("/admin/players/fay").await.expect(200)["ban"].is_null())
+        .await;
+
+    cluster.node_mut(release).signal(Signal::Term);
+    assert!(cluster.node_mut(release).exited().await.success());
+    admin.post(&format!("{path}/void"), why.clone()).await.expect(200);
+    until("the release's ban to be listed", async || {
+        admin.get("/admin/bans").await.expect(200)["bans"][0]["player"] == "eve"
+    })
+    .await;
+
+    // The release plays on from the mended scores, and its writes do not make the void count again.
+    let back = cluster.add(Build::Release.running(cluster.setup.clone())).await;
+    assert_eq!(standing(&cluster.node(back).api(), "ada").await, [1200, 0, 0, 0]);
+    let mut next =
+        Game::queue(cluster.connect(back, &players[0]).await, cluster.connect(back, &players[1]).await).await;
+    next.resign(next.seat_of("bob")).await;
+    cluster.node_mut(back).signal(Signal::Term);
+    assert!(cluster.node_mut(back).exited().await.success());
+    assert_eq!(admin.post(&format!("{path}/void"), why).await.expect(200)["count"], 0);
+    assert_eq!(standing(&cluster.node(today).api(), "ada").await, [1220, 30, 1, 0]);
 }
 
 async fn a_killed_nodes_match_and_queue_are_taken_over(first: Build, second: Build) {

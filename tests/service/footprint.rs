@@ -6,22 +6,26 @@ use futures_util::future::join_all;
 use crate::matchmaking::socket_of;
 use crate::raw;
 
-/// The bytes of every key and value, with Redis's own overhead for each key.
-async fn stored_bytes(cluster: &mut Cluster) -> u64 {
-    let script = "local sum = 0 for _, key in ipairs(redis.call('KEYS', '*')) do \
+/// The bytes of all keys and values, and of timelines alone, with Redis's own overhead for each key.
+async fn stored_bytes(cluster: &mut Cluster) -> [u64; 2] {
+    let script = "local sum = 0 for _, key in ipairs(redis.call('KEYS', ARGV[1])) do \
         sum = sum + redis.call('MEMORY', 'USAGE', key, 'SAMPLES', 0) end return sum";
-    cluster.redis().command(&["EVAL", script, "0"]).await
+    let redis = cluster.redis();
+    [
+        redis.command(&["EVAL", script, "0", "*"]).await,
+        redis.command(&["EVAL", script, "0", "*:timeline"]).await,
+    ]
 }
 
 #[tokio::test]
 #[ignore = "needs redis-server"]
-async fn a_finished_match_of_60_actions_takes_at_most_500_bytes_of_redis() {
+async fn a_finished_match_of_60_actions_takes_at_most_500_bytes_of_redis_and_its_timeline_250() {
     const MATCHES: u64 = 20;
     // Short histories are packed. Without that, each entry costs what it does in a long one.
     let mut cluster = Cluster::with(1, Setup::default().set("matchmaking.wave_ms", 20)).await;
     cluster.redis().command::<()>(&["CONFIG", "SET", "zset-max-ziplist-entries", "0"]).await;
     let mut game = cluster.game("ada", "bob").await;
-    let mut before = 0;
+    let mut before = [0; 2];
     for played in 0..=MATCHES {
         game.shuffle_to(60).await;
         game.resign(game.seat_of(["ada", "bob"][played as usize % 2])).await;
@@ -31,9 +35,10 @@ async fn a_finished_match_of_60_actions_takes_at_most_500_bytes_of_redis() {
             before = stored_bytes(&mut cluster).await;
         }
     }
-    let each = (stored_bytes(&mut cluster).await - before) / MATCHES;
-    println!("{each} bytes a match");
-    assert!((60..=500).contains(&each), "{each} bytes a match");
+    let after = stored_bytes(&mut cluster).await;
+    let [all, timeline] = [0, 1].map(|index| (after[index] - before[index]) / MATCHES);
+    println!("{all} bytes a match, of which its timeline has {timeline}");
+    assert!((60..=500).contains(&(all - timeline)) && (60..=250).contains(&timeline), "{all}, {timeline}");
 }
 
 /// Seats 1,000 new players, and has each match make a move.

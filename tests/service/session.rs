@@ -26,7 +26,7 @@ async fn the_session_gives_the_time_to_forfeit_and_the_last_finished_match(store
         cluster.node(0).api().get("/api/v1/session").await.expect(200),
         json!({
             "player": null, "match": null, "last_match": null, "invitation": null, "rematch": null,
-            "abandon_ms": 77_000, "strikes": null,
+            "abandon_ms": 77_000, "strikes": null, "notice": {"text": null, "pause_matches": false}, "messages": [], "ban": null,
         })
     );
     let (mut game, players) = game_with_players(&cluster).await;
