@@ -1,6 +1,8 @@
 //! Who may call the admin routes. A handler takes a [`Moderator`] or an [`Admin`] as its first argument, so that
 //! their refusal is the one that is sent.
 
+use std::future::{Ready, ready};
+
 use actix_web::{
     Error, FromRequest, HttpMessage, HttpRequest,
     body::MessageBody,
@@ -11,7 +13,6 @@ use actix_web::{
     },
     middleware::Next,
 };
-use futures_util::future::LocalBoxFuture;
 use subtle::ConstantTimeEq;
 
 use crate::{
@@ -83,7 +84,7 @@ pub fn staff_tokens(request: &HttpRequest) -> Result<Vec<String>, Refusal> {
     Ok(bearer.into_iter().chain(tokens).filter(|token| looks_like_token(token)).collect())
 }
 
-pub async fn identify(request: &HttpRequest) -> Result<Option<Actor>, Refusal> {
+async fn identify(request: &HttpRequest) -> Result<Option<Actor>, Refusal> {
     // Hashes have one length, so the comparison does not tell even the token's.
     let given = hash_token(caller::bearer_token(request).unwrap_or_default());
     let real = http::settings(request).ops.token.as_ref().map(|real| hash_token(real.expose()));
@@ -98,39 +99,54 @@ pub async fn identify(request: &HttpRequest) -> Result<Option<Actor>, Refusal> {
     Ok(None)
 }
 
+#[derive(Clone)]
+struct Identity(Result<Option<Actor>, Refusal>);
+
+/// A handler's arguments are read side by side, so a bad body would be refused while the store is asked about a token.
+pub async fn identify_first(
+    request: ServiceRequest,
+    next: Next<impl MessageBody>,
+) -> Result<ServiceResponse<impl MessageBody>, Error> {
+    let identity = Identity(identify(request.request()).await);
+    request.extensions_mut().insert(identity);
+    next.call(request).await
+}
+
+/// Who [`identify_first`] found the caller to be.
+pub fn actor_of(request: &HttpRequest) -> Result<Option<Actor>, Refusal> {
+    request.extensions().get::<Identity>().map_or(Ok(None), |identity| identity.0.clone())
+}
+
 pub fn sign_in_required() -> Refusal {
     Refusal::new(Code::SignInRequired, "Sign in as a member of staff, or send ops.token as a bearer token.")
 }
 
+fn require_actor(request: &HttpRequest) -> Result<Actor, Refusal> {
+    actor_of(request)?.ok_or_else(|| {
+        let is_off = http::settings(request).ops.token.is_none() && !caller::is_browser(request);
+        let off = "The admin routes are off. Set ops.token to use them, or sign in as a member of staff.";
+        if is_off { Refusal::new(Code::NotFound, off) } else { sign_in_required() }
+    })
+}
+
 impl FromRequest for Moderator {
     type Error = Refusal;
-    type Future = LocalBoxFuture<'static, Result<Self, Refusal>>;
+    type Future = Ready<Result<Self, Refusal>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let request = request.clone();
-        Box::pin(async move {
-            let Some(actor) = identify(&request).await? else {
-                let is_off = http::settings(&request).ops.token.is_none() && !caller::is_browser(&request);
-                let off =
-                    "The admin routes are off. Set ops.token to use them, or sign in as a member of staff.";
-                return Err(if is_off { Refusal::new(Code::NotFound, off) } else { sign_in_required() });
-            };
-            request.extensions_mut().insert(actor.clone());
-            Ok(Self(actor))
-        })
+        ready(require_actor(request).map(Self))
     }
 }
 
 impl FromRequest for Admin {
     type Error = Refusal;
-    type Future = LocalBoxFuture<'static, Result<Self, Refusal>>;
+    type Future = Ready<Result<Self, Refusal>>;
 
-    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        let moderator = Moderator::from_request(request, payload);
-        Box::pin(async move {
-            let moderator = moderator.await?;
-            if moderator.is_admin() { Ok(Self(moderator.0)) } else { Err(forbidden("do that")) }
-        })
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let as_admin = |actor: Actor| {
+            if actor.role == Role::Admin { Ok(Self(actor)) } else { Err(forbidden("do that")) }
+        };
+        ready(require_actor(request).and_then(as_admin))
     }
 }
 
@@ -144,7 +160,7 @@ pub async fn log_refusals(
     if let Some(refusal) = response.response().error().and_then(|error| error.as_error::<Refusal>())
         && request.path().starts_with("/admin/")
     {
-        let actor = request.extensions().get::<Actor>().cloned();
+        let actor = actor_of(request).ok().flatten();
         let is_read = request.method() == Method::GET;
         let is_asking = request.path() == "/admin/me" && caller::bearer_token(request).is_none();
         let is_routine = is_read && (is_asking || actor.is_some() && refusal.code != Code::Forbidden);

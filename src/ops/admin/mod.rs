@@ -13,9 +13,17 @@ mod session;
 mod undo;
 
 pub use access::log_refusals;
-use actix_web::web::ServiceConfig;
+use actix_web::{
+    middleware::from_fn,
+    web::{ServiceConfig, scope},
+};
 
+/// Add these last: no route after them is reached.
 pub fn routes(config: &mut ServiceConfig) {
+    config.service(scope("").wrap(from_fn(access::identify_first)).configure(handlers));
+}
+
+fn handlers(config: &mut ServiceConfig) {
     config
         .service((session::sign_in, session::sign_out, session::me, session::staff, session::set_role))
         .service((players::create, players::show, players::history, players::analysis, players::search))

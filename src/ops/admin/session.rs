@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    access::{Admin, Moderator, STAFF_COOKIE, check_origin, identify, sign_in_required, staff_tokens},
+    access::{Admin, Moderator, STAFF_COOKIE, actor_of, check_origin, sign_in_required, staff_tokens},
     input::optional_reason,
     lookup,
 };
@@ -67,7 +67,7 @@ pub async fn sign_out(members: Service<Staff>, request: HttpRequest) -> Result<H
 
 #[get("/admin/me")]
 pub async fn me(request: HttpRequest) -> Result<Json<Value>, Refusal> {
-    Ok(Json(describe(&identify(&request).await?.ok_or_else(sign_in_required)?)))
+    Ok(Json(describe(&actor_of(&request)?.ok_or_else(sign_in_required)?)))
 }
 
 #[get("/admin/staff")]
