@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Api, Node, Player, Socket, Value, json};
+use crate::{Api, Cluster, Node, Player, Socket, Value, json};
 
 pub const PASSWORD: &str = "correct horse battery";
 
@@ -25,6 +25,24 @@ pub fn accept(guest: &Socket, invite: &str) {
 
 pub async fn declare_bot(node: &Node, player: &Player) {
     node.api().bearer(&player.token).post("/api/v1/me/bot", json!({})).await.expect(204);
+}
+
+pub async fn session(node: &Node, player: &Player) -> Value {
+    node.api().bearer(&player.token).get("/api/v1/session").await.expect(200)
+}
+
+/// A ranked match on node 0 that the loser resigns. Returns its id.
+pub async fn beat(cluster: &Cluster, winner: &Player, loser: &Player) -> String {
+    let mut game = cluster.meet(winner, loser).await;
+    game.resign(game.seat_of(&loser.name)).await;
+    game.id
+}
+
+/// Reports the player of that name for cheating, and returns the report's id.
+pub async fn report(node: &Node, reporter: &Player, name: &str) -> String {
+    let body = json!({"player": name, "reason": "cheating"});
+    let filed = node.api().bearer(&reporter.token).post("/api/v1/reports", body).await.expect(201);
+    filed["id"].as_str().unwrap().to_owned()
 }
 
 /// The session's `strikes`.
