@@ -5,6 +5,7 @@ mod alarms;
 mod archive;
 mod backup;
 mod backup_fair_play;
+mod backup_moderation;
 mod check;
 mod crowd;
 mod haproxy;

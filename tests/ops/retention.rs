@@ -1,5 +1,6 @@
 //! `store.retention_days` removes old matches, and nothing else.
 
+use barricade_testkit::staff::void;
 use barricade_testkit::{Api, Cluster, Value, until};
 
 use crate::archive::{Place, account, backup_of, days_ago, entries, game};
@@ -48,4 +49,31 @@ async fn only_matches_past_the_period_are_removed_from_a_folder() {
 #[ignore = "needs redis-server"]
 async fn only_matches_past_the_period_are_removed_from_redis() {
     only_matches_past_the_period_are_removed(Place::redis().await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn an_old_matchs_timeline_and_void_go_with_it() {
+    let (from, place) = (Place::folder(), Place::redis().await);
+    let mut played = from.serve().await;
+    let mut game = played.game("ada", "bob").await;
+    game.play("e2 e8").await;
+    game.resign(0).await;
+    void(played.any(), &game.id).await;
+    played.stop().await;
+    let backup = from.export().await;
+    let mut old = entries(&backup, "match");
+    (old[0]["started_at"], old[0]["ended_at"]) = (days_ago(32).into(), days_ago(31).into());
+    place.import(backup_of(&[entries(&backup, "player"), old].concat())).await.succeeded();
+
+    let Place::Redis(redis) = &place else { unreachable!() };
+    let keys = async || redis.command::<Vec<String>>(&["KEYS", &format!("*{}*", game.id)]).await;
+    let before = keys().await;
+    assert!(
+        [":timeline", ":voided"].iter().all(|end| before.iter().any(|key| key.ends_with(end))),
+        "{before:?}"
+    );
+    let cluster = Cluster::join(1, place.setup().set("store.retention_days", 30)).await;
+    until("every key of the match to go", async || keys().await.is_empty()).await;
+    assert_eq!(cluster.any().api().profile("ada").await["rating"], 1200);
 }
