@@ -311,3 +311,86 @@ tests:
       - expr: count(ALERTS{alertname="BarricadeStoreUnreachable", alertstate="firing"})
         eval_time: 12m
         exp_samples: []
+
+  - name: a queue may stand still in a pause, but not after it
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matchmaker_waves_total', values: 0+60x30}
+      - {series: 'barricade_queue_depth{bracket="1200"}', values: 40x30}
+      - {series: 'barricade_queue_wait_seconds_count', values: 8x30}
+      - {series: 'barricade_matches_paused{pod="a"}', values: 1x20 0x9}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{value: 1}]
+
+  - name: waves must run even in a pause
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matchmaker_waves_total', values: 300x10}
+      - {series: 'barricade_matches_paused', values: 1x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeMatchmakerStopped", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: [{value: 1}]
+
+  - name: tickets that waited out a pause are no long wait, and those long after it are
+    interval: 1m
+    input_series:
+      - {series: 'barricade_queue_wait_seconds_bucket{le="30"}', values: 0x60}
+      - {series: 'barricade_queue_wait_seconds_bucket{le="60"}', values: 0x20 200+200x39}
+      - {series: 'barricade_queue_wait_seconds_bucket{le="+Inf"}', values: 0x20 200+200x39}
+      - {series: 'barricade_queue_wait_seconds_count', values: 0x20 200+200x39}
+      - {series: 'barricade_matches_paused', values: 1x20 0x39}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeQueueWaitLong", alertstate="firing"})
+        eval_time: 33m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeQueueWaitLong", alertstate="firing"})
+        eval_time: 45m
+        exp_samples: [{value: 1}]
+
+  - name: players who leave during a pause are no collapse, even once it is lifted
+    interval: 1m
+    input_series:
+      - {series: 'barricade_sockets{pod="a"}', values: 1000x10 100x15}
+      - {series: 'barricade_matches_paused{pod="a"}', values: 0x9 1x4 0x10}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 14m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeSocketsCollapsed", alertstate="firing"})
+        eval_time: 18m
+        exp_samples: []
+
+  - name: a pause may last an hour, through a deploy
+    interval: 1m
+    input_series:
+      - {series: 'barricade_matches_paused{pod="a"}', values: 1x30 stale}
+      - {series: 'barricade_matches_paused{pod="b"}', values: _x29 1x40}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadePauseLeftOn", alertstate="firing"})
+        eval_time: 59m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadePauseLeftOn", alertstate="firing"})
+        eval_time: 61m
+        exp_samples: [{value: 1}]
+
+  - name: a large undo takes minutes, and a stuck one fires
+    interval: 1m
+    input_series:
+      - {series: 'barricade_undos_pending{pod="a"}', values: 1x10 0x4 1x20}
+      - {series: 'barricade_undos_pending{pod="b"}', values: 0x36}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeUndoStuck", alertstate="firing"})
+        eval_time: 10m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeUndoStuck", alertstate="firing"})
+        eval_time: 30m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeUndoStuck", alertstate="firing"})
+        eval_time: 32m
+        exp_samples: [{value: 1}]

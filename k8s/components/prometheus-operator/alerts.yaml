@@ -37,10 +37,11 @@ spec:
             runbook: docs/runbook.md#barricadeactionsfailing
 
         - alert: BarricadeQueueWaitLong
-          # With few players a long wait is nobody's fault, hence the floor on seatings.
+          # With few players a long wait is nobody's fault, hence the floor on seatings. Tickets wait out a pause.
           expr: |
             histogram_quantile(0.9, sum by (namespace, le) (rate(barricade_queue_wait_seconds_bucket[10m]))) > 30
               and sum by (namespace) (rate(barricade_queue_wait_seconds_count[10m])) > 0.1
+              unless max by (namespace) (max_over_time(barricade_matches_paused[10m])) == 1
           for: 10m
           labels: {severity: warning}
           annotations:
@@ -48,12 +49,13 @@ spec:
             runbook: docs/runbook.md#barricadequeuewaitlong
 
         - alert: BarricadeMatchmakerStopped
-          # Either no waves run, or they run and seat nobody from a queue that must hold a pair.
+          # Either no waves run, or they run and seat nobody from a queue that must hold a pair. Waves run in a pause too.
           expr: |
             sum by (namespace) (rate(barricade_matchmaker_waves_total[1m])) == 0
               or (
                 sum by (namespace) (barricade_queue_depth) >= 10
                 and sum by (namespace) (rate(barricade_queue_wait_seconds_count[1m])) == 0
+                unless max by (namespace) (barricade_matches_paused) == 1
               )
           for: 2m
           labels: {severity: critical}
@@ -63,9 +65,11 @@ spec:
 
         - alert: BarricadeSocketsCollapsed
           # Players drift off over hours, and a deploy moves them within seconds. The floor spares a quiet night.
+          # A pause sends players away, and BarricadeCountdownsHeld still watches over those who are seated.
           expr: |
             max_over_time(sum by (namespace) (barricade_sockets)[10m:15s]) - sum by (namespace) (barricade_sockets)
               >= 40 > sum by (namespace) (barricade_sockets)
+              unless max by (namespace) (max_over_time(barricade_matches_paused[10m])) == 1
           for: 1m
           labels: {severity: critical}
           annotations:
@@ -113,6 +117,22 @@ spec:
           annotations:
             summary: The players of {{ $value }} finished matches cannot queue again.
             runbook: docs/runbook.md#barricaderesultsunsettled
+
+        - alert: BarricadePauseLeftOn
+          expr: max by (namespace) (barricade_matches_paused) == 1
+          for: 1h
+          labels: {severity: critical}
+          annotations:
+            summary: New matches have been paused for over an hour.
+            runbook: docs/runbook.md#barricadepauselefton
+
+        - alert: BarricadeUndoStuck
+          expr: max by (namespace) (barricade_undos_pending) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} voids or refunds are half done."
+            runbook: docs/runbook.md#barricadeundostuck
 
     - name: barricade-causes
       rules:
