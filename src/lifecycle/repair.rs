@@ -8,13 +8,15 @@ use barricade_engine::Seat;
 use super::{resolve_player, settlement};
 use crate::{
     cluster::Tracker,
-    model::{Activity, Entrant, FairPlay, MatchId, MatchRecord, Player, Seating},
+    model::{Activity, Entrant, FairPlay, MatchId, MatchRecord, Millis, Player, Seating, Setup},
     retry::Backoff,
     store::{Durability, HistoryCursor, Result, Store, Update},
 };
 
 /// How long other nodes have to restore a player's earlier matches. A dead node never restores its own.
 const EARLIER_MATCHES_TIMEOUT: Duration = Duration::from_secs(4);
+/// From reading a player's scores to the start of their match, at most.
+const SEATING_TAKES_MS: u64 = 10_000;
 
 /// Settles a match that just ended here, even for a player whose seat a failover lost.
 pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> {
@@ -26,8 +28,16 @@ pub async fn settle_as_owner(store: &Store, record: &MatchRecord) -> Result<()> 
 
 /// Whether the player has every result that they had when they were seated. Results must count in
 /// their order, because rating and trophies are clamped at a minimum.
-fn has_earlier_results(player: &Player, entrant: Entrant) -> bool {
-    (player.rating, player.trophies) == (entrant.rating, entrant.trophies)
+/// After a void the scores no longer tell, and waiting would let the player be seated elsewhere meanwhile.
+async fn has_earlier_results(
+    store: &Store,
+    player: &Player,
+    entrant: Entrant,
+    setup: &Setup,
+) -> Result<bool> {
+    let is_since_seating = |at: Millis| at + SEATING_TAKES_MS >= setup.started_at;
+    Ok((player.rating, player.trophies) == (entrant.rating, entrant.trophies)
+        || store.moderation(player.id).await?.voided_at.is_some_and(is_since_seating))
 }
 
 /// Seats a player again in a live match, if the store has lost their seat.
@@ -52,7 +62,9 @@ pub(super) async fn restore_seat(
             return Ok(());
         }
         let is_late = began.elapsed() > EARLIER_MATCHES_TIMEOUT;
-        if before.seated_in().is_none() && (is_late || has_earlier_results(&before, entrant)) {
+        if before.seated_in().is_none()
+            && (is_late || has_earlier_results(store, &before, entrant, &record.setup).await?)
+        {
             let sit_down = |player: &mut Player| {
                 if *player == before {
                     player.activity = Activity::Seated(Seating { match_id, ticket: None, invite: None });
@@ -88,7 +100,9 @@ pub(super) async fn restore_result(store: &Store, record: &MatchRecord) -> Resul
                 settlement::settle(store, record).await?;
             } else if !record.counts() {
                 store.add_to_history(entrant.id, entry).await?;
-            } else if has_earlier_results(&before, entrant) || began.elapsed() > EARLIER_MATCHES_TIMEOUT {
+            } else if has_earlier_results(store, &before, entrant, &record.setup).await?
+                || began.elapsed() > EARLIER_MATCHES_TIMEOUT
+            {
                 let count = |player: &mut Player, fair_play: &mut FairPlay| {
                     if *player == before {
                         settlement::count(player, fair_play, record, &finished, seat);
@@ -110,7 +124,8 @@ mod tests {
     use super::*;
     use crate::{
         cluster::testing::{TestNode, TestStore, first_seat_won, live_on},
-        model::{NodeId, PlayerId},
+        model::{NodeId, PlayerId, ScoreChange},
+        store::PlayerRecords,
     };
 
     async fn lose_seat(store: &Store, id: PlayerId) {
@@ -126,6 +141,21 @@ mod tests {
         lose_seat(&node.store, entrant.id).await;
         restore_seat(&node.store, &node.tracker, record.id, entrant).await.unwrap();
         assert_eq!(node.data.read_player(entrant.id).await.seated_in(), Some(record.id));
+    }
+
+    #[actix_web::test]
+    async fn repair_does_not_wait_for_scores_that_a_void_has_changed() {
+        let node = TestNode::join().await;
+        let record = node.data.add_match(live_on(NodeId(1))).await;
+        let entrant = record.setup.entrants[Seat::First];
+        let void = |records: &mut PlayerRecords| {
+            let change = ScoreChange { rating: 20, trophies: 0 }.apply_to(&mut records.player);
+            records.moderation.on_voided(MatchId(1), change, record.setup.started_at);
+        };
+        let player = node.store.update_records(entrant.id, void).await.unwrap().unwrap().player;
+        assert!(has_earlier_results(&node.store, &player, entrant, &record.setup).await.unwrap());
+        let later = Setup { started_at: record.setup.started_at + 60_000, ..record.setup };
+        assert!(!has_earlier_results(&node.store, &player, entrant, &later).await.unwrap());
     }
 
     #[actix_web::test]

@@ -30,6 +30,9 @@ pub struct Moderation {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Message>,
     last_message: u64,
+    /// When a result was last taken back from the player.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voided_at: Option<Millis>,
     /// What a later release has added.
     #[serde(flatten)]
     unknown: BTreeMap<String, serde_json::Value>,
@@ -131,6 +134,7 @@ impl Moderation {
 
     /// Voids that the player has yet to see share one message.
     pub fn on_voided(&mut self, id: MatchId, change: ScoreChange, at: Millis) {
+        self.voided_at = Some(at);
         let unseen =
             self.messages.iter().position(|message| matches!(message.content, Content::Voided { .. }));
         let (count, mut matches, rating, trophies) =
