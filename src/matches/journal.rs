@@ -90,8 +90,8 @@ impl Journal {
         let (record, now) = (state.record(), self.saver.now());
         let has_acted = self.version < record.version();
         while self.version < record.version() {
-            // The store's clock may have stepped back.
-            let gap_ms = record.finished().map_or(now, |end| end.ended_at).saturating_sub(self.acted_at);
+            let at = record.finished().map_or(now, |end| self.saver.without_steps(end.ended_at).min(now));
+            let gap_ms = at.saturating_sub(self.acted_at);
             self.saver.change(|segment| segment.add_action(gap_ms));
             (self.version, self.acted_at) = (self.version + 1, self.acted_at + gap_ms);
         }
@@ -107,7 +107,7 @@ impl Journal {
             (Some(seat), None) if !has_acted => self.note(Happening::Answered(seat)),
             _ => {}
         }
-        let held = state.held_seats(now);
+        let held = state.held_seats(self.saver.store_time());
         for seat in Seat::BOTH {
             match (std::mem::replace(&mut self.held[seat], held[seat]), held[seat]) {
                 (false, true) => self.on_hold(record, seat),

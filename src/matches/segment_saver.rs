@@ -37,6 +37,7 @@ pub struct SegmentSaver {
     players: BySeat<PlayerId>,
     /// Of the store, when the match started here. It is not written into another.
     replacements: u64,
+    stepped_ms: i64,
     segment: RefCell<Segment>,
     unexplained: RefCell<Vec<(Seat, Rc<Suspects>)>>,
     close_causes: Cell<BySeat<Option<CloseCause>>>,
@@ -50,6 +51,7 @@ impl SegmentSaver {
     pub fn new(context: Rc<MatchContext>, record: &MatchRecord, segment: Segment) -> Rc<Self> {
         Rc::new(Self {
             replacements: context.store.loss_guard().replacements(),
+            stepped_ms: context.clock.stepped(),
             context,
             match_id: record.id,
             players: record.setup.players(),
@@ -63,7 +65,16 @@ impl SegmentSaver {
     }
 
     pub fn now(&self) -> Millis {
+        self.without_steps(self.store_time())
+    }
+
+    pub fn store_time(&self) -> Millis {
         self.context.clock.now()
+    }
+
+    /// The time as it would be had the store's clock not stepped since the segment began, so that lengths stay true.
+    pub fn without_steps(&self, time: Millis) -> Millis {
+        time.saturating_add_signed(self.stepped_ms - self.context.clock.stepped())
     }
 
     pub fn change(&self, change: impl FnOnce(&mut Segment)) {
@@ -171,6 +182,6 @@ impl SegmentSaver {
             cause: CloseCause::NodeDied,
         });
         let latest = deaths.chain(stored).max_by_key(|departure| departure.at)?;
-        (latest.at + DEPARTURE_NOTICED_WITHIN_MS > self.now()).then_some((latest.node, latest.cause))
+        (latest.at + DEPARTURE_NOTICED_WITHIN_MS > self.store_time()).then_some((latest.node, latest.cause))
     }
 }

@@ -77,9 +77,9 @@ pub struct Segment {
     pub first_version: u64,
     /// From each action to the next, starting at `began_at`.
     gaps_ms: Vec<u32>,
-    /// By the time since `began_at`.
-    events: Vec<(u64, Happening)>,
-    pub events_left_out: u32,
+    /// With the time since `began_at`, and this owner's actions so far.
+    events: Vec<(u64, u16, Happening)>,
+    events_left_out: u32,
     pub end: SegmentEnd,
 }
 
@@ -104,21 +104,27 @@ impl Segment {
             self.events.remove(FIRST_EVENTS_KEPT);
             self.events_left_out = self.events_left_out.saturating_add(1);
         }
-        self.events.push((at.saturating_sub(self.began_at), happening));
+        self.events.push((at.saturating_sub(self.began_at), self.gaps_ms.len() as u16, happening));
     }
 
     pub fn events(&self) -> impl DoubleEndedIterator<Item = (Millis, Happening)> {
-        self.events.iter().map(|&(after, happening)| (self.began_at.saturating_add(after), happening))
+        self.events.iter().map(|&(after, _, happening)| (self.began_at.saturating_add(after), happening))
     }
 
-    /// Where the events that made room were.
-    pub fn left_out_at(&self) -> Option<Millis> {
-        self.events().nth(FIRST_EVENTS_KEPT - 1).filter(|_| self.events_left_out > 0).map(|(at, _)| at)
+    /// If events made room for others: after how many they stood, and from when.
+    pub fn left_out(&self) -> Option<(usize, Millis)> {
+        let (at, _) = self.events().nth(FIRST_EVENTS_KEPT - 1).filter(|_| self.events_left_out > 0)?;
+        Some((FIRST_EVENTS_KEPT, at))
+    }
+
+    /// For each event, how many actions had been played.
+    pub fn event_versions(&self) -> impl Iterator<Item = u64> {
+        self.events.iter().map(|&(_, actions, _)| self.first_version + u64::from(actions))
     }
 
     /// Gives the seat's last departure its node and cause.
     pub fn explain_departure(&mut self, of: Seat, found_node: NodeId, found_cause: CloseCause) {
-        for (_, happening) in self.events.iter_mut().rev() {
+        for (.., happening) in self.events.iter_mut().rev() {
             if let Happening::Left { seat, node, cause } = happening
                 && *seat == of
             {
@@ -223,7 +229,7 @@ mod tests {
         (0..1000).for_each(|at| full.add_event(at, Happening::Paused));
         let times: Vec<_> = full.events().map(|(at, _)| at).collect();
         assert_eq!(times, (0..16).chain(952..1000).collect::<Vec<_>>());
-        assert_eq!((full.events_left_out, full.left_out_at(), full.end_version()), (936, Some(15), 2000));
+        assert_eq!((full.events_left_out, full.left_out(), full.end_version()), (936, Some((16, 15)), 2000));
     }
 
     #[test]

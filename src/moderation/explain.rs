@@ -82,41 +82,57 @@ fn describe(at: Millis, happening: Happening, segment: &Segment, before: Option<
     })
 }
 
-/// `is_current` says whether a live match's owner has just stored all that it has.
-fn gaps(record: &MatchRecord, Timeline(segments): &Timeline, is_current: bool) -> Vec<Event> {
-    let Some((first, last)) = segments.first().zip(segments.last()) else {
-        return vec![gap(record.setup.started_at, "lost", None)];
+/// What an owner noted, each after so many actions. `until` is where the next owner went on from.
+fn of_segment(segment: &Segment, before: Option<&Segment>, until: u64) -> Vec<(u64, Event)> {
+    let place = |((at, happening), version): (_, u64)| {
+        Some((version.min(until), describe(at, happening, segment, before)?))
     };
-    let after = |segment: &Segment| gap(segment.last_time(), "lost", Some(segment.node));
-    let has_end = match record.live() {
-        Some(live) => is_current && last.epoch >= live.epoch,
-        None => last.end == SegmentEnd::Finished,
-    };
-    let mut gaps: Vec<_> =
-        (first.epoch != 1).then(|| gap(record.setup.started_at, "lost", None)).into_iter().collect();
-    gaps.extend(
-        segments.windows(2).filter(|pair| !pair[0].is_continued_by(&pair[1])).map(|pair| after(&pair[0])),
-    );
-    gaps.extend((!has_end).then(|| after(last)));
-    gaps.extend(
-        segments.iter().filter_map(|segment| Some(gap(segment.left_out_at()?, "too_many_events", None))),
-    );
-    gaps
-}
-
-fn actions(record: &MatchRecord, timeline: &Timeline) -> Vec<Event> {
-    let (mut at, mut events) = (record.setup.started_at, Vec::new());
-    let times = timeline.action_times(record).into_iter().zip(timeline.action_ms(record));
-    for (version, (&action, (known, took_ms))) in (1..).zip(record.actions.iter().zip(times)) {
-        if version == MAX_TIMED_ACTIONS + 1 {
-            events.push(gap(at, "too_many_actions", None));
-        }
-        let owner = timeline.0.iter().rfind(|segment| segment.first_version < version);
-        at = at.max(known.or(owner.map(Segment::last_time)).unwrap_or(at));
-        let more = Some(More::Acted { version, action, took_ms, time_lost: known.is_none() });
-        events.push(Event { seat: Some(Seat::BOTH[(version as usize - 1) % 2]), more, ..event(at, "acted") });
+    let mut events: Vec<_> = segment.events().zip(segment.event_versions()).filter_map(place).collect();
+    if let Some((index, at)) = segment.left_out().filter(|&(index, _)| index <= events.len()) {
+        events.insert(index, (events[index - 1].0, gap(at, "too_many_events", None)));
     }
     events
+}
+
+/// All but the actions and the end. `is_current` says whether a live match's owner has just stored all that it has.
+fn between_actions(
+    record: &MatchRecord,
+    Timeline(segments): &Timeline,
+    is_current: bool,
+) -> Vec<(u64, Event)> {
+    let (started_at, first) = (record.setup.started_at, segments.first().filter(|first| first.epoch == 1));
+    let seated =
+        |seat| Event { seat: Some(seat), node: first.map(|first| first.node), ..event(started_at, "seated") };
+    let mut events: Vec<_> = Seat::BOTH.map(|seat| (0, seated(seat))).into();
+    events.extend(first.is_none().then(|| (0, gap(started_at, "lost", None))));
+    for (index, segment) in segments.iter().enumerate() {
+        let later = &segments[index + 1..];
+        // A failover may have taken back some of its actions.
+        let until = later.iter().map(|next| next.first_version).fold(record.version(), u64::min);
+        events.extend(of_segment(segment, segments[..index].last(), until));
+        let is_whole = match (later.first(), record.live()) {
+            (Some(next), _) => segment.is_continued_by(next),
+            (None, Some(live)) => is_current && segment.epoch >= live.epoch,
+            (None, None) => segment.end == SegmentEnd::Finished,
+        };
+        let lost =
+            || (segment.end_version().min(until), gap(segment.last_time(), "lost", Some(segment.node)));
+        events.extend((!is_whole).then(lost));
+    }
+    if record.version() > MAX_TIMED_ACTIONS {
+        events.push((MAX_TIMED_ACTIONS, gap(started_at, "too_many_actions", None)));
+    }
+    events
+}
+
+fn actions(record: &MatchRecord, timeline: &Timeline) -> Vec<(u64, Event)> {
+    let times = timeline.action_times(record).into_iter().zip(timeline.action_ms(record));
+    let acted = |(version, (&action, (at, took_ms))): (u64, (_, (Option<Millis>, _)))| {
+        let more = Some(More::Acted { version, action, took_ms, time_lost: at.is_none() });
+        let seat = Some(Seat::BOTH[(version as usize - 1) % 2]);
+        (version, Event { seat, more, ..event(at.unwrap_or_default(), "acted") })
+    };
+    (1..).zip(record.actions.iter().zip(times)).map(acted).collect()
 }
 
 fn ending(record: &MatchRecord, Timeline(segments): &Timeline) -> Option<Event> {
@@ -140,27 +156,43 @@ pub fn explain(
     voided: Option<Voided>,
     is_current: bool,
 ) -> Explanation {
-    let (started_at, segments) = (record.setup.started_at, &timeline.0);
-    let host = segments.first().filter(|first| first.epoch == 1).map(|first| first.node);
-    let mut events: Vec<_> =
-        Seat::BOTH.map(|seat| Event { seat: Some(seat), node: host, ..event(started_at, "seated") }).into();
-    events.extend(gaps(record, timeline, is_current));
-    events.extend(actions(record, timeline));
-    for (index, segment) in segments.iter().enumerate() {
-        let before = segments[..index].last();
-        events
-            .extend(segment.events().filter_map(|(at, happening)| describe(at, happening, segment, before)));
-    }
-    // Nodes' clocks differ a little.
-    let ended_at = record.finished().map_or(Millis::MAX, |end| end.ended_at).max(started_at);
-    events.iter_mut().for_each(|event| event.at = event.at.clamp(started_at, ended_at));
-    // A gap stands after the last thing that is known, and before the actions whose times it took.
-    let rank = |event: &Event| match event.more {
-        Some(More::Acted { time_lost: true, .. }) => 2,
-        _ => u8::from(event.kind == "gap"),
+    // The order comes from the actions and the owners, since the store's clock can step back.
+    let mut placed = [actions(record, timeline), between_actions(record, timeline, is_current)].concat();
+    placed.sort_by_key(|&(version, _)| version);
+    let (mut at, ended_at) =
+        (record.setup.started_at, record.finished().map_or(Millis::MAX, |end| end.ended_at));
+    let in_order = |(_, event): (u64, Event)| {
+        at = at.max(event.at.min(ended_at));
+        Event { at, ..event }
     };
-    events.sort_by_key(|event| (event.at, rank(event)));
+    let mut events: Vec<_> = placed.into_iter().map(in_order).collect();
     events.extend(ending(record, timeline));
     events.extend(voided.map(|voided| event(voided.at.max(ended_at), "voided")));
     Explanation { complete: events.iter().all(|event| event.kind != "gap"), events }
+}
+
+#[cfg(test)]
+mod tests {
+    use barricade_engine::BySeat;
+
+    use super::*;
+    use crate::model::{Entrant, Finished, MatchId, PlayerId, Reason, Setup, Status};
+
+    #[test]
+    fn events_keep_their_order_though_the_clock_stepped_back_before_the_match_began() {
+        let entrant = Entrant { id: PlayerId(1), rating: 1200, trophies: 0, provisional: false };
+        let setup = Setup { ranked: true, started_at: 9000, entrants: BySeat([entrant; 2]) };
+        let end = Finished { outcome: setup.outcome(Seat::First, Reason::Resignation), ended_at: 9000 };
+        let actions = ["e2", "e8"].map(|action| action.parse().unwrap()).into();
+        let record = MatchRecord { id: MatchId(1), setup, actions, status: Status::Finished(end) };
+        let mut adopted = Segment::new(2, NodeId(2), 100, 1);
+        adopted.add_event(100, Happening::Adopted(AdoptionCause::NodeDied));
+        adopted.add_action(0);
+        adopted.end = SegmentEnd::Finished;
+
+        let Explanation { events, complete } = explain(&record, &Timeline(vec![adopted]), None, false);
+        let kinds: Vec<_> = events.iter().map(|event| event.kind).collect();
+        assert_eq!(kinds, ["seated", "seated", "gap", "acted", "adopted", "acted", "ended"]);
+        assert!(!complete && events.iter().all(|event| event.at == 9000));
+    }
 }
