@@ -41,9 +41,14 @@ async fn a_name_leads_to_its_page(place: Place) {
     }
 
     let reads = async || cluster.metric(r#"barricade_store_seconds_count{op="range"}"#).await;
+    // The node's own rounds of the queue and the bans count too, so they are spread over many pages.
+    const PAGES: u32 = 20;
     let before = reads().await;
-    page("by=trophies&player=player1234".into()).await;
-    assert!((5.0..20.0).contains(&(reads().await - before)));
+    for _ in 0..PAGES {
+        page("by=trophies&player=player1234".into()).await;
+    }
+    let each = (reads().await - before) / f64::from(PAGES);
+    assert!((5.0..20.0).contains(&each), "{each} reads a page");
 }
 
 #[tokio::test]
