@@ -188,6 +188,17 @@ async fn a_staff_token_ends_at_once_on_every_node_and_nothing_revives_it(store: 
 }
 
 #[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_staff_token_is_stored_as_a_hash_for_twelve_hours() {
+    let mut cluster = Cluster::start(1).await;
+    let (_, token) = appoint(cluster.node(0), "mia", "moderator").await;
+    let keys: Vec<String> = cluster.redis().command(&["KEYS", "barricade:token:staff:*"]).await;
+    assert!(keys.len() == 1 && !keys[0].contains(&token), "{keys:?}");
+    let kept_secs: u64 = cluster.redis().command(&["TTL", &keys[0]]).await;
+    assert!((12 * 3600 - 120..=12 * 3600).contains(&kept_secs), "{kept_secs}");
+}
+
+#[tokio::test]
 async fn the_staff_work_on_once_ops_token_is_unset() {
     let mut node = Node::start(Setup::default()).await;
     let (_, token) = appoint(&node, "grace", "admin").await;
