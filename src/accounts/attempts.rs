@@ -47,12 +47,15 @@ fn locked_out(limit: Limit, cause: &'static str, wait_ms: u64) -> Refusal {
     Refusal { message, ..Refusal::limited(limit, cause, Duration::from_millis(wait_ms)) }
 }
 
+/// From where, of which account, and until when.
+type LockOut = (Network, Option<PlayerId>, Millis);
+
 pub struct AttemptLimits {
     store: Store,
     clock: Rc<Clock>,
     limits: LiveLimits,
     /// The lock-outs that were logged lately, so that one does not get a line for each try.
-    logged: RefCell<Recent<(Network, Option<PlayerId>, Millis), ()>>,
+    logged: RefCell<Recent<LockOut, ()>>,
 }
 
 impl AttemptLimits {

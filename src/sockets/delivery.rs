@@ -1,8 +1,9 @@
 //! Decides what one socket is sent of a match, so that it sees the versions in order and without a gap.
 
-use std::cell::OnceCell;
+use std::{cell::OnceCell, hash::BuildHasher};
 
 use bytestring::ByteString;
+use foldhash::fast::FixedState;
 
 use super::{
     outbox::Outgoing,
@@ -10,8 +11,8 @@ use super::{
 };
 use crate::{
     cluster::{Event, News, Snapshot},
-    model::{MatchId, NodeId, Outcome},
-    protocol::ServerMessage,
+    model::{MatchId, Name, NodeId, Outcome},
+    protocol::{MatchView, ServerMessage},
 };
 
 /// An event with its text, which is made once for all sockets.
@@ -98,6 +99,11 @@ fn send_ending(socket: &Socket, match_id: MatchId, result: Outcome) -> Progress 
     Progress::Ended
 }
 
+fn names_hash(view: &MatchView) -> u32 {
+    let names = view.players.0.each_ref().map(|seat| seat.name.as_ref().map(Name::as_str));
+    FixedState::default().hash_one(names) as u32
+}
+
 /// For a state that the socket did not ask for.
 pub fn send_state_if_new(
     socket: &Socket,
@@ -108,7 +114,7 @@ pub fn send_state_if_new(
     let view = &snapshot.view;
     let is_known = match socket.cursor(view.id) {
         Some(cursor) => {
-            (cursor.version, cursor.epoch) == (view.version, snapshot.epoch)
+            (cursor.version, cursor.epoch, cursor.names) == (view.version, snapshot.epoch, names_hash(view))
                 && source != Source::Store
                 && !(cursor.may_show_countdown || snapshot.has_countdown())
         }
@@ -151,7 +157,15 @@ pub fn send_shared_state(
         {
             let (version, is_seated, may_show_countdown) =
                 (view.version, seat.is_some(), snapshot.has_countdown());
-            socket.set_cursor(Cursor { match_id, version, epoch, owner, is_seated, may_show_countdown });
+            socket.set_cursor(Cursor {
+                match_id,
+                version,
+                epoch,
+                names: names_hash(view),
+                owner,
+                is_seated,
+                may_show_countdown,
+            });
             socket.is_queued.set(socket.is_queued.get() && !is_seated);
         }
         _ => {}

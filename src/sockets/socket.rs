@@ -20,6 +20,8 @@ pub(super) struct Cursor {
     pub match_id: MatchId,
     pub version: u64,
     pub epoch: u32,
+    /// A hash of the names that it was last sent, which the staff can change in mid-match.
+    pub names: u32,
     pub owner: NodeId,
     pub is_seated: bool,
     pub may_show_countdown: bool,

@@ -7,6 +7,7 @@ use barricade_testkit::{Cluster, Game, Player, Reply, Socket, Value, json, pick,
 use crate::stores::Store;
 
 on_both_stores![
+    the_sockets_of_a_live_match_are_sent_a_changed_name_unasked,
     a_replaced_name_leaves_every_public_page_and_stays_reserved,
     a_banned_name_leaves_every_public_page_until_the_ban_is_lifted,
     a_deleted_name_leaves_every_public_page_and_is_free_again,
@@ -254,4 +255,19 @@ async fn a_timed_ban_lifts_by_itself_unless_it_was_replaced(store: Store) {
     assert_eq!(pick_each(&pages(node, "bans?", "bans").await, "player"), json!(["mal"]));
     assert_eq!(pick(&session(node, &ada).await, "player ban"), json!([null, null]));
     sign_in(node, "ada").await;
+}
+
+async fn the_sockets_of_a_live_match_are_sent_a_changed_name_unasked(store: Store) {
+    let mut scene = Scene::set(store).await;
+    let seat = scene.live.seat_of(NAME);
+    for (action, body, name) in [
+        ("rename", json!({"name": "Polite", "reason": "an insult"}), json!("Polite")),
+        ("ban", json!({}), json!(null)),
+        ("unban", json!({}), json!("Polite")),
+    ] {
+        assert!(scene.order(action, body).await.status < 300);
+        for socket in [&mut scene.live.seats[1 - seat], &mut scene.spectator] {
+            socket.until(action, |m| m["type"] == "state" && m["players"][seat]["name"] == name).await;
+        }
+    }
 }
