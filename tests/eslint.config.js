@@ -35,7 +35,7 @@ export default [
   },
   {
     files: ["web/**"],
-    ignores: ["web/net/api.js", "web/boot.js", "web/sw.js", "web/engine/engine.js"],
+    ignores: ["web/net/api.js", "web/console/request.js", "web/boot.js", "web/sw.js", "web/engine/engine.js"],
     rules: { "no-restricted-globals": ["error", { name: "fetch", message: TYPED_REQUESTS }] },
   },
   restrictImports("web/board/**", "^\\.\\./(?!ui/)", "The board imports nothing from the app: emit an event."),

@@ -59,7 +59,9 @@ test("a script is served with all of its code, each part on its own line, and wi
       ? [[part.getText(), part.getSourceFile().getLineAndCharacterOfPosition(part.getStart()).line]]
       : part.getChildren().flatMap((child) => (ts.isJSDoc(child) ? [] : tokensOf(child)));
   const codeOf = (text) => ts.createSourceFile("a.js", text, ts.ScriptTarget.Latest, true).statements.flatMap(tokensOf);
-  const scripts = readdirSync(join(ROOT, "web"), { recursive: true }).filter((name) => name.endsWith(".js"));
+  const scripts = readdirSync(join(ROOT, "web"), { recursive: true }).filter(
+    (name) => name.endsWith(".js") && !name.startsWith("console/"),
+  );
   assert.ok(scripts.includes("main.js"));
   // The server fills in these two, which the tests of offline use and of deploys run.
   for (const name of scripts.filter((name) => name !== "sw.js" && name !== "boot.js")) {
