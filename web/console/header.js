@@ -18,7 +18,7 @@ const SECTIONS = [
 function searchForm() {
   const input = h("input", {
     type: "search",
-    "aria-label": "Player name or match id",
+    "aria-label": "Find a player or a match",
     "aria-keyshortcuts": "/",
     placeholder: "Name or match id",
     maxlength: 200,
