@@ -50,7 +50,7 @@ export function mountHeader() {
   const [lower, leave] = [h("div", { class: "lower" }, nav, search), taskButton("Sign out", signOut, "small")];
   fill(
     byId("header"),
-    h("a", { class: "brand", href: "/console" }, logo, "Console"),
+    h("a", { class: "brand", href: "/console" }, logo, h("span", {}, "Console")),
     who,
     iconButton("theme", "Switch between light and dark", () => dispatchEvent(new Event("switch-theme"))),
     leave,

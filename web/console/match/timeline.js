@@ -17,7 +17,7 @@ const FOLD_FROM = 6;
 /** @type {Record<string, string>} */
 const ADOPTIONS = {
   drain: "in an orderly handover",
-  node_died: "because its node died",
+  node_died: "because its last node died",
   reloaded: "by loading it again after an error",
 };
 /** @type {Record<string, string>} */
@@ -32,7 +32,7 @@ const on = (node) => node && words` on node ${code(node)}`;
 
 /** @type {Record<string, (event: MatchEvent, name: Child) => string | Child[]>} */
 const LINES = {
-  seated: ({ node }, name) => words`${name} was seated${on(node)}.`,
+  seated: ({ node }, name) => words`${name} was seated${node && words`, in a match run by node ${code(node)}`}.`,
   acted: ({ version, action = "", took_ms }, name) =>
     words`${version}. ${name} played ${code(action)}${took_ms != null && ` in ${elapsed(took_ms)}`}`,
   left: ({ node, cause }, name) => words`${name} left${node && words` node ${code(node)}`}, ${becauseOf(cause)}.`,

@@ -42,6 +42,9 @@ export function confirmChange({ title, subject, effects, isFinal = false, fields
     [h("div", { id: "effects", class: "stack tight" }, paragraphs, warning), root],
     signal,
   );
+  // The browser focuses a first choice even if another is chosen.
+  if (fields[0].root.matches("fieldset"))
+    [...fields[0].root.querySelectorAll("input")].find(({ checked }) => checked)?.focus();
   dialog.setAttribute("aria-describedby", "effects");
   dialog.addEventListener("cancel", (event) => cancel.disabled && event.preventDefault());
   // A change that failed may have been made all the same, or by somebody else.

@@ -10,15 +10,18 @@ export const clockText = (at) => CLOCK.format(at);
 /** @param {number} at */
 export const dateText = (at) => `${DATE.format(at)}, ${clockText(at)}`;
 /** @param {number} at */
-export const utcText = (at) => `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+const utcText = (at) => `${new Date(at).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 
 /** @param {number} at */
 export function offsetText(at) {
   const name = OFFSET.formatToParts(at).find(({ type }) => type === "timeZoneName");
-  return name?.value.replace("GMT", "UTC") ?? "";
+  return name?.value.replace("GMT", "UTC").replace("+00:00", "") ?? "";
 }
 
-export const zoneText = () => `${DATE.resolvedOptions().timeZone} (${offsetText(Date.now())})`;
+export function zoneText() {
+  const { timeZone } = DATE.resolvedOptions();
+  return timeZone === "UTC" ? timeZone : `${timeZone} (${offsetText(Date.now())})`;
+}
 
 /** Logs are in UTC, which the tooltip gives. @param {number} at @param {(at: number) => string} [format] */
 export const time = (at, format = dateText) =>

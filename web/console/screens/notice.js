@@ -43,8 +43,10 @@ function editor(notice, signal) {
   );
   const reason = reasonField({ isOptional: true });
   async function send() {
-    const isPaused = Boolean(pause.value());
-    await api.putNotice(text.value(), isPaused, reason.value());
+    const [wanted, isPaused, why] = [text.value(), Boolean(pause.value()), reason.value()];
+    // The form stays on show, so a second press may come after the first is done.
+    const { notice: current } = await api.overview();
+    if (current.text !== wanted || current.pause_matches !== isPaused) await api.putNotice(wanted, isPaused, why);
     dropDraft();
     if (!signal.aborted) await refresh();
     showOutcome(isPaused ? "The notice is up, and new matches are paused." : "The notice is up.");

@@ -8,7 +8,7 @@ import { choiceField, reasonField, textField } from "../parts/fields.js";
 import { form } from "../parts/form.js";
 import { card, facts, heading, soft, view } from "../parts/layout.js";
 import { number } from "../parts/text.js";
-import { dateText, offsetText, utcText, zoneText } from "../parts/time.js";
+import { dateText, offsetText, time, zoneText } from "../parts/time.js";
 import { DRY_RUN, plannedMatches, undoneText, VOID_EFFECT } from "../parts/undo.js";
 import { isAdmin } from "../session.js";
 import { messageView } from "./failure.js";
@@ -50,12 +50,15 @@ function confirmVoid(span, { count, players }) {
 
 /** @param {Span} span @param {Undone} plan */
 const planDetails = (span, plan) => [
-  facts([
-    ["From", [moment(span.from), h("br"), utcText(span.from)]],
-    ["To", [moment(span.to), h("br"), utcText(span.to)]],
-    ["Counted in ratings", number(plan.counted)],
-    ["Players", number(plan.players)],
-  ]),
+  facts(
+    [
+      ["From", time(span.from, moment)],
+      ["To", time(span.to, moment)],
+      ["Counted in ratings", number(plan.counted)],
+      ["Players", number(plan.players)],
+    ],
+    "stack tight",
+  ),
   plannedMatches(plan),
   h(
     "div",

@@ -155,7 +155,7 @@ export async function overviewScreen({ signal }) {
     showTrouble(null, () => []);
     sections(overview).forEach((content, index) => {
       const fresh = h("div", { class: "slot" }, content);
-      if (fresh.textContent !== slots[index].textContent) redraw(slots[index], [...fresh.childNodes]);
+      if (!fresh.isEqualNode(slots[index])) redraw(slots[index], [...fresh.childNodes]);
     });
   }
   /** @param {unknown} error */

@@ -65,7 +65,7 @@ function controls(page) {
   banButton.dataset.key = "ban";
   return h(
     "div",
-    { class: "row" },
+    { class: "row tools" },
     banButton,
     page.ban && button("Lift ban…", () => unban(player)),
     button("Rename…", () => rename(player)),

@@ -8,8 +8,10 @@ import { matchLink, matchUrl, playerLink, playerUrl, quoted, words } from "../pa
 export async function searchScreen({ query }) {
   const q = query.get("q") ?? "";
   const { players, matches } = await api.search(q);
+  const asked = q.toLowerCase().split(/[/:@]/).at(-1);
   /** @param {import("../types.js").Named} player */
-  const isExact = ({ id, name }) => [id, name?.toLowerCase()].includes(q.toLowerCase().split(/[/:@]/).at(-1));
+  const isExact = ({ id, name }) =>
+    [id, name, name && encodeURIComponent(name)].some((each) => each?.toLowerCase() === asked);
   if (players.length + matches.length === 1) {
     if (matches.length) return { redirect: matchUrl(matches[0]) };
     if (isExact(players[0])) return { redirect: playerUrl(players[0].id) };
