@@ -101,7 +101,8 @@ test("another origin's page can neither use the cookie nor sign in", async (t) =
 });
 
 test("a link leads through the sign-in, and a session that ends loses neither the place nor the typing", async (t) => {
-  const [target] = [await newAccount(node, "ada"), await newStaff(node, "ken", "moderator")];
+  const target = await newAccount(node, "ada");
+  await newStaff(node, "ken", "moderator");
   const page = await openConsole(t, node, `/players/${target.name}`, { expected });
   await enterCredentials(page, "ken");
   await press(page, "Ban…");

@@ -227,7 +227,7 @@ test("the overview finds a stalled match without moving the focus, and the match
   assert.equal((await ada.next("ended")).result.winner, 0);
 });
 
-test("a notice pauses new matches until it is lifted", async (t) => {
+test("a notice is stored once, and pauses new matches until it is lifted", async (t) => {
   const page = await openConsole(t, node, "/notice", { staff });
   await fillIn(page, { Text: "x".repeat(501), Pause: true });
   await press(page, "Show notice");
@@ -236,6 +236,10 @@ test("a notice pauses new matches until it is lifted", async (t) => {
   await press(page, "Show notice");
   await told(page, "new matches are paused");
   assert.deepEqual(await node.api("notice"), { text: "Back at noon", pause_matches: true });
+  await press(page, "Dismiss");
+  await press(page, "Show notice");
+  await told(page, "new matches are paused");
+  assert.equal((await node.admin("audit")).entries.filter(({ action }) => action === "notice").length, 1);
   await change(page, "Lift notice…", {}, "Lift notice");
   await told(page, "Lifted the notice");
   assert.deepEqual(await node.api("notice"), { text: null, pause_matches: false });

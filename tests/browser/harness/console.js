@@ -90,7 +90,8 @@ export async function holdBack(page, url) {
 const overflowing = (page) =>
   page.evaluate((width) => {
     function overflows(element) {
-      if (!element.checkVisibility() || element.matches("input, .sr-only, .sr-only *")) return false;
+      if (!element.checkVisibility() || element.matches("input, .sr-only *")) return false;
+      if (getComputedStyle(element).clipPath !== "none") return false;
       const { left, right } = element.getBoundingClientRect();
       return (
         left < -1 || right > width + 1 || (element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1)
