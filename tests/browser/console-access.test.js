@@ -1,7 +1,7 @@
 // Who gets into the console, and how it behaves when a session, a connection or an answer goes wrong.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { answer, control, NETWORK_ERRORS, newTab, placeOf, press, sees } from "./harness/browser.js";
+import { answer, control, NETWORK_ERRORS, newTab, press, sees } from "./harness/browser.js";
 import {
   change,
   enterToken,
@@ -173,9 +173,10 @@ test("a change that fails keeps its text, and one that is pressed twice is made 
   let sent = 0;
   page.on("request", (request) => request.url().endsWith("/ban") && sent++);
   const held = await holdBack(page, "**/ban");
-  await page.mouse.dblclick(...(await placeOf(control(page, "Ban player"))));
-  await page.keyboard.press("Enter");
+  await page.getByLabel("Reason").press("Enter");
   await held.arrived;
+  await page.keyboard.press("Enter");
+  await control(page, "Ban player").dblclick({ force: true });
   held.release();
   await told(page, "Banned");
   assert.equal(sent, 1);
