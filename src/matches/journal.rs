@@ -38,6 +38,8 @@ pub struct Journal {
     /// The version and the time of the last save.
     saved: (u64, Millis),
     away: BySeat<bool>,
+    /// When each seat was last found on a node that it had not been on.
+    arrived_at: BySeat<Millis>,
     held: BySeat<bool>,
     nudged: Option<Seat>,
     /// The dead owner, until presence has been read.
@@ -55,15 +57,16 @@ impl Journal {
             acted_at: began_at,
             saved: (version, began_at),
             away: state.away_seats(),
+            arrived_at: BySeat::default(),
             held: state.held_seats(now),
             nudged: None,
             died: adoption.filter(|it| it.cause == AdoptionCause::NodeDied).map(|it| it.from),
         };
         if let Some(Adoption { from, cause }) = adoption {
-            journal.note(Happening::Adopted(cause));
+            let from = (from != node).then_some(from);
+            journal.note(Happening::Adopted { cause, from });
             if let Some(event) = Incident::Adoption.admit() {
-                let (from, cause) =
-                    ((from != node).then_some(tracing::field::display(from)), <&str>::from(cause));
+                let (from, cause) = (from.map(tracing::field::display), <&str>::from(cause));
                 tracing::info!(event, "match" = %record.id, %node, from, cause, version, "adopted a match");
             }
         }
@@ -132,10 +135,14 @@ impl Journal {
             let (before, dead, present_on) = (&read.before[seat], &read.dead[seat], nodes[seat].first());
             let died = dead.iter().copied().find(|node| before.contains(node) || Some(*node) == dead_owner);
             let mut is_away = std::mem::replace(&mut self.away[seat], present_on.is_none());
+            if nodes[seat].iter().any(|node| !before.contains(node)) {
+                self.arrived_at[seat] = self.saver.store_time();
+            }
             // A player can be back on another node before theirs is known to be dead.
-            if !is_away && (present_on.is_none() || died.is_some()) {
+            let has_fled = |node| self.saver.last_renewal(node).is_none_or(|at| at <= self.arrived_at[seat]);
+            if !is_away && (present_on.is_none() || died.is_some_and(has_fled)) {
                 let (node, cause) = (died.or(before.first().copied()), died.map(|_| CloseCause::NodeDied));
-                self.saver.explain(seat, Suspects { died, dead: dead.clone() });
+                self.saver.explain(seat, Suspects { died, dead: dead.clone(), before: before.clone() });
                 self.note(Happening::Left { seat, node, cause });
                 is_away = true;
             }

@@ -18,8 +18,8 @@ use crate::{
 
 /// A save that fails is tried again after each of these. A timeline is not worth adding to an overload.
 const RETRY_AFTER_MS: [u64; 4] = [500, 2000, 8000, 30_000];
-/// A stored departure that is older is an earlier one: nodes of the first release store none.
-const DEPARTURE_NOTICED_WITHIN_MS: u64 = 600_000;
+/// How long before the match's node learns of it a seat can have left, from a node that it was not known to be on.
+const NOTICED_WITHIN_MS: u64 = 2000;
 /// A node lives for about this long after its last renewal.
 const OUTLIVES_RENEWAL_MS: u64 = 1000;
 
@@ -29,12 +29,15 @@ pub struct Suspects {
     pub died: Option<NodeId>,
     /// These may have died long before.
     pub dead: Vec<NodeId>,
+    /// Where it was known to be. Empty at an owner's first read.
+    pub before: Vec<NodeId>,
 }
 
 pub struct SegmentSaver {
     context: Rc<MatchContext>,
     match_id: MatchId,
     players: BySeat<PlayerId>,
+    started_at: Millis,
     /// Of the store, when the match started here. It is not written into another.
     replacements: u64,
     stepped_ms: i64,
@@ -55,6 +58,7 @@ impl SegmentSaver {
             context,
             match_id: record.id,
             players: record.setup.players(),
+            started_at: record.setup.started_at,
             segment: RefCell::new(segment),
             unexplained: RefCell::default(),
             close_causes: Cell::default(),
@@ -156,7 +160,7 @@ impl SegmentSaver {
     async fn find_cause(&self, seat: Seat, suspects: &Rc<Suspects>) -> Result<()> {
         let found = match suspects.died {
             Some(node) => Some((node, CloseCause::NodeDied)),
-            None => self.judge(self.context.store.departure(self.players[seat]).await?, &suspects.dead),
+            None => self.judge(self.context.store.departure(self.players[seat]).await?, suspects),
         };
         // Another save may have found it meanwhile, or the seat may have left again.
         let position = self.unexplained.borrow().iter().position(|(_, other)| Rc::ptr_eq(other, suspects));
@@ -173,15 +177,33 @@ impl SegmentSaver {
         Ok(())
     }
 
+    pub fn last_renewal(&self, node: NodeId) -> Option<Millis> {
+        let mut leases = self.context.membership.leases().into_iter();
+        leases.find(|&(other, _)| other == node).map(|(_, lease)| lease.renewed_at)
+    }
+
     /// The later of the player's stored departure and the death of a node that they were on.
-    fn judge(&self, stored: Option<Departure>, dead: &[NodeId]) -> Option<(NodeId, CloseCause)> {
-        let leases = self.context.membership.leases().into_iter().filter(|(node, _)| dead.contains(node));
-        let deaths = leases.map(|(node, lease)| Departure {
-            at: lease.renewed_at + OUTLIVES_RENEWAL_MS,
-            node,
-            cause: CloseCause::NodeDied,
-        });
-        let latest = deaths.chain(stored).max_by_key(|departure| departure.at)?;
-        (latest.at + DEPARTURE_NOTICED_WITHIN_MS > self.store_time()).then_some((latest.node, latest.cause))
+    fn judge(
+        &self,
+        stored: Option<Departure>,
+        Suspects { dead, before, .. }: &Suspects,
+    ) -> Option<(NodeId, CloseCause)> {
+        let death = |&node: &NodeId| {
+            Some(Departure {
+                at: self.last_renewal(node)? + OUTLIVES_RENEWAL_MS,
+                node,
+                cause: CloseCause::NodeDied,
+            })
+        };
+        let latest = dead.iter().filter_map(death).chain(stored).max_by_key(|departure| departure.at)?;
+        // It may be an earlier one, since nodes of the first release store none.
+        let is_this_one = match before.is_empty() {
+            true => latest.at + NOTICED_WITHIN_MS >= self.started_at,
+            false => {
+                before.contains(&latest.node)
+                    || latest.at >= self.started_at.max(self.store_time().saturating_sub(NOTICED_WITHIN_MS))
+            }
+        };
+        is_this_one.then_some((latest.node, latest.cause))
     }
 }

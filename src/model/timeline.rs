@@ -18,7 +18,11 @@ const EPOCHS_PER_HANDOVER: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Happening {
-    Adopted(AdoptionCause),
+    Adopted {
+        cause: AdoptionCause,
+        /// `None` unless the match's record named another node.
+        from: Option<NodeId>,
+    },
     Left {
         seat: Seat,
         node: Option<NodeId>,

@@ -61,11 +61,12 @@ fn gap(at: Millis, cause: &'static str, node: Option<NodeId>) -> Event {
 fn describe(at: Millis, happening: Happening, segment: &Segment, before: Option<&Segment>) -> Option<Event> {
     let about = |kind, seat| Event { seat: Some(seat), ..event(at, kind) };
     Some(match happening {
-        Happening::Adopted(cause) => {
+        Happening::Adopted { cause, from } => {
             let has_stopped =
                 before.is_some_and(|it| it.end == SegmentEnd::Stopped && it.is_continued_by(segment));
             let cause = if has_stopped { AdoptionCause::Drain } else { cause };
-            let more = Some(More::Adopted { from: before.map(|before| before.node) });
+            let handed_by = before.filter(|before| before.is_continued_by(segment));
+            let more = Some(More::Adopted { from: from.or(handed_by.map(|it| it.node)) });
             Event { node: Some(segment.node), cause: Some(cause.into()), more, ..event(at, "adopted") }
         }
         Happening::Left { seat, node, cause } => {
@@ -186,7 +187,7 @@ mod tests {
         let actions = ["e2", "e8"].map(|action| action.parse().unwrap()).into();
         let record = MatchRecord { id: MatchId(1), setup, actions, status: Status::Finished(end) };
         let mut adopted = Segment::new(2, NodeId(2), 100, 1);
-        adopted.add_event(100, Happening::Adopted(AdoptionCause::NodeDied));
+        adopted.add_event(100, Happening::Adopted { cause: AdoptionCause::NodeDied, from: None });
         adopted.add_action(0);
         adopted.end = SegmentEnd::Finished;
 
