@@ -39,7 +39,7 @@ impl Right {
 pub type Pairing = BySeat<(PlayerId, Right)>;
 
 /// Stores the forming `record`, and makes it live on `host` if both players are seated before `deadline`.
-/// Returns the tickets that they gave up, if it went live.
+/// Returns the players as they were seated, if it went live.
 ///
 /// A player is seated only while their record of fair play is still `checked`, so a block that is stored
 /// before their seat stops the match, and one that is stored after it does not.
@@ -52,7 +52,7 @@ pub async fn form(
     pairing: Pairing,
     checked: &BySeat<StoredFairPlay>,
     deadline: Instant,
-) -> Result<Option<Vec<Ticket>>> {
+) -> Result<Option<BySeat<Player>>> {
     // The record comes first: once it is void or gone, a host that wakes late cannot go on.
     if !store.create_record(record).await? {
         return Ok(None);
@@ -64,10 +64,10 @@ pub async fn form(
     // In the order of their ids, so that two pairings of the same players cannot block each other.
     let mut in_order = Seat::BOTH;
     in_order.sort_by_key(|&seat| pairing[seat].0);
-    let mut tickets = Vec::new();
+    let mut seated = BySeat::<Option<Player>>::default();
     for (seat, point) in in_order.into_iter().zip(["pairing.seated_first", "pairing.seated_second"]) {
         match seat_player(store, pairing[seat], &checked[seat], record.id).await? {
-            Some(seating) => tickets.extend(seating.ticket),
+            Some(player) => seated[seat] = Some(player),
             None => return abort(store, record).await.map(|()| None),
         }
         failpoint::reach(point);
@@ -77,7 +77,8 @@ pub async fn form(
         return abort(store, record).await.map(|()| None);
     }
     failpoint::reach("pairing.decided");
-    Ok(Some(tickets))
+    let BySeat([first, second]) = seated;
+    Ok(first.zip(second).map(|players| BySeat(players.into())))
 }
 
 async fn seat_player(
@@ -85,7 +86,7 @@ async fn seat_player(
     (id, right): (PlayerId, Right),
     checked: &StoredFairPlay,
     match_id: MatchId,
-) -> Result<Option<Seating>> {
+) -> Result<Option<Player>> {
     let take_seat = |player: &mut Player, fair_play: &mut FairPlay| {
         if right.is_held_by(player) && *fair_play == checked.record {
             let invite = player.invite.take_if(|_| matches!(right, Right::Inviter(_)));
@@ -97,8 +98,8 @@ async fn seat_player(
         let Some((player, fair_play)) = store.update_with_fair_play(id, update, take_seat).await? else {
             return Ok(None);
         };
-        match player.activity {
-            Activity::Seated(seating) if seating.match_id == match_id => return Ok(Some(seating)),
+        match player.seated_in() {
+            Some(seat) if seat == match_id => return Ok(Some(player)),
             _ if fair_play != checked.record => return Ok(None),
             // Another pairing may hold them only for a moment.
             _ if resolve_player(store, id).await?.is_some_and(|player| right.is_held_by(&player)) => {}
@@ -146,9 +147,9 @@ mod tests {
         let record = MatchRecord { id: MatchId(9), setup, actions: Vec::new(), status };
         let pairing = BySeat([(ids[0], Right::Inviter(invite)), (ids[1], Right::Invitee)]);
         let (checked, deadline) = (BySeat::default(), Instant::now() + time_allowed);
-        let tickets = form(&store, &record, HOST, pairing, &checked, deadline).await.unwrap();
+        let seated = form(&store, &record, HOST, pairing, &checked, deadline).await.unwrap();
         let stored = store.record(record.id).await.unwrap().unwrap();
-        assert_eq!(tickets.is_some(), stored.has_started());
+        assert_eq!(seated.is_some(), stored.has_started());
         (stored.status, read().await)
     }
 

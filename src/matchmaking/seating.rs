@@ -15,7 +15,9 @@ use crate::{
     lifecycle::{self, Pairing, Right, resolve_player},
     matches::{Labels, Matches, state::MatchState},
     metrics::{FairPlayEvent, METRICS},
-    model::{Entrant, FriendlyBecause, Live, MatchId, MatchRecord, PlayerId, Setup, Status},
+    model::{
+        Activity, Entrant, FriendlyBecause, Live, MatchId, MatchRecord, Player, PlayerId, Setup, Status,
+    },
     protocol::Refusal,
     settings,
     store::{Result, Store, StoreError},
@@ -150,14 +152,15 @@ impl Seater {
         }
         let deadline = confirmed + CONFIRMATION_LASTS;
         let outcome = lifecycle::form(&self.store, &record, host, pairing, &fair_play, deadline).await;
-        let Ok(Some(tickets)) = outcome else {
+        let Ok(Some(seated)) = outcome else {
             // Whatever was written, this undoes it or, if the match did go live, runs it.
             self.matches.recover(id, host);
             return outcome.map(|_| Seated::Nobody);
         };
 
         let record = MatchRecord { status: Status::Live(Live::new(host)), ..record };
-        let names = players.as_ref().map(|player| player.name.clone());
+        // The staff may have changed one while the sockets were being pinged.
+        let names = seated.as_ref().map(Player::shown_name);
         if let Ok(state) = MatchState::new(record, names, self.matches.rules, self.clock.now()) {
             self.matches.run(state.with_labels(labels));
         }
@@ -166,6 +169,11 @@ impl Seater {
         if is_at_limit {
             FairPlayEvent::PairLimit.count();
         }
+        let given_up = |player: &Player| match &player.activity {
+            Activity::Seated(seating) => seating.ticket,
+            _ => None,
+        };
+        let tickets: Vec<_> = seated.0.iter().filter_map(given_up).collect();
         // If this fails, the matchmaker finds the tickets stale.
         self.store.dequeue(&tickets).await.ok();
         Ok(Seated::Both)

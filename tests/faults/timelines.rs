@@ -1,6 +1,10 @@
-//! What a match's timeline and the log say of a crash and of a drain.
+//! What a match's timeline, its names and the log show after a crash, a stop or a drain.
 
-use barricade_testkit::{Cluster, Node, Signal, Value, json, until};
+use barricade_testkit::{
+    Cluster, Game, Node, Setup, Signal, Value, json,
+    staff::{look_up, node_id, order},
+    until,
+};
 
 use crate::{
     table::Table,
@@ -72,6 +76,50 @@ async fn a_seat_whose_node_died_is_shown_to_have_left_even_if_it_was_back_before
         (&left["seat"], &left["cause"], &found["complete"]),
         (&json!(table.guest), &json!("node_died"), &json!(true))
     );
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_second_tab_whose_node_dies_is_no_departure() {
+    let mut cluster = Cluster::with(2, brisk()).await;
+    let (players, node) = ([cluster.player("ada").await, cluster.player("bob").await], cluster.node(0));
+    let mut table = Table::between(&players[0], node, &players[1], node).await;
+    let mut tab = cluster.connect(1, &players[0]).await;
+    tab.expect("state").await;
+    let (doomed, opened_at) =
+        (node_id(cluster.node(1)).await, look_up(node, "overview").await["now"].as_u64());
+    let lease = async |cluster: &Cluster| {
+        let nodes = look_up(cluster.node(0), "nodes").await["nodes"].take();
+        nodes.as_array().unwrap().iter().find(|node| node["id"] == doomed).unwrap().clone()
+    };
+    until("a later renewal", async || {
+        lease(&cluster).await["renewed_at"].as_u64() > opened_at.map(|at| at + 50)
+    })
+    .await;
+    cluster.kill(1);
+    until("its death", async || lease(&cluster).await["alive"] == false).await;
+    table.play_on(2).await;
+    assert_eq!(of_kind(&timeline(cluster.node(0), &table).await, "left"), [Value::Null; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn a_rename_in_the_middle_of_a_pairing_reaches_its_match() {
+    let mut cluster = Cluster::with(0, Setup::default().set("cluster.lease_ms", 120_000)).await;
+    cluster.add(cluster.setup.clone().env("FAILPOINTS", "pairing.confirmed=1*return(stop)")).await;
+    cluster.add(cluster.setup.clone()).await;
+    let mut first = cluster.connect(0, &cluster.player("Rudeword").await).await;
+    let second = cluster.connect(0, &cluster.player("bob").await).await;
+    first.queue().await;
+    second.say("queue");
+    cluster.node(0).logged("fail point pairing.confirmed").await;
+    order(cluster.node(1), "players/Rudeword/rename", json!({"name": "Polite", "reason": "x"}))
+        .await
+        .expect(200);
+    cluster.node_mut(0).signal(Signal::Cont);
+    let game = Game::seated(first, second).await;
+    let state = game.seats[0].seen.iter().find(|message| message["type"] == "state").unwrap().to_string();
+    assert!(state.contains("Polite") && !state.contains("Rudeword"), "{state}");
 }
 
 /// Stops node 0, and has the match played to its end once `successor` has made a node available.
