@@ -15,10 +15,10 @@ use crate::{
     cluster::{Clock, ClusterParts, Tracker},
     failpoint,
     metrics::{FairPlayEvent, METRICS},
-    model::{Moderation, Name, Player, PlayerId, rating},
+    model::{Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
     settings::{LiveLimits, Settings},
-    store::{Durability, PlayerRecords, Result, Store, StoreError, TokenHash},
+    store::{PlayerRecords, Result, Store, StoreError, TokenHash},
 };
 
 pub struct Accounts {
@@ -181,7 +181,7 @@ impl Accounts {
         self.check_password(&folded, player.as_ref(), password, source).await?;
         let player = player.ok_or_else(credentials_changed)?;
         if player.banned {
-            let ban = self.store.moderation(player.id).await?.ban.unwrap_or_default();
+            let ban = self.store.moderation(player.id).await?.ban_of(&player).unwrap_or_default();
             return Err(sign_in::banned(&ban, self.clock.now()));
         }
         new_name.map_or(Ok(player), |name| Err(sign_in::renamed(&name)))
@@ -249,10 +249,12 @@ impl Accounts {
         is_allowed: impl Fn(&Player) -> bool,
     ) -> Result<Player, Refusal> {
         let hash = Some(self.passwords.hash(password, from).await?);
-        let change = |player: &mut Player| {
+        let change = |PlayerRecords { player, moderation, .. }: &mut PlayerRecords| {
             if player.name.is_some() && player.password != hash && is_allowed(player) {
+                let ban = moderation.ban_of(player);
                 player.password.clone_from(&hash);
                 player.token_generation += 1;
+                moderation.set_ban(ban, player);
             }
         };
         let changing = async {
@@ -270,11 +272,11 @@ impl Accounts {
 
     /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
     pub async fn set_banned(&self, id: PlayerId, banned: bool) -> Result<(), Refusal> {
-        let change = |player: &mut Player| player.set_banned(banned);
+        let change = |records: &mut PlayerRecords| records.player.set_banned(banned);
         self.revoke(id, async { Ok(self.store.rank(&self.update(id, change).await?).await?) }).await
     }
 
-    /// Erases the names, password, networks, blocks, strikes, sanctions and role. The id stays, for the matches that it played.
+    /// Erases all but the scores and the id, which stay for the matches that it played.
     pub async fn delete(&self, player: &Player) -> Result<(), Refusal> {
         self.erase(player, |_| true).await
     }
@@ -285,38 +287,37 @@ impl Accounts {
     }
 
     async fn erase(&self, player: &Player, is_allowed: impl Fn(&Player) -> bool) -> Result<(), Refusal> {
-        let erase = |player: &mut Player| {
-            if is_allowed(player) && player.name.take().is_some() {
-                (player.password, player.invite) = (None, None);
-                player.revision += 1;
-            }
-        };
-        let erasing = async {
-            let erased = self.update(player.id, erase).await?;
-            if erased.name.is_some() {
-                return Err(credentials_changed());
-            }
-            self.store.rank(&erased).await?;
-            Ok(self.erase_traces(player).await?)
-        };
-        self.revoke(player.id, erasing).await
+        self.revoke(player.id, self.erase_records(player, is_allowed)).await
     }
 
-    /// What is stored beside the record of an account that has lost its name.
-    async fn erase_traces(&self, Player { id, name, .. }: &Player) -> Result<()> {
-        let moderation = self.store.moderation(*id).await?;
-        let erase = |records: &mut PlayerRecords| {
-            (records.fair_play, records.moderation) = (records.fair_play.erased(), Moderation::default());
+    /// All that is in the player's records goes in one write, and a repeat finishes the rest.
+    async fn erase_records(
+        &self,
+        player: &Player,
+        is_allowed: impl Fn(&Player) -> bool,
+    ) -> Result<(), Refusal> {
+        let (mut names, mut ban) = (Vec::from_iter(player.name.clone()), None);
+        let erase = |PlayerRecords { player, fair_play, moderation }: &mut PlayerRecords| {
+            if player.name.is_none() || is_allowed(player) {
+                ban = moderation.ban_of(player).or(ban.take());
+                player.revision += u32::from(player.name.is_some());
+                names.extend(player.name.take().into_iter().chain(std::mem::take(moderation).former_names));
+                (player.password, player.invite, *fair_play) = (None, None, fair_play.erased());
+            }
         };
-        self.store.update_records(*id, erase).await?;
-        self.store.erase_sightings(*id).await?;
-        for name in name.iter().chain(&moderation.former_names) {
-            self.store.release_name(name, *id).await?;
+        let erased = self.update(player.id, erase).await?;
+        if erased.name.is_some() {
+            return Err(credentials_changed());
         }
-        if let Some(ban) = &moderation.ban {
-            self.store.unlist_ban(*id, ban).await?;
+        self.store.rank(&erased).await?;
+        self.store.erase_sightings(player.id).await?;
+        for name in &names {
+            self.store.release_name(name, player.id).await?;
         }
-        Ok(())
+        match ban {
+            Some(ban) => Ok(self.store.unlist_ban(player.id, &ban).await?),
+            None => Ok(()),
+        }
     }
 
     /// Makes a change that ends tokens. Their sockets close even if the store or this node fails half way.
@@ -329,10 +330,7 @@ impl Accounts {
         self.tracker.refresh_after(player, change).await
     }
 
-    async fn update(&self, id: PlayerId, change: impl FnMut(&mut Player)) -> Result<Player, Refusal> {
-        self.store
-            .update_player(id, Durability::Replicated, change)
-            .await?
-            .ok_or_else(Refusal::no_such_player)
+    async fn update(&self, id: PlayerId, change: impl FnMut(&mut PlayerRecords)) -> Result<Player, Refusal> {
+        Ok(self.store.update_records(id, change).await?.ok_or_else(Refusal::no_such_player)?.player)
     }
 }

@@ -19,7 +19,7 @@ use super::{
     stdio::{is_standard, name_of},
 };
 use crate::{
-    model::{MatchId, PlayerId},
+    model::{MatchId, Player, PlayerId},
     settings,
     store::Store,
 };
@@ -133,7 +133,7 @@ async fn read_player(
     snapshot: &Snapshot<'_>,
     id: PlayerId,
 ) -> Result<Option<(WholePlayer, Vec<MatchId>)>> {
-    let (found, fair_play, moderation, reports, closed_reports) = tokio::try_join!(
+    let (found, fair_play, mut moderation, reports, closed_reports) = tokio::try_join!(
         snapshot.player(id),
         store.fair_play(id),
         store.moderation(id),
@@ -141,6 +141,8 @@ async fn read_player(
         store.closed_reports(id)
     )?;
     Ok(found.map(|Standing { player, matches, taken_back }| {
+        // A restore starts every generation of tokens at 0.
+        moderation.set_ban(moderation.ban_of(&player), &Player { token_generation: 0, ..player.clone() });
         let notes =
             PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit: Vec::new() };
         (WholePlayer { player, notes }, matches)

@@ -21,7 +21,10 @@ pub struct Moderation {
     pub grant: Option<Grant>,
     /// It only describes a ban. The player's record says whether there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ban: Option<Ban>,
+    ban: Option<Ban>,
+    /// The player's generation of tokens under that ban. Another means that the first release has banned them anew.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ban_generation: Option<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sanctions: Vec<Sanction>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -111,7 +114,14 @@ impl Moderation {
     }
 
     pub fn ban_of(&self, player: &Player) -> Option<Ban> {
-        (player.banned && player.name.is_some()).then(|| self.ban.clone().unwrap_or_default())
+        let described = self.ban.clone().filter(|_| self.ban_generation == Some(player.token_generation));
+        (player.banned && player.name.is_some()).then(|| described.unwrap_or_default())
+    }
+
+    /// Call this with the player as they now are, also after any change to their generation of tokens.
+    pub fn set_ban(&mut self, ban: Option<Ban>, player: &Player) {
+        self.ban_generation = ban.as_ref().map(|_| player.token_generation);
+        self.ban = ban;
     }
 
     /// False if the record has it already, as it does when a write is repeated.

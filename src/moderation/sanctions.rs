@@ -65,7 +65,8 @@ impl Sanctions {
             if player.name.is_some() && applies(before.as_ref()) && moderation.add_sanction(&entry.sanction())
             {
                 player.set_banned(ban.is_some());
-                (replaced, moderation.ban) = (before, ban.clone());
+                moderation.set_ban(ban.clone(), player);
+                replaced = before;
             }
         };
         let player = self.update(id, change).await?;

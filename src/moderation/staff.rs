@@ -86,6 +86,8 @@ impl Staff {
                 .await?;
         let with_role = |records: PlayerRecords| Some((records.player, records.moderation.grant?.role));
         let mut staff: Vec<_> = records.into_iter().flatten().filter_map(with_role).collect();
+        // The first release deletes an account, and leaves its role.
+        staff.retain(|(player, _)| player.name.is_some());
         staff.sort_by_cached_key(|(player, _)| player.name.as_ref().map(|name| name.folded()));
         Ok(staff)
     }

@@ -277,7 +277,16 @@ async fn undo_waits_until_the_release_has_gone_and_outlasts_a_rollback(first: Bu
     for name in ["eve", "fay"] {
         cluster.player(name).await;
     }
-    cluster.node(release).admin().post("/admin/players/eve/ban", json!({})).await.expect(204);
+    // The release knows nothing of the end of the ban that it replaces.
+    admin.post("/admin/players/eve/ban", json!({"days": 0.00001})).await.expect(204);
+    for action in ["unban", "ban"] {
+        cluster
+            .node(release)
+            .admin()
+            .post(&format!("/admin/players/eve/{action}"), json!({}))
+            .await
+            .expect(204);
+    }
     // It runs out whichever node leads.
     admin.post("/admin/players/fay/ban", json!({"days": 0.00001})).await.expect(204);
     until("the ban to run out", async || admin.get("/admin/players/fay").await.expect(200)["ban"].is_null())

@@ -110,8 +110,9 @@ async fn a_storm_is_cut_short_with_a_true_count_and_hides_no_other_event() {
     let mut cluster = Cluster::embedded(in_json()).await;
     let (node, stranger) = (cluster.node(0), cluster.node(0).ops());
     node.player("mal").await;
+    // However the path is spelled.
     for _ in 0..CALLS / 20 {
-        join_all([(); 20].map(async |()| stranger.get("/admin/audit").await.expect(401))).await;
+        join_all([(); 20].map(async |()| stranger.get("/%61dmin/audit").await.expect(401))).await;
     }
     order(node, "players/mal/ban", json!({})).await.expect(204);
     cluster.stop().await;

@@ -13,6 +13,7 @@ on_both_stores![
     a_deleted_name_leaves_every_public_page_and_is_free_again,
     a_banned_player_is_told_why_and_for_how_long_by_the_latest_ban,
     a_timed_ban_lifts_by_itself_unless_it_was_replaced,
+    a_ban_keeps_its_end_through_a_new_password_and_goes_with_the_account,
 ];
 
 const NAME: &str = "Rudeword";
@@ -185,9 +186,7 @@ async fn a_deleted_name_leaves_every_public_page_and_is_free_again(store: Store)
         pick_each(&audit(node).await, "action subject"),
         json!([["delete", "Polite"], ["rename", NAME]])
     );
-    for action in ["ban", "delete"] {
-        scene.order(action, because("again")).await.expect_failure(404, "not_found");
-    }
+    scene.order("ban", because("again")).await.expect_failure(404, "not_found");
     for name in [NAME, "Polite"] {
         assert_ne!(node.player(name).await.id, scene.rude.id);
     }
@@ -270,4 +269,21 @@ async fn the_sockets_of_a_live_match_are_sent_a_changed_name_unasked(store: Stor
             socket.until(action, |m| m["type"] == "state" && m["players"][seat]["name"] == name).await;
         }
     }
+}
+
+async fn a_ban_keeps_its_end_through_a_new_password_and_goes_with_the_account(store: Store) {
+    let cluster = store.start().await;
+    let (mal, node) = (cluster.player("mal").await, cluster.node(1));
+    order(node, "players/mal/ban", json!({"days": 2, "reason": "cheating"})).await.expect(204);
+    let before = look_up(node, "players/mal").await["ban"].take();
+    order(node, "players/mal/password", json!({"password": PASSWORD})).await.expect(204);
+    assert_eq!((&look_up(node, "players/mal").await["ban"], before["until"].is_u64()), (&before, true));
+    for _ in 0..2 {
+        order(node, &format!("players/id:{}/delete", mal.id), because("by letter")).await.expect(204);
+    }
+    assert_eq!(
+        pick(&look_up(node, &format!("players/id:{}", mal.id)).await, "ban sanctions"),
+        json!([null, []])
+    );
+    assert_eq!(look_up(node, "bans").await["bans"], json!([]));
 }

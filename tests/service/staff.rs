@@ -91,7 +91,9 @@ async fn a_moderator_is_refused_what_only_an_admin_may_do(store: Store) {
     let cluster = store.start().await;
     let ((mia, token), node) = (appoint(cluster.node(0), "mia", "moderator").await, cluster.node(1));
     let (bob, moderator) = (cluster.player("bob").await, node.ops().bearer(&token));
-    cluster.player("colleague").await;
+    for name in ["colleague", "stranger"] {
+        cluster.player(name).await;
+    }
     set_role(node, "colleague", Some("moderator")).await;
     let (lost, on_her) = (beat(&cluster, &bob, &mia).await, report(node, &bob, "mia").await);
     let live = cluster.meet(&mia, &bob).await;
@@ -119,6 +121,9 @@ async fn a_moderator_is_refused_what_only_an_admin_may_do(store: Store) {
         ("POST", &format!("matches/{}/end", live.id), json!({"loser": 0})),
         ("POST", &format!("matches/{lost}/void"), why.clone()),
         ("POST", "players/bob/refund", why.clone()),
+        ("POST", "players/bob/ban", why.clone()),
+        ("POST", "players/bob/delete", why.clone()),
+        ("POST", "players/stranger/refund", why.clone()),
         ("POST", &format!("reports/{on_her}/close"), why.clone()),
         ("POST", "players/mia/reports/close", why.clone()),
     ] {
@@ -132,7 +137,8 @@ async fn a_moderator_is_refused_what_only_an_admin_may_do(store: Store) {
     }
     node.admin().delete("/admin/notice").await.expect(204);
     moderator.call("PUT", "/admin/notice", json!({"text": "Welcome"})).await.expect(204);
-    moderator.post("/admin/players/bob/ban", why.clone()).await.expect(204);
+    moderator.post("/admin/players/stranger/ban", why.clone()).await.expect(204);
+    moderator.post("/admin/players/stranger/refund", why.clone()).await.expect(200);
     set_role(cluster.node(0), "mia", Some("admin")).await;
     moderator.post("/admin/players/colleague/ban", why).await.expect(204);
     assert_eq!(

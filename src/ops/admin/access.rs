@@ -19,7 +19,7 @@ use crate::{
     accounts::{hash_token, looks_like_token},
     http::{self, Service, caller},
     incidents::Incident,
-    model::{PlayerId, Role},
+    model::{Player, PlayerId, Role},
     moderation::{Actor, Staff},
     protocol::{Code, Refusal},
     store::Store,
@@ -43,10 +43,18 @@ impl Moderator {
         self.0.role == Role::Admin
     }
 
-    /// Or one moderator could lock the others out.
-    pub async fn check_may_sanction(&self, store: &Store, player: PlayerId) -> Result<(), Refusal> {
-        if !self.is_admin() && store.moderation(player).await?.grant.is_some() {
+    /// Or one moderator could lock the others out, or win a match by removing their opponent.
+    pub async fn check_may_sanction(&self, store: &Store, player: &Player) -> Result<(), Refusal> {
+        if self.is_admin() {
+            return Ok(());
+        }
+        if store.moderation(player.id).await?.grant.is_some() {
             return Err(forbidden("do that to a member of staff"));
+        }
+        if let Some(id) = player.seated_in()
+            && let Some(record) = store.record(id).await?
+        {
+            self.check_not_among(&record.setup.players().0)?;
         }
         Ok(())
     }
@@ -158,7 +166,7 @@ pub async fn log_refusals(
     let response = next.call(request).await?;
     let request = response.request();
     if let Some(refusal) = response.response().error().and_then(|error| error.as_error::<Refusal>())
-        && request.path().starts_with("/admin/")
+        && request.match_info().as_str().starts_with("/admin/")
     {
         let actor = actor_of(request).ok().flatten();
         let is_read = request.method() == Method::GET;

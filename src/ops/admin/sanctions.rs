@@ -1,6 +1,6 @@
 //! What the staff can do to an account: ban, rename, delete, and a new password.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use actix_web::{
     HttpRequest, HttpResponse, get, post,
@@ -8,6 +8,7 @@ use actix_web::{
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::{
     access::{Admin, Moderator},
@@ -26,17 +27,19 @@ use crate::{
 };
 
 const MAX_BAN_DAYS: f64 = 3650.0;
+const RELABEL_WITHIN: Duration = Duration::from_millis(500);
 
 async fn subject(by: &Moderator, store: &Store, name: &str) -> Result<Player, Refusal> {
     let player = lookup::living_player(store, name).await?;
-    by.check_may_sanction(store, player.id).await?;
+    by.check_may_sanction(store, &player).await?;
     Ok(player)
 }
 
 /// Has the player's live match show their name as it now is. If this is lost, only that match shows the old one.
 async fn relabel(client: &Rc<MatchClient>, player: &Player) {
     if let Some(id) = player.seated_in() {
-        client.call(id, None, Command::Relabel).await;
+        // A node of the first release does not answer.
+        timeout(RELABEL_WITHIN, client.call(id, None, Command::Relabel)).await.ok();
     }
 }
 
@@ -155,7 +158,9 @@ pub async fn delete(
     name: Path<String>,
     Body(given): Body<Because>,
 ) -> Result<HttpResponse, Refusal> {
-    let player = subject(&by, &store, &name).await?;
+    // A deleted account too, so that a repeat can finish what was cut short.
+    let player = lookup::player(&store, &name).await?;
+    by.check_may_sanction(&store, &player).await?;
     let entry = audit.about_player(&by.0, "delete", &player, given.reason()?);
     let deletion = Deletion { player: player.id, by: &entry.by, reason: entry.reason.as_deref() };
     audit.around(&entry, deletion.around(&request, accounts.delete(&player))).await?;

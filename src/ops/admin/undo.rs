@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    access::{Admin, Moderator},
+    access::{Admin, Moderator, forbidden},
     input::{Because, bad_request, required},
     lookup,
 };
@@ -136,7 +136,11 @@ pub async fn refund(
     Body(Refund { reason, dry_run }): Body<Refund>,
 ) -> Result<HttpResponse, Refusal> {
     let player = lookup::player(&store, &name).await?;
-    by.check_may_sanction(&store, player.id).await?;
+    by.check_may_sanction(&store, &player).await?;
+    // Or it would be a way for a moderator to void in bulk.
+    if !by.is_admin() && player.may_play() {
+        return Err(forbidden("refund the victims of a player who is not banned"));
+    }
     let entry = audit.about_player(&by.0, "refund", &player, Some(required("reason", &reason)?));
     let scope = UndoScope::Wins { player: player.id, from: entry.at.saturating_sub(REFUND_MS), to: entry.at };
     let plan = undo.plan(scope).await?;
