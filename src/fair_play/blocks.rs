@@ -57,10 +57,10 @@ impl Blocks {
         }
     }
 
-    /// A deleted player has no name by which to unblock them, so they give up their place when it is needed.
-    pub async fn drop_deleted(&self, own: PlayerId, mut among: Vec<PlayerId>) -> Result<()> {
-        let living = self.read(&among).await?;
-        among.retain(|&id| living.iter().all(|(player, _)| player.id != id));
+    /// A deleted or banned player shows no name to unblock, so they give up their place when it is needed.
+    pub async fn drop_nameless(&self, own: PlayerId, mut among: Vec<PlayerId>) -> Result<()> {
+        let living = self.describe(&among).await?;
+        among.retain(|&id| living.iter().all(|player| player.id != id));
         self.store
             .update_fair_play(own, |record| record.blocks.retain(|id| !among.contains(id)))
             .await
@@ -69,16 +69,10 @@ impl Blocks {
 
     /// The players with these ids, without those who are deleted or banned.
     pub async fn describe(&self, ids: &[PlayerId]) -> Result<Vec<PlayerView>> {
-        let shown = self.read(ids).await?.into_iter().filter(|(player, _)| player.may_play());
-        Ok(shown.map(|(player, is_bot)| PlayerView::new(&player, is_bot)).collect())
-    }
-
-    /// Those who are not deleted, and whether each is a bot.
-    async fn read(&self, ids: &[PlayerId]) -> Result<Vec<(Player, bool)>> {
         let read = async |&id: &PlayerId| {
             let (player, fair_play) = tokio::try_join!(self.store.player(id), self.store.fair_play(id))?;
             Result::<_>::Ok(
-                player.filter(|player| player.name.is_some()).map(|player| (player, fair_play.bot)),
+                player.filter(Player::may_play).map(|player| PlayerView::new(&player, fair_play.bot)),
             )
         };
         let found: Vec<_> = stream::iter(ids).map(read).buffered(READ_AHEAD).try_collect().await?;

@@ -79,7 +79,7 @@ pub async fn block(
     let ids = store.fair_play(caller.player.id).await?.blocks;
     if ids.len() >= MAX_BLOCKS {
         permit = permit.pay(RECORDS_PER_PLAYER * ids.len() as u64).await?;
-        blocks.drop_deleted(caller.player.id, ids).await?;
+        blocks.drop_nameless(caller.player.id, ids).await?;
     }
     // What follows may wait for a pairing, which must not hold up readers.
     drop(permit);

@@ -78,6 +78,8 @@ async fn the_hundred_and_first_block_is_refused_until_a_place_is_free(store: Sto
     api_of(&cluster, 1, &leaver).post("/api/v1/me/delete", json!({"password": PASSWORD})).await.expect(204);
     assert_eq!(listed(&api).await.len(), 99);
     api.put(&path("p100")).await.expect(204);
+    cluster.node(0).admin().post("/admin/players/p1/ban", json!({})).await.expect(204);
+    api.put(&path(&cluster.player("p101").await.name)).await.expect(204);
     assert_eq!(listed(&api).await.len(), 100);
 }
 
