@@ -1,7 +1,7 @@
 //! How often a player chose what the engine would, and how evenly they spent their time. It takes seconds of a core,
 //! so it is worked out only when asked for, for one player at a time.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use barricade_engine::{Action, Position, Seat, bot};
 use serde::Serialize;
@@ -117,18 +117,19 @@ fn analyse(matches: Vec<(MatchId, Vec<Decision>)>) -> Analysis {
 
 pub struct Analyst {
     store: Store,
-    permit: Semaphore,
+    permit: Arc<Semaphore>,
 }
 
 impl Analyst {
     pub(super) fn new(store: Store) -> Self {
-        Self { store, permit: Semaphore::new(1) }
+        Self { store, permit: Semaphore::new(1).into() }
     }
 
     pub async fn analyse(&self, player: PlayerId) -> Result<Analysis, Refusal> {
         let busy =
             Refusal::new(Code::RateLimited, "This node is analysing another player. Try again in a moment.");
-        let _permit = self.permit.try_acquire().map_err(|_| busy.retry_after(Duration::from_secs(2)))?;
+        let permit =
+            self.permit.clone().try_acquire_owned().map_err(|_| busy.retry_after(Duration::from_secs(2)))?;
         let (mut matches, mut room) = (Vec::new(), MAX_POSITIONS);
         for record in latest_matches(&self.store, player).await? {
             let is_wanted = room > 0 && matches.len() < MAX_MATCHES && record.actions.len() > OPENING_ACTIONS;
@@ -138,7 +139,10 @@ impl Analyst {
             room -= found.len();
             matches.extend((!found.is_empty()).then_some((record.id, found)));
         }
-        spawn_blocking(move || analyse(matches)).await.map_err(|_| Refusal::unavailable())
+        // The permit goes with the work, which outlasts a request that is given up.
+        let (analysis, _) =
+            spawn_blocking(move || (analyse(matches), permit)).await.map_err(|_| Refusal::unavailable())?;
+        Ok(analysis)
     }
 }
 

@@ -7,6 +7,9 @@ use crate::{
     store::{Cursor, Result, Store},
 };
 
+/// So many are looked through, since one player can have thousands.
+const REPORTS_PER_PAGE: usize = 2000;
+
 pub struct ReportQueue {
     store: Store,
 }
@@ -23,16 +26,22 @@ impl ReportQueue {
         after: Option<Cursor>,
         limit: usize,
     ) -> Result<(Vec<Vec<Report>>, Option<Cursor>)> {
-        let (entries, next) = self.store.report_queue(after, limit).await?;
-        let (mut groups, mut seen) = (Vec::new(), HashSet::default());
-        for entry in entries.into_iter().filter(|entry| seen.insert(entry.id)) {
-            let reports = self.store.reports_on(PlayerId(entry.id)).await?;
-            // Otherwise an earlier page had them.
-            if reports.first().is_some_and(|oldest| oldest.at >= entry.score) {
-                groups.push(reports);
+        let (entries, more) = self.store.report_queue(after, REPORTS_PER_PAGE).await?;
+        let (mut groups, mut seen, mut last) = (Vec::new(), HashSet::default(), after);
+        for entry in entries {
+            if seen.insert(entry.id) {
+                if groups.len() == limit {
+                    return Ok((groups, last));
+                }
+                let reports = self.store.reports_on(PlayerId(entry.id)).await?;
+                // Otherwise an earlier page had them.
+                if reports.first().is_some_and(|oldest| oldest.at >= entry.score) {
+                    groups.push(reports);
+                }
             }
+            last = Some(entry);
         }
-        Ok((groups, next))
+        Ok((groups, more))
     }
 
     pub async fn close(&self, reports: Vec<Report>, entry: &AuditEntry) -> Result<()> {

@@ -2,17 +2,20 @@
 
 use std::cmp::Reverse;
 
+use backon::Retryable;
 use barricade_engine::BySeat;
 use foldhash::HashSet;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::{
     model::{MatchId, MatchRecord, Millis, PlayerId, UndoScope},
-    store::{Result, Store},
+    retry,
+    store::{Priority, Result, Store, StoreError},
 };
 
 const ACCOUNTS_PER_PAGE: usize = 1000;
 const READS_AT_ONCE: usize = 64;
+const RETRIES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct Target {
@@ -42,9 +45,16 @@ fn is_within(scope: UndoScope, record: &MatchRecord) -> bool {
     })
 }
 
+/// One slow read must not end a search of a million histories.
+async fn patiently<T, F: Future<Output = Result<T>>>(read: impl Fn() -> F) -> Result<T> {
+    let is_passing = |error: &StoreError| matches!(error, StoreError::Unavailable(_));
+    (|| Priority::Read.run(read())).retry(retry::POLICY.with_max_times(RETRIES)).when(is_passing).await
+}
+
 impl Plan {
     /// `None` if there are more than `most` matches to look at.
     pub async fn of(store: &Store, scope: UndoScope, most: usize) -> Result<Option<Self>> {
+        let rewinds = store.rewinds();
         let ids = match scope {
             UndoScope::Match(id) => [id].into_iter().collect(),
             UndoScope::Span { from, to, .. } => match ended_between(store, from, to, most).await? {
@@ -57,7 +67,7 @@ impl Plan {
                 store.history_between(player, from, to).await?.into_iter().chain(current).collect()
             }
         };
-        let read = async |id| {
+        let read_once = async |id| {
             let Some(record) = store.record(id).await?.filter(|record| is_within(scope, record)) else {
                 return Ok(None);
             };
@@ -71,7 +81,11 @@ impl Plan {
                 is_voided,
             }))
         };
+        let read = |id| patiently(move || read_once(id));
         let found: Vec<_> = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        if store.rewinds() != rewinds {
+            return Err(StoreError::Unavailable("the store has restarted or failed over".into()));
+        }
         let mut targets: Vec<_> = found.into_iter().flatten().collect();
         targets.sort_unstable_by_key(|target| Reverse((target.ended_at, target.id)));
         Ok(Some(Self(targets)))
@@ -108,7 +122,7 @@ async fn ended_between(
     let unsettled = store.showcase(u32::MAX as usize).await?;
     let (mut ids, mut players) = (HashSet::default(), store.player_ids(None, ACCOUNTS_PER_PAGE).await?);
     while let Some(&last) = players.last() {
-        let read = |player| store.history_between(player, from, to);
+        let read = |player| patiently(move || store.history_between(player, from, to));
         let mut histories = stream::iter(players).map(read).buffer_unordered(READS_AT_ONCE);
         while let Some(history) = histories.try_next().await? {
             ids.extend(history);
@@ -116,7 +130,7 @@ async fn ended_between(
                 return Ok(None);
             }
         }
-        players = store.player_ids(Some(last), ACCOUNTS_PER_PAGE).await?;
+        players = patiently(|| store.player_ids(Some(last), ACCOUNTS_PER_PAGE)).await?;
     }
     ids.extend(unsettled);
     Ok(Some(ids))

@@ -86,7 +86,7 @@ impl Undo {
         entry: AuditEntry,
     ) -> Result<bool, Refusal> {
         self.membership.require_of_all(MODERATION, "Voiding").await?;
-        let job = UndoJob { entry: entry.id, at: entry.at, node: self.membership.id(), scope };
+        let job = UndoJob { entry: entry.id, at: self.clock.now(), node: self.membership.id(), scope };
         let rewinds = self.store.rewinds();
         // A repeat is no change. It still goes through the matches, since the first may be only half done.
         let entry = plan.standing().next().is_some().then_some(entry);
