@@ -1,6 +1,7 @@
 // Starts the page: the router, the header, and the events that move a player from one screen to another.
 import { takenBack } from "./online/own-match.js";
-import { accountChangedElsewhere, messages, restore, session } from "./online/session.js";
+import { followNotice, noticeChanged, noticeText } from "./online/service-notice.js";
+import { accountChangedElsewhere, BAN_KEY, messages, onRefresh, restore, session } from "./online/session.js";
 import { mountStillThere } from "./online/still-there.js";
 // It must hear the first answer about the session, whichever screen comes first.
 import "./online/strikes.js";
@@ -11,8 +12,9 @@ import { mountHeader } from "./shell/header.js";
 import { mountNotices } from "./shell/notices.js";
 import { toast } from "./shell/page.js";
 import { navigate, redirect, showAgain, startRouter } from "./shell/router.js";
+import { loadSheet } from "./shell/sheets.js";
 import { play, startAudioOnGestures } from "./shell/sound.js";
-import { tabStorage } from "./shell/storage.js";
+import { deviceStorage, onDeviceChange, tabStorage } from "./shell/storage.js";
 
 /** @type {Set<string>} */
 const opened = new Set();
@@ -47,8 +49,29 @@ function followAccount(before) {
   if (!/^\/(practice|learn|review(\/game)?$)/.test(location.pathname)) showAgain();
 }
 
+let hasBanners = false;
+let bannerFailures = 0;
+
+/** Most visits have nothing to show, and do without this code. */
+async function loadBanners() {
+  if (hasBanners || !(noticeText || session.messages.length || deviceStorage.get(BAN_KEY))) return;
+  hasBanners = true;
+  try {
+    // A browser remembers a module that failed, by its whole URL.
+    const [banners] = await Promise.all([import(`./shell/banners.js#${bannerFailures}`), loadSheet("banners")]);
+    banners.mountBanners();
+  } catch {
+    hasBanners = false;
+    bannerFailures++;
+  }
+}
+
 async function start() {
   restore();
+  followNotice();
+  noticeChanged.on(loadBanners);
+  onRefresh([], loadBanners);
+  onDeviceChange(BAN_KEY, loadBanners);
   mountHeader();
   mountNotices();
   mountStillThere();

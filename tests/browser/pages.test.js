@@ -151,6 +151,6 @@ test("deleting the account needs its password, and leaves its matches without a 
   }
   await sees(page, "Your account is deleted");
   await page.goto(`/player/${rival.name}`);
-  await page.getByRole("link", { name: "Deleted player" }).click();
-  await sees(page, "Deleted player gave up the match");
+  await page.getByRole("link", { name: "Unnamed player" }).click();
+  await sees(page, "Unnamed player gave up the match");
 });

@@ -96,7 +96,7 @@ export const api = {
   signUp: (name, password) => request("post", "/api/v1/sign-up", { body: { name, password } }),
   /** @param {string} name @param {string} password */
   signIn: (name, password) => request("post", "/api/v1/sign-in", { body: { name, password } }),
-  // These three name their player, since another tab may have put another's token in the cookie.
+  // These four name their player, since another tab may have put another's token in the cookie.
   /** @param {string} player */
   signOut: (player) => request("post", "/api/v1/sign-out", { body: { player } }),
   /** @param {string} player @param {string} password @param {string} replacement */
@@ -104,6 +104,8 @@ export const api = {
     request("post", "/api/v1/me/password", { body: { player, password, new_password: replacement } }),
   /** @param {string} player @param {string} password */
   deleteAccount: (player, password) => request("post", "/api/v1/me/delete", { body: { player, password } }),
+  /** @param {string} player @param {number} through */
+  messagesSeen: (player, through) => request("post", "/api/v1/me/messages/seen", { body: { player, through } }),
   // So do these four.
   /** @param {string} as */
   blocks: (as) => request("get", "/api/v1/me/blocks", { query: { as } }),
@@ -113,6 +115,7 @@ export const api = {
   unblock: (as, name) => request("delete", "/api/v1/me/blocks/{name}", { params: { name }, query: { as } }),
   /** @param {string} as @param {Input<"post", "/api/v1/reports">["body"]} body */
   report: (as, body) => request("post", "/api/v1/reports", { query: { as }, body }),
+  notice: () => request("get", "/api/v1/notice", {}),
   lobby: () => request("get", "/api/v1/lobby", {}),
   /** @param {string} id */
   match: (id) => request("get", "/api/v1/matches/{id}", { params: { id } }).catch(nullIfUnknown),

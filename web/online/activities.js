@@ -9,6 +9,7 @@ import { delayed, delayedChanged } from "./resender.js";
 import { reasonName, resultText } from "./result-text.js";
 import { dismissResult, markResultSeen, unseenResult, unseenResultChanged } from "./results.js";
 import { cancelSearch, isSearching, search, searchChanged, waited } from "./search.js";
+import { isPaused } from "./service-notice.js";
 import { mySeat, session, sessionChanged } from "./session.js";
 
 /**
@@ -59,7 +60,8 @@ function searching() {
     return isCancelHeldUp() ? { key: "cancelling", text: "Cancelling your search…" } : null;
   if (!isSearching() || isAt("/search")) return null;
   const controls = () => [button("Cancel", cancelSearch, "small")];
-  return { key: "search", text: "Finding you a match…", timer: clock(waited()), controls };
+  const text = isPaused ? "Your search is paused." : "Finding you a match…";
+  return { key: "search", text, timer: clock(waited()), controls };
 }
 
 /** @returns {Activity | null} */

@@ -36,7 +36,7 @@ export function blockButton(player, blocks, signal) {
 }
 
 /**
- * Nothing for a visitor, for oneself, or for a deleted player.
+ * Nothing for a visitor, for oneself, or for a deleted or banned player.
  * @param {Omit<Other, "name"> & {name: string | null}} player
  * @param {string | null} match The one that a report is about. @param {AbortSignal} signal
  */

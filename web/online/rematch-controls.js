@@ -2,10 +2,12 @@
 import { sentence } from "../shell/format.js";
 import { play } from "../shell/sound.js";
 import { button, h, setText } from "../ui/dom.js";
-import { dropOwnRematch, dropRematch, isOffering, offerRematch, rematch, rematchChanged } from "./rematch.js";
+import { dropRematch, isOffering, offerRematch, rematch, rematchChanged } from "./rematch.js";
+import { isPaused, noticeChanged } from "./service-notice.js";
 
 /** @param {typeof rematch.state} state @param {string} opponent */
 function statusText(state, opponent) {
+  if (isPaused) return "New matches are paused, and rematches with them.";
   if (!state) return "A rematch is friendly, with the seats swapped.";
   return {
     sending: "Asking for a rematch…",
@@ -23,7 +25,7 @@ function statusText(state, opponent) {
 
 /** @param {string} id @param {string} opponent @param {AbortSignal} signal */
 export function rematchControls(id, opponent, signal) {
-  const yes = button("Rematch", () => offerRematch(id), "rematch");
+  const yes = button("Rematch", () => isPaused || offerRematch(id), "rematch");
   const no = button("Withdraw", dropRematch, "small");
   const text = h("p", { role: "status" });
   const status = h("div", { class: "rematch-status" }, text, no);
@@ -35,17 +37,18 @@ export function rematchControls(id, opponent, signal) {
     const isOffered = state !== null && isOffering();
     setText(yes, isReceived ? "Accept" : "Rematch");
     yes.ariaPressed = isOffered ? "true" : null;
+    yes.ariaDisabled = isPaused ? "true" : null;
     yes.classList.toggle("primary", isReceived);
     setText(no, isReceived ? "Decline" : "Withdraw");
     no.hidden = !isReceived && !isOffered;
     setText(text, statusText(state, opponent));
-    text.className = state ? "" : "soft";
+    text.className = state || isPaused ? "" : "soft";
   }
   render();
   rematchChanged.on(() => {
     render();
     if (currentState() === "received") play("start");
   }, signal);
-  signal.addEventListener("abort", dropOwnRematch);
+  noticeChanged.on(render, signal);
   return { button: yes, status };
 }

@@ -3,6 +3,7 @@ import { isBusy } from "../net/retry.js";
 import { Emitter } from "../shell/emitter.js";
 import { toast } from "../shell/page.js";
 import { Resender } from "./resender.js";
+import { noticeChanged } from "./service-notice.js";
 import { accountChanged, messages, onRefresh, refreshSoon, session, socket } from "./session.js";
 
 /** @import { ServerMessage } from "../net/protocol.js" */
@@ -125,6 +126,9 @@ onRefresh(["rematch_offered", "rematch_pending", "rematch_withdrawn"], ({ rematc
   if (offer) set(offer.match, offer.by === session.player?.id ? "offered" : "received");
   else if (isOpen()) set(rematch.match, "ended");
 });
+
+// The refusal may have been for a pause that is now over.
+noticeChanged.on(() => rematch.state === "refused" && set(null, null));
 
 accountChanged.on(() => {
   request = null;

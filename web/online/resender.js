@@ -45,7 +45,7 @@ export class Resender {
     const isNew = this.#takeNewRequest();
     // A refusal names a match but no request, so it counts for every request about that match.
     if (message.type === "refused" && this.#isAbout(message.match)) {
-      if (isBusy(message)) this.#wait(message.retry_in_ms ?? DEFAULT_RETRY_IN_MS);
+      if (isBusy(message) || message.code === "paused") this.#wait(message.retry_in_ms ?? DEFAULT_RETRY_IN_MS);
       this.#setDelayed(isBusy(message));
     }
     if (isNew && this.#dueAt === null) this.#send();

@@ -8,6 +8,7 @@ export function resultText({ players, ranked }, { winner, reason, uncounted }, s
   if (uncounted === "both_left") {
     return { title: "Both players left", detail: "Both connections dropped at once, and neither came back." };
   }
+  if (uncounted === "voided") return { title: "Result voided", detail: "The staff took this result back." };
   const loser = 1 - winner;
   const names = players.map(nameOf);
   /** @param {number} each */

@@ -5,6 +5,7 @@ import { firstNavigation } from "../shell/router.js";
 import { tabStorage } from "../shell/storage.js";
 import { invitation, invitationChanged } from "./invitation.js";
 import { NOTICEABLE_MS, Resender } from "./resender.js";
+import { isPaused, noticeChanged } from "./service-notice.js";
 import { accountChanged, messages, session, sessionChanged, socket } from "./session.js";
 
 /** After a longer break the player may no longer be there to play. */
@@ -42,7 +43,7 @@ const resender = new Resender({
   unanswered() {
     if (search.cancelling) return { type: "unqueue" };
     // An invitation that is still open could end the search.
-    return claim && !search.queued && invitation.pending !== "uninvite" ? { type: "queue" } : null;
+    return claim && !search.queued && !isPaused && invitation.pending !== "uninvite" ? { type: "queue" } : null;
   },
   send: (message) => socket.send(message),
 });
@@ -129,6 +130,7 @@ sessionChanged.on(() => {
 });
 accountChanged.on(() => end());
 invitationChanged.on(() => resender.update());
+noticeChanged.on(changed);
 
 // A reload keeps the claim. Any other way out of the page gives it up, since Back and a typed address are no request.
 addEventListener("pagehide", () => {

@@ -3,9 +3,12 @@ import { api, isTemporary, keepTrying, SOCKET_PATH } from "../net/api.js";
 import { backoff, sleep } from "../net/retry.js";
 import { Socket } from "../net/socket.js";
 import { Emitter } from "../shell/emitter.js";
+import { deviceStorage } from "../shell/storage.js";
 
 /** @import { Match, Player, Seat, ServerMessage, Session } from "../net/protocol.js" */
 /** @typedef {Partial<Session>} SessionAnswer A node of the first release gives only `player` and `match`. */
+
+export const BAN_KEY = "ban";
 
 export const session = {
   /** @type {Player | null} */
@@ -24,6 +27,8 @@ export const session = {
   isUnknown: false,
   /** Counts this player's sockets. */
   hellos: 0,
+  /** What the staff have to tell the player. @type {Session["messages"]} */
+  messages: [],
 };
 
 /** @type {Emitter<void>} */
@@ -66,7 +71,7 @@ function setPlayer(player, match, lastMatch) {
   if (isAnother) {
     outdatedBelow = ++requests;
     socket.close();
-    Object.assign(session, { match: null, lastMatch: undefined, hellos: 0 });
+    Object.assign(session, { match: null, lastMatch: undefined, hellos: 0, messages: [] });
   }
   if (lastMatch !== undefined) session.lastMatch = lastMatch;
   else if (session.match && session.match !== match) session.lastMatch = session.match;
@@ -91,6 +96,8 @@ export async function refresh(signal) {
   const listening = new AbortController();
   messages.on(({ type }) => heardMeanwhile.add(type), listening.signal);
   const answer = await api.session(signal).finally(() => listening.abort());
+  // Only this answer has it, however late it is: it has removed the cookie.
+  if (answer.ban) deviceStorage.set(BAN_KEY, { ...answer.ban, at: Date.now() });
   if (number < outdatedBelow) return;
   outdatedBelow = number;
   session.abandonMs = answer.abandon_ms ?? session.abandonMs;
@@ -98,18 +105,33 @@ export async function refresh(signal) {
   const isFollowed = session.connection === "open" && answer.player?.id === session.player?.id;
   if (isFollowed) followServer(answer.player, session.match, session.lastMatch ?? answer.last_match);
   else followServer(answer.player, answer.match, answer.last_match);
+  session.messages = answer.messages ?? [];
   refreshed.emit({ answer, heardMeanwhile });
 }
 
 export const refreshSoon = () => void keepTrying(refresh).catch(() => {});
 
+let isStale = false;
+/** @type {Promise<void> | null} */
+let catchingUp = null;
+
+/** A void of many matches tells of each, so one read at a time serves all that came before it. */
+async function catchUp() {
+  while (isStale) {
+    await sleep(backoff(1));
+    isStale = false;
+    await keepTrying(refresh).catch(() => {});
+  }
+  catchingUp = null;
+}
+
 /**
  * For what the socket tells only as it happens, and so not to a tab that was away.
  * @param {ServerMessage["type"][]} newer The messages that outdate an answer which was on its way.
- * @param {(answer: SessionAnswer) => void} apply
+ * @param {(answer: SessionAnswer) => void} apply @param {AbortSignal} [signal]
  */
-export const onRefresh = (newer, apply) =>
-  refreshed.on(({ answer, heardMeanwhile }) => newer.some((type) => heardMeanwhile.has(type)) || apply(answer));
+export const onRefresh = (newer, apply, signal) =>
+  refreshed.on(({ answer, heardMeanwhile }) => newer.some((type) => heardMeanwhile.has(type)) || apply(answer), signal);
 
 /** The player or null, once the server has said which. */
 export async function currentPlayer() {
@@ -125,6 +147,7 @@ export function mySeat({ players }) {
 
 /** After a sign-in or a sign-up in this tab. @param {Player} player */
 export async function beginSession(player) {
+  deviceStorage.set(BAN_KEY, null);
   setPlayer(player, null);
   otherTabs.postMessage(null);
   await refresh().catch(refreshSoon);
@@ -173,6 +196,9 @@ function handleMessage(message) {
     setPlayer(session.player, null);
     // For the new rating.
     refreshSoon();
+  } else if (message.type === "account_changed") {
+    isStale = true;
+    catchingUp ??= catchUp();
   }
   messages.emit(message);
 }

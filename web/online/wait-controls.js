@@ -48,7 +48,6 @@ function moverText({ wait, match }) {
  * @param {LiveMatch} live @param {Seat} seat @param {AbortSignal} signal Aborts when the match ends.
  */
 export function waitControls(live, seat, signal) {
-  const opponent = nameOf(live.match.players[other(seat)]);
   const isWaiter = () => !live.match.result && seatAt(live.match.version) !== seat;
   const mayNudge = () => isWaiter() && !live.asked && !live.wait.nudge && !timeTo(live.wait.nudgeAt);
   const mayWalkAway = () => isWaiter() && live.asked !== "walk_away" && !timeTo(live.wait.walkAwayAt);
@@ -58,6 +57,7 @@ export function waitControls(live, seat, signal) {
   async function walkAway() {
     if (!mayWalkAway()) return;
     confirming = new AbortController();
+    const opponent = nameOf(live.match.players[other(seat)]);
     const strike = live.match.ranked ? ` ${opponent} gets a strike for stalling.` : "";
     const body = `The match ends, and is not counted: no rating, trophies or record changes.${strike}`;
     const question = { title: "Walk away?", body, no: "Keep waiting", yes: "Walk away", signal: confirming.signal };

@@ -1,5 +1,6 @@
 // The account: sign out, notifications, blocked players, the password, and deletion.
 import { api, ApiError } from "../net/api.js";
+import { onAccountRevised } from "../online/account-messages.js";
 import { BlockList } from "../online/block-list.js";
 import { followCookie } from "../online/follow-cookie.js";
 import { blockButton } from "../online/player-actions.js";
@@ -9,7 +10,7 @@ import { form, newPasswordField, passwordField } from "../shell/form.js";
 import { failureText, nameText, profileUrl } from "../shell/format.js";
 import { notificationOffer } from "../shell/notification-offer.js";
 import { setTitle, toast } from "../shell/page.js";
-import { redirect, signInFirst } from "../shell/router.js";
+import { redirect, showAgain, signInFirst } from "../shell/router.js";
 import { button, h, setText } from "../ui/dom.js";
 
 /** @import { Player } from "../net/protocol.js" */
@@ -101,6 +102,7 @@ export default async function account({ signal }) {
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   setTitle("Account");
+  onAccountRevised(() => session.player?.name === player.name || showAgain(), signal);
   const signOutButton = button("Sign out", async () => {
     if (signOutButton.ariaBusy) return;
     signOutButton.ariaBusy = "true";

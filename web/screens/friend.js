@@ -2,6 +2,7 @@
 import { waitingPawns } from "../board/pieces.js";
 import { invitation, invitationChanged, invite, withdrawInvitation } from "../online/invitation.js";
 import { cancelSearch, isSearching } from "../online/search.js";
+import { isPaused, noticeChanged } from "../online/service-notice.js";
 import { currentPlayer, messages, session } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
@@ -30,6 +31,7 @@ function validityText() {
   if (invitation.pending === "uninvite") return "Withdrawing your invitation…";
   if (invitation.refusal) return sentence(invitation.refusal);
   if (!invitation.id) return "Making your link…";
+  if (isPaused) return "New matches are paused. Your friend can join when the pause ends.";
   return `It works once, for the next ${plural(Math.ceil((invitation.expiresAt - Date.now()) / 60_000), "minute")}.`;
 }
 
@@ -65,6 +67,7 @@ export default async function friend({ signal, navigation }) {
   }
   render();
   invitationChanged.on(render, signal);
+  noticeChanged.on(render, signal);
   every(TICK_MS, render, signal);
 
   const withdrawButton = button("Withdraw", mustWait ? () => redirect("/") : withdrawInvitation);

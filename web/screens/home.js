@@ -42,8 +42,15 @@ function liveMatches() {
 
   /** @param {Match[]} matches */
   function update(matches) {
-    tiles = new Map(matches.map((match) => [match.match, tiles.get(match.match) ?? liveMatch(match)]));
-    for (const { match, actions, turn } of matches) tiles.get(match)?.board.set({ ...piecesAfter(actions), turn });
+    tiles = new Map(
+      matches.map((match) => {
+        // A moderator can change or hide a name in mid-match.
+        const key = JSON.stringify([match.match, match.players]);
+        const tile = tiles.get(key) ?? liveMatch(match);
+        tile.board.set({ ...piecesAfter(match.actions), turn: match.turn });
+        return [key, tile];
+      }),
+    );
     showList([...tiles.keys()], () => {
       if (list.childElementCount) holdPresses(list);
       return [...tiles.values()].map((tile) => tile.root);

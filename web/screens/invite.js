@@ -2,6 +2,7 @@
 import { api, ApiError } from "../net/api.js";
 import { isBusy } from "../net/retry.js";
 import { Resender } from "../online/resender.js";
+import { isPaused, noticeChanged } from "../online/service-notice.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { nameOf, profileUrl, sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
@@ -9,6 +10,8 @@ import { navigate } from "../shell/router.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
+
+const SEATING = "Taking your seat…";
 
 /** Why the inviter cannot play yet. After these the invitation is tried again. @type {Partial<Record<ErrorCode, string>>} */
 const ABSENCES = { opponent_away: "not here", opponent_busy: "busy" };
@@ -54,11 +57,11 @@ export default async function invitation({ param: invite, signal, navigation }) 
   if (navigation === "history")
     return messagePage(title, "A friendly match of Barricade.", linkButton("Play", location.pathname, "primary"));
 
-  const root = h("div", { "aria-live": "polite" }, messagePage(title, "Taking your seat…"));
+  const root = h("div", { "aria-live": "polite" }, messagePage(title, SEATING));
   let retrying = true;
   let lastCode = "";
   const resender = new Resender({
-    unanswered: () => (retrying && !session.match ? { type: "accept", invite } : null),
+    unanswered: () => (retrying && !isPaused && !session.match ? { type: "accept", invite } : null),
     send: (message) => socket.send(message),
   });
   signal.addEventListener("abort", () => resender.stop());
@@ -72,9 +75,25 @@ export default async function invitation({ param: invite, signal, navigation }) 
     const text = `You have blocked ${nameOf(from)}. To play, unblock them and open this link again.`;
     fill(root, messagePage(title, text, linkButton("Their profile", profileUrl(from.name)), linkButton("Home", "/")));
   };
+  function showPause() {
+    if (lastCode === "paused") return;
+    lastCode = "paused";
+    const text = "New matches are paused. Keep this page open, and the match starts when the pause ends.";
+    fill(root, messagePage(title, text, linkButton("Practice", "/practice"), linkButton("Home", "/")));
+  }
+  function followPause() {
+    if (retrying && isPaused) showPause();
+    else if (retrying && lastCode === "paused") {
+      lastCode = "";
+      fill(root, messagePage(title, SEATING));
+    }
+    resender.update();
+  }
+  noticeChanged.on(followPause, signal);
   messages.on((message) => {
     if (message.type !== "refused" || isBusy(message) || message.code === lastCode) return;
     if (message.match && message.code !== "already_playing") return;
+    if (message.code === "paused") return showPause();
     lastCode = message.code;
     const absence = ABSENCES[message.code];
     retrying = Boolean(absence);
@@ -83,6 +102,6 @@ export default async function invitation({ param: invite, signal, navigation }) 
     fill(root, retrying ? messagePage(title, waiting, linkButton("Home", "/")) : refusalPage(message));
   }, signal);
   messages.on((message) => resender.handleMessage(message), signal);
-  resender.update();
+  followPause();
   return root;
 }

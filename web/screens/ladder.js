@@ -1,5 +1,6 @@
 // The ladders, by Elo and by trophies, a page at a time.
 import { api } from "../net/api.js";
+import { onAccountRevised } from "../online/account-messages.js";
 import { leagueBadge } from "../online/leagues.js";
 import { onNextResult } from "../online/results.js";
 import { currentPlayer } from "../online/session.js";
@@ -44,6 +45,7 @@ export default async function ladder({ query, signal }) {
   if (page > pages) return redirect(pageUrl(pages));
   setTitle("Ladder");
   onNextResult(showAgain, signal);
+  onAccountRevised(showAgain, signal);
 
   /** @param {string} score */
   const columnClass = (score) => ({ class: score === by ? "score" : "minor" });

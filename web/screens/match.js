@@ -1,6 +1,7 @@
 // An online match: played, watched, or replayed once it is over.
 import { other, seatAt } from "../board/geometry.js";
-import { api } from "../net/api.js";
+import { api, keepTrying } from "../net/api.js";
+import { onAccountRevised } from "../online/account-messages.js";
 import { LiveMatch } from "../online/live-match.js";
 import { friendlyReason, playerLabels, unknownMatch } from "../online/match-display.js";
 import {
@@ -14,11 +15,12 @@ import {
   takenBack,
   unsentText,
 } from "../online/own-match.js";
+import { dropOwnRematch } from "../online/rematch.js";
 import { delayedChanged } from "../online/resender.js";
 import { resultCard } from "../online/result-card.js";
 import { resultText } from "../online/result-text.js";
 import { showsResult } from "../online/results.js";
-import { currentPlayer, keepSocketOpen, messages, mySeat, sessionChanged, socket } from "../online/session.js";
+import { currentPlayer, keepSocketOpen, messages, mySeat, session, sessionChanged, socket } from "../online/session.js";
 import { waitControls } from "../online/wait-controls.js";
 import { showDialog, copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
@@ -26,10 +28,11 @@ import { countdown, nameOf, sentence } from "../shell/format.js";
 import { announce, setTitle } from "../shell/page.js";
 import { play } from "../shell/sound.js";
 import { Table } from "../table/table.js";
-import { button, fill, h } from "../ui/dom.js";
+import { button, fill, h, holdPresses } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 /** @import { Match, Seat } from "../net/protocol.js" */
+/** @typedef {Match & {action_ms?: (number | null)[]}} LoadedMatch */
 /** @typedef {{kind: "away" | "nudged" | "idle", text: string}} Warning */
 
 /** @param {number} until */
@@ -69,11 +72,13 @@ function watch(match, seat, handlers, signal) {
   return live;
 }
 
-/** @param {Match} match @param {import("../shell/router.js").ScreenContext} context */
+/** @param {LoadedMatch} match @param {import("../shell/router.js").ScreenContext} context */
 function matchScreen(match, { signal, memory }) {
   const seat = mySeat(match);
-  const names = match.players.map(nameOf);
+  // A moderator can change or hide one at any time.
+  const names = () => live.match.players.map(nameOf);
   const wasOver = match.result !== null;
+  const isCached = match === ownMatch?.match;
   const isOwn = seat !== null && (!wasOver || storedMatch() === match.match);
   const table = new Table({
     title: `${match.ranked ? "Ranked" : "Friendly"} match`,
@@ -118,14 +123,45 @@ function matchScreen(match, { signal, memory }) {
   const waiting = seat === null || wasOver ? null : waitControls(live, seat, playing.signal);
   fill(table.notes, friendlyNote && h("p", {}, friendlyNote), waiting?.root);
 
+  let card = { key: "", showing: new AbortController() };
+  signal.addEventListener("abort", () => card.showing.abort());
+  signal.addEventListener("abort", dropOwnRematch);
+
+  /** Draws the card again after a void or a change of name. @param {import("../net/protocol.js").Result} result */
+  function showResult(result) {
+    const key = String([result.uncounted, ...names()]);
+    if (key === card.key) return;
+    if (card.key) holdPresses(table.root);
+    card.showing.abort();
+    card = { key, showing: new AbortController() };
+    const hadFocus = table.result.contains(document.activeElement);
+    const section = resultCard(live.match, result, seat, card.showing.signal);
+    fill(table.result, section);
+    if (hadFocus) section.focus({ preventScroll: true });
+  }
+
+  /** The socket tells neither the times of the actions, nor what becomes of a match after its end. */
+  function reload() {
+    const read = async () => {
+      const stored = await api.match(match.match);
+      if (signal.aborted || !stored?.result) return;
+      Object.assign(live.match, { players: stored.players, result: stored.result });
+      table.showTimes(stored.action_ms);
+      render();
+    };
+    keepTrying(read, signal).catch(() => {});
+  }
+  table.showTimes(match.action_ms);
+  onAccountRevised(() => live.match.result && reload(), signal);
+
   /** @param {import("../net/protocol.js").Result} result */
   function finish(result) {
     playing.abort();
     table.notes.hidden = true;
     resignButton.hidden = true;
     copyButton.hidden = false;
-    fill(table.result, resultCard(live.match, result, seat, signal));
     showsResult(match.match, signal);
+    if (!wasOver || isCached) reload();
     if (wasOver) return;
     const { title, detail } = resultText(live.match, result, seat);
     announce(`${title}. ${detail}`);
@@ -143,7 +179,7 @@ function matchScreen(match, { signal, memory }) {
       const { kind } = (!live.match.result && announced[each]) || {};
       const returned = kind === "away" ? "Back in the match" : kind === "nudged" && "Still there";
       const text = warning ? !announced[each] && warning.text : returned;
-      if (text) announce(`${names[each]}. ${text}.`);
+      if (text) announce(`${names()[each]}. ${text}.`);
     });
     announced = now;
   }
@@ -155,7 +191,7 @@ function matchScreen(match, { signal, memory }) {
     const turn = seatAt(actions.length);
     const myTurn = !result && turn === seat;
     const unsent = isOwn ? unsentText() : null;
-    const status = myTurn ? "Your turn" : seat === null ? `${names[turn]} to move` : `Waiting for ${names[turn]}`;
+    const status = myTurn ? "Your turn" : seat === null ? `${names()[turn]} to move` : `Waiting for ${names()[turn]}`;
     table.update({
       actions,
       players: playerLabels(live.match),
@@ -173,7 +209,8 @@ function matchScreen(match, { signal, memory }) {
     waiting?.render();
     resignButton.ariaDisabled = String(live.resignedAt !== null);
     const outcome = result && !wasOver && resultText(live.match, result, seat).title;
-    setTitle(outcome || (myTurn ? "● Your turn" : names.join(" – ")));
+    setTitle(outcome || (myTurn ? "● Your turn" : names().join(" – ")));
+    if (result && !signal.aborted) showResult(result);
     if (result && !playing.signal.aborted) finish(result);
   }
 
@@ -183,14 +220,18 @@ function matchScreen(match, { signal, memory }) {
     takenBack.on(refused, signal);
   }
   every(250, () => (warnings(live).some(Boolean) ? render() : waiting?.render()), playing.signal);
-  if (seat !== null && !wasOver) announce(`You play ${names[other(seat)]}, and move ${seat ? "second" : "first"}.`);
+  if (seat !== null && !wasOver) announce(`You play ${names()[other(seat)]}, and move ${seat ? "second" : "first"}.`);
   if (friendlyNote) announce(friendlyNote);
   render();
   return table.root;
 }
 
 /** The tab's own match needs no request, which a busy node would refuse first. @param {string} id */
-const loadMatch = async (id) => (ownMatch?.match.match === id ? ownMatch.match : api.match(id));
+async function loadMatch(id) {
+  // Unless it has been voided, or its player renamed, since it ended.
+  const isCurrent = ownMatch?.match.match === id && !(ownMatch.match.result && session.messages.length);
+  return isCurrent && ownMatch ? ownMatch.match : api.match(id);
+}
 
 /** @type {import("../shell/router.js").Screen} */
 export default async function matchPage(context) {

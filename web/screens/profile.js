@@ -1,14 +1,15 @@
 // A player's page: rating, trophies, league, record, a rating chart and past matches.
 import { api } from "../net/api.js";
+import { onAccountRevised } from "../online/account-messages.js";
 import { leagueProgress } from "../online/leagues.js";
 import { playerActions } from "../online/player-actions.js";
 import { reasonName } from "../online/result-text.js";
 import { onNextResult } from "../online/results.js";
-import { currentPlayer } from "../online/session.js";
+import { currentPlayer, session } from "../online/session.js";
 import { lineChart } from "../shell/chart.js";
-import { delta, failureText, nameOf, nameText, plural } from "../shell/format.js";
+import { delta, failureText, nameOf, nameText, plural, profileUrl } from "../shell/format.js";
 import { messagePage, setTitle, toast } from "../shell/page.js";
-import { showAgain } from "../shell/router.js";
+import { replaceUrl, showAgain } from "../shell/router.js";
 import { button, fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { Match } from "../net/protocol.js" */
@@ -33,7 +34,7 @@ function historyRow(match, id) {
   const verdict = result.uncounted
     ? h("b", { class: "soft", "aria-hidden": "true" }, "–")
     : h("b", { class: won ? "gain" : "loss" }, won ? "Won" : "Lost");
-  const causes = { both_left: "Both left", stalling: won ? "Stalled" : "Walked away" };
+  const causes = { both_left: "Both left", stalling: won ? "Stalled" : "Walked away", voided: "Voided" };
   const cause = (result.uncounted && causes[result.uncounted]) ?? `By ${reasonName(result)}`;
   const change = result.uncounted ? "Not counted" : ranked ? delta(result.rating_change[seat]) : "Friendly";
   const day = new Date(match.ended_at ?? 0).toLocaleDateString(undefined, { dateStyle: "medium" });
@@ -61,14 +62,13 @@ function historyRow(match, id) {
   );
 }
 
-/** @param {Match[]} matches Newest first. @param {string} id */
-function ratingChart(matches, id) {
-  const steps = matches
-    .filter(changedElo)
-    .reverse()
-    .map((match) => [match.players[seatOf(match, id)].rating, match.result?.rating_change[seatOf(match, id)] ?? 0]);
+/** @param {Match[]} matches Newest first. @param {string} id @param {number} rating */
+function ratingChart(matches, id, rating) {
+  const steps = matches.filter(changedElo).map((match) => match.result?.rating_change[seatOf(match, id)] ?? 0);
   if (!steps.length) return [];
-  const values = [steps[0][0], ...steps.map(([before, change]) => before + change)];
+  // Back from today's rating: the one that a match started with may include a result that was voided since.
+  const values = [rating];
+  for (const change of steps) values.unshift(values[0] - change);
   const low = Math.floor((Math.min(...values) - 5) / 25) * 25;
   const high = Math.ceil((Math.max(...values) + 5) / 25) * 25;
   const span = steps.length > 1 ? `the last ${steps.length} ranked matches` : "the last ranked match";
@@ -88,13 +88,17 @@ export default async function profile({ param, signal, memory }) {
   if (!player) {
     return messagePage(
       "No such player",
-      "The name may be misspelt, or the account deleted.",
+      "The name may be misspelt or changed, or the account deleted or banned.",
       linkButton("Ladder", "/ladder", "primary"),
     );
   }
-  const { id, name, wins, losses, rank } = player;
+  const { id, name, rating, wins, losses, rank } = player;
   setTitle(nameOf(player));
   onNextResult(showAgain, signal);
+  onAccountRevised(() => {
+    if (session.player?.id === id) replaceUrl(profileUrl(session.player.name));
+    showAgain();
+  }, signal);
 
   /** All that were fetched, of which the list shows the first `listed`. @type {Match[]} */
   const matches = [];
@@ -125,7 +129,7 @@ export default async function profile({ param, signal, memory }) {
   function showUpTo(count) {
     list.append(...matches.slice(listed, count).flatMap((match) => historyRow(match, id) ?? []));
     memory.listed = listed = Math.min(count, matches.length);
-    fill(chart, ratingChart(matches, id));
+    fill(chart, ratingChart(matches, id, rating));
     chart.hidden = !chart.childElementCount;
     more.hidden = cursor === null && listed === matches.length;
   }

@@ -26,15 +26,18 @@ const ADDRESS_DELAY_MS = 350;
  * @param {object} game
  * @param {string[]} game.actions @param {import("../table/player-bar.js").PlayerLabel[]} game.players
  * @param {import("../net/protocol.js").Seat | null} game.side @param {number | null} game.level
+ * @param {(number | null)[]} [game.actionMs] @param {boolean} [game.isVoided]
  * @param {ScreenContext} context
  */
-function reviewScreen({ actions, players, side, level }, { path, query, memory, signal }) {
+function reviewScreen({ actions, players, side, level, actionMs, isVoided }, { path, query, memory, signal }) {
   setTitle("Review");
   if (!("ply" in memory)) memory.ply = linkOptions(query).ply;
   let addressTimer = 0;
   signal.addEventListener("abort", () => clearTimeout(addressTimer));
   const whyIdle = () => "Press Play on to try an action from this position.";
-  const table = new Table({ title: "Review", bottom: side ?? 0, signal, memory, whyIdle, stepped });
+  const title = isVoided ? "Review of a voided match" : "Review";
+  const table = new Table({ title, bottom: side ?? 0, signal, memory, whyIdle, stepped });
+  table.showTimes(actionMs);
 
   function stepped() {
     render();
@@ -83,7 +86,7 @@ function reviewScreen({ actions, players, side, level }, { path, query, memory, 
     if (taught) status = `Learn teaches ${actions[ply]} in the ${taught}, but the engine prefers ${hint}.`;
     if (analysis.isInLiveMatch(ply)) status = "No review here until your live match ends.";
     if (won) status = `${players[winner].name} reached the goal`;
-    table.update({ actions, players, status, seats: [], routes: true, hint });
+    table.update({ actions, players, status, seats: [], routes: true, hint, uncounted: isVoided });
     analysis.setCursor(ply);
     // A won position cannot be played on, so the link goes back one action.
     playOn.href = playOnUrl(actions.slice(0, won ? -1 : ply), side, level);
@@ -117,5 +120,7 @@ export default async function review(context) {
   // Analysis of a live match would help a player cheat.
   if (!match.result) return redirect(`/match/${match.match}`);
   const side = mySeat(match) ?? linkOptions(context.query).side;
-  return reviewScreen({ actions: match.actions, players: playerLabels(match), side, level: null }, context);
+  const { actions, action_ms: actionMs } = match;
+  const isVoided = match.result.uncounted === "voided";
+  return reviewScreen({ actions, players: playerLabels(match), side, level: null, actionMs, isVoided }, context);
 }

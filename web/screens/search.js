@@ -11,6 +11,7 @@ import {
   startSearch,
   waited,
 } from "../online/search.js";
+import { isPaused } from "../online/service-notice.js";
 import { session, currentPlayer } from "../online/session.js";
 import { coolDownLeft } from "../online/strikes.js";
 import { every } from "../shell/emitter.js";
@@ -22,6 +23,9 @@ import { button, h, linkButton, setText } from "../ui/dom.js";
 
 const LONG_WAIT_MS = 20_000;
 const LOWEST_ELO = 100;
+const TITLE = "Finding you a match";
+const WARM_UP = "Your search goes on while you warm up.";
+const PAUSED_OFFER = "Your search goes on by itself when the pause ends. Practice is still open.";
 
 function invitationInTheWay() {
   function searchInstead() {
@@ -67,20 +71,24 @@ export default async function searching({ signal, navigation, askedAt }) {
   const stopwatch = h("p", { class: "stopwatch numeric", role: "timer" });
   const range = h("p", { class: "soft numeric" });
   const bar = h("div");
-  const longWaitText = "Nobody near your rating is here yet. Your search goes on while you warm up.";
+  const longWaitText = `Nobody near your rating is here yet. ${WARM_UP}`;
+  const offerText = h("p");
   const offer = h(
     "div",
     { class: "offer stack", hidden: true },
-    h("p", {}, longWaitText),
+    offerText,
     linkButton("Practice while you wait", "/practice", "primary"),
   );
 
   function tick() {
     setText(stopwatch, clock(waited()));
-    if (offer.hidden && search.queued && waited() >= LONG_WAIT_MS) {
-      offer.hidden = false;
-      announce(longWaitText);
-    }
+    setText(heading, isPaused ? "New matches are paused" : TITLE);
+    const offered = isPaused ? PAUSED_OFFER : search.queued && waited() >= LONG_WAIT_MS ? longWaitText : "";
+    if (offered && offered !== offerText.textContent) announce(offered);
+    setText(offerText, offered || (offerText.textContent === longWaitText ? longWaitText : WARM_UP));
+    // Once shown it stays, so that its button does not go from under a finger.
+    offer.hidden &&= !offered;
+    if (isPaused) return setText(range, search.queued ? "You keep your place" : "Waiting to join the queue");
     if (!search.queued || session.connection !== "open") return setText(range, "Joining the queue…");
     if (!ratingWindow || !session.player) return setText(range, "Looking for an opponent near your rating");
     const { rating } = session.player;
@@ -89,14 +97,11 @@ export default async function searching({ signal, navigation, askedAt }) {
     bar.style.width = `${100 * (1 - Math.exp(-reach / 700))}%`;
   }
   bar.style.width = "0";
-  tick();
-  every(250, tick, signal);
-  searchChanged.on(tick, signal);
   keepTrying(async () => (ratingWindow = (await api.lobby()).window), signal).catch(() => {});
 
   const page = cardPage(
     waitingPawns(),
-    "Finding you a match",
+    TITLE,
     stopwatch,
     h("div", { class: "meter outward" }, bar),
     range,
@@ -104,6 +109,10 @@ export default async function searching({ signal, navigation, askedAt }) {
     // Last, so that nothing moves when it appears.
     offer,
   );
+  const heading = /** @type {HTMLElement} */ (page.querySelector("h1"));
+  tick();
+  every(250, tick, signal);
+  searchChanged.on(tick, signal);
   if (canOfferNotifications()) page.append(notificationOffer());
   return page;
 }

@@ -1,12 +1,13 @@
 // Signing in and signing up, which then lead to wherever the player was going.
 import { api, ApiError, isTemporary } from "../net/api.js";
-import { beginSession, currentPlayer } from "../online/session.js";
+import { currentBan } from "../online/ban.js";
+import { BAN_KEY, beginSession, currentPlayer } from "../online/session.js";
 import { field, form, newPasswordField, passwordField } from "../shell/form.js";
 import { recall } from "../shell/memory.js";
 import { setTitle } from "../shell/page.js";
 import { navigate } from "../shell/router.js";
-import { tabStorage } from "../shell/storage.js";
-import { h } from "../ui/dom.js";
+import { onDeviceChange, tabStorage } from "../shell/storage.js";
+import { h, setText } from "../ui/dom.js";
 
 /** Only a page of this site: a link must not be able to send a player elsewhere. @param {string | null} next */
 const safeRedirect = (next) =>
@@ -14,6 +15,7 @@ const safeRedirect = (next) =>
 
 /** @param {string} next @param {boolean} expired */
 function purpose(next, expired) {
+  if (expired && currentBan()) return "A ban has signed you out. You can still practise, learn and watch.";
   if (expired)
     return `Your sign-in has ended. Sign in again to ${next.startsWith("/match/") ? "return to your match" : "go on"}.`;
   if (next.startsWith("/invite/")) return "A friend has invited you. Your match starts as soon as you are in.";
@@ -62,6 +64,12 @@ export default async function signIn({ path, query, signal, navigation }) {
   const unanswered =
     "No answer came, so your account may have been made. Press Sign up again: that is safe either way.";
 
+  const why = h("p", { class: "soft" });
+  const explain = () => setText(why, purpose(next, query.has("expired")));
+  explain();
+  // Only one tab may have been told of the ban.
+  onDeviceChange(BAN_KEY, explain, signal);
+
   /** @param {string} route @param {string} label */
   const tab = (route, label) =>
     h("a", { href: route + location.search, "aria-current": route === path && "page", "data-replace": true }, label);
@@ -72,7 +80,7 @@ export default async function signIn({ path, query, signal, navigation }) {
       "div",
       { class: "card stack" },
       h("h1", {}, signingUp ? "Join the race" : "Welcome"),
-      h("p", { class: "soft" }, purpose(next, query.has("expired"))),
+      why,
       h(
         "nav",
         { class: "tabs", "aria-label": "Account" },

@@ -32,12 +32,13 @@ export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1)
 /** A server's or the engine's message, as a sentence. @param {string} text */
 export const sentence = (text) => (/^[a-i]\d/.test(text) ? text : capitalize(text)) + (/[.!?]$/.test(text) ? "" : ".");
 
-const DELETED = "Deleted player";
+/** The server names neither a deleted player nor a banned one, and does not say which it is. */
+const UNNAMED = "Unnamed player";
 
 /** @typedef {{name: string | null, bot?: boolean}} Named */
 
 /** For sentences, where a player who is called You must not read as the reader. @param {Named} player */
-export const nameOf = ({ name, bot }) => (name?.replace(/^you$/i, "“$&”") ?? DELETED) + (bot ? " (bot)" : "");
+export const nameOf = ({ name, bot }) => (name?.replace(/^you$/i, "“$&”") ?? UNNAMED) + (bot ? " (bot)" : "");
 
 /** @param {string} name */
 export const profileUrl = (name) => `/player/${encodeURIComponent(name)}`;
@@ -48,7 +49,7 @@ export const profileUrl = (name) => `/player/${encodeURIComponent(name)}`;
  * @param {Named} player
  */
 export function nameText({ name, bot }) {
-  const text = h("bdi", {}, name ?? DELETED);
+  const text = h("bdi", {}, name ?? UNNAMED);
   return bot ? h("bdi", {}, h("small", { class: "bot", title: "A program" }, "BOT"), " ", text) : text;
 }
 

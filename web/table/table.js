@@ -137,6 +137,11 @@ export class Table {
     else this.#render();
   }
 
+  /** Shows how long each action took. @param {(number | null)[]} [actionMs] An older node gives none. */
+  showTimes(actionMs = []) {
+    this.#list.setTimes(actionMs);
+  }
+
   /** Brings a result that has just come into view, whole. */
   revealResult() {
     // Its buttons appear where others were.
