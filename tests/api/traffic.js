@@ -50,6 +50,7 @@ export async function recordTraffic(node) {
     const tokens = await useAccounts(call);
     const match = await play(call, connect, tokens);
     await useFairPlay(call, tokens, match);
+    await useModeration(node, call, connect, tokens, match);
     await useTheRest(call, tokens, match);
   } finally {
     sockets.forEach((socket) => socket.terminate());
@@ -144,6 +145,28 @@ async function useFairPlay(call, { ada, bob }, match) {
   await call(201, "POST", `reports?as=${player.id}`, { token: ada, body });
   await call(409, "POST", "reports", { token: ada, body });
   await call(204, "POST", "me/bot", { token: bob });
+}
+
+async function useModeration(node, call, connect, { ada }, match) {
+  const socket = await connect(ada);
+  await node.admin("notice", { text: "Back soon.", pause_matches: true }, "PUT");
+  await socket.next("notice");
+  await socket.ask({ type: "queue" }, "refused");
+  await call(200, "GET", "notice");
+  await node.admin("notice", undefined, "DELETE");
+  await socket.next("notice");
+
+  await node.admin(`matches/${match}/void`, { reason: "An outage." });
+  await socket.next("account_changed");
+  const { player, messages } = await call(200, "GET", "session", { token: ada });
+  await call(204, "POST", "me/messages/seen", { token: ada, body: { player: player.id, through: messages[0].id } });
+
+  const { token } = await call(201, "POST", "sign-up", { body: { name: "cy", password: PASSWORD } });
+  await node.admin("players/cy/rename", { name: "dee", reason: "Misleading." });
+  await call(200, "GET", "session", { token });
+  await node.admin("players/dee/ban", { reason: "Cheating.", days: 1 });
+  await call(200, "GET", "session", { token });
+  await call(403, "POST", "sign-in", { body: { name: "dee", password: PASSWORD } });
 }
 
 async function useTheRest(call, { ada, bob }, match) {

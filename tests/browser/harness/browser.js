@@ -73,7 +73,7 @@ export async function newTab(page, path) {
 
 /** Waits until the text is on show. Speech for screen readers does not count. */
 export const sees = (page, text) =>
-  page.locator("main, #notices, #header, dialog").getByText(text).filter({ visible: true }).first().waitFor();
+  page.locator("main, #notices, #banners, #header, dialog").getByText(text).filter({ visible: true }).first().waitFor();
 
 /** Waits until screen readers have been told the text. */
 export const hears = (page, text) => page.locator("#announcer").getByText(text).first().waitFor({ state: "attached" });
@@ -111,7 +111,12 @@ export async function placeOf(locator) {
 
 /** Waits until the text is nowhere on show. */
 export const lacks = (page, text) =>
-  page.locator("main, #notices").getByText(text).filter({ visible: true }).first().waitFor({ state: "detached" });
+  page
+    .locator("main, #notices, #banners")
+    .getByText(text)
+    .filter({ visible: true })
+    .first()
+    .waitFor({ state: "detached" });
 
 /** The hash of the build that the page runs. */
 export const buildOf = (page) => page.evaluate(() => document.querySelector("[type=module]").src.split("/").at(-2));

@@ -143,7 +143,8 @@ export const settled = (page) =>
       new URL("online/session.js", document.querySelector("[type=module]").src)
     );
     // Requests of this kind are handled in order, and this one is always refused.
-    const answered = new Promise((resolve) => messages.on(({ code }) => code === "invite_unknown" && resolve()));
+    const isAnswer = ({ code }) => code === "invite_unknown" || code === "paused";
+    const answered = new Promise((resolve) => messages.on((message) => isAnswer(message) && resolve()));
     socket.send({ type: "accept", invite: "none" });
     await answered;
   });

@@ -125,9 +125,9 @@ export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web
   const [, url, ops] = found;
   await until("the node to be ready", async () => (await fetch(`${ops}/readyz`)).ok);
 
-  async function call(base, path, token, body) {
+  async function call(base, path, token, body, method = body ? "POST" : "GET") {
     const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
-    const response = await fetch(base + path, { headers, ...(body && { method: "POST", body: JSON.stringify(body) }) });
+    const response = await fetch(base + path, { method, headers, body: body && JSON.stringify(body) });
     const text = await response.text();
     if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text}`);
     return text && JSON.parse(text);
@@ -137,7 +137,7 @@ export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web
     ops,
     dataDir,
     api: (path, { token, body } = {}) => call(url, `/api/v1/${path}`, token, body),
-    admin: (path, body) => call(ops, `/admin/${path}`, OPS_TOKEN, body),
+    admin: (path, body, method) => call(ops, `/admin/${path}`, OPS_TOKEN, body, method),
     kill: () => end(child, "SIGKILL"),
     drain: () => end(child, "SIGTERM"),
   };
