@@ -13,7 +13,8 @@ import { session } from "./session.js";
 function changes(match, { rating_change, trophy_change, uncounted }, seat) {
   const { ranked, players } = match;
   const reason = friendlyReason(match, seat !== null);
-  if (uncounted === "voided") return h("p", { class: "fine" }, "Not counted: it is in no rating, trophies or record.");
+  if (uncounted === "voided")
+    return h("p", { class: "fine" }, "Not counted: ratings, trophies and records are put back.");
   if (uncounted) return h("p", { class: "fine" }, "Not counted: no rating, trophies or record changed.");
   if (!ranked)
     return h("p", { class: "fine" }, `A friendly match${reason ? `, since ${reason}` : ""}: no rating changed.`);

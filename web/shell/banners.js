@@ -45,7 +45,13 @@ function banner({ kind, paragraphs, dismiss }) {
   };
   const read = h("button", { type: "button", class: "read", "aria-label": "Read in full", onclick: readAll }, "Read");
   const isLong = kind === "notice" && words.textContent.length > LONG_NOTICE;
-  return h("div", { class: `banner ${kind}${isLong ? " long" : ""}` }, words, read, iconButton("close", DISMISS_LABELS[kind], onDismiss));
+  return h(
+    "div",
+    { class: `banner ${kind}${isLong ? " long" : ""}` },
+    words,
+    read,
+    iconButton("close", DISMISS_LABELS[kind], onDismiss),
+  );
 }
 
 function update() {
