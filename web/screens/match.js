@@ -152,13 +152,7 @@ function matchScreen(match, { signal, memory }) {
     keepTrying(read, signal).catch(() => {});
   }
   table.showTimes(match.action_ms);
-
-  /** The server sends a new name only with a `state` that is asked for. */
-  function followOwnName() {
-    if (seat !== null && live.match.players[seat].name !== session.player?.name) live.resync();
-  }
-  followOwnName();
-  onAccountRevised(() => (live.match.result ? reload() : followOwnName()), signal);
+  onAccountRevised(() => live.match.result && reload(), signal);
 
   /** @param {import("../net/protocol.js").Result} result */
   function finish(result) {
