@@ -136,7 +136,7 @@ test("a moderator is offered only what a moderator may do, from the moment of a 
   await fillIn(page, { Reason: "Too late" });
   await answer(page, "Reset password");
   await control(page, "Reset password…").waitFor({ state: "detached" });
-  assert.deepEqual(await buttonsOf(page), ["Ban…", "Rename…", "Refund victims…", "Delete…", "Analyse play"]);
+  assert.deepEqual(await buttonsOf(page), ["Ban…", "Rename…", "Delete…", "Analyse play"]);
   assert.equal(await control(page, "Outage").count(), 0);
   await press(page, "Notice");
   await onScreen(page, "Notice");

@@ -69,7 +69,7 @@ function controls(page) {
     banButton,
     page.ban && button("Lift ban…", () => unban(player)),
     button("Rename…", () => rename(player)),
-    refundButton,
+    (isAdmin() || page.ban) && refundButton,
     isAdmin() && [
       button("Reset password…", () => resetPassword(player)),
       button("Role…", () => changeRole(player, role)),
