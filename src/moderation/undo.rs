@@ -132,20 +132,29 @@ impl Undo {
             async || Plan::of(&self.store, order.job.scope, usize::MAX).await.map(Option::unwrap_or_default);
         let plan = order.plan.get_or_try_init(|| retry_while_unavailable(Priority::Read, &find)).await?;
         loop {
-            let has_rewound = order.rewinds.replace(self.store.rewinds()) != self.store.rewinds();
-            if let Some(entry) = order.entry.as_ref().filter(|_| has_rewound) {
-                self.insist(order, async || self.store.add_audit_entry(entry, Some(&order.job)).await)
-                    .await?;
+            if order.rewinds.replace(self.store.rewinds()) != self.store.rewinds() {
+                self.insist(order, async || self.store_again(order).await).await?;
             }
             for wave in plan.waves(MATCHES_AT_ONCE) {
                 try_join_all(wave.iter().map(|target| self.void(order, target))).await?;
             }
             failpoint::reach("undo.done");
-            self.insist(order, async || self.store.finish_undo_job(order.job.entry).await).await?;
-            if order.rewinds.get() == self.store.rewinds() {
+            let is_whole = || order.rewinds.get() == self.store.rewinds();
+            let drop_job =
+                async || if is_whole() { self.store.finish_undo_job(order.job.entry).await } else { Ok(()) };
+            self.insist(order, drop_job).await?;
+            if is_whole() {
                 return Ok(());
             }
         }
+    }
+
+    /// Before another pass, so that this node may die during it.
+    async fn store_again(&self, order: &Order) -> Result<()> {
+        if let Some(entry) = &order.entry {
+            self.store.add_audit_entry(entry, Some(&order.job)).await?;
+        }
+        self.store.restore_undo_job(&order.job).await
     }
 
     /// Repeats `attempt` while the store is away, unless another has taken its place.

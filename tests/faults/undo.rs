@@ -110,17 +110,21 @@ async fn a_lost_void_is_written_back(topology: Topology, key: &str) {
     let (node, path) = (cluster.node(1), format!("/admin/matches/{}", table.id));
     node.admin().post(&format!("{path}/void"), json!({"reason": "ours"})).await.expect(200);
     redis.fail_over(primary, Signal::Kill).await;
+    assert_written_back(&redis, node, &table).await;
+}
 
+async fn assert_written_back(redis: &Deployment, node: &Node, table: &Table) {
+    let path = format!("/admin/matches/{}", table.id);
     until("all of it to be stored again", async || {
         let mut is_whole = node.admin().get(&path).await.body["voided"]["reason"] == "ours";
         for player in &table.players {
             let session = node.api().bearer(&player.token).get("/api/v1/session").await.body;
             is_whole &= session["messages"][0]["count"] == 1;
         }
-        is_whole && snapshot::scores(&redis).await["rating"].is_empty()
+        is_whole && snapshot::scores(redis).await["rating"].is_empty()
     })
     .await;
-    assert_taken_back_once(&redis, node, &table.players, 1).await;
+    assert_taken_back_once(redis, node, &table.players, 1).await;
 }
 
 #[tokio::test]
@@ -136,4 +140,27 @@ async fn a_void_that_one_shard_loses_is_written_back() {
         a_lost_void_is_written_back(Topology::Sharded, "barricade:m:{match}"),
         a_lost_void_is_written_back(Topology::Sharded, "barricade:p:{host}"),
     );
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn a_void_whose_node_dies_while_writing_it_back_is_finished_by_another() {
+    let Scene { mut redis, mut cluster, mut table, .. } = Scene::on(Topology::Sharded).await;
+    let doomed =
+        cluster.add(cluster.setup.clone().env("FAILPOINTS", "undo.marked=1*off->return(kill)")).await;
+    table.resign(table.host).await;
+    redis.replicated().await;
+    // If it can be had, a shard that loses a player's part, and not the deletion of the order.
+    let (orders, mut primary) = (redis.holder("barricade:{admin}:audit").await, None);
+    for player in &table.players {
+        let holder = redis.holder(&format!("barricade:p:{{{}}}", player.id)).await;
+        primary = primary.or((holder != orders).then_some(holder));
+    }
+    let primary = primary.unwrap_or(orders);
+    redis.cut_replication(primary).await;
+    let path = format!("/admin/matches/{}/void", table.id);
+    cluster.node(doomed).admin().post(&path, json!({"reason": "ours"})).await.expect(200);
+    redis.fail_over(primary, Signal::Kill).await;
+    cluster.node(doomed).logged("fail point undo.marked").await;
+    assert_written_back(&redis, cluster.node(1), &table).await;
 }
