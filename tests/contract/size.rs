@@ -25,10 +25,12 @@ async fn a_finished_60_action_match_takes_at_most_500_bytes_with_its_index_entri
     let redis = &*cluster.redis();
     let keys = async |pattern| redis.command::<Vec<String>>(&["KEYS", pattern]).await;
     until("the live index to empty", async || keys("*{live}*").await.is_empty()).await;
-    assert_eq!(keys("barricade:m:*").await.len() as u64, MATCHES);
+    assert_eq!(keys("barricade:m:*}").await.len() as u64, MATCHES);
     let mut bytes = 0;
-    // The page's files are stored once, however many matches there are.
-    for key in keys("*").await.into_iter().filter(|key| !key.contains("{builds}")) {
+    // The page's files are stored once, however many matches there are. Timelines are measured apart.
+    for key in
+        keys("*").await.into_iter().filter(|key| !key.contains("{builds}") && !key.ends_with(":timeline"))
+    {
         bytes += redis.command::<u64>(&["MEMORY", "USAGE", &key, "SAMPLES", "0"]).await;
     }
     println!("{} bytes a match", bytes / MATCHES);
