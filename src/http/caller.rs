@@ -75,12 +75,11 @@ impl Caller {
         if is_anonymous { Ok(None) } else { Err(Refusal::sign_in_required()) }
     }
 
-    /// The ban that ended the request's token, if one did.
+    /// The ban that ended the request's token, if one did. Only for a request that has been admitted.
     pub async fn ban(request: &HttpRequest) -> Result<Option<Ban>, Refusal> {
         let given =
             bearer_token(request).map(str::to_owned).into_iter().chain(cookies(request, TOKEN_COOKIE));
         for token in given.filter(|token| looks_like_token(token)).take(MAX_TOKEN_COOKIES) {
-            Costs::of(request).admit(network(request))?;
             if let Some(ban) = Service::<Tokens>::of(request)?.ban_behind(hash_token(&token)).await? {
                 return Ok(Some(ban));
             }
