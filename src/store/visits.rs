@@ -20,8 +20,14 @@ impl Store {
 
     /// As [`Store::set_presence`], in the same call.
     pub(crate) async fn depart(&self, player: PlayerId, departure: Departure) -> Result<()> {
-        let commit = presence_change(player, departure.node, false);
-        self.backend.write(commit.set(&keys::departure(player), codec::to_binary(&departure))).await
+        let (key, field) = (keys::presence(player), departure.node.to_string());
+        // Or it would be written into a store that has just lost its data.
+        let commit =
+            Commit::default().expect_field(&key, field.clone(), Some("1".into())).delete_field(&key, field);
+        self.backend
+            .commit(commit.set(&keys::departure(player), codec::to_binary(&departure)))
+            .await
+            .map(drop)
     }
 
     /// One that cannot be read counts as none.
