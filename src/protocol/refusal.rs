@@ -136,7 +136,7 @@ impl Refusal {
     }
 
     pub fn retry_after(self, wait: Duration) -> Self {
-        Self { retry_after: Some(wait), ..self }
+        Self { retry_after: Some(wait.max(Duration::from_millis(1))), ..self }
     }
 
     pub fn unavailable() -> Self {
