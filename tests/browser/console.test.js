@@ -197,7 +197,10 @@ test("an account is renamed, given a new password and deleted, and its page outl
   await sees(page, "Type exactly: delete");
   await fillIn(page, { Type: "delete" });
   await answer(page, "Delete account");
-  await onScreen(page, "Deleted player");
+  await told(page, "Deleted the account of Polite.");
+  await page.reload();
+  await onScreen(page, "Unnamed player");
+  await page.getByText("Deleted", { exact: true }).waitFor();
   await assert.rejects(node.admin("players/Polite"), /404/);
 });
 
