@@ -153,6 +153,11 @@ test("a notification is asked for only by a press, comes to a tab in the backgro
         while (Notification.permission !== "granted") await new Promise(requestAnimationFrame);
       };
       document.hasFocus = () => false;
+      const { showNotification } = ServiceWorkerRegistration.prototype;
+      ServiceWorkerRegistration.prototype.showNotification = async function (...given) {
+        await showNotification.apply(this, given);
+        window.hasNotified = true;
+      };
     });
   }
   const [me, rival] = await newMatch(node);
@@ -165,7 +170,9 @@ test("a notification is asked for only by a press, comes to a tab in the backgro
   await press(page, "Allow notifications");
   await sees(page, "Notifications are on");
   await nudge(rival);
-  await until("the notification", async () => String(await shown()) === "Still there?");
+  // Chromium forgets a notification if the list is read while it is being shown.
+  await page.waitForFunction(() => window.hasNotified);
+  assert.deepEqual(await shown(), ["Still there?"]);
   await me.act("e2");
   await until("the notification to close", async () => !(await shown()).length);
 });
