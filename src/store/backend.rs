@@ -70,7 +70,7 @@ pub(super) enum Op {
 }
 
 /// Writes that are made together, and only if every expectation holds. The keys share one hash
-/// tag, and expectations come first.
+/// tag.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Commit {
@@ -88,12 +88,19 @@ impl Commit {
         self
     }
 
+    /// The stores work through the operations in order, and cannot take a write back.
+    fn before_the_writes(mut self, key: &Key, op: Op) -> Self {
+        let at = self.ops.partition_point(|(_, op)| matches!(op, Op::Expect(_) | Op::ExpectField(..)));
+        self.ops.insert(at, (key.clone(), op));
+        self
+    }
+
     pub fn expect(self, key: &Key, value: Option<Vec<u8>>) -> Self {
-        self.with(key, Op::Expect(value.unwrap_or_default()))
+        self.before_the_writes(key, Op::Expect(value.unwrap_or_default()))
     }
 
     pub fn expect_field(self, key: &Key, field: impl Into<Vec<u8>>, value: Option<Vec<u8>>) -> Self {
-        self.with(key, Op::ExpectField(field.into(), value.unwrap_or_default()))
+        self.before_the_writes(key, Op::ExpectField(field.into(), value.unwrap_or_default()))
     }
 
     pub fn set(self, key: &Key, value: Vec<u8>) -> Self {

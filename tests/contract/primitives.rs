@@ -21,6 +21,8 @@ pub async fn a_commit_is_whole_or_nothing(store: &Store) {
     assert!(!backend.commit(first()).await.unwrap());
     let half_true = Commit::default().expect(&value, Some(vec![0xff])).expect_field(&map, "f", None);
     assert!(!backend.commit(writes(half_true, 0)).await.unwrap());
+    assert!(!backend.commit(writes(Commit::default(), 0).expect(&value, None)).await.unwrap());
+    assert!(!backend.commit(writes(Commit::default(), 0).expect_field(&map, "f", None)).await.unwrap());
     assert_eq!(backend.get(&value).await.unwrap(), Some(vec![0xff]));
     assert_eq!(backend.fields(&map).await.unwrap(), [(b"f".to_vec(), vec![0xff])]);
     assert_eq!(backend.range(&set, Span::all()).await.unwrap(), [(vec![0xff], 7)]);
