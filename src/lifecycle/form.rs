@@ -11,7 +11,7 @@ use crate::{
         Activity, FairPlay, InviteId, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Seating, Status,
         Ticket,
     },
-    store::{Durability, Result, Store, StoredFairPlay, Update},
+    store::{Durability, Result, Store, Stored, Update},
 };
 
 /// A player's right to a seat, which their record must still show when they are seated.
@@ -50,7 +50,7 @@ pub async fn form(
     record: &MatchRecord,
     host: NodeId,
     pairing: Pairing,
-    checked: &BySeat<StoredFairPlay>,
+    checked: &BySeat<Stored<FairPlay>>,
     deadline: Instant,
 ) -> Result<Option<BySeat<Player>>> {
     // The record comes first: once it is void or gone, a host that wakes late cannot go on.
@@ -84,7 +84,7 @@ pub async fn form(
 async fn seat_player(
     store: &Store,
     (id, right): (PlayerId, Right),
-    checked: &StoredFairPlay,
+    checked: &Stored<FairPlay>,
     match_id: MatchId,
 ) -> Result<Option<Player>> {
     let take_seat = |player: &mut Player, fair_play: &mut FairPlay| {

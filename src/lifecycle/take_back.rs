@@ -47,13 +47,10 @@ async fn take_back(
         let Some(stored) = store.stored_records(id).await? else { return Ok(None) };
         // Read after the records: if they are unchanged at the write, so is this.
         let was_applied = store.has_result(id, record).await?;
-        if !was_applied
-            && now < finished.ended_at + RESTORED_WITHIN_MS
-            && stored.records.player.name.is_some()
-        {
+        let mut after = stored.records();
+        if !was_applied && now < finished.ended_at + RESTORED_WITHIN_MS && after.player.name.is_some() {
             return Err(StoreError::Unavailable("the result has yet to reach one of its players".into()));
         }
-        let mut after = stored.records.clone();
         let change =
             if was_applied { reverse(&mut after, record, finished, seat) } else { ScoreChange::default() };
         if after.player.name.is_some() {

@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Commit, Durability, Result, Span, Store, codec, keys,
-    players::{MAX_TRIES, contended},
-};
+use super::{Commit, Durability, Result, Span, Store, codec, keys};
 use crate::model::{Millis, Name, Player, PlayerId};
 
 /// Longer than a password waits in a full queue for its hash.
@@ -64,23 +61,21 @@ impl Store {
     /// or one that looks like it.
     pub(crate) async fn claim_name(&self, id: PlayerId, name: Option<&Name>) -> Result<bool> {
         let shapes = name.map_or_else(Vec::new, |name| name.shapes().into());
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let mut commit = Commit::new(Durability::Replicated);
             for shape in &shapes {
                 let holder = self.holder(shape).await?;
                 if self.is_another(holder, Some(id)).await? {
-                    return Ok(false);
+                    return Ok((false, None));
                 }
                 commit = commit.expect_field(&keys::names(), &**shape, holder.map(|id| id.to_bytes().into()));
             }
             for shape in &shapes {
                 commit = commit.set_field(&keys::names(), &**shape, id.to_bytes());
             }
-            if self.backend.commit(commit.add(&keys::accounts(), id.to_bytes(), account_score(id))).await? {
-                return Ok(true);
-            }
-        }
-        Err(contended())
+            Ok((true, Some(commit.add(&keys::accounts(), id.to_bytes(), account_score(id)))))
+        })
+        .await
     }
 
     /// Whether [`Store::claim_name`] would refuse it now.
@@ -197,16 +192,14 @@ impl Store {
         // Without the lock, many sign-ups from one address would keep failing each other's compare-and-set.
         let key = keys::tally(subject);
         let _lock = self.tally_locks[usize::from(key.0.as_bytes()[key.0.len() - 2]) % 16].lock().await;
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let bytes = self.backend.get(&key).await?;
             let held = bytes.as_ref().map(|bytes| codec::from_json::<Tally>(bytes, &key)).transpose()?;
-            let Some(tally) = change(held.filter(|tally| tally.until > now)) else { return Ok(()) };
+            let Some(tally) = change(held.filter(|tally| tally.until > now)) else { return Ok(((), None)) };
             let commit = Commit::default().expect(&key, bytes);
-            if self.backend.commit(commit.set_for(&key, codec::to_json(&tally), tally.until - now)).await? {
-                return Ok(());
-            }
-        }
-        Err(contended())
+            Ok(((), Some(commit.set_for(&key, codec::to_json(&tally), tally.until - now))))
+        })
+        .await
     }
 }
 

@@ -1,24 +1,14 @@
 //! Players' records of fair play: strikes, blocks, recent opponents, and whether they are a bot.
 
-use super::{
-    Commit, Durability, Result, Store, codec, keys,
-    players::{MAX_TRIES, contended},
-};
+use super::{Commit, Durability, Result, Store, Stored, keys};
 use crate::model::{FairPlay, MatchId, Millis, Player, PlayerId};
-
-/// A record as it was read, so that a write can depend on its being unchanged.
-#[derive(Clone, Default)]
-pub(crate) struct StoredFairPlay {
-    pub record: FairPlay,
-    bytes: Option<Vec<u8>>,
-}
 
 /// How [`Store::update_with_fair_play`] writes.
 #[derive(Default)]
 pub(crate) struct Update<'a> {
     pub durability: Durability,
     /// What the caller has read already, which spares a call unless it has changed.
-    pub known: Option<&'a StoredFairPlay>,
+    pub known: Option<&'a Stored<FairPlay>>,
     /// A match and its end, which join the player's history if anything changes.
     pub history: Option<(MatchId, Millis)>,
 }
@@ -28,11 +18,8 @@ impl Store {
         Ok(self.stored_fair_play(id).await?.record)
     }
 
-    pub(crate) async fn stored_fair_play(&self, id: PlayerId) -> Result<StoredFairPlay> {
-        let key = keys::fair_play(id);
-        let bytes = self.backend.get(&key).await?;
-        let record = bytes.as_ref().map(|bytes| codec::from_json(bytes, &key)).transpose()?;
-        Ok(StoredFairPlay { record: record.unwrap_or_default(), bytes })
+    pub(crate) async fn stored_fair_play(&self, id: PlayerId) -> Result<Stored<FairPlay>> {
+        Ok(self.stored(&keys::fair_play(id)).await?.unwrap_or_default())
     }
 
     /// As [`Store::update_player`], for the record of fair play alone.
@@ -53,34 +40,24 @@ impl Store {
         Update { durability, mut known, history }: Update<'_>,
         mut change: impl FnMut(&mut Player, &mut FairPlay),
     ) -> Result<Option<(Player, FairPlay)>> {
-        let (key, fair_play_key) = (keys::player(id), keys::fair_play(id));
-        for _ in 0..MAX_TRIES {
-            let (bytes, stored) = match known.take() {
-                Some(stored) => (self.backend.get(&key).await?, stored.clone()),
-                None => tokio::try_join!(self.backend.get(&key), self.stored_fair_play(id))?,
+        self.compare_and_set(async || {
+            let (account, fair_play) = match known.take() {
+                Some(known) => (self.stored_player(id).await?, known.clone()),
+                None => tokio::try_join!(self.stored_player(id), self.stored_fair_play(id))?,
             };
-            let Some(bytes) = bytes else { return self.unless_lost(&key, None).await };
-            let before: Player = codec::from_json(&bytes, &key)?;
-            let (mut player, mut record) = (before.clone(), stored.record.clone());
+            let Some(account) = account else { return Ok((None, None)) };
+            let (mut player, mut record) = (account.record.clone(), fair_play.record.clone());
             change(&mut player, &mut record);
-            if player == before && record == stored.record {
-                return Ok(Some((player, record)));
+            if player == account.record && record == fair_play.record {
+                return Ok((Some((player, record)), None));
             }
-            let mut commit =
-                Commit::new(durability).expect(&key, Some(bytes)).expect(&fair_play_key, stored.bytes);
-            if player != before {
-                commit = commit.set(&key, codec::to_json(&player));
-            }
-            if record != stored.record {
-                commit = commit.set(&fair_play_key, codec::to_json(&record));
-            }
+            let commit = account.replace(Commit::new(durability), &keys::player(id), &player);
+            let mut commit = fair_play.replace(commit, &keys::fair_play(id), &record);
             if let Some((match_id, ended_at)) = history {
                 commit = commit.add(&keys::history(id), match_id.to_bytes(), ended_at);
             }
-            if self.backend.commit(commit).await? {
-                return Ok(Some((player, record)));
-            }
-        }
-        Err(contended())
+            Ok((Some((player, record)), Some(commit)))
+        })
+        .await
     }
 }

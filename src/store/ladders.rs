@@ -5,10 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{
-    Commit, Durability, Key, Result, Span, Store, codec, keys,
-    players::{MAX_TRIES, contended},
-};
+use super::{Commit, Durability, Key, Result, Span, Store, codec, keys};
 use crate::model::{Player, PlayerId};
 
 /// How many rows each step of a search reads.
@@ -43,10 +40,10 @@ impl Store {
     pub async fn rank(&self, player: &Player) -> Result<()> {
         let (key, member) = (keys::ladder_revisions(), player.id.to_bytes());
         let revision = player.revision.to_be_bytes();
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let shown = self.backend.field(&key, &member).await?;
             if shown.as_deref().is_some_and(|shown| shown >= revision.as_slice()) {
-                return Ok(());
+                return Ok(((), None));
             }
             let mut commit = Commit::new(Durability::Replicated)
                 .expect_field(&key, member, shown)
@@ -57,11 +54,9 @@ impl Store {
                     false => commit.remove(&ladder.key(), member),
                 };
             }
-            if self.backend.commit(commit).await? {
-                return Ok(());
-            }
-        }
-        Err(contended())
+            Ok(((), Some(commit)))
+        })
+        .await
     }
 
     /// Takes the player off both ladders for good. No record is later than the last revision, so nodes that

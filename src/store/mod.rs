@@ -35,6 +35,7 @@ mod redis;
 mod reports;
 mod revocations;
 mod staff;
+mod stored;
 mod timelines;
 mod undo;
 mod visits;
@@ -47,7 +48,7 @@ pub use batch_timer::BatchTimer;
 pub(crate) use builds::BuildFiles;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
-pub(crate) use fair_play::{StoredFairPlay, Update};
+pub(crate) use fair_play::Update;
 pub use format::{FORMAT, Format};
 pub(crate) use identity::{Identity, LossGuard, Origin};
 pub use invites::Invite;
@@ -62,6 +63,7 @@ pub(crate) use paging::Cursor;
 pub use queue::{BRACKETS, bracket_of};
 pub(crate) use reports::Filing;
 pub(crate) use staff::StaffSession;
+pub(crate) use stored::Stored;
 
 #[allow(deprecated)]
 pub use crate::deprecated::Beat;

@@ -2,20 +2,18 @@
 
 use barricade_engine::{BySeat, Seat};
 
-use super::{Commit, Durability, Result, Store, StoreError, codec, keys};
+use super::{Commit, Durability, Result, Store, Stored, keys};
 use crate::model::{MatchId, Millis, Name, Player, PlayerId};
-
-/// Only a player's own tabs and their match contend for a record, so losing this often is a fault.
-pub(super) const MAX_TRIES: usize = 64;
-
-pub(super) fn contended() -> StoreError {
-    StoreError::Unavailable("an entry kept changing while it was being updated".into())
-}
 
 impl Store {
     pub async fn player(&self, id: PlayerId) -> Result<Option<Player>> {
         let key = keys::player(id);
         self.unless_lost(&key, self.get_json(&key).await?).await
+    }
+
+    pub(super) async fn stored_player(&self, id: PlayerId) -> Result<Option<Stored<Player>>> {
+        let key = keys::player(id);
+        self.unless_lost(&key, self.stored(&key).await?).await
     }
 
     pub(crate) async fn players(&self, ids: BySeat<PlayerId>) -> Result<BySeat<Option<Player>>> {
@@ -57,22 +55,14 @@ impl Store {
         mut change: impl FnMut(&mut Player),
         also: impl Fn(Commit) -> Commit,
     ) -> Result<Option<Player>> {
-        let key = keys::player(id);
-        for _ in 0..MAX_TRIES {
-            let Some(bytes) = self.backend.get(&key).await? else {
-                return self.unless_lost(&key, None).await;
-            };
-            let before: Player = codec::from_json(&bytes, &key)?;
-            let mut player = before.clone();
+        self.compare_and_set(async || {
+            let Some(stored) = self.stored_player(id).await? else { return Ok((None, None)) };
+            let mut player = stored.record.clone();
             change(&mut player);
-            if player == before {
-                return Ok(Some(player));
-            }
-            let commit = Commit::new(durability).expect(&key, Some(bytes)).set(&key, codec::to_json(&player));
-            if self.backend.commit(also(commit)).await? {
-                return Ok(Some(player));
-            }
-        }
-        Err(contended())
+            let commit = (player != stored.record)
+                .then(|| also(stored.replace(Commit::new(durability), &keys::player(id), &player)));
+            Ok((Some(player), commit))
+        })
+        .await
     }
 }

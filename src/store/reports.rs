@@ -1,9 +1,6 @@
 //! Reports. All share one hash slot, so a report, its reporter's count and the list change together.
 
-use super::{
-    Commit, Cursor, Durability, Result, Store, codec, keys,
-    players::{MAX_TRIES, contended},
-};
+use super::{Commit, Cursor, Durability, Result, Store, codec, keys};
 use crate::model::{ClosedReport, DAY_MS, Millis, PlayerId, Report, ReportId};
 
 const CLOSED_KEPT: usize = 20;
@@ -33,29 +30,27 @@ impl Store {
     pub(crate) async fn file_report(&self, report: &Report, per_day: usize) -> Result<Filing> {
         let (key, count_key) = (keys::reports_on(report.player), keys::reports_by(report.reporter));
         let reporter = report.reporter.to_bytes();
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let (open, bytes) =
                 tokio::try_join!(self.backend.field(&key, &reporter), self.backend.get(&count_key))?;
             if let Some(open) = open {
                 let is_ours = codec::from_json::<Report>(&open, &key)?.id == report.id;
-                return Ok(if is_ours { Filing::Filed } else { Filing::AlreadyOpen });
+                return Ok((if is_ours { Filing::Filed } else { Filing::AlreadyOpen }, None));
             }
             let times = bytes.as_ref().map(|bytes| codec::from_json(bytes, &count_key)).transpose()?;
             let mut times: Vec<Millis> = times.unwrap_or_default();
             times.retain(|&at| at + DAY_MS > report.at);
             if let Some(oldest) = times.first().filter(|_| times.len() >= per_day) {
-                return Ok(Filing::TooManyUntil(oldest + DAY_MS));
+                return Ok((Filing::TooManyUntil(oldest + DAY_MS), None));
             }
             times.push(report.at);
             let commit = Commit::new(Durability::Replicated)
                 .expect_field(&key, reporter, None)
                 .expect(&count_key, bytes)
                 .set_for(&count_key, codec::to_json(&times), DAY_MS);
-            if self.backend.commit(add(commit, report)).await? {
-                return Ok(Filing::Filed);
-            }
-        }
-        Err(contended())
+            Ok((Filing::Filed, Some(add(commit, report))))
+        })
+        .await
     }
 
     /// Stores a report of a backup, whatever the limits.
@@ -111,10 +106,10 @@ impl Store {
     pub(crate) async fn close_report(&self, closed: &ClosedReport) -> Result<()> {
         let (report, subjects) = (&closed.report, keys::report_subjects());
         let (key, id) = (keys::closed_reports(report.player), report.id.to_bytes());
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let (open, bytes) = tokio::try_join!(self.backend.field(&subjects, &id), self.backend.get(&key))?;
             if open.is_none() {
-                return Ok(());
+                return Ok(((), None));
             }
             let earlier = bytes.as_ref().map(|bytes| codec::from_json(bytes, &key)).transpose()?;
             let mut list: Vec<ClosedReport> = earlier.unwrap_or_default();
@@ -126,10 +121,8 @@ impl Store {
                 .delete_field(&subjects, id)
                 .delete_field(&keys::reports_on(report.player), report.reporter.to_bytes())
                 .remove(&keys::open_reports(), member(report));
-            if self.backend.commit(commit).await? {
-                return Ok(());
-            }
-        }
-        Err(contended())
+            Ok(((), Some(commit)))
+        })
+        .await
     }
 }

@@ -3,10 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Commit, Result, Store, codec, keys,
-    players::{MAX_TRIES, contended},
-};
+use super::{Commit, Result, Store, codec, keys};
 use crate::model::{MAX_SEGMENTS, MatchId, Segment, Timeline};
 
 /// A timeline as it is stored.
@@ -58,16 +55,14 @@ impl Store {
     /// Returns the timeline as it then stands. A match's first save, which is most matches' only one, takes one call.
     pub(crate) async fn save_segment(&self, id: MatchId, segment: &Segment) -> Result<Timeline> {
         let (key, mut is_first) = (keys::timeline(id), (segment.epoch, segment.revision) == (1, 1));
-        for _ in 0..MAX_TRIES {
+        self.compare_and_set(async || {
             let bytes = if std::mem::take(&mut is_first) { None } else { self.backend.get(&key).await? };
             let mut stored = StoredTimeline::decode(bytes.as_deref());
             let is_news = stored.merge(segment);
             let commit = Commit::default().expect(&key, bytes).set(&key, codec::to_binary(&stored));
-            if !is_news || self.backend.commit(commit).await? {
-                return Ok(stored.read());
-            }
-        }
-        Err(contended())
+            Ok((stored.read(), is_news.then_some(commit)))
+        })
+        .await
     }
 }
 

@@ -1,0 +1,45 @@
+//! Compare-and-set: a write that depends on what was read, tried until it holds.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Commit, Key, Result, Store, StoreError, codec};
+
+/// Few contend for any one entry, so losing this often is a fault.
+const MAX_TRIES: usize = 64;
+
+/// A record as it was read, so that a write can depend on its being unchanged.
+#[derive(Clone, Default)]
+pub(crate) struct Stored<T> {
+    pub record: T,
+    bytes: Option<Vec<u8>>,
+}
+
+impl<T: PartialEq + Serialize> Stored<T> {
+    /// Makes `commit` depend on the record as it was read, and store `after` if that differs.
+    pub(super) fn replace(&self, commit: Commit, key: &Key, after: &T) -> Commit {
+        let commit = commit.expect(key, self.bytes.clone());
+        if *after == self.record { commit } else { commit.set(key, codec::to_json(after)) }
+    }
+}
+
+impl Store {
+    pub(super) async fn stored<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<Stored<T>>> {
+        let Some(bytes) = self.backend.get(key).await? else { return Ok(None) };
+        Ok(Some(Stored { record: codec::from_json(&bytes, key)?, bytes: Some(bytes) }))
+    }
+
+    /// Repeats `attempt` until its commit holds. It gives the outcome, and no commit if nothing is to change.
+    pub(super) async fn compare_and_set<T>(
+        &self,
+        mut attempt: impl AsyncFnMut() -> Result<(T, Option<Commit>)>,
+    ) -> Result<T> {
+        for _ in 0..MAX_TRIES {
+            let (outcome, commit) = attempt().await?;
+            let Some(commit) = commit else { return Ok(outcome) };
+            if self.backend.commit(commit).await? {
+                return Ok(outcome);
+            }
+        }
+        Err(StoreError::Unavailable("an entry kept changing while it was being updated".into()))
+    }
+}
