@@ -10,7 +10,6 @@ use utoipa::{IntoParams, ToSchema};
 use super::{Body, Service, caller::Caller, read_permit::ReadPermit};
 use crate::{
     accounts::Accounts,
-    cluster::Command,
     cost::STORE_CALL,
     fair_play::{Blocks, Bots, Complaint, Reports},
     model::{MAX_BLOCKS, ReportId, ReportReason},
@@ -159,9 +158,6 @@ pub async fn declare_bot(
     client: Service<MatchClient>,
     caller: Caller,
 ) -> Result<HttpResponse, Refusal> {
-    if let Some(id) = bots.declare(&caller.player).await? {
-        // If this is lost, only that match's sockets lack the label.
-        client.call(id, None, Command::Relabel).await;
-    }
+    client.relabel(bots.declare(&caller.player).await?).await;
     Ok(HttpResponse::NoContent().finish())
 }

@@ -9,7 +9,7 @@ use std::{
 use foldhash::HashMap;
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, sleep},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{delivery::Source, socket::Socket};
@@ -27,6 +27,7 @@ const TICK: Duration = Duration::from_millis(100);
 const RESEND_AFTER: Duration = Duration::from_millis(500);
 /// With a tick to spare, a player hears `unavailable` within 3 s.
 const TIMEOUT: Duration = Duration::from_millis(2500);
+const RELABEL_WITHIN: Duration = Duration::from_millis(500);
 
 /// Who gets a command's answer.
 pub enum Origin {
@@ -131,6 +132,15 @@ impl MatchClient {
         let (caller, answer) = oneshot::channel();
         self.send(id, player, command, Origin::Caller(caller), None);
         answer.await.unwrap_or_else(|_| Refusal::unavailable().into())
+    }
+
+    /// Has a live match show its players' names and labels as they now are. If this is lost, only that match shows
+    /// the old ones.
+    pub(crate) async fn relabel(self: &Rc<Self>, id: Option<MatchId>) {
+        if let Some(id) = id {
+            // A node of the first release does not answer.
+            timeout(RELABEL_WITHIN, self.call(id, None, Command::Relabel)).await.ok();
+        }
     }
 
     /// Sends a client's command, first to the node that the socket last heard from.

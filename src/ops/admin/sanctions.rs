@@ -1,14 +1,11 @@
 //! What the staff can do to an account: ban, rename, delete, and a new password.
 
-use std::{rc::Rc, time::Duration};
-
 use actix_web::{
     HttpRequest, HttpResponse, get, post,
     web::{Json, Path, Query},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::timeout;
 
 use super::{
     access::{Admin, Moderator},
@@ -17,7 +14,6 @@ use super::{
 };
 use crate::{
     accounts::{Accounts, check_password, name_taken, parse_name},
-    cluster::Command,
     http::{self, AnyBody, Body, Deletion, Service},
     model::{DAY_MS, Player},
     moderation::{AuditLog, BanList, Sanctions},
@@ -27,20 +23,11 @@ use crate::{
 };
 
 const MAX_BAN_DAYS: f64 = 3650.0;
-const RELABEL_WITHIN: Duration = Duration::from_millis(500);
 
 async fn subject(by: &Moderator, store: &Store, name: &str) -> Result<Player, Refusal> {
     let player = lookup::living_player(store, name).await?;
     by.check_may_sanction(store, &player).await?;
     Ok(player)
-}
-
-/// Has the player's live match show their name as it now is. If this is lost, only that match shows the old one.
-async fn relabel(client: &Rc<MatchClient>, player: &Player) {
-    if let Some(id) = player.seated_in() {
-        // A node of the first release does not answer.
-        timeout(RELABEL_WITHIN, client.call(id, None, Command::Relabel)).await.ok();
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -67,7 +54,8 @@ pub async fn ban(
     let entry = body.noted_in(audit.about_player(&by.0, "ban", &player, body.reason()?));
     let until = body.known.days.map(|days| entry.at + (days * DAY_MS as f64).ceil() as u64);
     let entry = entry.with("days", body.known.days).with("until", until);
-    relabel(&client, &audit.around(&entry, sanctions.ban(player.id, until, &entry)).await?).await;
+    let player = audit.around(&entry, sanctions.ban(player.id, until, &entry)).await?;
+    client.relabel(player.seated_in()).await;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -86,17 +74,14 @@ pub async fn unban(
 ) -> Result<HttpResponse, Refusal> {
     let (body, player) = (Lenient::or_ignored(body), subject(&by, &store, &name).await?);
     let entry = body.noted_in(audit.about_player(&by.0, "unban", &player, body.reason()?));
-    let lift = sanctions.unban(player.id, |_| true, &entry);
-    // A repeat is no change, but it mends the ladders if the first was cut short.
-    relabel(
-        &client,
-        &if player.banned {
-            audit.around(&entry, lift).await?
-        } else {
-            store.rank(&player).await.map(|()| player.clone())?
-        },
-    )
-    .await;
+    let player = if player.banned {
+        audit.around(&entry, sanctions.unban(player.id, |_| true, &entry)).await?
+    } else {
+        // A repeat is no change, but it mends the ladders if the first was cut short.
+        store.rank(&player).await?;
+        player
+    };
+    client.relabel(player.seated_in()).await;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -144,7 +129,7 @@ pub async fn rename(
             .with("to", &name);
         player = audit.around(&entry, sanctions.rename(player.id, &name, &entry)).await?;
     }
-    relabel(&client, &player).await;
+    client.relabel(player.seated_in()).await;
     Ok(Json(json!({"player": PlayerView::new(&player, store.fair_play(player.id).await?.bot)})))
 }
 
