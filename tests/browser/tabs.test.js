@@ -206,6 +206,8 @@ test("a page that shows one account cannot delete, change or sign out another, a
     await holdToken(shown);
     await page.goto("/account");
     await online(page);
+    // Or the request for this list would be the one to find the other's token.
+    await sees(page, "You can block a player");
     await holdToken(other);
     const refusal = page.waitForResponse((response) => response.status() === 409);
     await act();
