@@ -11,6 +11,8 @@ use tempfile::TempDir;
 use crate::archive::{Place, Ran, account, backup_of, entries, run};
 
 const LOST: &str = "barricade_store_lost";
+/// Nodes add to it every second, so one may have before it knew of the loss.
+const ACTIVE: &str = "barricade:{active}:players";
 const ACCEPT: &str = "/admin/store/accept-loss";
 
 async fn command(cluster: &Cluster, words: &str, file: &Path) -> Ran {
@@ -71,6 +73,7 @@ async fn an_emptied_store_is_refused_until_it_is_restored(empty: impl AsyncFnOnc
     live.seats[0].act(&live.id, 2, shuffle(2));
     live.seats[0].refused("unavailable").await;
     cluster.metric_reaches(LOST, 2).await;
+    cluster.redis().command::<()>(&["DEL", ACTIVE]).await;
     cluster.nodes.push(Node::spawn(cluster.setup.clone()).await);
     for node in &cluster.nodes {
         assert_refuses(node).await;
@@ -82,6 +85,7 @@ async fn an_emptied_store_is_refused_until_it_is_restored(empty: impl AsyncFnOnc
     run(cluster.setup.subcommand("check"), "").await.failed("has lost its data");
     assert_eq!(std::fs::read(&nightly).unwrap(), good);
 
+    cluster.redis().command::<()>(&["ZADD", ACTIVE, "1", "12345678"]).await;
     command(&cluster, "import", &nightly).await.succeeded();
     assert_restored(&cluster).await;
     // Its token is gone, and so is its match.
