@@ -51,10 +51,12 @@ fn node_in(field: &[u8]) -> Option<NodeId> {
     std::str::from_utf8(field).ok()?.parse().ok()
 }
 
+pub(super) const PRESENT: &str = "1";
+
 pub(super) fn presence_change(player: PlayerId, node: NodeId, present: bool) -> Commit {
     let (key, field) = (keys::presence(player), node.to_string());
     match present {
-        true => Commit::default().set_field(&key, field, "1").delete(&keys::silence(player)),
+        true => Commit::default().set_field(&key, field, PRESENT).delete(&keys::silence(player)),
         false => Commit::default().delete_field(&key, field),
     }
 }

@@ -2,7 +2,10 @@
 
 use futures_util::future::try_join_all;
 
-use super::{Commit, Result, Span, Store, codec, keys, nodes::presence_change};
+use super::{
+    Commit, Result, Span, Store, codec, keys,
+    nodes::{PRESENT, presence_change},
+};
 use crate::model::{DAY_MS, Departure, Millis, NodeId, PlayerId, Sighting};
 
 /// A player's networks share this many values by their hash, so an arrival needs no read.
@@ -20,14 +23,11 @@ impl Store {
 
     /// As [`Store::set_presence`], in the same call.
     pub(crate) async fn depart(&self, player: PlayerId, departure: Departure) -> Result<()> {
-        let (key, field) = (keys::presence(player), departure.node.to_string());
-        // Or it would be written into a store that has just lost its data.
-        let commit =
-            Commit::default().expect_field(&key, field.clone(), Some("1".into())).delete_field(&key, field);
-        self.backend
-            .commit(commit.set(&keys::departure(player), codec::to_binary(&departure)))
-            .await
-            .map(drop)
+        let commit = presence_change(player, departure.node, false)
+            // Or it would be written into a store that has just lost its data.
+            .expect_field(&keys::presence(player), departure.node.to_string(), Some(PRESENT.into()))
+            .set(&keys::departure(player), codec::to_binary(&departure));
+        self.backend.commit(commit).await.map(drop)
     }
 
     /// One that cannot be read counts as none.
