@@ -394,3 +394,258 @@ tests:
       - expr: count(ALERTS{alertname="BarricadeUndoStuck", alertstate="firing"})
         eval_time: 32m
         exp_samples: [{value: 1}]
+
+  - name: a Redis that fills in five hours warns in the first, and pages before the last is out
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes{pod="a"}', values: 120+12x300}
+      - {series: 'barricade_store_memory_limit_bytes{pod="a"}', values: 4000x300}
+      - {series: 'barricade_store_memory_bytes{pod="b"}', values: 0x300}
+      - {series: 'barricade_store_memory_limit_bytes{pod="b"}', values: 0x300}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{value: 1}]
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"}[270m]))
+        eval_time: 270m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"})
+        eval_time: 280m
+        exp_samples: [{value: 1}]
+    alert_rule_test:
+      - alertname: BarricadeStoreFilling
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Redis uses 15% of its memory, and will be full within 6 hours at this pace.
+              runbook: docs/runbook.md#barricadestorefilling
+
+  - name: memory that rises until the first matches leave, or jumps in a restore, is not filling
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes', values: 10+36x10 370x60 2000x60}
+      - {series: 'barricade_store_memory_limit_bytes', values: 4000x132}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"}[130m]))
+        eval_time: 130m
+        exp_samples: []
+
+  - name: slow growth warns only past 70%
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes', values: 2700+1x200}
+      - {series: 'barricade_store_memory_limit_bytes', values: 4000x200}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"}[125m]))
+        eval_time: 125m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 140m
+        exp_samples: [{value: 1}]
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"}[200m]))
+        eval_time: 200m
+        exp_samples: []
+    alert_rule_test:
+      - alertname: BarricadeStoreFilling
+        eval_time: 140m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Redis uses 71% of its memory.
+              runbook: docs/runbook.md#barricadestorefilling
+
+  - name: two nodes that report the memory do not double it
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes{pod="a"}', values: 2000x60}
+      - {series: 'barricade_store_memory_limit_bytes{pod="a"}', values: 4000x60}
+      - {series: 'barricade_store_memory_bytes{pod="b"}', values: 0x9 2000x50}
+      - {series: 'barricade_store_memory_limit_bytes{pod="b"}', values: 0x9 4000x50}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+
+  - name: the embedded store has no memory to fill
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes', values: 0x60}
+      - {series: 'barricade_store_memory_limit_bytes', values: 0x60}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+
+  - name: a nearly full Redis fires through a change of the reporting node, until it gets room
+    interval: 1m
+    input_series:
+      - {series: 'barricade_store_memory_bytes{pod="a"}', values: 3800x39 stale}
+      - {series: 'barricade_store_memory_limit_bytes{pod="a"}', values: 4000x39 stale}
+      - {series: 'barricade_store_memory_bytes{pod="b"}', values: 0x42 3800x30}
+      - {series: 'barricade_store_memory_limit_bytes{pod="b"}', values: 0x42 4000x6 8000x23}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 42m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"})
+        eval_time: 42m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 45m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeStoreFilling", alertstate="firing"})
+        eval_time: 52m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeStoreNearlyFull", alertstate="firing"})
+        eval_time: 52m
+        exp_samples: []
+
+  - name: PostgreSQL may restart, but not stay away from a node
+    interval: 1m
+    input_series:
+      - {series: 'barricade_archive_down{pod="a"}', values: 0x4 1x2 0x6 1x10}
+      - {series: 'barricade_archive_down{pod="b"}', values: 0x4 1x2 0x17}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveUnreachable", alertstate="firing"}[18m]))
+        eval_time: 18m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeArchiveUnreachable", alertstate="firing"})
+        eval_time: 21m
+        exp_samples: [{value: 1}]
+
+  - name: a busy archive always has a backlog, which grows with the load
+    interval: 1m
+    input_series:
+      - {series: 'barricade_archive_backlog', values: 3000+50x60}
+      - {series: 'barricade_archive_copied_total', values: 0+360000x60}
+      - {series: 'barricade_archive_moved_total', values: 0+360000x60}
+      - {series: 'barricade_matches_ended_total', values: 0+360000x60}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveStuck", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+
+  - name: an idle archive is not stuck, and one with a few waiting matches is, whichever node reports them
+    interval: 1m
+    input_series:
+      - {series: 'barricade_archive_backlog{pod="a"}', values: 0x29 3x5 stale}
+      - {series: 'barricade_archive_backlog{pod="b"}', values: 0x36 3x23}
+      - {series: 'barricade_archive_copied_total{pod="b"}', values: 50x60}
+      - {series: 'barricade_archive_moved_total{pod="b"}', values: 50x60}
+      - {series: 'barricade_matches_ended_total{pod="b"}', values: 50x60}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveStuck", alertstate="firing"}[38m]))
+        eval_time: 38m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeArchiveStuck", alertstate="firing"})
+        eval_time: 41m
+        exp_samples: [{value: 1}]
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"}[60m]))
+        eval_time: 60m
+        exp_samples: []
+
+  - name: the first move of old matches is a large backlog that falls, through a change of the mover
+    interval: 1m
+    input_series:
+      - {series: 'barricade_archive_backlog{pod="a"}', values: 0x9 5000000-50000x29 stale}
+      - {series: 'barricade_archive_backlog{pod="b"}', values: 0x41 3400000-50000x38}
+      - {series: 'barricade_archive_copied_total{pod="a"}', values: 0x9 0+53600x29 stale}
+      - {series: 'barricade_archive_copied_total{pod="b"}', values: 0x41 0+53600x38}
+      - {series: 'barricade_archive_moved_total{pod="a"}', values: 0x9 0+50000x29 stale}
+      - {series: 'barricade_archive_moved_total{pod="b"}', values: 0x41 0+50000x38}
+      - {series: 'barricade_matches_ended_total{pod="b"}', values: 0+3600x80}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveStuck", alertstate="firing"}[80m]))
+        eval_time: 80m
+        exp_samples: []
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"}[80m]))
+        eval_time: 80m
+        exp_samples: []
+
+  - name: an archive that takes half of the matches falls behind, until it catches up
+    interval: 1m
+    input_series:
+      - {series: 'barricade_archive_backlog', values: 60+1800x30 50000-4000x10}
+      - {series: 'barricade_archive_copied_total', values: 0+1800x30 61600+7600x10}
+      - {series: 'barricade_archive_moved_total', values: 0+1800x41}
+      - {series: 'barricade_matches_ended_total', values: 0+3600x41}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"}[15m]))
+        eval_time: 15m
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"})
+        eval_time: 20m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeArchiveBehind", alertstate="firing"})
+        eval_time: 40m
+        exp_samples: []
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeArchiveStuck", alertstate="firing"}[40m]))
+        eval_time: 40m
+        exp_samples: []
+
+  - name: a daily backup is fresh, even while no node reports it
+    interval: 5m
+    input_series:
+      - {series: 'barricade_backup_timestamp_seconds{pod="a"}', values: 0x11 3600x287 90000x29 stale}
+      - {series: 'barricade_backup_timestamp_seconds{pod="b"}', values: 0x339 90000x20}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"}[30h]))
+        eval_time: 30h
+        exp_samples: []
+
+  - name: a backup grows old through a change of the reporting node, until the next one
+    interval: 5m
+    input_series:
+      - {series: 'barricade_backup_timestamp_seconds{pod="a"}', values: 0x11 3600x317 stale}
+      - {series: 'barricade_backup_timestamp_seconds{pod="b"}', values: 0x333 3600x13 104400x5}
+    promql_expr_test:
+      - expr: count(max_over_time(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"}[27h]))
+        eval_time: 27h
+        exp_samples: []
+      - expr: count(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"})
+        eval_time: 27h15m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"})
+        eval_time: 27h40m
+        exp_samples: [{value: 1}]
+      - expr: count(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"})
+        eval_time: 29h5m
+        exp_samples: []
+    alert_rule_test:
+      - alertname: BarricadeBackupOld
+        eval_time: 27h40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The last good backup is over 26 hours old, from 1970-01-01 01:00:00 +0000 UTC.
+              runbook: docs/runbook.md#barricadebackupold
+
+  - name: a store that was never backed up says so
+    interval: 5m
+    input_series:
+      - {series: 'barricade_backup_timestamp_seconds', values: 0x324}
+    promql_expr_test:
+      - expr: count(ALERTS{alertname="BarricadeBackupOld", alertstate="firing"})
+        eval_time: 27h
+        exp_samples: [{value: 1}]
+    alert_rule_test:
+      - alertname: BarricadeBackupOld
+        eval_time: 27h
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No backup of this store has ever succeeded.
+              runbook: docs/runbook.md#barricadebackupold

@@ -169,6 +169,38 @@ spec:
             summary: "{{ $value | humanize }} store calls a second are refused, since Redis cannot keep up."
             runbook: docs/runbook.md#barricadestoreoverloaded
 
+        - alert: BarricadeStoreFilling
+          # Over 70%, or full within 6 hours. `for` outlasts the window and the rise that ends when the first matches
+          # leave for the archive. The last reading stands while no node reports one.
+          expr: |
+            last_over_time(
+              max by (namespace) (barricade_store_memory_bytes / (barricade_store_memory_limit_bytes > 0))[15m:30s]
+            ) > 0.7
+              or last_over_time(
+                max by (namespace) (barricade_store_memory_bytes / (barricade_store_memory_limit_bytes > 0))[15m:30s]
+              ) and predict_linear(
+                max by (namespace) (barricade_store_memory_bytes / (barricade_store_memory_limit_bytes > 0))[10m:30s],
+                6 * 3600
+              ) > 1
+          for: 30m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              Redis uses {{ $value | humanizePercentage }} of its memory
+              {{- if le $value 0.7 }}, and will be full within 6 hours at this pace{{ end }}.
+            runbook: docs/runbook.md#barricadestorefilling
+
+        - alert: BarricadeStoreNearlyFull
+          expr: |
+            last_over_time(
+              max by (namespace) (barricade_store_memory_bytes / (barricade_store_memory_limit_bytes > 0))[15m:30s]
+            ) > 0.85
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: Redis uses {{ $value | humanizePercentage }} of its memory. Play stops when it is full.
+            runbook: docs/runbook.md#barricadestorenearlyfull
+
         - alert: BarricadeReplicaLagging
           expr: sum by (namespace) (rate(barricade_replica_timeouts_total[2m])) > 0
           for: 5m
@@ -191,3 +223,48 @@ spec:
           annotations:
             summary: A match hit a bug, and was reloaded from the store.
             runbook: docs/runbook.md#barricadematchpanicked
+
+    - name: barricade-archive-and-backups
+      rules:
+        - alert: BarricadeArchiveUnreachable
+          expr: sum by (namespace) (barricade_archive_down) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value }} nodes cannot read the archive, so they show no archived match or history."
+            runbook: docs/runbook.md#barricadearchiveunreachable
+
+        - alert: BarricadeArchiveStuck
+          # The backlog's window bridges a change of the node that reports it.
+          expr: |
+            max by (namespace) (max_over_time(barricade_archive_backlog[2m])) > 0
+              and sum by (namespace) (rate(barricade_archive_copied_total[5m])) == 0
+              and sum by (namespace) (rate(barricade_archive_moved_total[5m])) == 0
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value | humanize }} matches wait for the archive, and none is copied or moved."
+            runbook: docs/runbook.md#barricadearchivestuck
+
+        - alert: BarricadeArchiveBehind
+          # A second's worth of endings is normal. `for` outlasts the window, so the jump at the first move does not fire it.
+          expr: |
+            max by (namespace) (max_over_time(barricade_archive_backlog[2m]))
+              > 1000 > 60 * sum by (namespace) (rate(barricade_matches_ended_total[5m]))
+              and deriv((max by (namespace) (barricade_archive_backlog) > 0)[10m:30s]) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $value | humanize }} matches wait for the archive, and their number grows."
+            runbook: docs/runbook.md#barricadearchivebehind
+
+        - alert: BarricadeBackupOld
+          # A daily backup, and two hours for it to run. The window keeps the time while no node reports it.
+          expr: max by (namespace) (max_over_time(barricade_backup_timestamp_seconds[26h])) < time() - 26 * 3600
+          for: 10m
+          labels: {severity: warning}
+          annotations:
+            summary: >-
+              {{ if eq $value 0.0 }}No backup of this store has ever succeeded.
+              {{- else }}The last good backup is over 26 hours old, from {{ $value | humanizeTimestamp }}.{{ end }}
+            runbook: docs/runbook.md#barricadebackupold
