@@ -62,6 +62,9 @@ spec:
             - name: BARRICADE_STORE__SENTINEL_PASSWORD
               valueFrom:
                 secretKeyRef: {name: barricade, key: sentinel-password, optional: true}
+            - name: BARRICADE_ARCHIVE__URL
+              valueFrom:
+                secretKeyRef: {name: barricade, key: archive-url, optional: true}
             - name: BARRICADE_OPS__TOKEN
               valueFrom:
                 secretKeyRef: {name: barricade, key: ops-token, optional: true}

@@ -1,4 +1,5 @@
 # The kubelet's probes and `kubectl port-forward` are not subject to these.
+# None limits egress, so nodes reach a Redis or a PostgreSQL anywhere.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -18,7 +19,7 @@ spec:
             matchLabels:
               kubernetes.io/metadata.name: monitoring
 ---
-# Give your own Redis and Sentinel pods this label, and only nodes and their peers can reach them.
+# Give your own Redis, Sentinel and PostgreSQL pods this label, and only nodes and their peers can reach them.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

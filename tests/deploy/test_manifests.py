@@ -186,6 +186,35 @@ def test_production_cannot_start_without_a_redis() -> None:
         manifests.environment(manifests.container(), {})
 
 
+def test_the_archive_is_set_only_by_its_key_of_the_secret(manifests: Manifests) -> None:
+    container, url = manifests.container(), "postgres://barricade:password@postgres.example/barricade"
+    without = manifests.environment(container, SECRETS)
+    assert "BARRICADE_ARCHIVE__URL" not in without
+    with_key = manifests.environment(container, SECRETS | {"archive-url": url})
+    assert with_key == without | {"BARRICADE_ARCHIVE__URL": url}
+
+
+def test_both_authorities_are_mounted_where_the_settings_and_the_runbook_say() -> None:
+    manifests = render("production", "redis-ca", "archive-ca")
+    container = manifests.container()
+    folders = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
+    files = {
+        volume["secret"]["secretName"]: f"{folders[volume['name']]}/{item['path']}"
+        for volume in manifests.get("Deployment")["spec"]["template"]["spec"]["volumes"]
+        for item in volume["secret"]["items"]
+    }
+    settings = manifests.environment(container, SECRETS)
+    assert files["barricade-redis-ca"] == settings["BARRICADE_STORE__CA_FILE"]
+    assert f"`sslrootcert={files['barricade-archive-ca']}`" in (ROOT / "docs/runbook.md").read_text()
+
+
+def test_nodes_reach_postgres_wherever_it_runs(manifests: Manifests) -> None:
+    assert all(each["spec"]["policyTypes"] == ["Ingress"] for each in manifests.of("NetworkPolicy"))
+    postgres = {"metadata": {"labels": {"barricade/role": "store"}}}
+    assert admits(manifests, postgres, "postgres", NODE)
+    assert not admits(manifests, postgres, "postgres", {"app": "neighbour"})
+
+
 def test_probes_drain_and_grace_period_fit_together(manifests: Manifests) -> None:
     deployment = manifests.get("Deployment")["spec"]
     container = manifests.container()

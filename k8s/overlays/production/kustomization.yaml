@@ -1,5 +1,6 @@
 # Three or more nodes on a Redis that you bring: Sentinel, Redis Cluster or a managed one.
 # Its URL is the key `redis-url` of the Secret `barricade`. See docs/operations.md.
+# With the key `archive-url`, finished matches move to a PostgreSQL that you bring. See docs/archive.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: barricade
@@ -13,6 +14,7 @@ components:
 #  - ../../components/prometheus-operator
 #  - ../../components/socket-autoscaling
 #  - ../../components/redis-ca
+#  - ../../components/archive-ca
 images:
   - name: barricade
     newName: registry.example/barricade
