@@ -6,6 +6,7 @@ x-node: &node
   build: .
   environment:
     BARRICADE_STORE__REDIS_URL: redis://redis:6379/0
+    BARRICADE_ARCHIVE__URL: postgres://barricade:barricade@postgres:5432/barricade?sslmode=disable
     BARRICADE_SERVER__TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
     # Longer than the proxy's health check takes to fail.
     BARRICADE_DRAIN__DELAY_SECS: "2"
@@ -15,7 +16,8 @@ x-node: &node
   cap_drop: [ALL]
   stop_grace_period: 15s
   restart: unless-stopped
-  depends_on: [redis]
+  # Not on their health: a node waits for Redis, and plays without PostgreSQL.
+  depends_on: [redis, postgres]
 
 services:
   node-a:
@@ -26,8 +28,25 @@ services:
 
   redis:
     image: redis:7.4-alpine
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    command: [redis-server, --appendonly, "yes", --maxmemory, 1gb, --maxmemory-policy, noeviction]
     volumes: [redis:/data]
+    restart: unless-stopped
+
+  postgres:
+    image: postgres:18-alpine
+    # The password is no secret: the port is not published.
+    environment:
+      POSTGRES_USER: barricade
+      POSTGRES_PASSWORD: barricade
+      POSTGRES_DB: barricade
+    # From 18 on, the image keeps its data in a folder for each version under this one.
+    volumes: [postgres:/var/lib/postgresql]
+    healthcheck:
+      # Over TCP, since the server that sets up a new volume answers on the Unix socket.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=barricade, --dbname=barricade]
+      interval: 5s
+      timeout: 3s
+      start_period: 30s
     restart: unless-stopped
 
   proxy:
@@ -70,4 +89,5 @@ services:
 
 volumes:
   redis:
+  postgres:
   prometheus:

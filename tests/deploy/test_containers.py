@@ -5,6 +5,7 @@ import re
 import shutil
 import tomllib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import yaml
@@ -46,11 +47,42 @@ def test_the_build_context_holds_the_workspace_and_all_that_the_packages_ship(tm
 
 
 def test_compose_mounts_files_that_exist_and_publishes_on_loopback_only(services: Json) -> None:
-    assert services.keys() == {"node-a", "node-b", "redis", "proxy", "prometheus", "grafana"}
+    assert services.keys() == {"node-a", "node-b", "redis", "postgres", "proxy", "prometheus", "grafana"}
     for service in services.values():
         for volume in service.get("volumes", []):
             assert volume["type"] == "volume" or (ROOT / volume["source"]).is_file()
         assert all(port["host_ip"] == "127.0.0.1" for port in service.get("ports", []))
+
+
+def test_compose_gives_every_node_the_database_that_postgres_makes(services: Json) -> None:
+    (text,) = {services[node]["environment"]["BARRICADE_ARCHIVE__URL"] for node in ("node-a", "node-b")}
+    url = urlsplit(text)
+    assert services[str(url.hostname)]["environment"] == {
+        "POSTGRES_USER": url.username,
+        "POSTGRES_PASSWORD": url.password,
+        "POSTGRES_DB": url.path.removeprefix("/"),
+    }
+
+
+def test_compose_keeps_postgres_private_and_its_data_where_that_version_writes(services: Json) -> None:
+    postgres = services["postgres"]
+    assert "ports" not in postgres
+    (major,) = re.findall(r"^postgres:(\d+)-alpine$", postgres["image"])
+    (volume,) = postgres["volumes"]
+    assert volume["target"] == ("/var/lib/postgresql" if int(major) >= 18 else "/var/lib/postgresql/data")
+
+
+def test_compose_checks_postgres_but_starts_nodes_without_it(services: Json) -> None:
+    assert "pg_isready" in services["postgres"]["healthcheck"]["test"]
+    for node in ("node-a", "node-b"):
+        assert services[node]["depends_on"]["postgres"]["condition"] == "service_started"
+
+
+def test_every_redis_has_a_limit_for_the_memory_alerts_and_evicts_nothing(services: Json) -> None:
+    development = render("development").container("StatefulSet", "redis")
+    for words in (services["redis"]["command"], development["args"]):
+        assert re.fullmatch(r"[1-9]\d*[mg]b", words[words.index("--maxmemory") + 1])
+        assert words[words.index("--maxmemory-policy") + 1] == "noeviction"
 
 
 def test_compose_makes_a_prometheus_configuration_that_loads_every_alert(

@@ -61,6 +61,9 @@ class Host:
         return process
 
     def localised(self, text: str) -> str:
+        if text.startswith("postgres://"):
+            # Nothing listens there, and a node must serve all the same.
+            return text.replace("@postgres:", f"@{self.address}:")
         for name, port in [("redis:6379", 6379), ("barricade-ops:9464", 9464), ("barricade", 8080)]:
             text = text.replace(f"//{name}", f"//{self.address}:{port}")
         return text.replace("0.0.0.0:", f"{self.address}:").replace("/data", str(self.scratch))
@@ -119,7 +122,12 @@ def host(image: Path) -> Iterator[Host]:
 
 def test_a_production_pod_passes_its_probes_from_start_to_drain(host: Host) -> None:
     manifests = render("production", "gateway")
-    node = host.run(manifests, secrets={"redis-url": "redis://redis:6379/0", "ops-token": TOKEN})
+    secrets = {
+        "redis-url": "redis://redis:6379/0",
+        "archive-url": "postgres://barricade:password@postgres:5432/barricade",
+        "ops-token": TOKEN,
+    }
+    node = host.run(manifests, secrets=secrets)
     until(lambda: host.probe(manifests, "startup") == 200)
     assert Path(f"/proc/{node.pid}").stat().st_uid != 0
     assert (host.probe(manifests, "liveness"), host.probe(manifests, "readiness")) == (200, 503)
