@@ -16,6 +16,17 @@ pub fn reach(name: &str) {
 #[inline(always)]
 pub fn reach(_name: &str) {}
 
+/// The number in `FAILPOINTS="name=return(number)"`, which shortens a wait that no setting may.
+#[cfg(feature = "failpoints")]
+pub fn number(name: &str) -> Option<u64> {
+    fail::eval(name, |text| text?.parse().ok()).flatten()
+}
+
+#[cfg(not(feature = "failpoints"))]
+pub fn number(_name: &str) -> Option<u64> {
+    None
+}
+
 /// Reads `FAILPOINTS`.
 pub fn arm() {
     // Dropping the scenario would disarm it.

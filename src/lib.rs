@@ -1,6 +1,8 @@
 //! Barricade's server: online 1v1 Quoridor on one node, or on many that share a Redis.
 
 pub mod accounts;
+mod archive;
+mod archiver;
 mod backup;
 pub mod cli;
 pub mod cluster;

@@ -70,6 +70,16 @@ pub struct Metrics {
     pub(crate) full_repairs: IntCounter,
     pub(crate) countdowns_held: IntGauge,
     pub(crate) paused_seconds: Counter,
+    pub(crate) store_memory: IntGauge,
+    pub(crate) store_memory_limit: IntGauge,
+    pub(crate) backup_timestamp: IntGauge,
+
+    pub(crate) archive_down: IntGauge,
+    pub(crate) archive_backlog: IntGauge,
+    pub(crate) archive_copied: IntCounter,
+    pub(crate) archive_moved: IntCounter,
+    pub(crate) archive_seconds: HistogramVec,
+    pub(crate) archive_errors: IntCounterVec,
 }
 
 fn add<C: Collector + Clone + 'static>(registry: &Registry, made: prometheus::Result<C>) -> C {
@@ -170,8 +180,30 @@ impl Metrics {
                     "Time that countdowns stood still.",
                 )),
             ),
+            store_memory: gauge("store_memory_bytes", "Used by the fullest Redis primary; one node reports."),
+            store_memory_limit: gauge(
+                "store_memory_limit_bytes",
+                "What that primary may use; one node reports.",
+            ),
+            backup_timestamp: gauge(
+                "backup_timestamp_seconds",
+                "When the last backup was taken; one node reports.",
+            ),
+            archive_down: gauge("archive_down", "1 while the node cannot read its archive."),
+            archive_backlog: gauge("archive_backlog", "Matches that wait for PostgreSQL; one node reports."),
+            archive_copied: counter("archive_copied_total", "Matches written to the archive."),
+            archive_moved: counter("archive_moved_total", "Matches that have left Redis for the archive."),
+            archive_seconds: add(
+                r,
+                HistogramVec::new(spread("archive_seconds", "Archive calls.", REQUEST), &["op"]),
+            ),
+            archive_errors: counters("archive_errors_total", "Archive calls that failed.", "op"),
             registry,
         };
+        for op in ["read", "bulk"] {
+            metrics.archive_seconds.with_label_values(&[op]);
+            metrics.archive_errors.with_label_values(&[op]);
+        }
         for limit in Limit::LABELS.iter().chain(<CostLimit as strum::VariantNames>::VARIANTS) {
             metrics.limits_hit.with_label_values(&[limit]);
         }

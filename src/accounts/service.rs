@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
-    failpoint,
+    failpoint, lifecycle,
     metrics::{FairPlayEvent, METRICS},
     model::{Name, Player, PlayerId, rating},
     protocol::{Code, Refusal},
@@ -273,7 +273,7 @@ impl Accounts {
     /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
     pub async fn set_banned(&self, id: PlayerId, banned: bool) -> Result<(), Refusal> {
         let change = |records: &mut PlayerRecords| records.player.set_banned(banned);
-        self.revoke(id, async { Ok(self.store.rank(&self.update(id, change).await?).await?) }).await
+        self.revoke(id, async { Ok(self.store.rank(&self.change_status(id, change).await?).await?) }).await
     }
 
     /// Erases all but the scores and the id, which stay for the matches that it played.
@@ -297,15 +297,15 @@ impl Accounts {
         is_allowed: impl Fn(&Player) -> bool,
     ) -> Result<(), Refusal> {
         let (mut names, mut ban) = (Vec::from_iter(player.name.clone()), None);
-        let erase = |PlayerRecords { player, fair_play, moderation }: &mut PlayerRecords| {
+        let erase = |records: &mut PlayerRecords| {
+            let PlayerRecords { player, moderation, .. } = &*records;
             if player.name.is_none() || is_allowed(player) {
                 ban = moderation.ban_of(player).or(ban.take());
-                player.revision += u32::from(player.name.is_some());
-                names.extend(player.name.take().into_iter().chain(std::mem::take(moderation).former_names));
-                (player.password, player.invite, *fair_play) = (None, None, fair_play.erased());
+                names.extend(player.name.iter().chain(&moderation.former_names).cloned());
+                records.erase();
             }
         };
-        let erased = self.update(player.id, erase).await?;
+        let erased = self.change_status(player.id, erase).await?;
         if erased.name.is_some() {
             return Err(credentials_changed());
         }
@@ -328,6 +328,17 @@ impl Accounts {
     ) -> Result<T, E> {
         self.tokens.announce_revocation(player).await;
         self.tracker.refresh_after(player, change).await
+    }
+
+    async fn change_status(
+        &self,
+        id: PlayerId,
+        change: impl FnMut(&mut PlayerRecords),
+    ) -> Result<Player, Refusal> {
+        Ok(lifecycle::change_status(&self.store, id, change)
+            .await?
+            .ok_or_else(Refusal::no_such_player)?
+            .player)
     }
 
     async fn update(&self, id: PlayerId, change: impl FnMut(&mut PlayerRecords)) -> Result<Player, Refusal> {

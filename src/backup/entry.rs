@@ -9,8 +9,9 @@ use data_encoding::{BASE64, DecodeError};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Activity, AuditEntry, ClosedReport, Entrant, FairPlay, Finished, FriendlyBecause, MatchId, MatchRecord,
-    Millis, Moderation, Name, Outcome, Player, PlayerId, Report, ScoreChange, Setup, Status, UndoJob, Voided,
+    Activity, ArchiveId, AuditEntry, ClosedReport, Entrant, FairPlay, Finished, FriendlyBecause, MatchId,
+    MatchNotes, MatchRecord, Millis, Moderation, Name, Outcome, Player, PlayerId, Report, ScoreChange, Setup,
+    Status, UndoJob, Voided, WholeMatch,
 };
 
 /// The version of the file format that this release writes.
@@ -33,6 +34,14 @@ pub struct Header {
     pub taken_at: Millis,
     /// For showing progress. The last line has the exact number.
     pub players: u64,
+    /// No account follows a match, so nodes can serve from the first match on.
+    #[serde(default)]
+    pub accounts_first: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accounts_only: bool,
+    /// The archive that the store had.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub archive: Option<ArchiveId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,24 +98,24 @@ pub struct Game {
     actions: Vec<Action>,
     result: Outcome,
     #[serde(flatten)]
-    notes: MatchNotes,
+    notes: GameNotes,
 }
 
 /// As [`PlayerNotes`], for a match.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct MatchNotes {
+struct GameNotes {
     #[serde(skip_serializing_if = "is_default")]
-    pub friendly_because: Option<FriendlyBecause>,
+    friendly_because: Option<FriendlyBecause>,
     #[serde(skip_serializing_if = "is_default")]
-    pub voided: Option<Voided>,
+    voided: Option<Voided>,
     #[serde(skip_serializing_if = "is_default")]
-    pub timeline: Option<Base64>,
+    timeline: Option<Base64>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Base64(pub Vec<u8>);
+struct Base64(Vec<u8>);
 
 impl From<Base64> for String {
     fn from(Base64(bytes): Base64) -> Self {
@@ -196,13 +205,15 @@ impl Account {
 
 impl Game {
     /// `None` unless the match is finished.
-    pub fn of(record: MatchRecord, notes: MatchNotes) -> Option<Self> {
+    pub fn of(WholeMatch { record, notes }: WholeMatch) -> Option<Self> {
+        let MatchNotes { friendly_because, voided, timeline } = notes;
+        let notes = GameNotes { friendly_because, voided, timeline: timeline.map(Base64) };
         let Finished { outcome: result, ended_at } = record.finished()?;
         let MatchRecord { id, setup: Setup { ranked, started_at, entrants: players }, actions, .. } = record;
         Some(Self { id, ranked, started_at, ended_at, players, actions, result, notes })
     }
 
-    pub fn into_record(self) -> anyhow::Result<(MatchRecord, MatchNotes)> {
+    pub fn into_match(self) -> anyhow::Result<WholeMatch> {
         let Self { id, ranked, started_at, ended_at, players: entrants, actions, result: outcome, notes } =
             self;
         ensure!(entrants[Seat::First].id != entrants[Seat::Second].id, "one player has both seats");
@@ -213,6 +224,10 @@ impl Game {
         let (setup, status) = (Setup { ranked, started_at, entrants }, Finished { outcome, ended_at });
         let record = MatchRecord { id, setup, actions, status: Status::Finished(status) };
         record.position().context("the match holds an illegal action")?;
-        Ok((record, notes))
+        let GameNotes { friendly_because, voided, timeline } = notes;
+        Ok(WholeMatch {
+            record,
+            notes: MatchNotes { friendly_because, voided, timeline: timeline.map(|it| it.0) },
+        })
     }
 }

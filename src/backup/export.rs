@@ -1,87 +1,128 @@
-//! Writes a store's accounts and finished matches to a backup, a page at a time.
+//! Takes a backup, and puts it in a file, a folder of dated files, or a pipe.
 
-use std::path::Path;
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
-use barricade_engine::Seat;
-use futures_util::future::try_join_all;
-use tokio::{fs, io::AsyncWrite};
+use async_compression::{Level, tokio::write::GzipEncoder};
+use tempfile::TempPath;
+use tokio::{fs, io::AsyncWriteExt};
 
 use super::{
-    audit::AuditByPlayer,
-    connection::{BATCH, check_no_loss, connect},
-    entry::{
-        Base64, Counts, Entry, Game, Header, MatchNotes, PlayerNotes, ServiceNotes, VERSION, WholePlayer,
-    },
-    lines::{Reader, Writer},
-    progress::Progress,
-    snapshot::{Snapshot, Standing},
+    connection::{Target, check_no_loss, connect},
+    dump::{Dumped, dump},
+    entry::Header,
+    input,
+    rotation::{PARTIAL, Series, is_much_smaller},
     stdio::{is_standard, name_of},
 };
-use crate::{
-    model::{MatchId, Player, PlayerId},
-    settings,
-    store::Store,
-};
+use crate::{model::Millis, store::Store};
 
-/// Fewer than a batch, since their histories share a small pool of connections.
-const PLAYERS_AT_ONCE: usize = 64;
+/// Higher levels take several times as long, for a tenth less.
+const COMPRESSION: Level = Level::Precise(3);
+/// An archive that works is never this late.
+const LATE_MS: Millis = 300_000;
 
-pub async fn export(settings: settings::Store, path: &Path) -> Result<()> {
-    let store = open(settings).await?;
-    let counts = if is_standard(path) {
-        write(&store, tokio::io::stdout()).await
-    } else if path.exists() && !path.is_file() {
-        async { write(&store, fs::File::create(path).await?).await }.await
-    } else {
-        replace(&store, path).await
+pub enum Destination {
+    File(PathBuf),
+    /// It keeps the newest `keep` backups of this kind, or all.
+    Folder {
+        path: PathBuf,
+        keep: Option<usize>,
+    },
+}
+
+pub async fn export(target: Target, to: &Destination, accounts_only: bool) -> Result<()> {
+    let (prefix, stays_ms) = (target.store.prefix.clone(), target.archive.after_secs * 1000);
+    let store = open(target, accounts_only).await?;
+    let (Destination::File(path) | Destination::Folder { path, .. }) = to;
+    let dumped = match *to {
+        Destination::Folder { keep, .. } => {
+            add_to_folder(&store, accounts_only, &Series::new(path, &prefix, accounts_only), keep).await
+        }
+        _ if is_standard(path) => dump(&store, accounts_only, tokio::io::stdout()).await,
+        _ if path.exists() && !path.is_file() => {
+            async { dump(&store, accounts_only, fs::File::create(path).await?).await }.await
+        }
+        _ => replace(&store, accounts_only, path).await,
     };
-    let counts = counts.with_context(|| format!("cannot export to {}", name_of(path, "standard output")))?;
-    eprintln!("Exported {counts}.");
+    let dumped = dumped.with_context(|| format!("cannot export to {}", name_of(path, "standard output")))?;
+    if accounts_only {
+        warn_of_missing_matches(&store, dumped, stays_ms).await;
+    }
+    // The backup is good even if the store is full, or takes no writes from this user.
+    if let Err(error) = store.set_last_backup(dumped.taken_at).await {
+        eprintln!("warning: cannot store the time of this backup, so the alert on its age may fire: {error}");
+    }
+    eprintln!("Exported {}.", dumped.counts);
     Ok(())
 }
 
 /// A mistyped folder, database or prefix must not give a backup that is valid and empty.
-async fn open(settings: settings::Store) -> Result<Store> {
-    let folder = &settings.data_dir;
-    ensure!(settings.redis_url.is_some() || folder.is_dir(), "there is no store in {}", folder.display());
-    let store = connect(settings).await?;
+async fn open(target: Target, accounts_only: bool) -> Result<Store> {
+    let folder = &target.store.data_dir;
+    ensure!(target.store.redis_url.is_some() || folder.is_dir(), "there is no store in {}", folder.display());
+    let store = connect(target).await?;
     check_no_loss(&store).await?;
     match store.format().await? {
-        Some(format) => format.check()?,
+        Some(format) => store.check_format(&format)?,
         // Nodes of the first release refill a Redis that restarted empty, but do not write its format version again.
         None => ensure!(
             store.player_count().await? > 0,
             "no node has used this store; check the folder, or the URL and store.prefix"
         ),
     }
+    let looked = store.look_at_archive().await;
+    if !accounts_only {
+        ensure!(
+            store.restoring().await?.is_none(),
+            "the store lacks some matches of the backup that it was restored from; run `barricade import` again with \
+             that file, or add --accounts-only"
+        );
+        if store.archive_link().await?.is_some() {
+            looked.context("cannot read the archived matches; --accounts-only does not need them")?;
+        }
+    }
     Ok(store)
 }
 
-/// Replaces `path` atomically: an earlier backup stays until the new one is complete and synced.
-async fn replace(store: &Store, path: &Path) -> Result<Counts> {
-    // If `path` is a symbolic link, such as /dev/stdout, its target is replaced and the link stays.
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let (folder, name) = path.parent().zip(path.file_name()).context("this is not the name of a file")?;
-    // A temporary file has mode 0600, which the password hashes need, and is deleted on any error.
-    let partial = tempfile::Builder::new()
-        .prefix(&format!("{}.", name.display()))
-        .suffix(".partial")
-        .tempfile_in(folder)?;
-    let (file, partial) = partial.into_parts();
-    let mut file = fs::File::from_std(file);
-    let counts = write(store, &mut file).await?;
-    file.sync_all().await?;
-    keep_if_much_larger(&path, counts.players).await?;
-    partial.persist(&path).map_err(|failed| failed.error)?;
-    Ok(counts)
+async fn warn_of_missing_matches(store: &Store, dumped: Dumped, stays_ms: Millis) {
+    let is_late = |at: Millis| at + LATE_MS < dumped.taken_at;
+    let first_waiting = store.outbox(1).await.unwrap_or_default().pop();
+    if store.archive().is_none() {
+        eprintln!("warning: this backup holds no matches, and there is no archive that does");
+    } else if is_late(dumped.oldest_stored + stays_ms) || first_waiting.is_some_and(|entry| is_late(entry.at))
+    {
+        eprintln!("warning: the archive is behind, so some matches are neither there nor in this backup");
+    }
 }
 
-/// A store that has lost its accounts must not take the last good backup with it.
+/// A temporary file has mode 0600, which the password hashes need, and is deleted on any error.
+fn partial_file(path: &Path) -> Result<(fs::File, TempPath)> {
+    let (folder, name) = path.parent().zip(path.file_name()).context("this is not the name of a file")?;
+    let prefix = format!("{}.", name.display());
+    let (file, partial) =
+        tempfile::Builder::new().prefix(&prefix).suffix(PARTIAL).tempfile_in(folder)?.into_parts();
+    Ok((fs::File::from_std(file), partial))
+}
+
+/// Replaces `path` atomically: an earlier backup stays until the new one is complete and synced.
+async fn replace(store: &Store, accounts_only: bool, path: &Path) -> Result<Dumped> {
+    // If `path` is a symbolic link, such as /dev/stdout, its target is replaced and the link stays.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    let (mut file, partial) = partial_file(&path)?;
+    let dumped = dump(store, accounts_only, &mut file).await?;
+    file.sync_all().await?;
+    keep_if_much_larger(&path, dumped.counts.players).await?;
+    partial.persist(&path).map_err(|failed| failed.error)?;
+    Ok(dumped)
+}
+
 async fn keep_if_much_larger(path: &Path, accounts: u64) -> Result<()> {
-    let earlier = async { Reader::start(fs::File::open(path).await?).await.map(|(_, header)| header) };
-    let Some(Header { players, taken_at, .. }) = earlier.await.ok().filter(|old| 2 * accounts < old.players)
-    else {
+    let earlier = input::open(path).await.ok().map(|(_, header)| header);
+    let Some(Header { players, taken_at, .. }) = earlier.filter(|old| is_much_smaller(accounts, old)) else {
         return Ok(());
     };
     let mut kept = path.as_os_str().to_owned();
@@ -95,66 +136,25 @@ async fn keep_if_much_larger(path: &Path, accounts: u64) -> Result<()> {
     Ok(())
 }
 
-async fn write(store: &Store, output: impl AsyncWrite + Unpin) -> Result<Counts> {
-    let (taken_at, players) = (store.now().await?, store.player_count().await?);
-    let id = format!("{:016x}", rand::random::<u64>());
-    let mut writer = Writer::start(output, Header { version: VERSION, id, taken_at, players }).await?;
-    let (snapshot, progress) = (Snapshot::new(store, taken_at), Progress::new("Exporting", players));
-    let interruptions = store.backend().interruptions();
-    let (undos, mut audit) = (store.undo_jobs().await?, AuditByPlayer::read(store).await?);
-
-    let mut ids = store.player_ids(None, PLAYERS_AT_ONCE).await?;
-    while let Some(&last) = ids.last() {
-        let mut matches = Vec::new();
-        let page = try_join_all(ids.iter().map(|&id| read_player(store, &snapshot, id))).await?;
-        for (mut whole, history) in page.into_iter().flatten() {
-            matches.extend(history.into_iter().map(|id| (whole.player.id, id)));
-            whole.notes.audit = audit.take(whole.player.id);
-            writer.write(Entry::Player(Box::new(whole.into()))).await?;
-        }
-        for batch in matches.chunks(BATCH) {
-            let games = try_join_all(batch.iter().map(|&(player, id)| read_game(store, player, id))).await?;
-            for game in games.into_iter().flatten() {
-                writer.write(Entry::Match(game)).await?;
-            }
-        }
-        progress.show(writer.counts);
-        ids = store.player_ids(Some(last), PLAYERS_AT_ONCE).await?;
-    }
-    // If Redis restarted empty, the loop above ended early and the backup is incomplete.
-    ensure!(store.backend().interruptions() == interruptions, "the store was interrupted; export again");
-    // Accounts are only ever added.
-    ensure!(store.player_count().await? >= players, "the store lost its data during the export");
-    writer.finish(ServiceNotes { audit: audit.rest(), undos }).await
-}
-
-async fn read_player(
+async fn add_to_folder(
     store: &Store,
-    snapshot: &Snapshot<'_>,
-    id: PlayerId,
-) -> Result<Option<(WholePlayer, Vec<MatchId>)>> {
-    let (found, fair_play, mut moderation, reports, closed_reports) = tokio::try_join!(
-        snapshot.player(id),
-        store.fair_play(id),
-        store.moderation(id),
-        store.reports_on(id),
-        store.closed_reports(id)
-    )?;
-    Ok(found.map(|Standing { player, matches, taken_back }| {
-        // A restore starts every generation of tokens at 0.
-        moderation.set_ban(moderation.ban_of(&player), &Player { token_generation: 0, ..player.clone() });
-        let notes =
-            PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit: Vec::new() };
-        (WholePlayer { player, notes }, matches)
-    }))
-}
-
-/// A match is in both players' histories, so it is given only for seat 0. Its record is missing if retention
-/// has just deleted it.
-async fn read_game(store: &Store, player: PlayerId, id: MatchId) -> Result<Option<Game>> {
-    let record = store.record(id).await?.filter(|record| record.setup.seat_of(player) == Some(Seat::First));
-    let Some(record) = record else { return Ok(None) };
-    let friendly_because = if record.setup.ranked { None } else { store.friendly_because(id).await? };
-    let (voided, timeline) = tokio::try_join!(store.voided(id), store.timeline_bytes(id))?;
-    Ok(Game::of(record, MatchNotes { friendly_because, voided, timeline: timeline.map(Base64) }))
+    accounts_only: bool,
+    series: &Series<'_>,
+    keep: Option<usize>,
+) -> Result<Dumped> {
+    let path = series.next_path()?;
+    let (file, partial) = partial_file(&path)?;
+    let mut packer = GzipEncoder::with_quality(file, COMPRESSION);
+    let dumped = dump(store, accounts_only, &mut packer).await?;
+    packer.shutdown().await?;
+    packer.into_inner().sync_all().await?;
+    let checked = input::check(&partial).await.context("the new backup does not read back")?;
+    ensure!(checked.counts == dumped.counts, "the new backup reads back as {}", checked.counts);
+    partial.persist(&path).map_err(|failed| failed.error)?;
+    series.sync()?;
+    // On standard output, for a script that copies the file elsewhere.
+    writeln!(std::io::stdout(), "{}", path.display()).ok();
+    let dropped = series.drop_old(&path, dumped.counts.players, keep.unwrap_or(usize::MAX)).await;
+    dropped.context("the new backup is whole, but an old one cannot be deleted")?;
+    Ok(dumped)
 }

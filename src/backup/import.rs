@@ -1,132 +1,209 @@
-//! Fills an empty store from a backup, or empties it first.
+//! Restores a backup: first its accounts, while no node serves the store, and then its matches, while nodes do.
 //!
-//! The store is marked as importing from the first write to the last, and no node serves it meanwhile.
 //! Every write is idempotent, so importing the same backup again finishes an interrupted import.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use futures_util::future::try_join_all;
-use tokio::{fs::File, io::AsyncRead};
 
 use super::{
-    connection::{BATCH, connect},
-    entry::Counts,
-    lines::Reader,
+    amendments::{Amendments, Applied},
+    confirm::confirm_replacement,
+    connection::{Target, connect},
+    date,
+    entry::{Counts, Header},
+    input::{self, Input},
+    lines::Item,
+    prepare,
     progress::Progress,
+    replay,
     restore::Restorer,
     stdio::{is_standard, name_of},
 };
 use crate::{
-    settings,
-    store::{Format, Lease, Origin, Store},
+    failpoint,
+    model::{AccountStatus, Millis},
+    store::{Format, Origin, Store},
 };
 
-/// Marks a store that is being emptied. It is no backup's id, so only a new start gets past it.
-const EMPTYING: &str = "(emptying)";
-const HOW_TO_EMPTY: &str = "add --replace to delete all that it holds";
+pub struct ImportOptions {
+    pub replaces: bool,
+    pub is_confirmed: bool,
+    /// Nodes' logs, with the deletions and bans to apply again.
+    pub logs: Vec<PathBuf>,
+}
 
-pub async fn import(settings: settings::Store, path: &Path, replaces: bool) -> Result<()> {
-    let imported = async {
-        if is_standard(path) {
-            return fill(settings, tokio::io::stdin(), replaces).await;
-        }
-        // A file can be read twice, so a bad one is refused before the store is touched.
-        if path.is_file() {
-            check(File::open(path).await?).await?;
-        }
-        fill(settings, File::open(path).await?, replaces).await
-    };
-    let counts =
-        imported.await.with_context(|| format!("cannot import {}", name_of(path, "standard input")))?;
+struct Import<'a> {
+    store: &'a Store,
+    reader: Input,
+    header: Header,
+    restorer: Restorer<'a>,
+    progress: Progress,
+    /// The store's count at the start. A failover may lose some of the writes.
+    interruptions: u64,
+}
+
+pub async fn import(target: Target, path: &Path, options: ImportOptions) -> Result<()> {
+    let logged = options.logs.iter().map(|log| replay::read(log)).collect::<Result<Vec<_>>>()?.concat();
+    let restored = restore(target, path, &options, logged).await;
+    let counts = restored.with_context(|| format!("cannot import {}", name_of(path, "standard input")))?;
     eprintln!("Imported {counts}.");
     Ok(())
 }
 
-async fn check(input: File) -> Result<()> {
-    let (mut reader, header) = Reader::start(input).await?;
-    let progress = Progress::new("Checking", header.players);
-    while reader.next().await?.is_some() {
-        progress.show(reader.counts);
+async fn restore(
+    target: Target,
+    path: &Path,
+    options: &ImportOptions,
+    logged: Vec<AccountStatus>,
+) -> Result<Counts> {
+    // A file can be read twice, so a bad one is refused before the store is touched.
+    let is_file = !is_standard(path) && path.is_file();
+    let newest = if is_file { input::check(path).await?.newest } else { 0 };
+    let (reader, header) = input::open(path).await?;
+    let store = &connect(target).await?;
+    prepare::check_archive(store, &header).await?;
+    let is_served = !options.replaces && has_accounts_of(store, &header).await;
+    let (restorer, progress) = (Restorer::new(store), Progress::new("Importing", header.players));
+    let interruptions = store.backend().interruptions();
+    let mut import = Import { store, reader, header, restorer, progress, interruptions };
+
+    if is_served {
+        ensure!(options.logs.is_empty(), "the accounts are in already, so --replay needs --replace");
+        eprintln!("The accounts are in already. Going on with the matches.");
+    } else {
+        let (marked, amendments) = import.begin(path, options, logged, newest).await?;
+        let accounts = async {
+            import.accounts(amendments, is_file).await?;
+            import.open_store(&marked, newest).await
+        };
+        accounts.await.context("no node will serve the store until this backup's accounts are all in")?;
+        if is_file && !import.header.accounts_first {
+            import.reader = input::open(path).await?.0;
+        }
     }
-    Ok(())
+    import
+        .matches()
+        .await
+        .context("nodes can serve the store, which lacks some matches until this is run again")?;
+    Ok(import.reader.counts)
 }
 
-async fn fill(settings: settings::Store, input: impl AsyncRead + Unpin, replaces: bool) -> Result<Counts> {
-    let (mut reader, header) = Reader::start(input).await?;
-    let store = connect(settings).await?;
-    let marked = Format { importing: Some(header.id), ..Format::CURRENT };
-    if replaces {
-        empty_for(&store, &marked).await?
-    } else {
-        mark_if_empty(&store, &marked).await?
-    }
-    let interruptions = store.backend().interruptions();
+async fn has_accounts_of(store: &Store, header: &Header) -> bool {
+    let is_open =
+        store.format().await.is_ok_and(|found| found.is_some_and(|it| store.check_format(&it).is_ok()));
+    is_open && store.restoring().await.is_ok_and(|id| id.as_ref() == Some(&header.id))
+}
 
-    let progress = Progress::new("Importing", header.players);
-    let copied = async {
-        let (restorer, mut batch) = (Restorer::new(&store), Vec::new());
-        while let Some(item) = reader.next().await? {
-            batch.push(restorer.put(item, reader.line));
-            if batch.len() == BATCH {
-                try_join_all(batch.drain(..)).await?;
-                progress.show(reader.counts);
+impl Import<'_> {
+    /// Marks the store, which keeps nodes away. All that can fail for another reason comes before that.
+    async fn begin(
+        &self,
+        path: &Path,
+        options: &ImportOptions,
+        logged: Vec<AccountStatus>,
+        newest: Millis,
+    ) -> Result<(Format, Amendments)> {
+        let Self { store, header, .. } = self;
+        if store.archive().is_none() && options.logs.is_empty() {
+            eprintln!(
+                "warning: without an archive, accounts that were deleted since {} come back, and bans since then are \
+                 lifted; to apply those again, add --replay with the nodes' logs",
+                date::show(header.taken_at)
+            );
+        }
+        if options.replaces && !options.is_confirmed {
+            prepare::check_replaceable(store).await?;
+            confirm_replacement(store, path, header).await?;
+        }
+        let amendments =
+            Amendments::gather(store.archive().map(|it| &**it), logged, header.taken_at, newest).await?;
+        let marked = Format { importing: Some(header.id.clone()), ..Format::CURRENT };
+        match options.replaces {
+            true => prepare::empty_for(store, &marked).await?,
+            false => prepare::mark_if_empty(store, &marked).await?,
+        }
+        // An empty database takes the place of the backup's archive.
+        if let Some((archive, id)) = store.archive().zip(header.archive) {
+            archive.rename(id).await?;
+        }
+        Ok((marked, amendments))
+    }
+
+    /// The first release's backups mix matches in. From a pipe, which cannot be read again, they go in too.
+    async fn accounts(&mut self, mut amendments: Amendments, can_read_again: bool) -> Result<()> {
+        while let Some(mut item) = self.reader.next().await? {
+            let is_match = matches!(item, Item::Match(_));
+            if let Item::Player(whole) = &mut item {
+                amendments.apply(whole);
+            }
+            if !is_match || self.header.accounts_first || !can_read_again {
+                self.put(item).await?;
+            }
+            if is_match && self.header.accounts_first {
+                break;
             }
         }
-        try_join_all(batch).await?;
-        restorer.finish(&reader.notes, header.taken_at).await?;
-        // A failover may have lost some of the writes.
-        ensure!(store.backend().interruptions() == interruptions, "the store was interrupted");
+        for whole in amendments.placeholders() {
+            self.put(Item::Player(whole.into())).await?;
+        }
+        self.restorer.flush().await?;
+        if amendments.applied != Applied::default() {
+            eprintln!("Applied what has happened since the backup: {}.", amendments.applied);
+        }
+        Ok(())
+    }
+
+    /// Returns whether that filled a batch.
+    async fn put(&mut self, item: Item) -> Result<bool> {
+        let is_written = self.restorer.put(item, self.reader.line).await?;
+        if is_written {
+            self.progress.show(self.reader.counts);
+        }
+        Ok(is_written)
+    }
+
+    async fn open_store(&self, marked: &Format, newest: Millis) -> Result<()> {
+        let Self { store, header, .. } = self;
+        let mut format = Format::CURRENT;
+        if let Some(archive) = store.archive() {
+            store.link_archive(archive.id()?, store.now().await?.max(header.taken_at).max(newest)).await?;
+            format = Format::ARCHIVED;
+        }
+        store.set_restoring(Some(&header.id)).await?;
+        store.set_last_backup(header.taken_at).await?;
+        self.check_uninterrupted()?;
         store.start_anew(Origin::Restored).await?;
-        ensure!(store.change_format(Some(&marked), &Format::CURRENT).await?, "the store changed meanwhile");
-        Ok(reader.counts)
-    };
-    copied.await.context("no node will serve the store until this backup is imported whole")
-}
-
-async fn mark_if_empty(store: &Store, marked: &Format) -> Result<()> {
-    let found = store.format().await?;
-    if found.as_ref() == Some(marked) {
-        return Ok(());
+        ensure!(store.change_format(Some(marked), &format).await?, "the store changed meanwhile");
+        // The embedded store is locked until this command ends.
+        if !store.backend().is_exclusive() {
+            eprintln!("The accounts are in, and nodes can serve them.");
+        }
+        failpoint::reach("import.opened");
+        Ok(())
     }
-    if let Some(format) = &found {
-        ensure!(
-            format.importing.is_none(),
-            "the store holds an unfinished import of another backup; finish that one, or {HOW_TO_EMPTY}"
-        );
-        format.check()?;
+
+    async fn matches(&mut self) -> Result<()> {
+        while let Some(item) = self.reader.next().await? {
+            if let Item::Player(whole) = &item {
+                self.restorer.note_voids(whole);
+            } else if self.put(item).await? {
+                self.check_still_ours().await?;
+            }
+        }
+        self.restorer.finish(&self.reader.notes, self.header.taken_at).await?;
+        self.check_still_ours().await?;
+        Ok(self.store.set_restoring(None).await?)
     }
-    let accounts = store.player_count().await?;
-    ensure!(accounts == 0, "the store is not empty: it holds {accounts} accounts; {HOW_TO_EMPTY}");
-    check_unserved(store).await?;
-    // Nodes of the first release write their live matches back to a Redis that lost its data. Imported players
-    // are idle, so they could never rejoin those matches.
-    ensure!(store.live_count().await? == 0, "the store is not empty: it holds live matches; {HOW_TO_EMPTY}");
-    ensure!(
-        !store.has_lost_only_a_shard().await?,
-        "the store is not empty: only a part is lost; {HOW_TO_EMPTY}"
-    );
-    ensure!(store.change_format(found.as_ref(), marked).await?, "something else is starting on the store");
-    Ok(())
-}
 
-async fn empty_for(store: &Store, marked: &Format) -> Result<()> {
-    let (found, emptying) =
-        (store.format().await?, Format { importing: Some(EMPTYING.into()), ..Format::CURRENT });
-    found.clone().map_or(Ok(()), |format| Format { importing: None, ..format }.check())?;
-    check_unserved(store).await?;
-    ensure!(store.change_format(found.as_ref(), &emptying).await?, "something else is starting on the store");
-    store.clear().await.context("cannot empty the store")?;
-    ensure!(store.change_format(Some(&emptying), marked).await?, "the store changed meanwhile");
-    Ok(())
-}
+    async fn check_still_ours(&self) -> Result<()> {
+        let restoring = self.store.restoring().await?;
+        ensure!(restoring.as_ref() == Some(&self.header.id), "the store was emptied or replaced meanwhile");
+        self.check_uninterrupted()
+    }
 
-/// Nodes that have found the store lost may go on running, since they wait for the import. Those of the first
-/// release, which list no abilities, do not.
-async fn check_unserved(store: &Store) -> Result<()> {
-    let (now, is_lost) = (store.now().await?, store.shows_loss().await?);
-    let serves = |lease: &Lease| lease.expires_at > now && (!is_lost || lease.abilities.is_empty());
-    let is_served = store.leases().await?.iter().any(|(_, lease)| serves(lease));
-    ensure!(!is_served || store.backend().is_exclusive(), "nodes are running on the store; stop them first");
-    Ok(())
+    fn check_uninterrupted(&self) -> Result<()> {
+        ensure!(self.store.backend().interruptions() == self.interruptions, "the store was interrupted");
+        Ok(())
+    }
 }

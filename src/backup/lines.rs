@@ -1,13 +1,15 @@
 //! A backup's framing: a header, entries and an end line. Each line closes with a checksum of the
 //! file so far, so the first line that was changed, lost or moved is the one that fails.
 
+use std::io::ErrorKind;
+
 use anyhow::{Context, Result, bail, ensure};
 use data_encoding::HEXLOWER;
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
 
-use super::entry::{Counts, Ending, Entry, Header, MatchNotes, ServiceNotes, VERSION, WholePlayer};
-use crate::model::MatchRecord;
+use super::entry::{Counts, Ending, Entry, Header, ServiceNotes, VERSION, WholePlayer};
+use crate::model::WholeMatch;
 
 const BUFFER: usize = 256 * 1024;
 /// Bounds the memory for a file that is not a backup and has no line breaks. No real match is this long.
@@ -52,12 +54,14 @@ impl<W: AsyncWrite + Unpin> Writer<W> {
 
 pub enum Item {
     Player(Box<WholePlayer>),
-    Match(Box<(MatchRecord, MatchNotes)>),
+    Match(Box<WholeMatch>),
 }
 
 pub struct Reader<R> {
     input: BufReader<R>,
     sum: Sha256,
+    are_accounts_first: bool,
+    has_ended: bool,
     /// The number of the line that was read last.
     pub line: u64,
     /// Empty until the end line is read.
@@ -71,22 +75,27 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         let mut reader = Self {
             input,
             sum: Sha256::new(),
+            are_accounts_first: false,
+            has_ended: false,
             line: 0,
             notes: ServiceNotes::default(),
             counts: Counts::default(),
         };
         let header = reader.header().await.context("line 1")?;
+        reader.are_accounts_first = header.accounts_first;
         Ok((reader, header))
     }
 
     /// `None` after the end line, once its counts are checked.
     pub async fn next(&mut self) -> Result<Option<Item>> {
+        if self.has_ended {
+            return Ok(None);
+        }
         self.item().await.with_context(|| format!("line {}", self.line))
     }
 
     async fn header(&mut self) -> Result<Header> {
         let line = self.read_line().await?;
-        ensure!(!line.starts_with(b"\x1f\x8b"), "this is compressed; unpack it first");
         let Ok(Entry::Backup(header)) = serde_json::from_slice(&line) else {
             bail!("this is not the start of a Barricade backup");
         };
@@ -105,11 +114,14 @@ impl<R: AsyncRead + Unpin> Reader<R> {
         let entry = serde_json::from_slice(&line).context("this is no entry of a backup")?;
         self.counts.add(&entry);
         match entry {
+            Entry::Player(_) if self.are_accounts_first && self.counts.matches > 0 => {
+                bail!("an account follows a match, though the first line says that none does")
+            }
             Entry::Player(account) => Ok(Some(Item::Player(account.into_player()?.into()))),
-            Entry::Match(game) => Ok(Some(Item::Match(game.into_record()?.into()))),
+            Entry::Match(game) => Ok(Some(Item::Match(game.into_match()?.into()))),
             Entry::Backup(_) => bail!("a second backup starts here"),
             Entry::End(Ending { counts, notes }) => {
-                self.notes = notes;
+                (self.notes, self.has_ended) = (notes, true);
                 ensure!(counts == self.counts, "the backup should hold {counts}, and holds {}", self.counts);
                 loop {
                     let rest = self.read_line().await?;
@@ -126,7 +138,11 @@ impl<R: AsyncRead + Unpin> Reader<R> {
     async fn read_line(&mut self) -> Result<Vec<u8>> {
         self.line += 1;
         let mut line = Vec::new();
-        (&mut self.input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await?;
+        match (&mut self.input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+            // From the decompressor.
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => bail!("the backup is cut off here"),
+            read => read.context("cannot read it")?,
+        };
         Ok(line)
     }
 

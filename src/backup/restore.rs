@@ -1,35 +1,75 @@
-//! Writes a backup's lines to the store. Every write can be repeated.
+//! Writes a backup's lines to the store, or its matches to the archive, in batches. Every write can be repeated.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
+use barricade_engine::BySeat;
 use futures_util::future::try_join_all;
 
 use super::{
-    entry::{MatchNotes, PlayerNotes, ServiceNotes, WholePlayer},
+    connection::BATCH,
+    entry::{PlayerNotes, ServiceNotes, WholePlayer},
     lines::Item,
 };
 use crate::{
+    archive::ArchivedMatch,
     lifecycle::void_result,
-    model::{AuditEntry, FairPlay, MatchId, MatchRecord, Millis, Moderation, Player, Voided},
+    model::{AuditEntry, FairPlay, MatchId, MatchNotes, Millis, Moderation, Player, Voided, WholeMatch},
     store::{HistoryCursor, PlayerRecords, Store},
 };
 
 pub struct Restorer<'a> {
     store: &'a Store,
+    /// With their lines.
+    waiting: Vec<(Item, u64)>,
     /// The matches that any line says are void.
-    voided: RefCell<BTreeSet<MatchId>>,
+    voided: BTreeSet<MatchId>,
 }
 
 impl<'a> Restorer<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, voided: RefCell::default() }
+        Self { store, waiting: Vec::new(), voided: BTreeSet::new() }
     }
 
-    pub async fn put(&self, item: Item, line: u64) -> Result<()> {
+    /// Returns whether that filled a batch, which is then written.
+    pub async fn put(&mut self, item: Item, line: u64) -> Result<bool> {
+        match &item {
+            Item::Player(whole) => self.note_voids(whole),
+            Item::Match(whole) => self.voided.extend(whole.notes.voided.map(|_| whole.record.id)),
+        }
+        self.waiting.push((item, line));
+        let is_full = self.waiting.len() == BATCH;
+        if is_full {
+            self.flush().await?;
+        }
+        Ok(is_full)
+    }
+
+    pub fn note_voids(&mut self, whole: &WholePlayer) {
+        self.voided.extend(whole.notes.taken_back.iter().map(|&(id, _)| id));
+    }
+
+    pub async fn flush(&mut self) -> Result<()> {
+        let (mut stored, mut archived) = (Vec::new(), Vec::new());
+        for (item, line) in std::mem::take(&mut self.waiting) {
+            match item {
+                Item::Match(whole) if self.store.archive().is_some() => {
+                    archived.push(ArchivedMatch { whole: *whole, has_result: BySeat([true; 2]) });
+                }
+                item => stored.push(self.put_now(item, line)),
+            }
+        }
+        try_join_all(stored).await?;
+        if let Some(archive) = self.store.archive() {
+            archive.put_matches(&archived).await?;
+        }
+        Ok(())
+    }
+
+    async fn put_now(&self, item: Item, line: u64) -> Result<()> {
         let stored = match item {
             Item::Player(whole) => self.put_player(*whole).await,
-            Item::Match(whole) => self.put_match(whole.0, whole.1).await,
+            Item::Match(whole) => self.put_match(*whole).await,
         };
         stored.with_context(|| format!("line {line}"))
     }
@@ -37,17 +77,17 @@ impl<'a> Restorer<'a> {
     async fn put_player(&self, WholePlayer { player, notes }: WholePlayer) -> Result<()> {
         let (store, id) = (self.store, player.id);
         let PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit } = notes;
+        // An interrupted import may have stored the account with fewer amendments.
+        let is_amended = player.revision > 0;
         ensure!(store.create_player(&player).await?, "another account has this name");
         if fair_play.bot {
             store.bar_from_ladders(&player).await?;
-        } else if player.is_on_ladders() {
+        } else if player.is_on_ladders() || is_amended {
             store.rank(&player).await?;
         }
-        if fair_play != FairPlay::default() || moderation != Moderation::default() {
-            let restore = |records: &mut PlayerRecords| {
-                (records.fair_play, records.moderation) = (fair_play.clone(), moderation.clone());
-            };
-            store.update_records(id, restore).await?;
+        if is_amended || fair_play != FairPlay::default() || moderation != Moderation::default() {
+            let whole = PlayerRecords { player: player.clone(), fair_play, moderation: moderation.clone() };
+            store.update_records(id, |records| records.clone_from(&whole)).await?;
         }
         self.put_indexes(&player, &moderation).await?;
         for report in &reports {
@@ -58,7 +98,6 @@ impl<'a> Restorer<'a> {
         }
         for (match_id, change) in taken_back {
             store.restore_taken_back(id, match_id, change).await?;
-            self.voided.borrow_mut().insert(match_id);
         }
         self.put_audit(&audit).await
     }
@@ -76,28 +115,22 @@ impl<'a> Restorer<'a> {
         Ok(())
     }
 
-    async fn put_match(
-        &self,
-        record: MatchRecord,
-        MatchNotes { friendly_because, voided, timeline }: MatchNotes,
-    ) -> Result<()> {
-        let (store, id) = (self.store, record.id);
+    /// The record goes last. Nodes are serving, and must not find a match without its void or its place in a history.
+    async fn put_match(&self, WholeMatch { record, notes }: WholeMatch) -> Result<()> {
+        let (store, id, MatchNotes { friendly_because, voided, timeline }) = (self.store, record.id, notes);
         if let Some(why) = friendly_because {
             store.put_friendly_because(id, why).await?;
         }
-        ensure!(store.create_record(&record).await?, "another match has this id");
         if let Some(voided) = voided {
             store.mark_voided(id, voided).await?;
-            self.voided.borrow_mut().insert(id);
         }
         if let Some(timeline) = timeline {
-            store.restore_timeline(id, timeline.0).await?;
+            store.restore_timeline(id, timeline).await?;
         }
-        let entry = HistoryCursor {
-            ended_at: record.finished().context("the match is not finished")?.ended_at,
-            match_id: id,
-        };
+        let entry =
+            HistoryCursor { ended_at: record.ended_at().context("the match is not finished")?, match_id: id };
         try_join_all(record.setup.players().0.map(|player| store.add_to_history(player, entry))).await?;
+        ensure!(store.create_record(&record).await?, "another match has this id");
         Ok(())
     }
 
@@ -108,15 +141,21 @@ impl<'a> Restorer<'a> {
         Ok(())
     }
 
-    /// A match that was voided during the export may be so in only some of its three lines.
-    pub async fn finish(&self, notes: &ServiceNotes, taken_at: Millis) -> Result<()> {
-        for id in self.voided.take() {
-            if let Some(record) = self.store.record(id).await? {
-                void_result(self.store, &record, Voided { at: taken_at, entry: None }, taken_at).await?;
+    /// A match that was voided during the export may be so in only some of its three lines, and one that was voided
+    /// since is so only in the archive.
+    pub async fn finish(&mut self, notes: &ServiceNotes, taken_at: Millis) -> Result<()> {
+        self.flush().await?;
+        let (store, now) = (self.store, self.store.now().await?);
+        if let Some(archive) = store.archive() {
+            self.voided.extend(archive.voided_since(taken_at).await?);
+        }
+        for &id in &self.voided {
+            if let Some(record) = store.find_record(id).await? {
+                void_result(store, &record, Voided { at: taken_at, entry: None }, now).await?;
             }
         }
         for job in &notes.undos {
-            self.store.restore_undo_job(job).await?;
+            store.restore_undo_job(job).await?;
         }
         self.put_audit(&notes.audit).await
     }

@@ -10,23 +10,23 @@ use std::{
 use anyhow::{Context, Result};
 
 use crate::{
-    backup,
+    backup::{self, Target},
     http::listener,
-    settings::{self, Settings, Values},
+    settings::{Settings, Values},
 };
 
 pub async fn check(settings: Settings, values: &Values) -> Result<()> {
     writeln!(stdout(), "{values}")?;
     listener::resolve("server.listen", &settings.server.listen)?;
     listener::resolve("ops.listen", &settings.ops.listen)?;
-    let store = try_store(settings.store).await?;
+    let store = try_store(Target { store: settings.store, archive: settings.archive }).await?;
     Ok(writeln!(stdout(), "The settings are valid. They name {store}.")?)
 }
 
 /// Returns what was found.
-async fn try_store(settings: settings::Store) -> Result<String> {
-    if settings.redis_url.is_none() {
-        let folder = std::path::absolute(&settings.data_dir)?;
+async fn try_store(target: Target) -> Result<String> {
+    if target.store.redis_url.is_none() {
+        let folder = std::path::absolute(&target.store.data_dir)?;
         let unopened = without_opening(&folder);
         if let Some(state) =
             unopened.with_context(|| format!("cannot use the data folder {}", folder.display()))?
@@ -34,16 +34,22 @@ async fn try_store(settings: settings::Store) -> Result<String> {
             return Ok(format!("the embedded store in {}, which {state}", folder.display()));
         }
     }
-    let store = backup::connect_as_node(settings).await?;
+    let store = backup::connect_as_node(target).await?;
     store.try_commands().await?;
     let format = store.format().await?;
-    format.as_ref().map_or(Ok(()), |format| format.check())?;
+    format.as_ref().map_or(Ok(()), |format| store.check_format(format))?;
     backup::check_no_loss(&store).await?;
-    Ok(match (format, store.player_count().await?) {
+    let found = match (format, store.player_count().await?) {
         (None, 0) => format!("{}, which no node has used yet", store.describe()),
         (_, 1) => format!("{}, which holds 1 account", store.describe()),
         (_, accounts) => format!("{}, which holds {accounts} accounts", store.describe()),
-    })
+    };
+    let Some(archive) = store.archive() else { return Ok(found) };
+    let state = match store.look_at_archive().await? {
+        true => format!("is the archive {}", archive.id()?),
+        false => "a node would make the archive's tables in".into(),
+    };
+    Ok(format!("{found}, and {}, which {state}", archive.describe()))
 }
 
 /// The state of a data folder that is not there yet, or that a node holds. `None` if it can be opened.

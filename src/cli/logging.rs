@@ -8,13 +8,15 @@ use tracing_subscriber::{EnvFilter, Registry, fmt, layer::SubscriberExt, reload,
 use crate::settings::Log;
 
 /// Below these levels the libraries quote requests, and with them tokens, or log each retry of an outage.
-const LIBRARY_LEVELS: &str = "actix_http=off,actix_web=warn,redis=error";
+const LIBRARY_LEVELS: &str = "actix_http=off,actix_web=warn,redis=error,sqlx=off";
+/// A restore may need these lines, whatever the level.
+const ALWAYS: &str = "account_status=info";
 
 /// Changes the level of the logs that [`start`] started.
 pub struct LogLevel(reload::Handle<EnvFilter, Registry>);
 
 fn filter(level: &str) -> Result<EnvFilter> {
-    EnvFilter::try_new(format!("{level},{LIBRARY_LEVELS}")).context("bad setting log.level")
+    EnvFilter::try_new(format!("{level},{LIBRARY_LEVELS},{ALWAYS}")).context("bad setting log.level")
 }
 
 impl LogLevel {

@@ -8,12 +8,13 @@ mod logging;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, value_parser};
 
 use self::loaded::Loaded;
 use crate::{
-    backup, node,
-    settings::{self, Settings, Sources},
+    backup::{self, Destination, ImportOptions, Target},
+    failpoint, node,
+    settings::{Settings, Sources},
 };
 
 /// Online 1v1 Quoridor. With no command, it serves.
@@ -30,7 +31,7 @@ pub struct Cli {
 enum Command {
     /// Run a node
     Serve(Serve),
-    /// Validate the settings, try the store, and print the values in force
+    /// Validate the settings, try the store and the archive, and print the values in force
     Check(Serve),
     /// Answer `legal`, `perft` and `best` lines from standard input
     Engine,
@@ -42,17 +43,33 @@ enum Command {
     /// Write all accounts and finished matches to a backup, as JSON Lines
     Export {
         /// Where to write it, or - for standard output
-        file: PathBuf,
+        #[arg(required_unless_present = "into", conflicts_with_all = ["into", "keep"])]
+        file: Option<PathBuf>,
+        /// Write a dated, compressed file into this folder, check it, and print its path
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+        /// Then delete all but the newest N backups of this kind in that folder [default: keep all]
+        #[arg(long, value_name = "N", requires = "into", value_parser = value_parser!(u32).range(1..=100_000))]
+        keep: Option<u32>,
+        /// Leave the matches out, for a service whose archive holds them
+        #[arg(long)]
+        accounts_only: bool,
         #[command(flatten)]
         store: StoreFlags,
     },
-    /// Fill an empty store from a backup
+    /// Fill an empty store from a backup; nodes can serve it once the accounts are in
     Import {
-        /// The backup, or - for standard input
+        /// The backup, compressed or not, or - for standard input
         file: PathBuf,
-        /// First delete every account and match in the store, and no other service's keys
+        /// First delete every account and match in the store, and no other service's keys; asks before it does
         #[arg(long)]
         replace: bool,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+        /// A node's log, whose deletions and bans are applied again; may be repeated
+        #[arg(long, value_name = "LOG")]
+        replay: Vec<PathBuf>,
         #[command(flatten)]
         store: StoreFlags,
     },
@@ -102,13 +119,15 @@ impl StoreFlags {
         Loaded::start(sources)
     }
 
-    /// A pod's environment names its Redis, which a backup meant for a folder must not touch.
-    fn for_backup(self) -> Result<settings::Store> {
+    /// A pod's environment names its Redis and its archive, which a backup meant for a folder must not touch.
+    fn for_backup(self) -> Result<Target> {
+        failpoint::arm();
         let is_folder = self.data_dir.is_some();
         ensure!(!is_folder || self.redis_url.is_none(), "give --data-dir or --redis-url, not both");
-        let mut store = self.load(&[])?.0.store;
+        let Settings { mut store, mut archive, .. } = self.load(&[])?.0;
         store.redis_url.take_if(|_| is_folder);
-        Ok(store)
+        archive.url.take_if(|_| is_folder);
+        Ok(Target { store, archive })
     }
 }
 
@@ -129,11 +148,16 @@ impl Cli {
             }
             Command::Engine => engine::answer_lines(),
             Command::Replay { file } => engine::replay(&file),
-            Command::Export { file, store } => {
-                actix::System::new().block_on(backup::export(store.for_backup()?, &file))
+            Command::Export { file, into, keep, accounts_only, store } => {
+                let to = match into {
+                    Some(path) => Destination::Folder { path, keep: keep.map(|keep| keep as usize) },
+                    None => Destination::File(file.unwrap_or_default()),
+                };
+                actix::System::new().block_on(backup::export(store.for_backup()?, &to, accounts_only))
             }
-            Command::Import { file, replace, store } => {
-                actix::System::new().block_on(backup::import(store.for_backup()?, &file, replace))
+            Command::Import { file, replace, yes, replay, store } => {
+                let options = ImportOptions { replaces: replace, is_confirmed: yes, logs: replay };
+                actix::System::new().block_on(backup::import(store.for_backup()?, &file, options))
             }
         }
     }

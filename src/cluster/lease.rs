@@ -14,7 +14,7 @@ use tokio::{
 use super::{
     Clock, Disturbance, Health, Membership,
     health::renewal_period,
-    membership::{BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, RECEIPTS},
+    membership::{ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, RECEIPTS},
 };
 use crate::{
     metrics::METRICS,
@@ -59,7 +59,8 @@ impl LeaseKeeper {
         length: Duration,
         mut about: Lease,
     ) -> Self {
-        about.abilities = ABILITIES.iter().map(ToString::to_string).collect();
+        about.abilities =
+            store.archive().map(|_| &ARCHIVE).into_iter().chain(ABILITIES).map(ToString::to_string).collect();
         let (own, is_given_up) = (RefCell::new(about), Mutex::new(false));
         Self { store, clock, health, membership, length, own, written: Cell::new(None), is_given_up }
     }

@@ -15,6 +15,7 @@ mod messenger;
 mod notice_board;
 mod parts;
 mod roster;
+pub(crate) mod store_gauges;
 #[cfg(test)]
 pub(crate) mod testing;
 mod tracker;
@@ -24,7 +25,9 @@ pub(crate) use disturbance::{Disturbance, Disturbances};
 pub(crate) use health::Health;
 pub(crate) use lease::Load;
 pub(crate) use loss_watch::LossWatch;
-pub(crate) use membership::{BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, Membership, ROSTER_FRESH_FOR};
+pub(crate) use membership::{
+    ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, Membership, ROSTER_FRESH_FOR,
+};
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
 pub(crate) use messenger::{Inbox, Messenger};
 pub(crate) use notice_board::NoticeBoard;

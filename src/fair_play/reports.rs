@@ -41,7 +41,7 @@ impl Reports {
             return bad("You cannot report yourself.".into());
         }
         if let Some(id) = match_id {
-            let record = self.store.record(id).await?.filter(MatchRecord::has_started);
+            let record = self.store.find_record(id).await?.filter(MatchRecord::has_started);
             if record.ok_or_else(Refusal::no_such_match)?.setup.seat_of(player).is_none() {
                 return bad("That player has no seat in that match.".into());
             }

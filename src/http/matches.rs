@@ -34,12 +34,20 @@ pub struct MatchDetail {
 #[get("/api/v1/matches/{id}")]
 pub async fn show(
     matches: Service<Matches>,
+    store: Service<Store>,
     permit: ReadPermit,
     id: Path<String>,
 ) -> Result<HttpResponse, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
     let reader = matches.reader();
-    match reader.look_up(id).await?.ok_or_else(Refusal::no_such_match)? {
+    let Some(found) = reader.look_up(id).await? else {
+        return Err(if store.restoring().await?.is_some() {
+            Refusal::restoring()
+        } else {
+            Refusal::no_such_match()
+        });
+    };
+    match found {
         Found::Live(record, _) => {
             let _permit = permit.pay(ENCODING * kib_of(record.version())).await?;
             let state = reader.load(*record).await?;

@@ -108,12 +108,13 @@ pub async fn history(
     let after = query.cursor.as_deref().filter(|cursor| !cursor.is_empty()).map(str::parse).transpose();
     let after = after.map_err(|_| Refusal::new(Code::BadRequest, "cursor must be the `next` of a page."))?;
     let player = accounts.find_shown(&name).await?;
-    let entries = store.history(player.id, after, limit + 1).await?;
+    let entries = store.whole_history(player.id, after, limit + 1).await?;
     let cost = |id| if reader.cached(id).is_some() { 1 } else { RECORDS_PER_MATCH };
-    let permit = permit.pay(entries.iter().take(limit).map(|entry| cost(entry.match_id)).sum()).await?;
+    let permit =
+        permit.pay(entries.iter().take(limit).map(|entry| cost(entry.cursor.match_id)).sum()).await?;
     let (mut matches, mut actions, mut read) = (Vec::new(), 0, 0);
     let mut found = stream::iter(entries.iter().take(limit))
-        .map(|entry| reader.look_up(entry.match_id))
+        .map(|entry| reader.look_up_entry(entry))
         .buffered(READ_AHEAD);
     while actions < limit * ACTIONS_PER_ENTRY
         && let Some(entry) = found.try_next().await?
@@ -132,7 +133,7 @@ pub async fn history(
             None => {}
         }
     }
-    let next = (entries.len() > read).then(|| entries[read - 1].to_string());
+    let next = (entries.len() > read).then(|| entries[read - 1].cursor.to_string());
     permit.pay_afterwards(kib_of(actions as u64));
     let page = format!(r#"{{"matches":[{}],"next":{}}}"#, matches.join(","), serde_json::json!(next));
     Ok(HttpResponse::Ok().content_type(ContentType::json()).body(page))

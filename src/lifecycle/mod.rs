@@ -15,6 +15,7 @@ mod recovery;
 mod repair;
 mod resolve;
 pub mod settlement;
+mod status;
 mod take_back;
 pub mod void;
 
@@ -27,4 +28,5 @@ pub use reconcile::{Verdict, reconcile};
 pub use recovery::{Claim, MAX_CONCURRENT, Recovery};
 pub use repair::settle_as_owner;
 pub use resolve::{preview_player, resolve_player};
+pub use status::change_status;
 pub use take_back::{RESTORED_WITHIN_MS, void_result};

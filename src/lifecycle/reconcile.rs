@@ -18,7 +18,11 @@ pub enum Verdict {
 /// `ours` is what `node` last stored.
 pub async fn reconcile(store: &Store, node: NodeId, ours: &MatchRecord) -> Result<Verdict> {
     loop {
-        let stored = store.record(ours.id).await?;
+        let stored = match store.record(ours.id).await? {
+            // While this node slept, another may have finished the match, and moved it to the archive.
+            None => Box::pin(store.archived_ending(ours)).await?,
+            stored => stored,
+        };
         if let Some(verdict) = stored.as_ref().and_then(|stored| judge(ours, stored)) {
             return Ok(verdict);
         }

@@ -173,6 +173,7 @@ impl Recovery {
             Some((Status::Finished(_), record)) => {
                 unsettled.set(1);
                 self.settle(&record, retired).await?;
+                return store.close_settled(&record, from).await.map(|()| true);
             }
             None => {}
         }

@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{settlement, void};
 use crate::{
-    model::{Activity, FairPlay, Player, PlayerId, Seating, Status},
+    model::{Activity, FairPlay, MatchId, MatchRecord, Player, PlayerId, Seating, Status},
     store::{Result, Store},
 };
 
@@ -26,7 +26,7 @@ pub async fn resolve_player(store: &Store, id: PlayerId) -> Result<Option<Player
             Activity::Idle | Activity::Queued(_) => return Ok(Some(player)),
             Activity::Seated(Seating { match_id, .. }) | Activity::Settled(match_id) => *match_id,
         };
-        let record = store.record(match_id).await?;
+        let record = record_of(store, &player, match_id).await?;
         match record.as_ref().map(|record| (record, record.status)) {
             Some((record, Status::Finished(_))) => drop(settlement::settle(store, record).await?),
             _ if player.seated_in().is_none() => settlement::release(store, &player).await?,
@@ -38,13 +38,26 @@ pub async fn resolve_player(store: &Store, id: PlayerId) -> Result<Option<Player
     }
 }
 
+/// A seat outlasts its match's move to the archive only if the player's shard has gone back by minutes. A seat in a
+/// pairing that a failover lost is far likelier, and must not keep a player waiting for PostgreSQL.
+async fn record_of(store: &Store, player: &Player, id: MatchId) -> Result<Option<MatchRecord>> {
+    match store.record(id).await? {
+        None if player.seated_in().is_some()
+            && store.archive().is_some_and(|archive| archive.id().is_ok()) =>
+        {
+            Box::pin(store.find_record(id)).await
+        }
+        found => Ok(found),
+    }
+}
+
 /// The record that [`resolve_player`] would return, worked out in memory. It never writes.
 pub async fn preview_player(store: &Store, id: PlayerId) -> Result<Option<Player>> {
     let began = Instant::now();
     loop {
         let Some(mut player) = store.player(id).await? else { return Ok(None) };
         if let Some(match_id) = player.seated_in() {
-            let record = store.record(match_id).await?;
+            let record = record_of(store, &player, match_id).await?;
             match record.as_ref().map(|record| (record, record.status)) {
                 Some((_, Status::Live(_))) => {}
                 Some((_, Status::Forming { .. })) if began.elapsed() < FORMING_TIMEOUT => {
@@ -73,7 +86,7 @@ mod tests {
     use super::*;
     use crate::{
         cluster::testing::{TestStore, first_seat_won, live_on},
-        model::{MatchRecord, NodeId},
+        model::NodeId,
     };
 
     /// Also checks that a preview foretells the outcome, and changes nothing.

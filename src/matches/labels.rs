@@ -3,7 +3,7 @@
 use barricade_engine::{BySeat, Seat};
 
 use crate::{
-    model::{FriendlyBecause, MatchRecord, Name},
+    model::{FriendlyBecause, MatchNotes, MatchRecord, Name},
     protocol::MatchView,
     store::{Result, Store},
 };
@@ -17,11 +17,31 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub async fn read(store: &Store, record: &MatchRecord) -> Result<Self> {
-        let [first, second] = record.setup.players().0.map(|id| store.fair_play(id));
-        let why =
-            async { if record.setup.ranked { Ok(None) } else { store.friendly_because(record.id).await } };
-        let voided =
-            async { if record.finished().is_some() { store.voided(record.id).await } else { Ok(None) } };
+        Self::read_with(store, record, None).await
+    }
+
+    /// `archived` are the notes that came from the archive with the record, which spares asking it again.
+    pub async fn read_with(
+        store: &Store,
+        record: &MatchRecord,
+        archived: Option<&MatchNotes>,
+    ) -> Result<Self> {
+        let ([first, second], id) = (record.setup.players().0.map(|id| store.fair_play(id)), record.id);
+        let why = async {
+            match archived {
+                Some(notes) => Ok(notes.friendly_because),
+                None if record.setup.ranked => Ok(None),
+                None if record.finished().is_some() => Box::pin(store.friendly_because(id)).await,
+                None => store.stored_friendly_because(id).await,
+            }
+        };
+        let voided = async {
+            match archived {
+                Some(notes) => Ok(notes.voided.or(store.stored_voided(id).await?)),
+                None if record.finished().is_some() => Box::pin(store.voided(id)).await,
+                None => Ok(None),
+            }
+        };
         let (first, second, friendly_because, voided) = tokio::try_join!(first, second, why, voided)?;
         Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because, is_voided: voided.is_some() })
     }

@@ -1,4 +1,4 @@
-//! Reads any match from the store, wherever it runs. It never writes. Finished matches are cached.
+//! Reads any match from the store or the archive, wherever it runs. It never writes. Finished matches are cached.
 
 use std::{cell::Cell, rc::Rc, time::Duration};
 
@@ -14,9 +14,9 @@ use super::{
 use crate::{
     cluster::{Clock, ClusterParts, Membership, Messenger, NodeMessage},
     lifecycle::settlement,
-    model::{Live, MatchId, MatchRecord, NodeId, PlayerId, Status},
+    model::{Live, MatchId, MatchNotes, MatchRecord, NodeId, PlayerId, Status, WholeMatch},
     protocol::MatchView,
-    store::{Result, Store, StoreError},
+    store::{HistoryEntry, Result, Store, StoreError},
 };
 
 /// A settlement takes a few round trips, unless its owner has died or is far behind.
@@ -80,19 +80,34 @@ impl MatchReader {
         }
         let generation = self.cache().generation();
         // Only what follows is shared. A read that began before this request may miss a live match's last action.
-        Ok(match self.store.record(id).await?.map(|record| (record.status, record)) {
+        Ok(match self.store.find_record(id).await?.map(|record| (record.status, record)) {
             Some((Status::Live(live), record)) => Some(Found::Live(Box::new(record), live)),
             Some((Status::Finished(_), record)) => {
-                let load = async |record| self.load_finished(record).await;
+                let load = async |record| self.load_finished(record, None).await;
                 Some(Found::Finished(self.cache().get_or_load(record, generation, load).await?))
             }
             _ => None,
         })
     }
 
-    async fn load_finished(&self, record: MatchRecord) -> Result<FinishedMatch> {
+    /// As [`MatchReader::look_up`], without asking the archive again for a match that came with its entry.
+    pub async fn look_up_entry(&self, entry: &HistoryEntry) -> Result<Option<Found>> {
+        let Some(WholeMatch { record, notes }) = entry.archived.as_deref() else {
+            return self.look_up(entry.cursor.match_id).await;
+        };
+        let load = async |record| self.load_finished(record, Some(notes)).await;
+        let finished = self.cache().get_or_load(record.clone(), self.cache().generation(), load).await?;
+        Ok(Some(Found::Finished(finished)))
+    }
+
+    async fn load_finished(
+        &self,
+        record: MatchRecord,
+        archived: Option<&MatchNotes>,
+    ) -> Result<FinishedMatch> {
         let (id, [first, second]) = (record.id, record.setup.players().0.map(|id| self.store.player(id)));
-        let (first, second, labels) = tokio::try_join!(first, second, Labels::read(&self.store, &record))?;
+        let (first, second, labels) =
+            tokio::try_join!(first, second, Labels::read_with(&self.store, &record, archived))?;
         let players = [first, second];
         let is_settled = !players.iter().flatten().any(|player| settlement::is_in_match(player, &record));
         let names = BySeat(players.map(|player| player?.shown_name()));
@@ -105,7 +120,7 @@ impl MatchReader {
         let record = finished.state.record();
         let read = async || {
             let timeline = self.store.timeline(record.id).await?;
-            Result::Ok(serde_json::json!(timeline.action_ms(record)).to_string().into())
+            Result::<_>::Ok(serde_json::json!(timeline.action_ms(record)).to_string().into())
         };
         Ok(finished.action_ms.get_or_try_init(read).await?)
     }
@@ -134,9 +149,19 @@ impl MatchReader {
 
     /// A live or finished match, as the store holds it now.
     pub async fn find(&self, id: MatchId) -> Result<Option<MatchState>> {
-        match self.store.record(id).await?.filter(MatchRecord::has_started) {
+        match self.store.find_record(id).await?.filter(MatchRecord::has_started) {
             Some(record) => self.load(record).await.map(Some),
             None => Ok(None),
+        }
+    }
+
+    /// As [`MatchReader::find`], without asking the archive again for a match that came with its entry.
+    pub async fn find_entry(&self, entry: &HistoryEntry) -> Result<Option<MatchState>> {
+        match entry.archived.as_deref() {
+            Some(whole) => {
+                Ok(Some(self.load_finished(whole.record.clone(), Some(&whole.notes)).await?.state))
+            }
+            None => self.find(entry.cursor.match_id).await,
         }
     }
 

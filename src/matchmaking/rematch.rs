@@ -48,7 +48,7 @@ impl Rematches {
 
     /// Offers a rematch, or starts it if the opponent has offered one too.
     pub async fn request(&self, id: PlayerId, match_id: MatchId) -> Result<(), Refusal> {
-        let record = self.store.record(match_id).await?.filter(MatchRecord::has_started);
+        let record = self.store.find_record(match_id).await?.filter(MatchRecord::has_started);
         let record = record.ok_or_else(Refusal::no_such_match)?;
         let players = record.setup.players();
         let other = players[record.setup.seat_of(id).ok_or_else(Refusal::not_seated)?.other()];

@@ -107,6 +107,7 @@ id!(MatchId, bits = 64);
 id!(TicketId, bits = 64);
 id!(InviteId, bits = 64);
 id!(ReportId, bits = 64);
+id!(ArchiveId, bits = 64);
 id!(
     /// An entry of the audit log.
     EntryId,

@@ -1,5 +1,6 @@
 //! Values that every other module shares. Nothing here does I/O.
 
+mod account_status;
 mod audit;
 mod build;
 mod fair_play;
@@ -18,11 +19,13 @@ mod timeline;
 mod turn;
 mod undo;
 mod visit;
+mod whole_match;
 
+pub(crate) use account_status::{AccountStatus, STATUS_MESSAGE};
 pub(crate) use audit::{AuditEntry, CREATE_PLAYER};
 pub(crate) use build::BuildId;
 pub(crate) use fair_play::{DAY_MS, FairPlay, MAX_BLOCKS, QueueTerms, Strike, StrikeCause, Strikes};
-pub(crate) use ids::EntryId;
+pub(crate) use ids::{ArchiveId, EntryId};
 pub use ids::{InviteId, MatchId, NodeId, PlayerId, ReportId, TicketId, UnknownId};
 pub(crate) use moderation::{Ban, Grant, Message, Moderation, Role, Sanction};
 pub use name::{InvalidName, Name};
@@ -41,3 +44,4 @@ pub(crate) use timeline::{
 pub(crate) use turn::{Turn, TurnAge};
 pub(crate) use undo::{UndoJob, UndoScope, Voided};
 pub(crate) use visit::{CloseCause, Departure, Sighting};
+pub(crate) use whole_match::{MatchNotes, WholeMatch};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{InviteId, MatchId, Millis, Name, NodeId, PlayerId, TicketId};
+use super::{InviteId, MatchId, Millis, Name, NodeId, PlayerId, TicketId, rating};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Player {
@@ -65,11 +65,15 @@ pub struct LastMatch {
 
 impl Player {
     pub fn new(name: Name, password: Option<String>, rating: u32, now: Millis) -> Self {
+        Self { name: Some(name), password, ..Self::blank(PlayerId::random(), rating, now) }
+    }
+
+    fn blank(id: PlayerId, rating: u32, created_at: Millis) -> Self {
         Self {
-            id: PlayerId::random(),
-            name: Some(name),
-            password,
-            created_at: now,
+            id,
+            name: None,
+            password: None,
+            created_at,
             banned: false,
             token_generation: 0,
             rating,
@@ -81,6 +85,16 @@ impl Player {
             last: None,
             invite: None,
         }
+    }
+
+    /// Stands in for an account that a restore has lost, and whose matches the archive still holds.
+    pub(crate) fn placeholder(id: PlayerId) -> Self {
+        Self::blank(id, rating::START, 0)
+    }
+
+    /// A placeholder is not: a later backup may yet bring its account back.
+    pub(crate) fn is_deleted(&self) -> bool {
+        self.name.is_none() && self.created_at > 0
     }
 
     pub fn results(&self) -> u32 {

@@ -236,6 +236,10 @@ impl MatchRecord {
         }
     }
 
+    pub(crate) fn ended_at(&self) -> Option<Millis> {
+        self.finished().map(|finished| finished.ended_at)
+    }
+
     /// Whether it has a result that goes into its players' scores and records.
     pub(crate) fn counts(&self) -> bool {
         self.setup.ranked && self.finished().is_some_and(|finished| finished.outcome.uncounted.is_none())

@@ -40,7 +40,7 @@ impl BanList {
         let (entries, next) = self.store.bans(after, limit).await?;
         let read = async |entry: &Cursor| {
             let found = self.ban_of(PlayerId(entry.id)).await?;
-            Result::Ok(found.filter(|(_, ban)| ban.since.unwrap_or_default() == entry.score))
+            Result::<_>::Ok(found.filter(|(_, ban)| ban.since.unwrap_or_default() == entry.score))
         };
         Ok((try_join_all(entries.iter().map(read)).await?.into_iter().flatten().collect(), next))
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::{
     model::{MatchRecord, PlayerId},
-    store::{Result, Store},
+    store::{HistoryEntry, Result, Store},
 };
 
 const MATCHES_READ: usize = 100;
@@ -54,13 +54,16 @@ impl Results {
 
 /// The player's latest finished matches that are not void, newest first.
 pub(super) async fn latest_matches(store: &Store, player: PlayerId) -> Result<Vec<MatchRecord>> {
-    let read = async |id| {
-        let (record, voided) = tokio::try_join!(store.record(id), store.voided(id))?;
-        Result::Ok(record.filter(|record| record.finished().is_some() && voided.is_none()))
+    let read = async |entry: HistoryEntry| {
+        let id = entry.cursor.match_id;
+        let (record, voided) = match entry.archived {
+            Some(whole) => (Some(whole.record), whole.notes.voided.or(store.stored_voided(id).await?)),
+            None => tokio::try_join!(store.find_record(id), store.voided(id))?,
+        };
+        Result::<_>::Ok(record.filter(|record| record.finished().is_some() && voided.is_none()))
     };
-    let entries = stream::iter(store.history(player, None, MATCHES_READ).await?);
-    let found: Vec<_> =
-        entries.map(|entry| read(entry.match_id)).buffered(READS_AT_ONCE).try_collect().await?;
+    let entries = stream::iter(store.whole_history(player, None, MATCHES_READ).await?);
+    let found: Vec<_> = entries.map(read).buffered(READS_AT_ONCE).try_collect().await?;
     Ok(found.into_iter().flatten().collect())
 }
 
@@ -81,7 +84,7 @@ pub async fn find_flags(store: &Store, player: PlayerId) -> Result<Vec<Flag>> {
         let theirs = if own.is_empty() { Vec::new() } else { store.sightings(opponent_id).await? };
         let is_shared = theirs.iter().any(|their| own.iter().any(|our| our.network == their.network));
         let kinds = results.flags().chain(is_shared.then_some(FlagKind::SameNetwork));
-        Result::Ok(kinds.map(|kind| Flag { kind, opponent_id, results }).collect::<Vec<_>>())
+        Result::<_>::Ok(kinds.map(|kind| Flag { kind, opponent_id, results }).collect::<Vec<_>>())
     };
     let mut opponents: Vec<_> = by_opponent(player, &matches).into_iter().collect();
     opponents.sort_by_key(|(_, results)| std::cmp::Reverse(results.wins + results.losses));

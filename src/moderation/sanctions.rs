@@ -7,10 +7,11 @@ use crate::{
     accounts::{Accounts, name_taken},
     cluster::{ClusterParts, Tracker},
     incidents::Incident,
+    lifecycle::change_status,
     matches::MatchReader,
     model::{AuditEntry, Ban, Millis, Name, Player, PlayerId},
     protocol::{Refusal, ServerMessage},
-    store::{PlayerRecords, Store},
+    store::{PlayerRecords, Result, Store},
 };
 
 pub struct Sanctions {
@@ -69,7 +70,7 @@ impl Sanctions {
                 replaced = before;
             }
         };
-        let player = self.update(id, change).await?;
+        let player = self.after(id, change_status(&self.store, id, change).await).await?;
         self.store.rank(&player).await?;
         if let Some(replaced) = replaced.filter(|old| ban.as_ref().is_none_or(|new| new.since != old.since)) {
             self.store.unlist_ban(id, &replaced).await?;
@@ -88,7 +89,7 @@ impl Sanctions {
                 moderation.on_renamed(old, name.clone(), entry.reason.clone().unwrap_or_default(), entry.at);
             }
         };
-        let player = self.update(id, change).await?;
+        let player = self.after(id, self.store.update_records(id, change).await).await?;
         // They also find it on their next visit.
         self.tracker.tell(id, ServerMessage::AccountChanged).await.ok();
         Ok(player)
@@ -100,8 +101,7 @@ impl Sanctions {
         Ok(self.store.update_records(id, add).await.map(drop)?)
     }
 
-    async fn update(&self, id: PlayerId, change: impl FnMut(&mut PlayerRecords)) -> Result<Player, Refusal> {
-        let updated = self.store.update_records(id, change).await;
+    async fn after(&self, id: PlayerId, updated: Result<Option<PlayerRecords>>) -> Result<Player, Refusal> {
         // The name may have changed even if the write failed.
         self.reader.forget_everywhere(id).await;
         updated?

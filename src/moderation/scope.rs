@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::{
-    model::{MatchId, MatchRecord, Millis, PlayerId, UndoScope},
+    model::{MatchId, MatchRecord, Millis, PlayerId, UndoScope, WholeMatch},
     retry,
     store::{Priority, Result, Store, StoreError},
 };
@@ -25,6 +25,13 @@ pub struct Target {
     /// Its result went into its players' scores.
     pub counts: bool,
     pub is_voided: bool,
+}
+
+impl Target {
+    fn of(record: &MatchRecord, is_voided: bool) -> Self {
+        let (players, ended_at) = (record.setup.players(), record.ended_at().unwrap_or_default());
+        Self { id: record.id, players, ended_at, counts: record.counts(), is_voided }
+    }
 }
 
 /// The matches of a scope, newest first, so that the floors are met in the reverse of the order that they were.
@@ -64,29 +71,29 @@ impl Plan {
             UndoScope::Wins { player, from, to } => {
                 // Its result may be yet to reach the history.
                 let current = store.player(player).await?.and_then(|player| player.seated_in());
-                store.history_between(player, from, to).await?.into_iter().chain(current).collect()
+                let stored = store.history_between(player, from, to).await?;
+                let archived = store.archived_history_between(player, from, to).await?;
+                stored.into_iter().chain(archived.iter().map(|entry| entry.match_id)).chain(current).collect()
             }
         };
         let read_once = async |id| {
-            let Some(record) = store.record(id).await?.filter(|record| is_within(scope, record)) else {
+            let Some(record) = store.find_record(id).await?.filter(|record| is_within(scope, record)) else {
                 return Ok(None);
             };
-            let (ended_at, is_voided) =
-                (record.finished().map_or(0, |end| end.ended_at), store.voided(id).await?.is_some());
-            Result::Ok(Some(Target {
-                id,
-                players: record.setup.players(),
-                ended_at,
-                counts: record.counts(),
-                is_voided,
-            }))
+            Result::<_>::Ok(Some(Target::of(&record, store.voided(id).await?.is_some())))
         };
-        let read = |id| patiently(move || read_once(id));
-        let found: Vec<_> = stream::iter(ids).map(read).buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        let read = |&id| patiently(move || read_once(id));
+        let found: Vec<_> =
+            stream::iter(&ids).map(read).buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        let mut targets: Vec<_> = found.into_iter().flatten().collect();
+        let Some(archived) = archived_in(store, scope, &ids, most.saturating_sub(targets.len())).await?
+        else {
+            return Ok(None);
+        };
+        targets.extend(archived);
         if store.rewinds() != rewinds {
             return Err(StoreError::Unavailable("the store has restarted or failed over".into()));
         }
-        let mut targets: Vec<_> = found.into_iter().flatten().collect();
         targets.sort_unstable_by_key(|target| Reverse((target.ended_at, target.id)));
         Ok(Some(Self(targets)))
     }
@@ -134,6 +141,33 @@ async fn ended_between(
     }
     ids.extend(unsettled);
     Ok(Some(ids))
+}
+
+/// The archived matches of a span, but for those `seen` in the store. `None` if there are more than `most` to look at.
+async fn archived_in(
+    store: &Store,
+    scope: UndoScope,
+    seen: &HashSet<MatchId>,
+    most: usize,
+) -> Result<Option<Vec<Target>>> {
+    let (mut targets, mut last, mut count) = (Vec::new(), None, 0);
+    let UndoScope::Span { from, to, .. } = scope else { return Ok(Some(targets)) };
+    loop {
+        let mut page = patiently(|| store.archived_between(from, to, last.as_ref())).await?;
+        let Some(end) = page.last() else { return Ok(Some(targets)) };
+        last = Some(end.record.clone());
+        page.retain(|whole| !seen.contains(&whole.record.id));
+        count += page.len();
+        if count > most {
+            return Ok(None);
+        }
+        let read = async |WholeMatch { record, notes }: &WholeMatch| {
+            let voided = notes.voided.or(patiently(|| store.stored_voided(record.id)).await?);
+            Result::<_>::Ok(Target::of(record, voided.is_some()))
+        };
+        let within = stream::iter(page.iter().filter(|whole| is_within(scope, &whole.record)));
+        targets.extend(within.map(read).buffer_unordered(READS_AT_ONCE).try_collect::<Vec<_>>().await?);
+    }
 }
 
 #[cfg(test)]

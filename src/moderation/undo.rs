@@ -72,6 +72,9 @@ impl Undo {
     }
 
     pub async fn plan(&self, scope: UndoScope) -> Result<Plan, Refusal> {
+        if !matches!(scope, UndoScope::Match(_)) && self.store.restoring().await?.is_some() {
+            return Err(Refusal::restoring());
+        }
         let plan = Priority::Read.run(Plan::of(&self.store, scope, MAX_MATCHES)).await?;
         let message =
             format!("More than {MAX_MATCHES} matches ended in that time. Void it in shorter spans.");
@@ -168,14 +171,16 @@ impl Undo {
 
     async fn void(&self, order: &Order, target: &Target) -> Result<()> {
         let voided = Voided { at: order.job.at, entry: Some(order.job.entry) };
-        let attempt = async || match self.store.record(target.id).await?.filter(|it| it.finished().is_some())
-        {
-            Some(record) => void_result(&self.store, &record, voided, self.clock.now()).await,
-            None if self.clock.now() < target.ended_at + RESTORED_WITHIN_MS => Err(StoreError::Unavailable(
-                "a failover has lost the result, which is yet to be written back".into(),
-            )),
-            None => Ok(()),
-        };
+        let attempt =
+            async || match self.store.find_record(target.id).await?.filter(|it| it.finished().is_some()) {
+                Some(record) => void_result(&self.store, &record, voided, self.clock.now()).await,
+                None if self.clock.now() < target.ended_at + RESTORED_WITHIN_MS => {
+                    Err(StoreError::Unavailable(
+                        "a failover has lost the result, which is yet to be written back".into(),
+                    ))
+                }
+                None => Ok(()),
+            };
         self.insist(order, attempt).await?;
         self.reader.forget_everywhere(target.players.0[0]).await;
         // They also find it on their next visit.

@@ -17,7 +17,8 @@ use self::{
     signals::{Signal, Signals},
 };
 use crate::{
-    failpoint,
+    archive::Archive,
+    archiver, failpoint,
     http::{self, listener},
     incidents,
     metrics::METRICS,
@@ -46,7 +47,8 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
     let private = listener::bind("ops.listen", &settings.ops.listen, settings.server.backlog)?;
     let (address, ops_address) = (public.local_addr()?, private.local_addr()?);
     let supervisor = Supervisor::default();
-    let store = Store::open_supervised(&settings.store, &supervisor)?;
+    let archive = Archive::open(&settings.archive, archiver::BULK_TIMEOUT)?;
+    let store = Store::open_supervised(&settings.store, &supervisor)?.with_archive(archive);
     let about = Lease { host: host_name(), version: VERSION.into(), ..Lease::default() };
     let services =
         Rc::new(Services::new(settings, store, about, supervisor.clone()).context("cannot start threads")?);
@@ -79,7 +81,8 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
             starting.await?;
         }
         let (sockets, store) = (services.limits.get().sockets_per_node, services.cluster.store.describe());
-        tracing::info!(node = %services.cluster.membership.id(), version = VERSION, sockets, store, "ready");
+        let archive = services.cluster.store.archive().map(|archive| archive.describe());
+        tracing::info!(node = %services.cluster.membership.id(), version = VERSION, sockets, store, archive, "ready");
         std::future::pending::<Result<()>>().await
     };
     let signalled = async {

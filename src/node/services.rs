@@ -7,7 +7,8 @@ use actix_web::web::ServiceConfig;
 use super::{address, router::MessageRouter};
 use crate::{
     accounts::Accounts,
-    cluster::{ClusterParts, Load, LossWatch},
+    archiver,
+    cluster::{ClusterParts, Load, LossWatch, store_gauges},
     fair_play::{Blocks, Bots, Reports},
     http::{Assets, OtherBuilds, Readiness},
     matches::{Matches, retention},
@@ -156,6 +157,8 @@ impl Services {
         self.sockets.start_with_store(&self.cluster, &self.settings);
         supervisor.spawn("notice", self.cluster.notices.clone().keep_reading());
         self.moderation.start(&self.cluster);
+        archiver::start(&self.cluster, &self.settings.archive);
+        supervisor.spawn("store gauges", store_gauges::keep_reporting(store.clone(), membership.clone()));
         let days = self.settings.store.retention_days;
         if days > 0 {
             supervisor.spawn(
@@ -175,9 +178,13 @@ impl Services {
         if !self.loss_watch.is_lost() {
             store.try_commands().await?;
             // Nothing is written to a store that this release must not serve.
-            store.format().await?.map_or(Ok(()), |format| format.check())?;
+            store.format().await?.map_or(Ok(()), |format| store.check_format(&format))?;
         }
         self.loss_watch.look().await?;
+        // A wrong archive stops the start. One that is away does not, and its watch goes on trying.
+        if let Err(error @ StoreError::Unusable(_)) = store.connect_archive().await {
+            return Err(error);
+        }
         store.claim_format().await?;
         // Before any socket, or a node that starts during a pause would seat players.
         self.cluster.notices.read().await?;

@@ -139,6 +139,11 @@ impl Refusal {
         Self { retry_after: Some(wait.max(Duration::from_millis(1))), ..self }
     }
 
+    pub(crate) fn restoring() -> Self {
+        Self::new(Code::Unavailable, "Older matches are still being restored from a backup. Try again later.")
+            .retry_after(Duration::from_secs(60))
+    }
+
     pub fn unavailable() -> Self {
         Self::new(Code::Unavailable, "The service cannot do that right now. Try again in a moment.")
             .retry_after(Duration::from_millis(500))

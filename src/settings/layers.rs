@@ -17,6 +17,7 @@ const OPTIONAL: &[&str] = &[
     "store.sentinel_username",
     "store.sentinel_password",
     "store.ca_file",
+    "archive.url",
     "accounts.network_key",
 ];
 
@@ -184,6 +185,8 @@ mod tests {
             ("[server]\nredis_url = 'x'", "did you mean store.redis_url?"),
             ("[store]\nredis_url = ''", "store.redis_url is set but empty"),
             ("[store]\nredis_url = redis://:hunter2@x", "line 2"),
+            ("[archive]\nurl = ' '", "archive.url is set but empty"),
+            ("[archive]\nafter_secs = 89", "archive.after_secs must be 90 to 2592000, not 89"),
             ("[limits]\nper_ip = 'maybe'", "limits.per_ip"),
             ("[log]\nlevel = 'loud'", "log.level"),
             ("[server]\ntrusted_proxies = ['x']", "server.trusted_proxies"),

@@ -12,8 +12,10 @@ mod values;
 pub use error::SettingsError;
 pub use layers::Sources;
 pub(crate) use live::{FromLimits, LiveLimits};
+pub(crate) use ranges::REPAIR_WINDOW_SECS;
 pub use secret::Secret;
 pub use sections::{
-    Accounts, Cluster, Drain, FairPlay, Limits, Log, Match, Matchmaking, Ops, Server, Settings, Socket, Store,
+    Accounts, Archive, Cluster, Drain, FairPlay, Limits, Log, Match, Matchmaking, Ops, Server, Settings,
+    Socket, Store,
 };
 pub(crate) use values::Values;

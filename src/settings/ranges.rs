@@ -4,6 +4,8 @@ use super::{Settings, SettingsError};
 
 const DAY: i64 = 86_400;
 const MANY: i64 = 100_000_000;
+/// Longer than nodes go on repairing a finished match after a failover.
+pub(crate) const REPAIR_WINDOW_SECS: u64 = 90;
 
 /// Every numeric setting, with its minimum and maximum.
 pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
@@ -14,6 +16,9 @@ pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("store.pool_size", 1, 1024),
     ("store.replica_wait_ms", 0, 60_000),
     ("store.retention_days", 0, 36_500),
+    ("archive.after_secs", REPAIR_WINDOW_SECS as i64, 30 * DAY),
+    ("archive.timeout_ms", 50, 60_000),
+    ("archive.pool_size", 1, 1024),
     ("cluster.lease_ms", 250, 600_000),
     ("drain.delay_secs", 0, 3600),
     ("drain.spread_secs", 0, 3600),
@@ -56,12 +61,13 @@ pub(super) const NUMBERS: &[(&str, i64, i64)] = &[
     ("limits.match_actions", 1, MANY),
 ];
 
-/// Checks the settings that are text. The Redis URL is checked by the store that reads it.
+/// Checks the settings that are text. The URLs of Redis and PostgreSQL are checked where they are read.
 pub(super) fn check_text(settings: &Settings) -> Result<(), SettingsError> {
-    let Settings { server, ops, log, store, accounts, .. } = settings;
+    let Settings { server, ops, log, store, archive, accounts, .. } = settings;
     let require = |holds: bool, rule: String| if holds { Ok(()) } else { Err(SettingsError(rule)) };
     let secrets = [
         ("store.redis_url", &store.redis_url),
+        ("archive.url", &archive.url),
         ("ops.token", &ops.token),
         ("accounts.network_key", &accounts.network_key),
     ];
@@ -69,6 +75,11 @@ pub(super) fn check_text(settings: &Settings) -> Result<(), SettingsError> {
         let is_empty = secret.as_ref().is_some_and(|secret| secret.expose().trim().is_empty());
         require(!is_empty, format!("{key} is set but empty; give it a value, or leave it unset"))?;
     }
+    require(
+        archive.url.is_none() || store.redis_url.is_some(),
+        "archive.url needs store.redis_url; the embedded store is on disk already, and needs no archive"
+            .into(),
+    )?;
     require(!store.data_dir.as_os_str().is_empty(), "store.data_dir must name a folder".into())?;
     require(
         !store.prefix.is_empty()

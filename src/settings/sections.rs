@@ -13,6 +13,7 @@ pub struct Settings {
     pub ops: Ops,
     pub log: Log,
     pub store: Store,
+    pub archive: Archive,
     pub cluster: Cluster,
     pub drain: Drain,
     #[serde(rename = "match")]
@@ -67,6 +68,14 @@ pub struct Store {
     pub pool_size: usize,
     pub replica_wait_ms: u64,
     pub retention_days: u64,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Archive {
+    pub url: Option<Secret>,
+    pub after_secs: u64,
+    pub timeout_ms: u64,
+    pub pool_size: u32,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, fmt};
 
 use config::{Value, ValueKind};
 
-const SECRETS: &[&str] = &["ops.token", "store.redis_url", "store.sentinel_password", "accounts.network_key"];
+const SECRETS: &[&str] =
+    &["ops.token", "store.redis_url", "store.sentinel_password", "archive.url", "accounts.network_key"];
 
 /// By key. `None` is unset.
 pub struct Values(BTreeMap<String, Option<Given>>);

@@ -4,6 +4,13 @@ use async_trait::async_trait;
 
 use super::{Backend, Key, Result};
 
+/// In bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Memory {
+    pub used: u64,
+    pub limit: u64,
+}
+
 /// The defaults describe a store inside this process.
 #[async_trait(?Send)]
 pub(super) trait Driver: Backend {
@@ -13,6 +20,11 @@ pub(super) trait Driver: Backend {
     /// A server of the store, as host and port.
     fn server(&self) -> Option<(String, u16)> {
         None
+    }
+
+    /// Of the server that is nearest to its limit.
+    async fn memory(&self) -> Result<Memory> {
+        Ok(Memory::default())
     }
 
     /// Tries each command that a node needs, and names those that are refused. It leaves nothing stored.

@@ -3,7 +3,7 @@
 use backon::Retryable;
 
 use super::job::Priority;
-use crate::{protocol::Refusal, retry};
+use crate::{archive::ArchiveError, protocol::Refusal, retry};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -17,6 +17,13 @@ pub enum StoreError {
     /// Trying again will not help.
     #[error("{0}")]
     Unusable(String),
+}
+
+/// Whatever ails the archive, an operator can mend it under a running node.
+impl From<ArchiveError> for StoreError {
+    fn from(error: ArchiveError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
 }
 
 impl From<StoreError> for Refusal {

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Commit, Durability, Result, Store, StoreError, codec, keys};
 
-/// The format that this release writes.
+/// The format that this release writes, until a match leaves for an archive.
 pub const FORMAT: u32 = 1;
+/// The same records, with finished matches missing. A node that cannot read the archive would take them for lost.
+const ARCHIVED: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Format {
@@ -17,12 +19,22 @@ pub struct Format {
 
 impl Format {
     pub const CURRENT: Self = Self { version: FORMAT, importing: None };
+    pub(crate) const ARCHIVED: Self = Self { version: ARCHIVED, importing: None };
 
+    /// Whether a node without an archive may serve the store.
     pub fn check(&self) -> Result<()> {
+        self.check_with(false)
+    }
+
+    pub(crate) fn check_with(&self, has_archive: bool) -> Result<()> {
         let problem = match self {
-            Self { version, .. } if *version > FORMAT => format!(
-                "the store has format version {version}, and this release reads up to version {FORMAT}; \
+            Self { version, .. } if *version > ARCHIVED => format!(
+                "the store has format version {version}, and this release reads up to version {ARCHIVED}; \
                  run a newer release"
+            ),
+            Self { version: ARCHIVED, .. } if !has_archive => format!(
+                "the store has format version {ARCHIVED}: its finished matches have moved to an archive; \
+                 set archive.url to that PostgreSQL database"
             ),
             Self { importing: Some(_), .. } => {
                 "the store holds an unfinished import; run `barricade import` again with the same file".into()
@@ -47,11 +59,20 @@ impl Store {
             || self.format().await?.as_ref() == Some(to))
     }
 
+    /// For a store whose format cannot even be read.
+    pub(crate) async fn overwrite_format(&self, to: &Format) -> Result<()> {
+        self.backend.write(Commit::new(Durability::Replicated).set(&keys::format(), codec::to_json(to))).await
+    }
+
+    pub(crate) fn check_format(&self, format: &Format) -> Result<()> {
+        format.check_with(self.archive.is_some())
+    }
+
     /// Marks a new store as ours, and refuses one that this release must not serve.
     pub async fn claim_format(&self) -> Result<()> {
         loop {
             match self.format().await? {
-                Some(format) => return format.check(),
+                Some(format) => return self.check_format(&format),
                 None => self.change_format(None, &Format::CURRENT).await?,
             };
         }

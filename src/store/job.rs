@@ -23,6 +23,8 @@ pub enum Priority {
     Repair,
     /// Plain HTTP, sign-ups included, spectators and housekeeping.
     Read,
+    /// Moving matches to the archive.
+    Archive,
 }
 
 #[derive(Clone, Copy)]

@@ -188,6 +188,36 @@ pub fn showcase() -> Key {
     Key("{live}:showcase".into())
 }
 
+/// A sorted set of matches that are yet to be copied to the archive, scored by when they ended or were voided.
+pub fn outbox() -> Key {
+    Key("{live}:outbox".into())
+}
+
+/// As [`outbox`], for those that have been copied, and are yet to leave.
+pub fn copied() -> Key {
+    Key("{live}:copied".into())
+}
+
+/// A sorted set of players whose status is yet to be copied to the archive, scored by when to read it.
+pub fn status_outbox() -> Key {
+    Key("{admin}:statuses".into())
+}
+
+/// A value: the [`ArchiveLink`](super::archive_link::ArchiveLink).
+pub fn archive_link() -> Key {
+    Key("{admin}:archive".into())
+}
+
+/// A value: when the last backup was taken.
+pub fn last_backup() -> Key {
+    Key("{admin}:backup".into())
+}
+
+/// A value: the id of the backup whose matches are still being imported.
+pub fn restoring() -> Key {
+    Key("{admin}:restoring".into())
+}
+
 /// A sorted set of tickets, scored by when they were taken.
 pub fn queue(bracket: u32) -> Key {
     Key(format!("{{queue}}:{bracket}"))

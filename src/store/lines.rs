@@ -33,6 +33,7 @@ impl Priority {
             Self::Settlement => (64, 10_000),
             Self::Seating => (128, 3000),
             Self::Read => (32, 3000),
+            Self::Archive => (64, 10_000),
         };
         (calls, Duration::from_millis(wait_ms))
     }

@@ -115,7 +115,7 @@ impl Store {
 
     /// Nodes of the first release refill an emptied store, but do not write its format version again.
     async fn has_accounts(&self) -> Result<bool> {
-        Ok(self.format().await?.is_some_and(|format| format.check().is_ok())
+        Ok(self.format().await?.is_some_and(|format| format.check_with(true).is_ok())
             && self.player_count().await? > 0)
     }
 

@@ -33,8 +33,13 @@ impl Store {
         self.backend.write(commit).await
     }
 
-    /// A reason of a later release counts as none.
+    /// Also of an archived match.
     pub(crate) async fn friendly_because(&self, id: MatchId) -> Result<Option<FriendlyBecause>> {
+        self.or_archived(id, self.stored_friendly_because(id).await?, |notes| notes.friendly_because).await
+    }
+
+    /// A reason of a later release counts as none.
+    pub(crate) async fn stored_friendly_because(&self, id: MatchId) -> Result<Option<FriendlyBecause>> {
         Ok(self.backend.get(&keys::friendly(id)).await?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
     }
 

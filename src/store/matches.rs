@@ -4,7 +4,9 @@ use std::{fmt, str::FromStr};
 
 use barricade_engine::Action;
 
-use super::{Commit, Durability, Result, Span, Splice, Store, backend::MAX_SCORE, codec, keys};
+use super::{
+    Commit, Durability, OutboxEntry, Result, Span, Splice, Store, backend::MAX_SCORE, codec, keys, outbox,
+};
 use crate::model::{Finished, MatchId, MatchRecord, Millis, NodeId, Outcome, PlayerId, Status, UnknownId};
 
 /// An entry of a history, and so a place to go on from.
@@ -36,6 +38,10 @@ const CLOCKS_DIFFER_MS: u64 = 60_000;
 /// Each node has an entry of its own, so one that wakes late cannot overwrite the owner's.
 fn duty(id: MatchId, node: NodeId) -> Vec<u8> {
     [id.to_bytes(), node.to_bytes()].concat()
+}
+
+fn closing(id: MatchId, node: NodeId) -> Commit {
+    Commit::default().remove(&keys::duties(), duty(id, node)).remove(&keys::showcase(), id.to_bytes())
 }
 
 impl Store {
@@ -128,6 +134,11 @@ impl Store {
     /// Looks for the match at any end time, since one whose result was lost ends again. It reads all that
     /// the player has finished since the match began, so use it only for recent matches.
     pub async fn is_in_history(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
+        Ok(self.is_in_stored_history(player, record).await?
+            || Box::pin(self.is_in_archived_history(player, record)).await?)
+    }
+
+    async fn is_in_stored_history(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
         let span = Span { least: record.setup.started_at.saturating_sub(CLOCKS_DIFFER_MS), ..Span::all() };
         let found = self.backend.range(&keys::history(player), span).await?;
         Ok(found.iter().any(|(id, _)| *id == record.id.to_bytes()))
@@ -135,9 +146,15 @@ impl Store {
 
     /// Whether a finished match's result has reached the player, however long ago it ended.
     pub(crate) async fn has_result(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
-        let ended_at = record.finished().map_or(0, |finished| finished.ended_at);
+        Ok(self.has_stored_result(player, record).await?
+            || self.is_in_archived_history(player, record).await?)
+    }
+
+    /// As [`Store::has_result`], without looking in the archive.
+    pub(crate) async fn has_stored_result(&self, player: PlayerId, record: &MatchRecord) -> Result<bool> {
+        let ended_at = record.ended_at().unwrap_or_default();
         let at_its_end = self.history_between(player, ended_at, ended_at).await?;
-        Ok(at_its_end.contains(&record.id) || self.is_in_history(player, record).await?)
+        Ok(at_its_end.contains(&record.id) || self.is_in_stored_history(player, record).await?)
     }
 
     /// The player's matches that ended at these times or between them.
@@ -150,6 +167,11 @@ impl Store {
         let found =
             self.backend.range(&keys::history(player), Span { least: from, most: to, ..Span::all() }).await?;
         Ok(found.iter().filter_map(|(id, _)| MatchId::from_bytes(id).ok()).collect())
+    }
+
+    /// Without the archived matches.
+    pub(crate) async fn history_length(&self, player: PlayerId) -> Result<u64> {
+        self.backend.count(&keys::history(player), 0).await
     }
 
     pub async fn add_to_history(&self, player: PlayerId, entry: HistoryCursor) -> Result<()> {
@@ -178,8 +200,14 @@ impl Store {
 
     /// The match is settled or void: nobody has work to do on it.
     pub async fn close_duty(&self, id: MatchId, node: NodeId) -> Result<()> {
-        let commit = Commit::default().remove(&keys::duties(), duty(id, node));
-        self.backend.write(commit.remove(&keys::showcase(), id.to_bytes())).await
+        self.backend.write(closing(id, node)).await
+    }
+
+    /// As [`Store::close_duty`], for a settled match. The same write leaves it for the archive, if there is one.
+    pub(crate) async fn close_settled(&self, record: &MatchRecord, node: NodeId) -> Result<()> {
+        let entry =
+            record.ended_at().filter(|_| self.archive.is_some()).map(|at| OutboxEntry::ended(record.id, at));
+        self.backend.write(entry.iter().fold(closing(record.id, node), outbox::add)).await
     }
 
     pub async fn duties(&self, node: NodeId) -> Result<Vec<MatchId>> {

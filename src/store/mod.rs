@@ -4,8 +4,11 @@
 //! Every method is safe to repeat, because a call that failed may have been applied.
 
 mod accounts;
+mod archive_link;
+mod archived;
 mod audit;
 mod backend;
+mod backups;
 mod bans;
 mod batch_timer;
 mod builds;
@@ -26,8 +29,10 @@ mod loss;
 mod match_notes;
 mod matches;
 mod moderation;
+mod moving;
 mod nodes;
 mod notice;
+mod outbox;
 mod paging;
 mod players;
 mod queue;
@@ -43,9 +48,11 @@ mod visits;
 use std::{rc::Rc, time::Duration};
 
 pub use accounts::{Session, TokenHash};
+pub(crate) use archived::HistoryEntry;
 pub use backend::{Backend, Bus, Commit, Durability, Key, Span, Splice};
 pub use batch_timer::BatchTimer;
 pub(crate) use builds::BuildFiles;
+pub(crate) use driver::Memory;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
 pub(crate) use fair_play::Update;
@@ -57,8 +64,10 @@ pub use ladders::Ladder;
 pub(crate) use loss::Expectation;
 pub use matches::HistoryCursor;
 pub(crate) use moderation::PlayerRecords;
+pub(crate) use moving::StoredMatch;
 pub use nodes::Lease;
 pub(crate) use nodes::StoredLease;
+pub(crate) use outbox::{OutboxEntry, StatusEntry};
 pub(crate) use paging::Cursor;
 pub use queue::{BRACKETS, bracket_of};
 pub(crate) use reports::Filing;
@@ -67,12 +76,13 @@ pub(crate) use stored::Stored;
 
 #[allow(deprecated)]
 pub use crate::deprecated::Beat;
-use crate::{model::Millis, settings, supervisor::Supervisor};
+use crate::{archive::Archive, model::Millis, settings, supervisor::Supervisor};
 
 #[derive(Clone)]
 pub struct Store {
     backend: Rc<calls::Calls>,
     bus: Rc<dyn Bus>,
+    archive: Option<Rc<Archive>>,
     /// Paces this node's batches of appends and of messages.
     pub beat: BatchTimer,
     /// This node updates a count of attempts one call at a time.
@@ -101,7 +111,22 @@ impl Store {
     }
 
     fn new(backend: Rc<dyn driver::Driver>, bus: Rc<dyn Bus>, beat: BatchTimer) -> Self {
-        Self { backend: Rc::new(calls::Calls::new(backend)), bus, beat, tally_locks: Rc::default() }
+        Self {
+            backend: Rc::new(calls::Calls::new(backend)),
+            bus,
+            archive: None,
+            beat,
+            tally_locks: Rc::default(),
+        }
+    }
+
+    /// Only for Redis.
+    pub(crate) fn with_archive(self, archive: Option<Archive>) -> Self {
+        Self { archive: archive.map(Rc::new), ..self }
+    }
+
+    pub(crate) fn archive(&self) -> Option<&Rc<Archive>> {
+        self.archive.as_ref()
     }
 
     pub fn backend(&self) -> &dyn Backend {
@@ -125,6 +150,11 @@ impl Store {
     /// A server of the store, as host and port. The embedded one has none.
     pub(crate) fn server(&self) -> Option<(String, u16)> {
         self.backend.driver().server()
+    }
+
+    /// Of the fullest server. The embedded store has none.
+    pub(crate) async fn memory(&self) -> Result<Memory> {
+        self.backend.driver().memory().await
     }
 
     /// Tries each command that a node needs, and names those that are refused. It leaves nothing stored.

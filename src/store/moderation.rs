@@ -10,6 +10,16 @@ pub(crate) struct PlayerRecords {
     pub moderation: Moderation,
 }
 
+impl PlayerRecords {
+    /// Erases all but the scores and the id, which stay for the matches that the account played.
+    pub fn erase(&mut self) {
+        let Self { player, fair_play, moderation } = self;
+        player.revision += u32::from(player.name.take().is_some());
+        (player.password, player.invite, *fair_play, *moderation) =
+            (None, None, fair_play.erased(), Moderation::default());
+    }
+}
+
 pub(crate) struct StoredRecords {
     player: Stored<Player>,
     fair_play: Stored<FairPlay>,

@@ -44,8 +44,9 @@ impl Store {
         Ok(StoredTimeline::decode(self.timeline_bytes(id).await?.as_deref()).read())
     }
 
+    /// Also of an archived match.
     pub(crate) async fn timeline_bytes(&self, id: MatchId) -> Result<Option<Vec<u8>>> {
-        self.backend.get(&keys::timeline(id)).await
+        self.or_archived(id, self.backend.get(&keys::timeline(id)).await?, |notes| notes.timeline).await
     }
 
     pub(crate) async fn restore_timeline(&self, id: MatchId, bytes: Vec<u8>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Which results are void, for whom each has been taken back, and the undos that are under way.
 
-use super::{Commit, Durability, Result, Store, codec, keys};
+use super::{Commit, Durability, OutboxEntry, Result, Store, codec, keys};
 use crate::model::{EntryId, MatchId, PlayerId, ScoreChange, UndoJob, Voided};
 
 pub(super) fn add_job(commit: Commit, job: &UndoJob) -> Commit {
@@ -8,16 +8,25 @@ pub(super) fn add_job(commit: Commit, job: &UndoJob) -> Commit {
 }
 
 impl Store {
+    /// Also of an archived match.
     pub(crate) async fn voided(&self, id: MatchId) -> Result<Option<Voided>> {
+        self.or_archived(id, self.stored_voided(id).await?, |notes| notes.voided).await
+    }
+
+    pub(crate) async fn stored_voided(&self, id: MatchId) -> Result<Option<Voided>> {
         self.get_json(&keys::voided(id)).await
     }
 
-    /// The first mark stands.
+    /// The first mark stands. That of an archived match is stored here too, and follows it through the outbox.
     pub(crate) async fn mark_voided(&self, id: MatchId, voided: Voided) -> Result<()> {
         let key = keys::voided(id);
         let commit =
             Commit::new(Durability::Replicated).expect(&key, None).set(&key, codec::to_json(&voided));
-        self.backend.commit(commit).await.map(drop)
+        self.backend.commit(commit).await?;
+        match self.archive {
+            Some(_) => self.add_to_outbox(&[OutboxEntry { id, at: self.now().await?, is_void: true }]).await,
+            None => Ok(()),
+        }
     }
 
     pub(crate) async fn is_taken_back(&self, player: PlayerId, id: MatchId) -> Result<bool> {

@@ -19,10 +19,11 @@ const ROWS: &[&[&str]] = &[
     &["http", "ops"],
     &["sockets"],
     &["matchmaking", "accounts", "fair_play", "moderation"],
-    &["matches"],
+    &["matches", "archiver"],
     &["lifecycle"],
     &["cluster"],
     &["store"],
+    &["archive"],
     &["protocol"],
     &[
         "model",

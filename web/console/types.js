@@ -59,7 +59,7 @@
  * @property {Deed[]} sanctions
  * @property {Report[]} reports
  * @property {Report[]} closed_reports
- * @property {Flag[]} flags
+ * @property {Flag[] | null} flags Null while the archive is away.
  */
 
 /** @typedef {{actions: number, agreement: number | null, timed_actions: number, mean_ms: number | null, variation: number | null}} Figures */

@@ -56,7 +56,7 @@ impl MatchRunner {
         )
         .0?;
         self.audience.announce(&Event::Ended { version: record.version(), result: finished.outcome }, None);
-        context.store.close_duty(record.id, context.membership.id()).await?;
+        context.store.close_settled(record, context.membership.id()).await?;
         self.turn.delete().await;
         Err(Halt::Exit(Exit::Settled))
     }

@@ -77,7 +77,7 @@ pub struct PlayerPage {
     sanctions: Vec<Sanction>,
     reports: Vec<ReportView>,
     closed_reports: Vec<ReportView>,
-    flags: Vec<FlagView>,
+    flags: Option<Vec<FlagView>>,
 }
 
 #[derive(Serialize)]
@@ -93,10 +93,14 @@ async fn last_seen(store: &Store, id: PlayerId) -> Result<Option<Millis>> {
     Ok(sightings.iter().map(|sighting| sighting.at).chain(departure.map(|departure| departure.at)).max())
 }
 
-async fn flags(store: &Store, id: PlayerId) -> Result<Vec<FlagView>> {
+/// `None` while the archive is away, which must not keep the staff from the rest of the page.
+async fn flags(store: &Store, id: PlayerId) -> Result<Option<Vec<FlagView>>> {
     let name =
         async |flag: Flag| Ok(FlagView { flag, opponent: lookup::name_of(store, flag.opponent_id).await? });
-    try_join_all(find_flags(store, id).await?.into_iter().map(name)).await
+    match find_flags(store, id).await {
+        Err(_) if store.archive().is_some_and(|archive| archive.id().is_err()) => Ok(None),
+        found => try_join_all(found?.into_iter().map(name)).await.map(Some),
+    }
 }
 
 #[get("/admin/players/{name}")]
@@ -147,10 +151,10 @@ pub async fn history(
     page: Query<Page>,
 ) -> Result<Json<Value>, Refusal> {
     let (after, limit) = page.read::<HistoryCursor>(&http::limits(&request))?;
-    let mut entries = store.history(lookup::player(&store, &name).await?.id, after, limit + 1).await?;
-    let next =
-        (entries.split_off(limit.min(entries.len())).len() == 1).then(|| entries[limit - 1].to_string());
-    let read = async |entry: &HistoryCursor| match reader.find(entry.match_id).await? {
+    let mut entries = store.whole_history(lookup::player(&store, &name).await?.id, after, limit + 1).await?;
+    let next = (entries.split_off(limit.min(entries.len())).len() == 1)
+        .then(|| entries[limit - 1].cursor.to_string());
+    let read = async |entry| match reader.find_entry(entry).await? {
         Some(state) => lookup::view(&store, &reader, &state).await.map(Some),
         None => Ok(None),
     };
@@ -193,7 +197,7 @@ pub async fn search(
     let mut matches = Vec::new();
     if let Some(id) = id {
         players.extend(store.player(PlayerId(id.0)).await?);
-        matches.extend(store.record(id).await?.filter(MatchRecord::has_started).map(|record| record.id));
+        matches.extend(store.find_record(id).await?.filter(MatchRecord::has_started).map(|record| record.id));
     }
     let players: Vec<_> =
         players.iter().map(|player| json!({"id": player.id, "name": player.name})).collect();

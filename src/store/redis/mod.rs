@@ -7,6 +7,7 @@ mod clear;
 mod connections;
 mod errors;
 mod link;
+mod memory;
 mod quirks;
 mod rewinds;
 mod scripts;
@@ -23,7 +24,7 @@ use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, f
 use tokio::task::AbortHandle;
 
 use self::{appends::Appends, link::Link, quirks::is_refusal, scripts::Call, target::Target};
-use super::{Backend, BatchTimer, Commit, Durability, Key, Result, Span, Splice, driver::Driver};
+use super::{Backend, BatchTimer, Commit, Durability, Key, Memory, Result, Span, Splice, driver::Driver};
 use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
 
 pub(super) struct Redis {
@@ -151,6 +152,10 @@ impl Driver for Redis {
     fn server(&self) -> Option<(String, u16)> {
         let primary = self.link.connections().ok()?.primaries().pop()?;
         Some((primary.address.host, primary.address.port))
+    }
+
+    async fn memory(&self) -> Result<Memory> {
+        self.fullest_primary().await
     }
 
     async fn try_commands(&self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Starts real Barricade nodes and Redis servers on loopback, and speaks to them as a client would.
+//! Starts real Barricade nodes, Redis and PostgreSQL on loopback, and speaks to them as a client would.
 //!
 //! Helpers panic when they cannot do what was asked. Every process is killed when its handle is
 //! dropped, and prints the end of its log if that happens in a panic.
@@ -23,6 +23,7 @@ mod game;
 mod metrics;
 mod monitor;
 mod node;
+mod postgres;
 mod process;
 mod proxy;
 mod redis_server;
@@ -42,6 +43,7 @@ pub use game::{FIRST_SEAT_WINS, Game, HEAD_START, SKEW_MS, is_same_result, shuff
 pub use metrics::Metrics;
 pub use monitor::{Monitor, RedisCommand};
 pub use node::Node;
+pub use postgres::{POSTGRES_PASSWORD, Postgres};
 pub use process::{Process, Signal, free_port};
 pub use proxy::{Flow, Links, Proxy};
 pub use redis_server::{Redis, redis_program};

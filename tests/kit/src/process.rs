@@ -106,6 +106,11 @@ impl Process {
         self.killed = true;
     }
 
+    /// Blocks until the process has ended.
+    pub(crate) fn wait(&mut self) {
+        let _ = self.child.wait();
+    }
+
     /// Waits for the process to end. Its log is then complete.
     pub async fn exited(&mut self) -> ExitStatus {
         until(&format!("{} to exit", self.program), async || self.reader.is_finished()).await;

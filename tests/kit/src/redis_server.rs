@@ -116,6 +116,18 @@ impl Redis {
         answer.await.unwrap_or_else(|error| panic!("{words:?}: {error}"))
     }
 
+    /// The keys of matches, the histories, and what lists matches for the archive.
+    pub async fn keys_of_history(&self) -> Vec<String> {
+        let mut keys: Vec<String> = self.command(&["KEYS", "*"]).await;
+        keys.retain(|key| [":m:{", ":history", ":outbox", ":copied"].iter().any(|part| key.contains(part)));
+        keys
+    }
+
+    /// Waits until every match has left for the archive.
+    pub async fn archived(&self) {
+        until("every match to leave Redis", async || self.keys_of_history().await.is_empty()).await;
+    }
+
     /// The ids of the open connections, apart from the one that asks.
     pub async fn clients(&self) -> BTreeSet<String> {
         let list: String = self.command(&["CLIENT", "LIST"]).await;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 pub const OPS_TOKEN: &str = "the-operators-token-for-tests";
 
@@ -82,6 +83,21 @@ impl Setup {
     /// Joins the nodes on this Redis. Without it a node uses the embedded store.
     pub fn redis(self, url: &str) -> Self {
         self.set("store.redis_url", url)
+    }
+
+    pub fn archive(self, url: &str) -> Self {
+        self.set("archive.url", url)
+    }
+
+    /// Arms fail points, such as `"archive.copied=return(kill)"`, beside those that it has.
+    pub fn fail_at(self, points: &str) -> Self {
+        let all = [self.env.get("FAILPOINTS").map_or("", String::as_str), points].join(";");
+        self.env("FAILPOINTS", all.trim_matches(';'))
+    }
+
+    /// Has finished matches leave Redis sooner than any setting may. It needs the `failpoints` feature.
+    pub fn archiving_after(self, time: Duration) -> Self {
+        self.fail_at(&format!("archive.after_ms=return({})", time.as_millis()))
     }
 
     pub fn command(&self) -> Command {

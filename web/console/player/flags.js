@@ -94,6 +94,8 @@ export const flagsCard = ({ player, flags }, visit) =>
   card(
     "Flags",
     fine("A flag is a reason to look, not proof. It never punishes anybody by itself, and the player does not see it."),
-    flags.length ? h("ul", { class: "entries" }, flags.map(resultFlag)) : soft("None in their last 100 matches."),
+    flags?.length
+      ? h("ul", { class: "entries" }, flags.map(resultFlag))
+      : soft(flags ? "None in their last 100 matches." : "Not known, since the archive cannot be read right now."),
     analysisPart(player.id, visit),
   );

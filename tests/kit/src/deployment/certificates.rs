@@ -44,7 +44,7 @@ impl Certificates {
         options.into_iter().flat_map(|(name, value)| [name.into(), value]).collect()
     }
 
-    fn path(&self, file: &str) -> String {
+    pub fn path(&self, file: &str) -> String {
         self.folder.path().join(file).display().to_string()
     }
 }

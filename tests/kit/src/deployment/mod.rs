@@ -6,7 +6,7 @@ mod sharded;
 
 use std::collections::BTreeSet;
 
-use certificates::Certificates;
+pub(crate) use certificates::Certificates;
 use sentinel::Sentinel;
 
 use crate::{Redis, Setup, Signal, eventually, free_port, redis_program, until};
