@@ -11,8 +11,8 @@ use barricade_testkit::{
 };
 use tempfile::TempDir;
 
-use crate::archive::{Place, account, backup_of, entries, game, run};
 use crate::crowd::Crowd;
+use crate::place::{Place, account, accounts_first, backup_of, entries, game, run};
 
 const PASSWORD: &str = "correct horse";
 
@@ -173,6 +173,7 @@ async fn a_bad_file_is_refused_with_its_line_and_the_store_is_not_touched() {
         (pick(&[1, 2, 4, 5]), "line 3: the checksum is wrong"),
         (pick(&[1, 3, 2, 4, 5]), "line 2: the checksum is wrong"),
         (good.repeat(2), "line 6: there is more after the end"),
+        (accounts_first(&[account(1), game(1, [1, 2], 5), account(2)]), "line 4: an account follows a match"),
         (forged(1, "name", json!("<b>")), "line 3: A name is"),
         (forged(1, "rating", json!(-1)), "line 3: this is no entry"),
         (forged(2, "actions", json!(["e5"])), "line 4: the match holds an illegal action"),
@@ -180,7 +181,7 @@ async fn a_bad_file_is_refused_with_its_line_and_the_store_is_not_touched() {
         place.import(bad).await.failed(cause);
         assert!(!place.data_dir().exists(), "{cause}");
     }
-    place.import(b"\x1f\x8b\x08\xff").await.failed("line 1: this is compressed");
+    place.import(b"\x1f\x8b\x08\x00").await.failed("line 1: the backup is cut off");
     place.import(good.replace('\n', "\r\n") + "\r\n").await.succeeded();
     assert_holds(&place.export().await, &sound);
 }

@@ -4,7 +4,7 @@ use barricade_testkit::steps::{declare_bot, sign_in, sign_up, strikes, walk_away
 use barricade_testkit::{Cluster, Deployment, Setup, Topology, Value, json};
 use tempfile::TempDir;
 
-use crate::archive::{Place, run};
+use crate::place::{Place, run};
 
 fn rules(setup: Setup) -> Setup {
     setup.set("fair_play.ranked_per_pair", 1).set("match.walk_away_after_secs", 1)

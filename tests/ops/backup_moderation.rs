@@ -4,7 +4,7 @@ use barricade_testkit::staff::{appoint, audit, because, look_up, order, staff_to
 use barricade_testkit::steps::{PASSWORD, beat, report, session, sign_in, sign_up, standing};
 use barricade_testkit::{Node, Value, json, pick, pick_each, until};
 
-use crate::archive::{Place, account, backup_of, days_ago, game};
+use crate::place::{Place, account, backup_of, days_ago, game};
 
 /// All that the staff and the public see, but for who has been online, which is in no backup.
 async fn everything(node: &Node, matches: &[&str]) -> Vec<Value> {

@@ -2,7 +2,7 @@
 
 use barricade_testkit::{Cluster, Node, OPS_TOKEN, Redis, Setup, free_port};
 
-use crate::archive::{Place, Ran, run};
+use crate::place::{Place, Ran, run};
 
 async fn check(setup: &Setup) -> Ran {
     run(setup.subcommand("check"), "").await

@@ -3,7 +3,7 @@
 use barricade::model::PlayerId;
 use barricade_testkit::{Value, json};
 
-use crate::archive::{Place, account, backup_of};
+use crate::place::{Place, account, backup_of};
 
 const PLAYERS: u64 = 2500;
 const LIMIT: u64 = 7;

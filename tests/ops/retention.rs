@@ -3,7 +3,7 @@
 use barricade_testkit::staff::void;
 use barricade_testkit::{Api, Cluster, Value, until};
 
-use crate::archive::{Place, account, backup_of, days_ago, entries, game};
+use crate::place::{Place, account, backup_of, days_ago, entries, game};
 
 async fn history(api: &Api, name: &str) -> Vec<Value> {
     let page = api.get(&format!("/api/v1/players/{name}/matches")).await.expect(200);

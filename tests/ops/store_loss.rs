@@ -8,7 +8,7 @@ use barricade_testkit::{
 };
 use tempfile::TempDir;
 
-use crate::archive::{Place, Ran, account, backup_of, entries, run};
+use crate::place::{Place, Ran, account, backup_of, entries, run, run_as};
 
 const LOST: &str = "barricade_store_lost";
 /// Nodes add to it every second, so one may have before it knew of the loss.
@@ -16,10 +16,7 @@ const ACTIVE: &str = "barricade:{active}:players";
 const ACCEPT: &str = "/admin/store/accept-loss";
 
 async fn command(cluster: &Cluster, words: &str, file: &Path) -> Ran {
-    let mut words = words.split(' ');
-    let mut command = cluster.setup.subcommand(words.next().unwrap());
-    command.args(words).arg(file);
-    run(command, "").await
+    run_as(&cluster.setup, words, file).await
 }
 
 /// Ada has won a match, and another is live. Returns that, and a folder with `nightly.jsonl`.
@@ -268,7 +265,7 @@ async fn one_emptied_shard_is_a_loss_and_the_acl_user_can_restore_it() {
     assert_refuses(cluster.node(0)).await;
     command(&cluster, "export", &nightly).await.failed("has lost its data");
     command(&cluster, "import", &nightly).await.failed("--replace");
-    command(&cluster, "import --replace", &nightly).await.succeeded();
+    command(&cluster, "import --replace --yes", &nightly).await.succeeded();
     assert_restored(&cluster).await;
 }
 
@@ -282,13 +279,13 @@ async fn the_acl_user_restores_over_a_store_in_use_and_spares_other_keys() {
     cluster.player("latecomer").await;
     redis.servers[0].command::<()>(&["SET", "another-service", "1"]).await;
 
-    command(&cluster, "import --replace", &nightly).await.failed("stop them first");
+    command(&cluster, "import --replace --yes", &nightly).await.failed("stop them first");
     cluster.stop().await;
     let damaged = folder.path().join("damaged.jsonl");
     std::fs::write(&damaged, std::fs::read_to_string(&nightly).unwrap().replace("ada", "adb")).unwrap();
-    command(&cluster, "import --replace", &damaged).await.failed("line");
+    command(&cluster, "import --replace --yes", &damaged).await.failed("line");
     command(&cluster, "import", &nightly).await.failed("it holds 5 accounts; add --replace");
-    command(&cluster, "import --replace", &nightly).await.succeeded();
+    command(&cluster, "import --replace --yes", &nightly).await.succeeded();
 
     let cluster = Cluster::join(2, cluster.setup).await;
     assert_restored(&cluster).await;
@@ -301,7 +298,7 @@ async fn a_restore_replaces_an_embedded_store() {
     let place = Place::folder();
     place.import(backup_of(&[account(1), account(2)])).await.succeeded();
     let mut command = place.command("import", "-");
-    command.arg("--replace");
+    command.args(["--replace", "--yes"]);
     run(command, &backup_of(&[account(3)])).await.succeeded();
     assert_eq!(entries(&place.export().await, "player"), [account(3)]);
     place.serve().await.player("player1").await;

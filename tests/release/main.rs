@@ -3,6 +3,7 @@
 #[macro_use]
 mod builds;
 
+mod archive;
 mod clients;
 mod descriptions;
 mod mixed_cluster;

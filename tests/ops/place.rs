@@ -86,6 +86,20 @@ impl Place {
     }
 }
 
+/// Runs a command such as `"import --replace --yes"` on a file, with the settings of a node.
+pub async fn run_as(setup: &Setup, words: &str, file: impl AsRef<Path>) -> Ran {
+    let mut words = words.split(' ');
+    let mut command = setup.subcommand(words.next().unwrap());
+    command.args(words).arg(file.as_ref());
+    run(command, "").await
+}
+
+pub async fn import_as(setup: &Setup, backup: &str) -> Ran {
+    let mut command = setup.subcommand("import");
+    command.arg("-");
+    run(command, backup).await
+}
+
 pub async fn run(command: Command, input: &str) -> Ran {
     let mut command = tokio::process::Command::from(command);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
@@ -131,10 +145,21 @@ pub fn game(number: u64, players: [u64; 2], ended_at: u64) -> Value {
     })
 }
 
+/// As the first release writes one, whose accounts and matches may come in any order.
 pub fn backup_of(entries: &[Value]) -> String {
+    backup_with(entries, None)
+}
+
+pub fn accounts_first(entries: &[Value]) -> String {
+    backup_with(entries, Some("accounts_first"))
+}
+
+fn backup_with(entries: &[Value], flag: Option<&str>) -> String {
     let count = |kind: &str| entries.iter().filter(|entry| entry["type"] == kind).count();
     let id = rand::random::<u64>().to_string();
-    let header = json!({"type": "backup", "version": 1, "id": id, "taken_at": 1, "players": count("player")});
+    let mut header =
+        json!({"type": "backup", "version": 1, "id": id, "taken_at": 1, "players": count("player")});
+    flag.inspect(|&flag| header[flag] = true.into());
     let end = json!({"type": "end", "players": count("player"), "matches": count("match")});
     let (mut sum, mut text) = (Sha256::new(), String::new());
     for entry in [&header].into_iter().chain(entries).chain([&end]) {
