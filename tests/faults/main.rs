@@ -1,5 +1,6 @@
 //! Real nodes on real Redis servers, under each fault that docs/reliability.md lists.
 
+mod archive;
 mod bus;
 mod bystanders;
 mod chaos;

@@ -6,6 +6,7 @@
 pub mod crowd;
 mod impact;
 mod operator;
+mod postgres_faults;
 mod redis_faults;
 mod routes;
 mod schedule;
@@ -13,7 +14,7 @@ pub mod stage;
 
 use std::{collections::BTreeSet, fs, path::Path, time::Instant};
 
-use barricade_testkit::Topology;
+use barricade_testkit::{Postgres, Topology};
 use crowd::Crowd;
 use stage::Stage;
 
@@ -30,7 +31,9 @@ fn variable(name: &str, default: usize) -> usize {
 
 async fn run(topology: Topology) {
     let (seed, began) = (variable("CHAOS_SEED", 1) as u64, Instant::now());
-    let mut stage = Stage::set(topology, variable("CHAOS_PLAYERS", 18), seed, Crowd::habits()).await;
+    let postgres = if schedule::has_archive(seed) { Some(Postgres::start().await) } else { None };
+    let mut stage =
+        Stage::with(topology, postgres, variable("CHAOS_PLAYERS", 18), seed, Crowd::habits()).await;
     stage.operator.start(&stage.crowd, seed);
     let mut playing = true;
     let blows = match variable("CHAOS_ROUNDS", 0) {
@@ -85,19 +88,19 @@ fn tally(evidence: &Evidence) -> String {
 }
 
 #[tokio::test]
-#[ignore = "needs redis-server, faketime and the failpoints feature"]
+#[ignore = "needs redis-server, postgres, faketime and the failpoints feature"]
 async fn the_promises_hold_on_one_redis() {
     run(Topology::Single).await;
 }
 
 #[tokio::test]
-#[ignore = "needs redis-server and the failpoints feature"]
+#[ignore = "needs redis-server, postgres and the failpoints feature"]
 async fn the_promises_hold_under_sentinel() {
     run(Topology::Sentinel).await;
 }
 
 #[tokio::test]
-#[ignore = "needs redis-server and the failpoints feature"]
+#[ignore = "needs redis-server, postgres and the failpoints feature"]
 async fn the_promises_hold_on_redis_cluster() {
     run(Topology::Sharded).await;
 }

@@ -33,6 +33,13 @@ pub enum Fault {
     /// Not one fault: a player leaves, and Redis hangs or its clock steps until they have forfeited.
     Desertion,
 
+    ArchiveDown,
+    ArchiveHangs,
+    ArchiveSlow,
+    ArchiveFull,
+    /// The node that moves matches to the archive dies between two steps.
+    DieInMove,
+
     PrimaryDies,
     PrimaryHangs,
     PrimaryDiesAhead,
@@ -49,6 +56,7 @@ pub const OF_LINKS: &[Fault] =
 pub const OF_PACE: &[Fault] = &[RedisHangs, RedisThrottled];
 /// Only for a single Redis: Sentinel and Redis Cluster judge their own servers by the wall clock.
 pub const OF_CLOCKS: &[Fault] = &[ClockStepsBack, ClockStepsForward];
+pub const OF_ARCHIVE: &[Fault] = &[ArchiveDown, ArchiveHangs, ArchiveSlow, ArchiveFull];
 const OF_REPLICAS: &[Fault] = &[PrimaryDies, PrimaryHangs, PrimaryDiesAhead, Switchover];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +68,11 @@ pub struct Blow {
     pub lot: usize,
 }
 
-/// Each round holds every fault that the topology can have, once.
+pub fn has_archive(seed: u64) -> bool {
+    seed % 2 == 1
+}
+
+/// Each round holds every fault that the cluster can have, once.
 pub fn draw(seed: u64, topology: Topology, rounds: usize) -> Vec<Blow> {
     let mut rng = StdRng::seed_from_u64(seed ^ (topology as u64) << 32);
     let mut deck = match topology {
@@ -70,23 +82,29 @@ pub fn draw(seed: u64, topology: Topology, rounds: usize) -> Vec<Blow> {
         Topology::Sentinel => [OF_NODES, OF_PACE, OF_REPLICAS].concat(),
         Topology::Sharded => [OF_NODES, OF_PACE, OF_REPLICAS, &[SlotMigration]].concat(),
     };
+    if has_archive(seed) {
+        deck.extend(OF_ARCHIVE.iter().chain([&DieInMove]));
+    }
     let mut blows = Vec::new();
-    for _ in 0..rounds {
+    for round in 0..rounds {
         deck.shuffle(&mut rng);
         blows.extend(deck.iter().map(|&fault| Blow {
             fault,
             after: Duration::from_millis(rng.random_range(0..1500)),
-            lot: rng.random::<u16>().into(),
+            // The rounds go through the steps of a move in turn.
+            lot: if fault == DieInMove { seed as usize + round } else { rng.random::<u16>().into() },
         }));
     }
     blows
 }
 
-/// One round, in which only the single Redis meets all the faults of nodes.
+/// One round, in which only the single Redis meets all the faults of nodes, and only Sentinel those of the archive.
 pub fn short(seed: u64, topology: Topology) -> Vec<Blow> {
     let mut blows = draw(seed, topology, 1);
     blows
         .retain(|blow| topology == Topology::Single || blow.fault == Kill || !OF_NODES.contains(&blow.fault));
+    blows.retain(|blow| topology == Topology::Sentinel || !OF_ARCHIVE.contains(&blow.fault));
+    blows.retain(|blow| topology != Topology::Single || blow.fault != DieInMove);
     blows
 }
 

@@ -1,19 +1,22 @@
-//! Three nodes, their Redis and their crowd, and how each fault of a node is done and undone.
+//! Three nodes, their Redis, their archive and their crowd, and how each fault of a node is done and undone.
 
 use std::time::Duration;
 
 use barricade_load::{Habits, Stalling};
-use barricade_testkit::{Cluster, Deployment, Node, Proxy, Signal, Socket, Topology, eventually, until};
+use barricade_testkit::{
+    Cluster, Deployment, Node, Postgres, Proxy, Signal, Socket, Topology, eventually, until,
+};
 use tokio::time::{sleep, timeout};
 
 use super::{
     crowd::{Crowd, NUDGE_AFTER, WALK_AWAY_AFTER},
     impact::Impact,
     operator::Operator,
-    redis_faults,
-    schedule::{Blow, Fault, OF_CLOCKS, OF_NODES},
+    postgres_faults, redis_faults,
+    schedule::{Blow, Fault, OF_ARCHIVE, OF_CLOCKS, OF_NODES},
 };
 use crate::{
+    archive,
     checker::{
         evidence::{Effect, Evidence, Incident},
         snapshot,
@@ -27,9 +30,12 @@ use crate::{
 const NODES: usize = 3;
 /// Enough for the checker to call a forfeit overdue.
 const MOST_STALLS: usize = 14;
+/// Longer than a failover here goes back, and so short that matches leave while nodes still remember them.
+const ARCHIVE_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Stage {
     redis: Deployment,
+    postgres: Option<Postgres>,
     cluster: Cluster,
     /// One for each node, where there is a single Redis.
     proxies: Vec<Proxy>,
@@ -45,6 +51,16 @@ pub struct Stage {
 
 impl Stage {
     pub async fn set(topology: Topology, players: usize, seed: u64, habits: (Habits, Stalling)) -> Self {
+        Self::with(topology, None, players, seed, habits).await
+    }
+
+    pub async fn with(
+        topology: Topology,
+        postgres: Option<Postgres>,
+        players: usize,
+        seed: u64,
+        habits: (Habits, Stalling),
+    ) -> Self {
         let redis = match topology {
             Topology::Single => Deployment::with_own_clock().await,
             _ => Deployment::start(topology).await,
@@ -53,6 +69,8 @@ impl Stage {
         let setup = setup
             .set("match.nudge_after_secs", NUDGE_AFTER.as_secs())
             .set("match.walk_away_after_secs", WALK_AWAY_AFTER.as_secs());
+        let setup =
+            postgres.iter().fold(setup, |setup, it| setup.archive(&it.url()).archiving_after(ARCHIVE_AFTER));
         let direct = if topology == Topology::Single { 0 } else { NODES };
         let mut cluster = Cluster::join(direct, setup).await;
         let proxies = proxied(&mut cluster, redis.servers[0].port(), NODES - direct).await;
@@ -64,6 +82,7 @@ impl Stage {
         Self {
             operator,
             redis,
+            postgres,
             cluster,
             proxies,
             crowd,
@@ -87,6 +106,16 @@ impl Stage {
         let from = unix_ms();
         let Impact { at_least, at_most, to } = match blow.fault {
             fault if OF_NODES.contains(&fault) => self.hit_node(blow).await,
+            Fault::DieInMove => self.kill_the_mover(blow.lot).await,
+            fault if OF_ARCHIVE.contains(&fault) => {
+                let (crowd, enough) = (&self.crowd, self.crowd.finished() + 3);
+                let play = async {
+                    let matches =
+                        until("play to go on without the archive", async || crowd.finished() >= enough);
+                    tokio::join!(matches, sleep(ARCHIVE_AFTER * 3 / 2));
+                };
+                postgres_faults::deal(self.postgres.as_mut().unwrap(), fault, play).await
+            }
             _ => redis_faults::deal(&mut self.redis, &self.proxies, blow).await,
         };
         let name = format!("{:?}", blow.fault);
@@ -173,6 +202,21 @@ impl Stage {
         Impact::partial()
     }
 
+    /// The oldest node moves matches, so the one with the fail point must outlast the others.
+    async fn kill_the_mover(&mut self, lot: usize) -> Impact {
+        let point = archive::STEPS[lot % archive::STEPS.len()];
+        for index in 0..NODES {
+            let fail_points =
+                if index == 0 { format!("{point}=1*off->1*return(kill)") } else { String::new() };
+            let successor = self.successor(index, &fail_points).await;
+            self.terminate(index).await;
+            self.install(index, successor);
+        }
+        self.cluster.node(0).logged("fail point").await;
+        self.replace(0).await;
+        Impact::partial()
+    }
+
     async fn wake(&mut self, index: usize) {
         sleep(lease() * 2).await;
         self.cluster.node_mut(index).signal(Signal::Cont);
@@ -198,7 +242,11 @@ impl Stage {
     }
 
     async fn successor(&self, index: usize, fail_points: &str) -> Node {
-        Node::start(self.cluster.node(index).setup.clone().env("FAILPOINTS", fail_points)).await
+        let mut setup = self.cluster.node(index).setup.clone().without_env("FAILPOINTS");
+        if self.postgres.is_some() {
+            setup = setup.archiving_after(ARCHIVE_AFTER);
+        }
+        Node::start(setup.fail_at(fail_points)).await
     }
 
     fn install(&mut self, index: usize, node: Node) {
@@ -237,11 +285,16 @@ impl Stage {
             node.kill();
             self.logs += &format!("--- {} ---\n{}", node.url(), node.log());
         }
+        let archive = match &self.postgres {
+            Some(postgres) => Some(snapshot::both_stores(&self.redis, postgres).await),
+            None => None,
+        };
         let reader = Node::start(self.cluster.setup.clone()).await;
         let notes = std::mem::take(&mut *self.crowd.notes.lock().unwrap());
         let mut store = snapshot::read(&reader, &self.crowd.players, notes.started).await;
         snapshot::read_explanations(&reader, &mut store).await;
         store.leftovers.extend(leftovers);
+        store.archive = archive;
         store.scores = snapshot::scores(&self.redis).await;
         let [abandon_ms, nudge_after_ms, walk_away_after_ms] =
             [countdown(), NUDGE_AFTER, WALK_AWAY_AFTER].map(|time| time.as_millis() as u64);

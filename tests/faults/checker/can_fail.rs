@@ -1,11 +1,13 @@
 //! The checker can fail: the evidence of a real, sound run is falsified in each way that it must catch.
 
 use barricade_load::{Habits, Stalling};
-use barricade_testkit::{Topology, json, until};
+use barricade_testkit::{Postgres, Topology, json, until};
 
 use super::{
     Breach, check,
-    evidence::{Effect, Entry, Event, Evidence, Happening, Incident, Match, Message, Order, Scope},
+    evidence::{
+        BothStores, Effect, Entry, Event, Evidence, Happening, Incident, Match, Message, Order, Scope,
+    },
 };
 use crate::{
     chaos::{
@@ -309,5 +311,28 @@ async fn the_checker_catches_each_kind_of_false_void() {
     finds("a confirmed void that was lost", &[Breach::WrongVoid], &|evidence| {
         let id = evidence.store.matches.values().find(|played| !played.is_voided).unwrap().id.clone();
         evidence.orders.push(Order { scope: Scope::Match(id.clone()), confirmed: vec![id] });
+    });
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server, postgres, faketime and the failpoints feature"]
+async fn the_checker_catches_each_kind_of_false_archive() {
+    let brisk = Stalling { think: 0.0, ignore: 0.0, walk_away: 0.0, ..Crowd::habits().1 };
+    let habits = (Habits { resign: 1.0, ..Habits::default() }, brisk);
+    let stage = Stage::with(Topology::Single, Some(Postgres::start().await), 8, 1, habits).await;
+    assert!(stage.play_reaches(4).await);
+    let (sound, _) = stage.close().await;
+    let (finds, id) = (finder(&sound), resigned(&mut sound.clone()).id.clone());
+    let catches = |what, falsify: &dyn Fn(&mut BothStores)| {
+        finds(what, &[Breach::Misarchived], &|evidence| falsify(evidence.store.archive.as_mut().unwrap()));
+    };
+    finds("nothing falsified", &[], &|_| {});
+    catches("a missing row", &|both| _ = both.archived.remove(&id));
+    catches("a row that lacks an action", &|both| _ = both.archived.get_mut(&id).unwrap().actions.pop());
+    catches("a row that is wrongly void", &|both| both.archived.get_mut(&id).unwrap().is_voided = true);
+    catches("a row of no match", &|both| _ = both.archived.insert("0".into(), both.archived[&id].clone()));
+    catches("a stranded match", &|both| {
+        both.in_redis.insert(id.clone());
+        both.due_to_leave.remove(&id);
     });
 }

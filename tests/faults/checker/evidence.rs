@@ -1,7 +1,7 @@
 //! All that the checker may look at: what the players recorded, the faults, and the store afterwards.
 //! Times are Unix milliseconds on the test's clock, apart from a match's own stamps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -104,6 +104,16 @@ pub struct Snapshot {
     pub audited: Vec<Id>,
     /// Work that nobody finished: tickets, seats, entries of the live index.
     pub leftovers: Vec<String>,
+    /// If the run had an archive.
+    pub archive: Option<BothStores>,
+}
+
+/// Where the matches are, as Redis and PostgreSQL themselves say.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BothStores {
+    pub archived: BTreeMap<Id, Match>,
+    pub in_redis: BTreeSet<Id>,
+    pub due_to_leave: BTreeSet<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -115,7 +125,7 @@ pub struct Player {
     pub losses: u32,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Match {
     #[serde(rename = "match")]
     pub id: Id,
@@ -146,7 +156,7 @@ impl Match {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seated {
     pub id: Id,
     pub rating: i32,

@@ -1,5 +1,6 @@
 //! Holds the evidence of a run against the promises. It shares no code with the server.
 
+mod archive;
 mod can_fail;
 mod countdown;
 pub mod evidence;
@@ -45,6 +46,8 @@ pub enum Breach {
     WrongVoid,
     /// Promise 10: a timeline differs from its match, or lacks something without saying so.
     Unexplained,
+    /// Promise 1: the archive lacks a finished match or differs from it, or a match will never leave Redis.
+    Misarchived,
 }
 
 pub struct Violation {
@@ -78,6 +81,7 @@ pub fn check(evidence: &Evidence) -> Verdict {
     forfeits::check(evidence, &timeline, &mut verdict);
     voids::check(evidence, &mut verdict);
     explanations::check(&evidence.store, &mut verdict);
+    archive::check(&evidence.store, &mut verdict);
     verdict
 }
 

@@ -1,14 +1,14 @@
-//! Reads the store for the checker: through a node's HTTP API, and Redis itself for what no route shows.
+//! Reads the store for the checker: through a node's HTTP API, and Redis and PostgreSQL themselves for what no route shows.
 
 use std::{
     collections::BTreeMap,
     time::{Duration, Instant},
 };
 
-use barricade_testkit::{Api, Deployment, Node, PATIENCE, Player, Value, eventually};
+use barricade_testkit::{Api, Deployment, Node, PATIENCE, Player, Postgres, Value, eventually};
 use serde_json::from_value;
 
-use super::evidence::{self, Id, Snapshot};
+use super::evidence::{self, BothStores, Id, Snapshot};
 
 /// The players, their histories and live matches, the ladders, and the matches in `also`.
 pub async fn read(node: &Node, players: &[Player], also: impl IntoIterator<Item = Id>) -> Snapshot {
@@ -104,7 +104,31 @@ pub async fn scores(redis: &Deployment) -> BTreeMap<String, BTreeMap<Id, i32>> {
     scores
 }
 
-/// With every player gone, the live index, the queue and the list of undos must empty, and every record turn idle.
+/// With no node running, so that nothing moves between the two reads.
+pub async fn both_stores(redis: &Deployment, postgres: &Postgres) -> BothStores {
+    let rows = postgres.rows(
+        "SELECT id AS match, ranked, string_to_array(actions, ' ') AS actions, voided_at IS NOT NULL AS is_voided,
+            (extract(epoch FROM started_at) * 1000)::bigint AS started_at,
+            (extract(epoch FROM ended_at) * 1000)::bigint AS ended_at,
+            json_build_array(json_build_object('id', first_id, 'rating', first_rating),
+                json_build_object('id', second_id, 'rating', second_rating)) AS players,
+            json_build_object('winner', winner, 'reason', reason, 'uncounted', uncounted,
+                'rating_change', ARRAY[first_rating_change, second_rating_change],
+                'trophy_change', ARRAY[first_trophy_change, second_trophy_change]) AS result
+        FROM matches",
+    );
+    let archived = rows.await.into_iter().map(|row| from_value::<evidence::Match>(row).unwrap());
+    let records = redis.keys("barricade:m:{*}").await;
+    let copied: Vec<Vec<u8>> =
+        redis.read(&["ZRANGE", "barricade:{live}:copied", "0", "-1"]).await.unwrap_or_default();
+    BothStores {
+        archived: archived.map(|row| (row.id.clone(), row)).collect(),
+        in_redis: records.iter().map(|key| key.split(['{', '}']).nth(1).unwrap().into()).collect(),
+        due_to_leave: copied.iter().map(|member| data_encoding::BASE32_DNSSEC.encode(&member[..8])).collect(),
+    }
+}
+
+/// With every player gone, the live index, the outbox, the queue and the list of undos must empty, and every record turn idle.
 pub async fn unfinished_work(redis: &Deployment) -> Vec<String> {
     let deadline = Instant::now() + PATIENCE;
     loop {
@@ -112,6 +136,8 @@ pub async fn unfinished_work(redis: &Deployment) -> Vec<String> {
         for index in ["barricade:{live}:*", "barricade:{queue}:*", "barricade:{admin}:undo"] {
             left.extend(redis.keys(index).await.into_iter().map(|key| format!("{key} is not empty")));
         }
+        // After a step back of the clock, a copied match may have minutes to wait.
+        left.retain(|key| !key.contains(":copied"));
         let players = redis.keys("barricade:p:{*}").await;
         assert!(!players.is_empty(), "the keys are not where the checker looks");
         for key in players {
