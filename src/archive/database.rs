@@ -1,4 +1,4 @@
-//! The connection to the archive. Calls fail at once from a timeout until the next [`Archive::connect`], so that a
+//! The connection to the archive. Calls fail at once from a timeout until the next [`Archive::accept`], so that a
 //! PostgreSQL that hangs holds up few requests.
 
 use std::{cell::RefCell, time::Duration};
@@ -10,11 +10,22 @@ use super::{
     pool::{Pool, within},
     schema, target,
 };
-use crate::{model::ArchiveId, settings};
+use crate::{
+    model::{ArchiveId, PlayerId},
+    settings,
+};
 
-/// Copying, confirming, and one search or deletion.
+/// One for each of the mover's loops. Retention and searches of a span take turns with them.
 const BULK_CONNECTIONS: u32 = 3;
 const OLDEST_SERVER: u32 = 15;
+const SOME_PLAYERS: &str = "(SELECT first_id FROM matches ORDER BY ended_at LIMIT 1)
+    UNION ALL (SELECT first_id FROM matches ORDER BY ended_at DESC LIMIT 1)";
+
+pub struct Found {
+    pub id: ArchiveId,
+    /// Unless it is the archive that was expected: a player of its oldest match, and one of its newest.
+    pub players: Vec<PlayerId>,
+}
 
 pub struct Archive {
     options: PgConnectOptions,
@@ -49,32 +60,53 @@ impl Archive {
         self.state.borrow().clone()
     }
 
-    /// Has calls fail until the next [`Archive::connect`].
+    /// Lets calls through, once the caller has judged what [`Archive::connect`] found.
+    pub fn accept(&self, id: ArchiveId) {
+        *self.state.borrow_mut() = Ok(id);
+    }
+
+    /// Has calls fail until the next [`Archive::accept`].
     pub fn close(&self, why: ArchiveError) -> ArchiveError {
         *self.state.borrow_mut() = Err(why.clone());
         why
     }
 
     /// Brings the tables up to date, or makes them. A database that is not the `expected` one is left untouched.
-    pub async fn connect(&self, expected: Option<ArchiveId>) -> Result<ArchiveId> {
+    pub async fn connect(&self, expected: Option<ArchiveId>) -> Result<Found> {
         let prepare = async {
             let (mut connection, _) = self.connect_to(expected).await?;
             let id = within(10 * self.timeout, schema::migrate(&mut connection)).await?;
-            connection.close().await.ok();
-            Ok(id)
+            self.inspect(connection, id, expected).await
         };
-        let outcome = Box::pin(prepare).await.map_err(|error: ArchiveError| error.about(&self.describe()));
-        self.state.replace(outcome.clone()).ok();
-        outcome
+        Box::pin(prepare).await.map_err(|error| self.close(error.about(&self.describe())))
     }
 
     /// As [`Archive::connect`], but it writes nothing. `None` if the database is no archive yet.
-    pub async fn look(&self, expected: Option<ArchiveId>) -> Result<Option<ArchiveId>> {
-        let (connection, found) =
-            self.connect_to(expected).await.map_err(|error| error.about(&self.describe()))?;
-        connection.close().await.ok();
-        found.inspect(|&id| *self.state.borrow_mut() = Ok(id));
-        Ok(found)
+    pub async fn look(&self, expected: Option<ArchiveId>) -> Result<Option<Found>> {
+        let look = async {
+            match self.connect_to(expected).await? {
+                (connection, Some(id)) => self.inspect(connection, id, expected).await.map(Some),
+                (mut connection, None) => {
+                    within(self.timeout, schema::check_rights(&mut connection)).await.map(|()| None)
+                }
+            }
+        };
+        look.await.map_err(|error| self.close(error.about(&self.describe())))
+    }
+
+    async fn inspect(
+        &self,
+        mut connection: PgConnection,
+        id: ArchiveId,
+        expected: Option<ArchiveId>,
+    ) -> Result<Found> {
+        let read = async {
+            let query = sqlx::query_scalar::<_, String>(SOME_PLAYERS);
+            let ids = if expected.is_some() { Vec::new() } else { query.fetch_all(&mut connection).await? };
+            connection.close().await.ok();
+            Ok(Found { id, players: ids.iter().filter_map(|id| id.parse().ok()).collect() })
+        };
+        within(self.timeout, read).await
     }
 
     /// Outside the pools, which would hide the cause of a failure behind a timeout.
@@ -94,17 +126,22 @@ impl Archive {
         }
     }
 
-    /// Checks that it answers, and is still the same archive.
-    pub async fn ping(&self) -> Result<()> {
-        let id = self.id()?;
-        self.read(async |connection| confirm(connection, id).await).await.map_err(|error| self.close(error))
+    /// Checks that it answers, and is the `expected` archive, or else the one that it was.
+    pub async fn ping(&self, expected: Option<ArchiveId>) -> Result<()> {
+        let accepted = self.id()?;
+        let id = expected.unwrap_or(accepted);
+        self.read(async |connection| confirm(connection, id).await)
+            .await
+            .map_err(|error| self.close(error))?;
+        self.accept(id);
+        Ok(())
     }
 
     /// Takes the id of the archive whose backup is about to fill this empty one.
     pub async fn rename(&self, id: ArchiveId) -> Result<()> {
         let rename = sqlx::query("UPDATE archive SET id = $1").bind(id.to_string());
         self.bulk(async |connection| Ok(rename.execute(connection).await?)).await?;
-        *self.state.borrow_mut() = Ok(id);
+        self.accept(id);
         Ok(())
     }
 

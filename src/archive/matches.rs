@@ -106,22 +106,13 @@ impl Archive {
         self.bulk(async |connection| rows(query.bind(to_sql(to)).bind(limit as i64), connection).await).await
     }
 
+    /// In the order in which they were voided.
     pub async fn voided_since(&self, since: Millis) -> Result<Vec<MatchId>> {
-        let query =
-            query_scalar::<_, String>("SELECT id FROM matches WHERE voided_at >= $1").bind(to_sql(since));
-        self.bulk(async |connection| {
-            query.fetch_all(connection).await?.iter().map(|id| parse_id(id)).collect()
-        })
-        .await
-    }
-
-    /// A player of the oldest match and one of the newest. None if there is no match.
-    pub async fn some_players(&self) -> Result<Vec<PlayerId>> {
         let query = query_scalar::<_, String>(
-            "(SELECT first_id FROM matches ORDER BY ended_at LIMIT 1)
-             UNION ALL (SELECT first_id FROM matches ORDER BY ended_at DESC LIMIT 1)",
-        );
-        self.read(async |connection| {
+            "SELECT id FROM matches WHERE voided_at >= $1 ORDER BY voided_at, ended_at DESC",
+        )
+        .bind(to_sql(since));
+        self.bulk(async |connection| {
             query.fetch_all(connection).await?.iter().map(|id| parse_id(id)).collect()
         })
         .await

@@ -12,7 +12,7 @@ mod statuses;
 mod target;
 mod timestamp;
 
-pub use database::Archive;
+pub use database::{Archive, Found};
 pub use error::ArchiveError;
 pub use results::Results;
 pub use row::ArchivedMatch;

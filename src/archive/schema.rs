@@ -40,6 +40,16 @@ pub async fn read_id(connection: &mut PgConnection) -> Result<Option<ArchiveId>>
     Ok(id.and_then(|id| id.parse().ok()))
 }
 
+/// Whether [`migrate`] could make the tables.
+pub async fn check_rights(connection: &mut PgConnection) -> Result<()> {
+    let query = "SELECT coalesce(has_schema_privilege(current_schema(), 'CREATE'), false)";
+    if sqlx::query_scalar(query).fetch_one(connection).await? {
+        Ok(())
+    } else {
+        Err(cannot_make_tables(&"permission denied"))
+    }
+}
+
 /// It writes nothing if the tables are up to date, so a database that is full can still be read.
 pub async fn migrate(connection: &mut PgConnection) -> Result<ArchiveId> {
     if let Some(id) = find_id(connection).await? {
@@ -57,21 +67,22 @@ pub async fn migrate(connection: &mut PgConnection) -> Result<ArchiveId> {
     read_id(connection).await?.ok_or_else(|| ArchiveError::Wrong("its table `archive` holds no id".into()))
 }
 
+fn cannot_make_tables(cause: &dyn std::fmt::Display) -> ArchiveError {
+    ArchiveError::Wrong(format!(
+        "cannot make the tables ({cause}); name an empty database that the user owns"
+    ))
+}
+
 fn migration_failed(error: MigrateError) -> ArchiveError {
-    let wrong = |cause: &dyn std::fmt::Display| {
-        ArchiveError::Wrong(format!(
-            "cannot make the tables ({cause}); name an empty database that the user owns"
-        ))
-    };
     match error {
         MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _) => {
             // Class 42 has missing rights, and names that are taken.
             match cause.as_database_error().filter(|it| it.code().is_some_and(|code| code.starts_with("42")))
             {
-                Some(answer) => wrong(&answer.message()),
+                Some(answer) => cannot_make_tables(&answer.message()),
                 None => cause.into(),
             }
         }
-        other => wrong(&other),
+        other => cannot_make_tables(&other),
     }
 }

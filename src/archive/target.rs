@@ -32,10 +32,15 @@ pub fn parse(text: &str) -> Result<PgConnectOptions> {
     let url = Url::parse(text).ok().filter(is_sound).ok_or_else(|| {
         wrong("must be like postgres://user:password@host:5432/database, with the password percent-encoded")
     })?;
-    if url.query_pairs().any(|(key, _)| !PARAMETERS.contains(&&*key)) {
-        return Err(wrong(&format!("has an unknown parameter; it takes {}", PARAMETERS.join(", "))));
+    if let Some((key, _)) = url.query_pairs().find(|(key, _)| !PARAMETERS.contains(&&**key)) {
+        // After an unencoded `?`, it would be a part of the password.
+        let is_plain = !url.query().unwrap_or_default().contains('@');
+        let named = if is_plain { format!(", {key:?}") } else { String::new() };
+        return Err(wrong(&format!("has an unknown parameter{named}; it takes {}", PARAMETERS.join(", "))));
     }
-    let options = PgConnectOptions::from_url(&url).map_err(|error| wrong(&format!("is wrong: {error}")))?;
+    let options = PgConnectOptions::from_url(&url).map_err(|_| {
+        wrong("has a wrong port or sslmode; sslmode is disable, prefer, require, verify-ca or verify-full")
+    })?;
     let name = options.get_application_name().unwrap_or("barricade").to_owned();
     Ok(options.application_name(&name).disable_statement_logging())
 }
@@ -58,8 +63,8 @@ mod tests {
             ("postgres://ada:12/hunter2@db/games", "percent-encoded"),
             ("postgres://ada:12#hunter2@db/games", "percent-encoded"),
             ("postgres://ada:12?hunter2@db/games", "unknown parameter"),
-            ("postgres://ada:hunter2@db/games?sslmdoe=verify-full", "unknown parameter"),
-            ("postgres://ada:hunter2@db/games?sslmode=yes", "unknown value \"yes\""),
+            ("postgres://ada:hunter2@db/games?sslmdoe=verify-full", "unknown parameter, \"sslmdoe\""),
+            ("postgres://ada:hunter2@db/games?sslmode=yes", "sslmode is disable, prefer"),
         ] {
             let error = parse(url).unwrap_err().to_string();
             assert!(error.contains(cause) && !error.contains("hunter2"), "{error}");

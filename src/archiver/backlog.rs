@@ -5,7 +5,11 @@ use std::{cell::Cell, rc::Rc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{batch::for_each, clearance::Clearance, mover::BATCH};
+use super::{
+    batch::{for_each, unless_damaged},
+    clearance::Clearance,
+    mover::BATCH,
+};
 use crate::{
     cluster::Health,
     metrics::METRICS,
@@ -28,6 +32,10 @@ pub struct Backlog {
     clearance: Rc<Clearance>,
     /// About how many matches the walk has yet to list.
     unlisted: Cell<u64>,
+    /// When the last walk that ended began, and after how many faults.
+    walked: Cell<Option<(Instant, u64)>>,
+    /// When the log last told of a backlog, and how many had moved by then.
+    logged: Cell<Option<(Instant, u64)>>,
 }
 
 async fn patiently<T>(call: impl AsyncFn() -> Result<T>) -> Result<T> {
@@ -36,7 +44,14 @@ async fn patiently<T>(call: impl AsyncFn() -> Result<T>) -> Result<T> {
 
 impl Backlog {
     pub fn new(store: Store, health: Rc<Health>, clearance: Rc<Clearance>) -> Self {
-        Self { store, health, clearance, unlisted: Cell::new(0) }
+        Self {
+            store,
+            health,
+            clearance,
+            unlisted: Cell::new(0),
+            walked: Cell::new(None),
+            logged: Cell::new(None),
+        }
     }
 
     pub async fn run(self) {
@@ -47,36 +62,55 @@ impl Backlog {
         self.store.waiting_for_archive(self.clearance.due()).await
     }
 
+    /// Whether all that waits has only just come to wait.
+    async fn is_current(&self) -> Result<bool> {
+        let long_due = self.clearance.due().saturating_sub(LOG_EVERY.as_millis() as u64);
+        let (new, copied) = tokio::try_join!(self.store.outbox(1), self.store.copied(long_due, 1))?;
+        Ok(copied.is_empty() && new.iter().all(|entry| entry.at > long_due))
+    }
+
     async fn keep_reporting(&self) {
-        let (mut logged_at, mut is_catching_up) = (None::<Instant>, false);
         loop {
             sleep(2 * LOOK_EVERY).await;
             if !self.clearance.is_mover() {
                 METRICS.archive_backlog.set(0);
                 continue;
             }
-            let Ok(waiting) = Priority::Archive.run(self.waiting()).await else { continue };
+            let read = async { tokio::try_join!(self.waiting(), self.is_current()) };
+            let Ok((waiting, is_current)) = Priority::Archive.run(read).await else { continue };
             let (left, moved) = (waiting + self.unlisted.get(), METRICS.archive_moved.get());
+            let holder = self.clearance.holder();
             METRICS.archive_backlog.set(left as i64);
-            let is_behind = self.unlisted.get() > 0 || left > ROUND as u64;
-            let is_held = !self.clearance.do_all_have_it();
-            if (is_behind || is_held) && logged_at.is_none_or(|at| at.elapsed() >= LOG_EVERY) {
-                (logged_at, is_catching_up) = (Some(Instant::now()), true);
-                match is_held {
-                    true => {
-                        tracing::info!(left, "no match leaves Redis while a node without the archive lives")
+            if holder.is_none() && self.walked.get().is_some() && is_current {
+                self.logged.take().inspect(|_| tracing::info!(left, moved, "the archive has caught up"));
+            } else if (holder.is_some() || self.unlisted.get() > 0 || left > ROUND as u64)
+                && self.logged.get().is_none_or(|(at, _)| at.elapsed() >= LOG_EVERY)
+            {
+                let is_stuck = self
+                    .logged
+                    .replace(Some((Instant::now(), moved)))
+                    .is_some_and(|(_, before)| before == moved);
+                match holder {
+                    Some((host, true)) => {
+                        tracing::info!(
+                            left,
+                            host,
+                            "no match leaves Redis while a node without the archive lives"
+                        );
                     }
-                    false => tracing::info!(left, moved, "moving the backlog to the archive"),
+                    Some((host, false)) => tracing::info!(
+                        left,
+                        host,
+                        "a node without the archive was killed; later matches stay in Redis until its lease is forgotten"
+                    ),
+                    None if is_stuck => tracing::warn!(left, "the backlog waits for the archive"),
+                    None => tracing::info!(left, moved, "moving the backlog to the archive"),
                 }
-            } else if !is_held && left < BATCH as u64 && std::mem::take(&mut is_catching_up) {
-                tracing::info!(left, moved, "the archive has caught up");
             }
         }
     }
 
     async fn keep_walking(&self) {
-        // When the last walk began, and after how many faults.
-        let mut walked = None::<(Instant, u64)>;
         let may_walk = || self.clearance.is_mover() && self.clearance.do_all_have_it();
         let stopped = async || {
             while may_walk() {
@@ -86,14 +120,21 @@ impl Backlog {
         loop {
             let now = (Instant::now(), self.health.faults());
             if !may_walk() {
-                walked = None;
-            } else if walked.is_none_or(|(at, faults)| at.elapsed() >= WALK_EVERY || faults != now.1) {
-                walked = Some(now);
+                self.walked.set(None);
+            } else if self
+                .walked
+                .get()
+                .is_none_or(|(at, faults)| at.elapsed() >= WALK_EVERY || faults != now.1)
+            {
+                self.walked.set(None);
                 tokio::select! {
-                    outcome = self.walk() => if let Err(error) = outcome {
-                        tracing::error!(%error, "cannot look for matches to move to the archive");
-                    },
-                    () = stopped() => walked = None,
+                    outcome = self.walk() => {
+                        self.walked.set(Some(now));
+                        if let Err(error) = outcome {
+                            tracing::error!(%error, "cannot look for matches to move to the archive");
+                        }
+                    }
+                    () = stopped() => {}
                 }
                 self.unlisted.set(0);
             }
@@ -108,6 +149,7 @@ impl Backlog {
         self.unlisted.set(found);
         if found > 0 {
             tracing::info!(matches = found, "found matches in Redis to move to the archive");
+            self.logged.set(Some((Instant::now(), METRICS.archive_moved.get())));
         }
         let mut round = 0;
         for player in players {
@@ -133,11 +175,11 @@ impl Backlog {
     async fn survey(&self) -> Result<(Vec<PlayerId>, u64)> {
         let store = &self.store;
         let look_at = async |id| {
-            let (player, length) = tokio::try_join!(store.player(id), store.history_length(id))?;
-            if player.is_some_and(|player| player.banned || player.is_deleted()) {
+            let (player, length) = tokio::join!(store.player(id), store.history_length(id));
+            if unless_damaged(player)?.is_some_and(|player| player.banned || player.is_deleted()) {
                 store.add_status_entry(id, 0, 0).await?;
             }
-            Ok((id, length))
+            Ok((id, length?))
         };
         let (mut players, mut entries, mut after) = (Vec::new(), 0, None);
         loop {

@@ -23,6 +23,17 @@ pub async fn for_each<I, T>(
     stream::iter(items).map(|item| call(item)).buffer_unordered(AT_ONCE).try_collect().await
 }
 
+/// One damaged record must not hold up all the others.
+pub fn unless_damaged<T>(read: Result<Option<T>>) -> Result<Option<T>> {
+    match read {
+        Err(error @ StoreError::Damaged(_)) => {
+            tracing::error!(%error, "the archiver passes over what it cannot read, which stays in Redis");
+            Ok(None)
+        }
+        read => read,
+    }
+}
+
 /// The finished matches among some entries, each as Redis holds it and as the archive is to.
 pub struct Batch(Vec<(StoredMatch, ArchivedMatch)>);
 
@@ -31,7 +42,7 @@ impl Batch {
         let ids: HashSet<_> = entries.iter().map(|entry| entry.id).collect();
         let (mut matches, mut gone) = (Vec::new(), HashMap::default());
         for (stored, has_result) in
-            for_each(ids, async |id| read_one(store, id).await).await?.into_iter().flatten()
+            for_each(ids, async |id| unless_damaged(read_one(store, id).await)).await?.into_iter().flatten()
         {
             match stored.record.clone() {
                 Some(record) => {
@@ -88,13 +99,7 @@ impl Batch {
 /// With whether each player has its result. `None` for a match that must stay: one that a failover has made live again
 /// gets another entry when it ends.
 async fn read_one(store: &Store, id: MatchId) -> Result<Option<(StoredMatch, BySeat<bool>)>> {
-    let stored = match store.stored_match(id).await {
-        Err(error @ StoreError::Damaged(_)) => {
-            tracing::error!(r#match = %id, %error, "a match cannot be archived, and stays in Redis");
-            return Ok(None);
-        }
-        stored => stored?,
-    };
+    let stored = store.stored_match(id).await?;
     let has_result = match &stored.record {
         None => BySeat::default(),
         Some(record) if record.finished().is_none() => return Ok(None),

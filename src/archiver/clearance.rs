@@ -7,9 +7,9 @@ use tokio::time::Instant;
 use crate::{
     cluster::{ARCHIVE, Clock, ClusterParts, Health, Membership},
     failpoint,
-    model::{ArchiveId, Millis},
+    model::{ArchiveId, Millis, NodeId},
     settings::REPAIR_WINDOW_SECS,
-    store::{Result, Store},
+    store::{Lease, Result, Store},
 };
 
 /// The horizon is kept up to this far ahead of what leaves, so that a failover cannot put it behind.
@@ -69,9 +69,18 @@ impl Clearance {
             return None;
         }
         // A node that is taken for dead may wake, and would write back the matches that it knew as live.
-        let unable =
-            self.membership.leases().into_iter().filter(|&(node, _)| !self.membership.is_able(node, ARCHIVE));
-        unable.map(|(_, lease)| lease.renewed_at).chain([self.due()]).min()
+        self.nodes_without_it().map(|(_, lease)| lease.renewed_at).chain([self.due()]).min()
+    }
+
+    fn nodes_without_it(&self) -> impl Iterator<Item = (NodeId, Lease)> {
+        self.membership.leases().into_iter().filter(|&(node, _)| !self.membership.is_able(node, ARCHIVE))
+    }
+
+    /// The host of a node that holds matches back, and whether it is alive.
+    pub fn holder(&self) -> Option<(String, bool)> {
+        let nodes = self.nodes_without_it().map(|(node, lease)| (self.membership.is_alive(node), lease));
+        let holding = nodes.filter(|(is_alive, lease)| *is_alive || lease.renewed_at < self.due());
+        holding.max_by_key(|&(is_alive, _)| is_alive).map(|(is_alive, lease)| (lease.host, is_alive))
     }
 
     fn wait(&self, time: Duration) {

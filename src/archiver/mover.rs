@@ -10,7 +10,7 @@ use std::{
 use tokio::time::sleep;
 
 use super::{
-    batch::{Batch, for_each},
+    batch::{Batch, for_each, unless_damaged},
     clearance::Clearance,
     trouble::Trouble,
 };
@@ -142,8 +142,10 @@ impl Mover {
         if entries.is_empty() {
             return Ok(0);
         }
-        let records =
-            for_each(&entries, async |entry: &StatusEntry| self.store.records(entry.player).await).await?;
+        let records = for_each(&entries, async |entry: &StatusEntry| {
+            unless_damaged(self.store.records(entry.player).await)
+        })
+        .await?;
         let statuses = records.iter().flatten().map(|it| AccountStatus::of(&it.player, &it.moderation, now));
         self.archive.put_statuses(&Vec::from_iter(statuses)).await?;
         let count = entries.len();

@@ -14,13 +14,11 @@ use crate::{
 const EVERY_MS: std::ops::Range<u64> = 500..1000;
 
 pub async fn keep_connected(store: Store, archive: Rc<Archive>) {
-    let (mut trouble, mut replacements) =
-        (Trouble::with("use the archive"), store.loss_guard().replacements());
+    let mut trouble = Trouble::with("use the archive");
     loop {
-        // A restore may have linked the store to another archive.
-        let now = store.loss_guard().replacements();
-        let is_same_store = std::mem::replace(&mut replacements, now) == now;
-        if !is_same_store || archive.ping().await.is_err() {
+        // Another node, or a restore, may have linked the store to another archive.
+        let link = Priority::Request.run(store.archive_link()).await.ok().flatten();
+        if archive.ping(link.map(|link| link.id)).await.is_err() {
             // If that failed for want of Redis, the lease has said so, and the archive's own trouble stands.
             Priority::Request.run(store.connect_archive()).await.ok();
         }

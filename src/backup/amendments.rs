@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::entry::{PlayerNotes, WholePlayer};
 use crate::{
     archive::{Archive, Results},
-    model::{AccountStatus, AuditEntry, EntryId, Millis, Player, PlayerId},
+    model::{AccountStatus, AuditEntry, EntryId, Millis, Moderation, Player, PlayerId},
     store::PlayerRecords,
 };
 
@@ -36,7 +36,7 @@ impl fmt::Display for Applied {
         let Self { deleted, banned, unbanned, scored } = self;
         write!(
             f,
-            "{deleted} deletions, {banned} bans, {unbanned} lifted bans and the results of {scored} accounts"
+            "deletions {deleted}, bans {banned}, lifted bans {unbanned}, accounts with new results {scored}"
         )
     }
 }
@@ -81,7 +81,7 @@ impl Amendments {
             (*player, notes.fair_play, notes.moderation) =
                 (records.player, records.fair_play, records.moderation);
             self.applied.deleted += 1;
-        } else if status.ban != notes.moderation.ban_of(player) {
+        } else if status.ban != notes.moderation.ban_of(player) && !is_overtaken(&status, &notes.moderation) {
             let entry = audit_entry(player, &status);
             *(if status.ban.is_some() { &mut self.applied.banned } else { &mut self.applied.unbanned }) += 1;
             (player.banned, player.revision) = (status.ban.is_some(), player.revision + 1);
@@ -92,7 +92,7 @@ impl Amendments {
     }
 
     /// After the backup's accounts: stand-ins for those made since, whose matches are in their opponents' histories.
-    pub fn placeholders(&mut self) -> impl Iterator<Item = WholePlayer> {
+    pub fn placeholders(&mut self) -> impl ExactSizeIterator<Item = WholePlayer> {
         let placeholder = |(id, Results { change, wins, losses })| {
             let mut player = Player { wins, losses, ..Player::placeholder(id) };
             change.apply_to(&mut player);
@@ -100,6 +100,13 @@ impl Amendments {
         };
         self.results.drain().map(placeholder)
     }
+}
+
+/// Whether the backup knows of a later ban, or end of one, than the archive or the logs do.
+fn is_overtaken(status: &AccountStatus, moderation: &Moderation) -> bool {
+    let mut changes =
+        moderation.sanctions.iter().filter(|sanction| matches!(&*sanction.action, "ban" | "unban"));
+    changes.any(|change| change.at > status.at)
 }
 
 /// The entry of the original change was lost with the store.

@@ -23,7 +23,7 @@ pub async fn confirm_replacement(store: &Store, backup: &Path, header: &Header) 
     let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next().transpose()).await??;
     ensure!(
         answer.is_some_and(|answer| answer.trim().eq_ignore_ascii_case("yes")),
-        "not confirmed, so {HOW}"
+        "the answer was not yes, so {HOW}"
     );
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use async_compression::{Level, tokio::write::GzipEncoder};
 use tempfile::TempPath;
 use tokio::{fs, io::AsyncWriteExt};
@@ -18,7 +18,10 @@ use super::{
     rotation::{PARTIAL, Series, is_much_smaller},
     stdio::{is_standard, name_of},
 };
-use crate::{model::Millis, store::Store};
+use crate::{
+    model::Millis,
+    store::{Store, UNFINISHED_RESTORE},
+};
 
 /// Higher levels take several times as long, for a tenth less.
 const COMPRESSION: Level = Level::Precise(3);
@@ -43,6 +46,7 @@ pub async fn export(target: Target, to: &Destination, accounts_only: bool) -> Re
             add_to_folder(&store, accounts_only, &Series::new(path, &prefix, accounts_only), keep).await
         }
         _ if is_standard(path) => dump(&store, accounts_only, tokio::io::stdout()).await,
+        _ if path.is_dir() => Err(anyhow!("this is a folder; name a file, or add --into")),
         _ if path.exists() && !path.is_file() => {
             async { dump(&store, accounts_only, fs::File::create(path).await?).await }.await
         }
@@ -76,11 +80,7 @@ async fn open(target: Target, accounts_only: bool) -> Result<Store> {
     }
     let looked = store.look_at_archive().await;
     if !accounts_only {
-        ensure!(
-            store.restoring().await?.is_none(),
-            "the store lacks some matches of the backup that it was restored from; run `barricade import` again with \
-             that file, or add --accounts-only"
-        );
+        ensure!(store.restoring().await?.is_none(), "{UNFINISHED_RESTORE}; --accounts-only works meanwhile");
         if store.archive_link().await?.is_some() {
             looked.context("cannot read the archived matches; --accounts-only does not need them")?;
         }

@@ -17,7 +17,7 @@ use super::{
     prepare,
     progress::Progress,
     replay,
-    restore::Restorer,
+    restore::{Restorer, void_all},
     stdio::{is_standard, name_of},
 };
 use crate::{
@@ -62,15 +62,25 @@ async fn restore(
     let newest = if is_file { input::check(path).await?.newest } else { 0 };
     let (reader, header) = input::open(path).await?;
     let store = &connect(target).await?;
-    prepare::check_archive(store, &header).await?;
-    let is_served = !options.replaces && has_accounts_of(store, &header).await;
+    // With nodes on the store, the same command goes on where it stopped, and deletes nothing.
+    let is_served = has_accounts_of(store, &header).await
+        && (!options.replaces || prepare::check_replaceable(store).await.is_err());
+    if is_served {
+        store.connect_archive().await?;
+        let is_as_begun = store.archive().is_some() == store.archive_link().await?.is_some();
+        ensure!(is_as_begun, "this import began without an archive; finish it without archive.url");
+    } else {
+        prepare::check_archive(store, &header).await?;
+    }
     let (restorer, progress) = (Restorer::new(store), Progress::new("Importing", header.players));
     let interruptions = store.backend().interruptions();
     let mut import = Import { store, reader, header, restorer, progress, interruptions };
 
     if is_served {
-        ensure!(options.logs.is_empty(), "the accounts are in already, so --replay needs --replace");
-        eprintln!("The accounts are in already. Going on with the matches.");
+        eprintln!("This backup's accounts are in already, and stay as they are. Going on with its matches.");
+        if !options.logs.is_empty() {
+            eprintln!("warning: the logs are not replayed again; for that, stop the nodes and add --replace");
+        }
     } else {
         let (marked, amendments) = import.begin(path, options, logged, newest).await?;
         let accounts = async {
@@ -95,6 +105,29 @@ async fn has_accounts_of(store: &Store, header: &Header) -> bool {
     is_open && store.restoring().await.is_ok_and(|id| id.as_ref() == Some(&header.id))
 }
 
+/// What an import without an archive cannot bring back.
+async fn warn_of_losses(store: &Store, header: &Header, has_logs: bool) {
+    // A folder is where the backup of a service with an archive is tried out.
+    if store.archive().is_some() || header.archive.is_some() && store.backend().is_exclusive() {
+        return;
+    }
+    if header.archive.is_some() || store.archive_link().await.is_ok_and(|link| link.is_some()) {
+        eprintln!(
+            "warning: this service had an archive, and archive.url is not set; it will be restored without one"
+        );
+    }
+    if header.accounts_only {
+        eprintln!("warning: the backup holds only accounts, so every history will be empty");
+    }
+    if !has_logs {
+        eprintln!(
+            "warning: without an archive, accounts that were deleted since {} come back, and bans since then are \
+             lifted; to apply those again, add --replay with the nodes' logs",
+            date::show(header.taken_at)
+        );
+    }
+}
+
 impl Import<'_> {
     /// Marks the store, which keeps nodes away. All that can fail for another reason comes before that.
     async fn begin(
@@ -105,13 +138,7 @@ impl Import<'_> {
         newest: Millis,
     ) -> Result<(Format, Amendments)> {
         let Self { store, header, .. } = self;
-        if store.archive().is_none() && options.logs.is_empty() {
-            eprintln!(
-                "warning: without an archive, accounts that were deleted since {} come back, and bans since then are \
-                 lifted; to apply those again, add --replay with the nodes' logs",
-                date::show(header.taken_at)
-            );
-        }
+        warn_of_losses(store, header, !options.logs.is_empty()).await;
         if options.replaces && !options.is_confirmed {
             prepare::check_replaceable(store).await?;
             confirm_replacement(store, path, header).await?;
@@ -132,24 +159,35 @@ impl Import<'_> {
 
     /// The first release's backups mix matches in. From a pipe, which cannot be read again, they go in too.
     async fn accounts(&mut self, mut amendments: Amendments, can_read_again: bool) -> Result<()> {
-        while let Some(mut item) = self.reader.next().await? {
-            let is_match = matches!(item, Item::Match(_));
-            if let Item::Player(whole) = &mut item {
-                amendments.apply(whole);
-            }
-            if !is_match || self.header.accounts_first || !can_read_again {
-                self.put(item).await?;
-            }
-            if is_match && self.header.accounts_first {
-                break;
+        let mut first_match = None;
+        while first_match.is_none()
+            && let Some(item) = self.reader.next().await?
+        {
+            match item {
+                Item::Player(mut whole) => {
+                    amendments.apply(&mut whole);
+                    self.put(Item::Player(whole)).await?;
+                }
+                _ if self.header.accounts_first => first_match = Some(item),
+                _ if can_read_again => {}
+                _ => _ = self.put(item).await?,
             }
         }
-        for whole in amendments.placeholders() {
-            self.put(Item::Player(whole.into())).await?;
+        self.restorer.flush().await?;
+        prepare::check_same_service(self.store, &self.header).await?;
+        let placeholders = amendments.placeholders();
+        if placeholders.len() > 0 {
+            eprintln!(
+                "Accounts made since the backup, which are lost, and stay nameless in their matches: {}.",
+                placeholders.len()
+            );
+        }
+        for item in placeholders.map(|whole| Item::Player(whole.into())).chain(first_match) {
+            self.put(item).await?;
         }
         self.restorer.flush().await?;
         if amendments.applied != Applied::default() {
-            eprintln!("Applied what has happened since the backup: {}.", amendments.applied);
+            eprintln!("Applied since the backup: {}.", amendments.applied);
         }
         Ok(())
     }
@@ -168,6 +206,12 @@ impl Import<'_> {
         let mut format = Format::CURRENT;
         if let Some(archive) = store.archive() {
             store.link_archive(archive.id()?, store.now().await?.max(header.taken_at).max(newest)).await?;
+            // The amended scores hold these results, and so may a backup that is taken while the matches follow.
+            let voided = archive.voided_since(header.taken_at).await?;
+            if !voided.is_empty() {
+                eprintln!("Applying the voids since the backup: {}.", voided.len());
+            }
+            void_all(store, voided, header.taken_at).await?;
             format = Format::ARCHIVED;
         }
         store.set_restoring(Some(&header.id)).await?;
@@ -177,7 +221,9 @@ impl Import<'_> {
         ensure!(store.change_format(Some(marked), &format).await?, "the store changed meanwhile");
         // The embedded store is locked until this command ends.
         if !store.backend().is_exclusive() {
-            eprintln!("The accounts are in, and nodes can serve them.");
+            eprintln!(
+                "The accounts are in, and nodes can serve them. If this is stopped before its end, run it again."
+            );
         }
         failpoint::reach("import.opened");
         Ok(())

@@ -3,7 +3,10 @@
 use anyhow::{Context, Result, ensure};
 
 use super::entry::Header;
-use crate::store::{Format, Lease, Store, StoreError};
+use crate::{
+    archive::Found,
+    store::{Format, Lease, Store, StoreError},
+};
 
 /// Marks a store that is being emptied. It is no backup's id, so only a new start gets past it.
 const EMPTYING: &str = "(emptying)";
@@ -19,7 +22,8 @@ pub async fn check_archive(store: &Store, header: &Header) -> Result<()> {
         );
         return Ok(());
     };
-    let (found, is_empty) = (archive.connect(None).await?, archive.some_players().await?.is_empty());
+    let Found { id: found, players } = archive.connect(None).await?;
+    let is_empty = players.is_empty();
     if let Some(expected) = header.archive.filter(|&expected| expected != found) {
         ensure!(
             is_empty,
@@ -30,6 +34,21 @@ pub async fn check_archive(store: &Store, header: &Header) -> Result<()> {
     if is_empty && header.accounts_only {
         eprintln!(
             "warning: the backup holds only accounts, and the archive no match, so every history will be empty"
+        );
+    }
+    archive.accept(found);
+    Ok(())
+}
+
+/// For a backup that names no archive, once its accounts are in: whoever played before it was taken is in it.
+pub async fn check_same_service(store: &Store, header: &Header) -> Result<()> {
+    let Some(archive) = store.archive().filter(|_| header.archive.is_none()) else { return Ok(()) };
+    let oldest = archive.page((0, None), header.taken_at, 1).await?;
+    for player in oldest.iter().flat_map(|found| found.whole.record.setup.players().0) {
+        ensure!(
+            store.player(player).await?.is_some(),
+            "{} holds the matches of another service than the backup's; name its own archive, or an empty database",
+            archive.describe()
         );
     }
     Ok(())

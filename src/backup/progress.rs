@@ -27,6 +27,12 @@ impl Progress {
     pub fn show(&self, done: Counts) {
         let step = (self.players / 10).max(MIN_STEP);
         if !self.bar.is_hidden() {
+            if done.matches > 0 && self.matches.replace(done.matches) == 0 && done.players >= self.players {
+                // How many matches follow the accounts is not known.
+                self.bar.set_style(
+                    ProgressStyle::with_template("{prefix} {msg}").expect("the template is valid"),
+                );
+            }
             self.bar.set_message(done.to_string());
         } else if done.players / step > self.bar.position() / step {
             let percent = 100 * done.players / self.players.max(done.players);

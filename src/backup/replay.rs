@@ -37,6 +37,13 @@ pub fn read(path: &Path) -> Result<Vec<AccountStatus>> {
                 statuses.extend(status_in(part).with_context(|| format!("line {number}"))?);
             }
         }
+        match statuses.len() {
+            0 => eprintln!(
+                "warning: {} tells of no deletion and no ban; check that it is a node's log",
+                path.display()
+            ),
+            count => eprintln!("Lines about an account's status in {}: {count}.", path.display()),
+        }
         Ok(statuses)
     };
     read().with_context(|| format!("cannot replay {}", path.display()))

@@ -26,6 +26,17 @@ pub struct Restorer<'a> {
     voided: BTreeSet<MatchId>,
 }
 
+/// A match that has no mark yet is marked as voided at the time `at`.
+pub async fn void_all(store: &Store, ids: impl IntoIterator<Item = MatchId>, at: Millis) -> Result<()> {
+    let now = store.now().await?;
+    for id in ids {
+        if let Some(record) = store.find_record(id).await? {
+            void_result(store, &record, Voided { at, entry: None }, now).await?;
+        }
+    }
+    Ok(())
+}
+
 impl<'a> Restorer<'a> {
     pub fn new(store: &'a Store) -> Self {
         Self { store, waiting: Vec::new(), voided: BTreeSet::new() }
@@ -77,7 +88,7 @@ impl<'a> Restorer<'a> {
     async fn put_player(&self, WholePlayer { player, notes }: WholePlayer) -> Result<()> {
         let (store, id) = (self.store, player.id);
         let PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit } = notes;
-        // An interrupted import may have stored the account with fewer amendments.
+        // A backup has no revisions, and each amendment raises it. An interrupted import may have stored fewer.
         let is_amended = player.revision > 0;
         ensure!(store.create_player(&player).await?, "another account has this name");
         if fair_play.bot {
@@ -141,19 +152,11 @@ impl<'a> Restorer<'a> {
         Ok(())
     }
 
-    /// A match that was voided during the export may be so in only some of its three lines, and one that was voided
-    /// since is so only in the archive.
+    /// A match that was voided during the export may be so in only some of its three lines.
     pub async fn finish(&mut self, notes: &ServiceNotes, taken_at: Millis) -> Result<()> {
         self.flush().await?;
-        let (store, now) = (self.store, self.store.now().await?);
-        if let Some(archive) = store.archive() {
-            self.voided.extend(archive.voided_since(taken_at).await?);
-        }
-        for &id in &self.voided {
-            if let Some(record) = store.find_record(id).await? {
-                void_result(store, &record, Voided { at: taken_at, entry: None }, now).await?;
-            }
-        }
+        let store = self.store;
+        void_all(store, std::mem::take(&mut self.voided), taken_at).await?;
         for job in &notes.undos {
             store.restore_undo_job(job).await?;
         }

@@ -13,6 +13,7 @@ use crate::{
     backup::{self, Target},
     http::listener,
     settings::{Settings, Values},
+    store::UNFINISHED_RESTORE,
 };
 
 pub async fn check(settings: Settings, values: &Values) -> Result<()> {
@@ -39,6 +40,9 @@ async fn try_store(target: Target) -> Result<String> {
     let format = store.format().await?;
     format.as_ref().map_or(Ok(()), |format| store.check_format(format))?;
     backup::check_no_loss(&store).await?;
+    if store.restoring().await?.is_some() {
+        tracing::warn!("{}", UNFINISHED_RESTORE);
+    }
     let found = match (format, store.player_count().await?) {
         (None, 0) => format!("{}, which no node has used yet", store.describe()),
         (_, 1) => format!("{}, which holds 1 account", store.describe()),

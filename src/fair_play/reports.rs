@@ -42,7 +42,8 @@ impl Reports {
         }
         if let Some(id) = match_id {
             let record = self.store.find_record(id).await?.filter(MatchRecord::has_started);
-            if record.ok_or_else(Refusal::no_such_match)?.setup.seat_of(player).is_none() {
+            let Some(record) = record else { return Err(self.store.no_such_match().await) };
+            if record.setup.seat_of(player).is_none() {
                 return bad("That player has no seat in that match.".into());
             }
         }

@@ -75,12 +75,12 @@ async fn read(store: &Store, reader: &MatchReader, matchmaking: &Matchmaking) ->
     // Some entries of the index are just forming, or just over.
     let (live, depths, best) =
         tokio::try_join!(store.live_count(), store.queue_depths(), store.showcase(2 * SHOWN))?;
-    let found = try_join_all(best.into_iter().map(|id| reader.find(id))).await?;
+    let found = try_join_all(best.into_iter().map(|id| reader.find_live(id))).await?;
     let views = found.iter().flatten().map(|state| reader.view(state));
     Ok(Lobby {
         playing: 2 * live,
         searching: depths.iter().sum(),
-        matches: views.filter(|view| view.result.is_none()).take(SHOWN).collect(),
+        matches: views.take(SHOWN).collect(),
         window: Window { start: matchmaking.window, per_sec: matchmaking.window_per_sec },
     })
 }

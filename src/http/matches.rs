@@ -40,13 +40,7 @@ pub async fn show(
 ) -> Result<HttpResponse, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
     let reader = matches.reader();
-    let Some(found) = reader.look_up(id).await? else {
-        return Err(if store.restoring().await?.is_some() {
-            Refusal::restoring()
-        } else {
-            Refusal::no_such_match()
-        });
-    };
+    let Some(found) = reader.look_up(id).await? else { return Err(store.no_such_match().await) };
     match found {
         Found::Live(record, _) => {
             let _permit = permit.pay(ENCODING * kib_of(record.version())).await?;

@@ -42,11 +42,7 @@ pub async fn resolve_player(store: &Store, id: PlayerId) -> Result<Option<Player
 /// pairing that a failover lost is far likelier, and must not keep a player waiting for PostgreSQL.
 async fn record_of(store: &Store, player: &Player, id: MatchId) -> Result<Option<MatchRecord>> {
     match store.record(id).await? {
-        None if player.seated_in().is_some()
-            && store.archive().is_some_and(|archive| archive.id().is_ok()) =>
-        {
-            Box::pin(store.find_record(id)).await
-        }
+        None if player.seated_in().is_some() => Box::pin(store.record_unless_archive_is_away(id)).await,
         found => Ok(found),
     }
 }

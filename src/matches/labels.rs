@@ -37,13 +37,13 @@ impl Labels {
         };
         let voided = async {
             match archived {
-                Some(notes) => Ok(notes.voided.or(store.stored_voided(id).await?)),
-                None if record.finished().is_some() => Box::pin(store.voided(id)).await,
-                None => Ok(None),
+                Some(notes) => store.is_archived_void(id, notes).await,
+                None if record.finished().is_some() => Ok(Box::pin(store.voided(id)).await?.is_some()),
+                None => Ok(false),
             }
         };
-        let (first, second, friendly_because, voided) = tokio::try_join!(first, second, why, voided)?;
-        Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because, is_voided: voided.is_some() })
+        let (first, second, friendly_because, is_voided) = tokio::try_join!(first, second, why, voided)?;
+        Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because, is_voided })
     }
 
     /// The names to show, with the labels.

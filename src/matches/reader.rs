@@ -155,6 +155,14 @@ impl MatchReader {
         }
     }
 
+    /// It never waits for the archive.
+    pub async fn find_live(&self, id: MatchId) -> Result<Option<MatchState>> {
+        match self.store.record(id).await?.filter(|record| record.live().is_some()) {
+            Some(record) => self.load(record).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     /// As [`MatchReader::find`], without asking the archive again for a match that came with its entry.
     pub async fn find_entry(&self, entry: &HistoryEntry) -> Result<Option<MatchState>> {
         match entry.archived.as_deref() {

@@ -19,7 +19,7 @@ use super::{
     turn_timer::TurnRules,
 };
 use crate::{
-    cluster::{Answer, ClusterParts, Disturbance, NodeMessage, Request},
+    cluster::{Answer, ClusterParts, Command, Disturbance, NodeMessage, Request},
     lifecycle::{self, Claim, Healer, MatchHost, Recovery},
     metrics::METRICS,
     model::{AdoptionCause, MatchId, MatchRecord, NodeId, Reason},
@@ -147,9 +147,13 @@ impl Matches {
     pub async fn route(self: &Rc<Self>, request: Request) -> Result<Route> {
         let (context, id) = (&self.context, request.match_id);
         let Some(found) = self.reader.look_up(id).await? else {
-            // Just after a failover, its owner may be about to write the match back.
-            let refusal =
-                if context.health.is_repaired() { Refusal::no_such_match() } else { Refusal::unavailable() };
+            let refusal = match request.command {
+                // Just after a failover, its owner may be about to write the match back.
+                _ if !context.health.is_repaired() => Refusal::unavailable(),
+                Command::Watch => context.store.no_such_match().await,
+                // A restore brings no live match back, and its seats must learn that at once.
+                _ => Refusal::no_such_match(),
+            };
             return Ok(Route::Answered(refusal.into()));
         };
         let finished = match found {

@@ -56,11 +56,11 @@ impl Results {
 pub(super) async fn latest_matches(store: &Store, player: PlayerId) -> Result<Vec<MatchRecord>> {
     let read = async |entry: HistoryEntry| {
         let id = entry.cursor.match_id;
-        let (record, voided) = match entry.archived {
-            Some(whole) => (Some(whole.record), whole.notes.voided.or(store.stored_voided(id).await?)),
-            None => tokio::try_join!(store.find_record(id), store.voided(id))?,
+        let (record, is_voided) = match entry.archived {
+            Some(whole) => (Some(whole.record), store.is_archived_void(id, &whole.notes).await?),
+            None => tokio::try_join!(store.find_record(id), async { Ok(store.voided(id).await?.is_some()) })?,
         };
-        Result::<_>::Ok(record.filter(|record| record.finished().is_some() && voided.is_none()))
+        Result::<_>::Ok(record.filter(|record| record.finished().is_some() && !is_voided))
     };
     let entries = stream::iter(store.whole_history(player, None, MATCHES_READ).await?);
     let found: Vec<_> = entries.map(read).buffered(READS_AT_ONCE).try_collect().await?;

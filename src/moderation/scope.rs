@@ -162,8 +162,8 @@ async fn archived_in(
             return Ok(None);
         }
         let read = async |WholeMatch { record, notes }: &WholeMatch| {
-            let voided = notes.voided.or(patiently(|| store.stored_voided(record.id)).await?);
-            Result::<_>::Ok(Target::of(record, voided.is_some()))
+            let is_voided = patiently(|| store.is_archived_void(record.id, notes)).await?;
+            Result::<_>::Ok(Target::of(record, is_voided))
         };
         let within = stream::iter(page.iter().filter(|whole| is_within(scope, &whole.record)));
         targets.extend(within.map(read).buffer_unordered(READS_AT_ONCE).try_collect::<Vec<_>>().await?);

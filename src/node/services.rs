@@ -18,7 +18,7 @@ use crate::{
     retry::Backoff,
     settings::{Limits, LiveLimits, Settings},
     sockets::SocketParts,
-    store::{Lease, Result, Store, StoreError},
+    store::{Lease, Result, Store, StoreError, UNFINISHED_RESTORE},
     supervisor::Supervisor,
 };
 
@@ -186,6 +186,9 @@ impl Services {
             return Err(error);
         }
         store.claim_format().await?;
+        if store.restoring().await?.is_some() {
+            tracing::warn!("{UNFINISHED_RESTORE}");
+        }
         // Before any socket, or a node that starts during a pause would seat players.
         self.cluster.notices.read().await?;
         self.cluster.lease.set_ops_address(match &self.settings.ops.advertise {

@@ -1,10 +1,11 @@
 //! Which archive holds the store's matches, and up to when. It keeps a node from any other archive.
 
+use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use super::{Commit, Durability, Format, Origin, Result, Store, StoreError, Stored, keys};
 use crate::{
-    archive::{Archive, ArchiveError},
+    archive::{Archive, ArchiveError, Found},
     model::{ArchiveId, Millis},
 };
 
@@ -59,8 +60,7 @@ impl Store {
     pub(crate) async fn connect_archive(&self) -> Result<()> {
         let Some(archive) = &self.archive else { return Ok(()) };
         let expected = self.archive_link().await?.map(|link| link.id);
-        archive.connect(expected).await.map_err(fatal_if_wrong)?;
-        self.check_owner(archive, expected).await
+        self.accept_if_ours(archive, archive.connect(expected).await.map_err(fatal_if_wrong)?).await
     }
 
     /// As [`Store::connect_archive`], but it writes nothing. Returns whether the database has the tables.
@@ -68,30 +68,27 @@ impl Store {
         let Some(archive) = &self.archive else { return Ok(false) };
         let expected = self.archive_link().await?.map(|link| link.id);
         match archive.look(expected).await.map_err(fatal_if_wrong)? {
-            Some(_) => self.check_owner(archive, expected).await.map(|()| true),
+            Some(found) => self.accept_if_ours(archive, found).await.map(|()| true),
             None => Ok(false),
         }
     }
 
-    /// Without a link, an archive is this store's if it is empty, or if the store knows its players.
-    async fn check_owner(&self, archive: &Archive, linked_to: Option<ArchiveId>) -> Result<()> {
-        let check = async {
-            let players = if linked_to.is_some() { Vec::new() } else { archive.some_players().await? };
-            for &player in &players {
-                if self.player(player).await?.is_some() {
-                    return Ok(());
-                }
-            }
-            if players.is_empty() || self.identity().await?.is_some_and(|it| it.origin == Origin::Accepted) {
-                return Ok(());
-            }
-            Err(StoreError::Unusable(format!(
-                "{} holds the matches of another store; if this one has lost its data, restore it with \
-                 `barricade import`, and otherwise name an empty database in archive.url",
-                archive.describe()
-            )))
-        };
-        check.await.inspect_err(|error| _ = archive.close(ArchiveError::Wrong(error.to_string())))
+    /// Without a link, an archive is this store's if it is empty, if the store knows its players, or if an operator
+    /// has accepted the loss of the store that did.
+    async fn accept_if_ours(&self, archive: &Archive, Found { id, players }: Found) -> Result<()> {
+        let known = try_join_all(players.iter().map(|&player| self.player(player))).await?;
+        if players.is_empty()
+            || known.iter().any(Option::is_some)
+            || self.identity().await?.is_some_and(|identity| identity.origin == Origin::Accepted)
+        {
+            archive.accept(id);
+            return Ok(());
+        }
+        Err(fatal_if_wrong(archive.close(ArchiveError::Wrong(format!(
+            "{} holds the matches of another store; if this one has lost its data, restore it with \
+             `barricade import`, and otherwise name an empty database in archive.url",
+            archive.describe()
+        )))))
     }
 
     /// Lets matches that ended by `horizon` leave for this archive. An earlier horizon than the stored one is ignored.

@@ -52,13 +52,33 @@ impl Store {
 
     /// As [`Store::record`], and also an archived match.
     pub(crate) async fn find_record(&self, id: MatchId) -> Result<Option<MatchRecord>> {
-        let found = self.record(id).await?;
-        let has_two_parts =
-            |record: &MatchRecord| record.finished().is_some_and(|end| end.outcome.may_be_uncounted());
-        if found.as_ref().is_none_or(has_two_parts) && (found.is_none() || self.may_have_left(id).await?) {
-            return Ok(Box::pin(self.archived(id, 0)).await?.map(|found| found.whole.record));
+        match self.record(id).await? {
+            // Why a result is uncounted is read after its record, so the match may have left in between.
+            Some(record)
+                if record.finished().is_none_or(|end| !end.outcome.may_be_uncounted())
+                    || !self.may_have_left(id).await? =>
+            {
+                Ok(Some(record))
+            }
+            _ => Ok(Box::pin(self.archived(id, 0)).await?.map(|found| found.whole.record)),
         }
-        Ok(found)
+    }
+
+    /// The archived record, for a caller that must go on without it if PostgreSQL does not answer.
+    pub(crate) async fn record_unless_archive_is_away(&self, id: MatchId) -> Result<Option<MatchRecord>> {
+        match self.archived(id, 0).await {
+            Err(_) if self.is_archive_away() => Ok(None),
+            found => Ok(found?.map(|found| found.whole.record)),
+        }
+    }
+
+    pub(crate) fn is_archive_away(&self) -> bool {
+        self.archive.as_ref().is_some_and(|archive| archive.id().is_err())
+    }
+
+    /// Whether a match that came from the archive is void. Its void may not have followed it there yet.
+    pub(crate) async fn is_archived_void(&self, id: MatchId, notes: &MatchNotes) -> Result<bool> {
+        Ok(notes.voided.is_some() || self.stored_voided(id).await?.is_some())
     }
 
     /// Passes on a note that was read from the store, unless its match has left.
@@ -118,13 +138,16 @@ impl Store {
         from: Millis,
         to: Millis,
     ) -> Result<Vec<HistoryCursor>> {
-        let mut found = vec![HistoryCursor { ended_at: to.saturating_add(1), match_id: MatchId(0) }];
+        let mut found = Vec::new();
         loop {
-            let (page, before) =
-                (self.archived_history(player, found.last().copied(), from, PAGE).await?, found.len());
+            let after = found
+                .last()
+                .copied()
+                .unwrap_or(HistoryCursor { ended_at: to.saturating_add(1), match_id: MatchId(0) });
+            let (page, before) = (self.archived_history(player, Some(after), from, PAGE).await?, found.len());
             found.extend(page.iter().map(|entry| entry.cursor).filter(|cursor| cursor.ended_at >= from));
             if found.len() < before + PAGE {
-                return Ok(found.split_off(1));
+                return Ok(found);
             }
         }
     }

@@ -50,6 +50,7 @@ use std::{rc::Rc, time::Duration};
 pub use accounts::{Session, TokenHash};
 pub(crate) use archived::HistoryEntry;
 pub use backend::{Backend, Bus, Commit, Durability, Key, Span, Splice};
+pub(crate) use backups::UNFINISHED_RESTORE;
 pub use batch_timer::BatchTimer;
 pub(crate) use builds::BuildFiles;
 pub(crate) use driver::Memory;

@@ -41,7 +41,7 @@ impl Store {
         let commit = Commit::default()
             .expect(&keys::record(id), record)
             .expect(&keys::timeline(id), stored.timeline.clone());
-        let commit = stored.voided.replace(commit, &keys::voided(id), &stored.voided.record);
+        let commit = stored.voided.expect(commit, &keys::voided(id));
         let all = [keys::record, keys::uncounted, keys::friendly, keys::timeline, keys::voided, keys::turn];
         self.backend.commit(all.iter().fold(commit, |commit, key| commit.delete(&key(id)))).await
     }

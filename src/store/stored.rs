@@ -15,9 +15,14 @@ pub(crate) struct Stored<T> {
 }
 
 impl<T: PartialEq + Serialize> Stored<T> {
+    /// Makes `commit` depend on the record as it was read.
+    pub(super) fn expect(&self, commit: Commit, key: &Key) -> Commit {
+        commit.expect(key, self.bytes.clone())
+    }
+
     /// Makes `commit` depend on the record as it was read, and store `after` if that differs.
     pub(super) fn replace(&self, commit: Commit, key: &Key, after: &T) -> Commit {
-        let commit = commit.expect(key, self.bytes.clone());
+        let commit = self.expect(commit, key);
         if *after == self.record { commit } else { commit.set(key, codec::to_json(after)) }
     }
 }

@@ -13,7 +13,7 @@ impl Store {
         self.or_archived(id, self.stored_voided(id).await?, |notes| notes.voided).await
     }
 
-    pub(crate) async fn stored_voided(&self, id: MatchId) -> Result<Option<Voided>> {
+    pub(super) async fn stored_voided(&self, id: MatchId) -> Result<Option<Voided>> {
         self.get_json(&keys::voided(id)).await
     }
 

@@ -33,10 +33,10 @@ async fn the_newest_of_each_kind_are_kept_and_no_other_file_is_touched() {
     assert_eq!([mode(&folder), mode(&oldest)], [0o700, 0o600]);
 
     let name = oldest.file_name().unwrap().to_str().unwrap();
-    assert!(name.starts_with("barricade-full-20") && name.ends_with("Z.jsonl.gz"), "{name}");
+    assert!(name.starts_with("barricade-20") && name.ends_with("Z-full.jsonl.gz"), "{name}");
     let others = [
         "notes.txt",
-        "barricade-full-mine.jsonl.gz",
+        "barricade-mine-full.jsonl.gz",
         &name.replace("barricade", "staging"),
         &format!("{name}.busy.partial"),
     ];
@@ -83,10 +83,20 @@ async fn an_export_that_fails_or_has_lost_its_accounts_drops_no_good_backup() {
     run(command, "").await.failed("the new backup does not read back");
     assert_eq!(files(folder.path()), [good.clone()].into());
 
+    let smaller = export(&holding(10).await, "--keep 1 --into", folder.path()).await;
     let shrunk = holding(2).await;
     export(&shrunk, "--keep 1 --into", folder.path()).await;
     let newest = export(&shrunk, "--keep 1 --into", folder.path()).await;
-    assert_eq!(files(folder.path()), [good, newest].into());
+    assert_eq!(files(folder.path()), [good, smaller, newest].into());
+}
+
+#[tokio::test]
+async fn an_export_never_drops_one_that_began_after_it() {
+    let (place, folder) = (holding(2).await, TempDir::new().unwrap());
+    let later = folder.path().join("barricade-2999-01-01T000000.000Z-full.jsonl.gz");
+    std::fs::rename(export(&place, "--into", folder.path()).await, &later).unwrap();
+    let own = export(&place, "--keep 1 --into", folder.path()).await;
+    assert_eq!(files(folder.path()), [own, later].into());
 }
 
 #[tokio::test]
@@ -96,6 +106,7 @@ async fn flags_that_do_not_go_together_are_refused() {
         ("export --keep 0 --into", "0 is not in 1..="),
         ("export --keep 2", "cannot be used with"),
         ("export file --into", "cannot be used with"),
+        ("export", "this is a folder; name a file, or add --into"),
     ] {
         run_as(&place.setup(), flags, folder.path()).await.failed(cause);
     }

@@ -30,10 +30,12 @@ async fn nodes_serve_while_the_matches_follow_and_a_second_import_finishes_the_f
     while !said.next_line().await.unwrap().unwrap().contains("nodes can serve") {}
 
     let cluster = place.serve().await;
+    cluster.any().logged("the store lacks some matches of the backup").await;
     let (api, last) = (cluster.any().api(), format!("/api/v1/matches/{}", lines[31]["id"].as_str().unwrap()));
     assert_eq!(api.profile("player1").await["rating"], 1001);
     cluster.game("ada", "bob").await.resign(0).await;
     api.get(&last).await.expect_failure(503, "unavailable");
+    cluster.any().admin().get(&last.replace("api/v1", "admin")).await.expect_failure(503, "unavailable");
     order(cluster.any(), "players/player1/refund", because("x")).await.expect_failure(503, "unavailable");
     order(cluster.any(), "players/player2/rename", json!({"name": "renamed", "reason": "x"}))
         .await
@@ -42,7 +44,9 @@ async fn nodes_serve_while_the_matches_follow_and_a_second_import_finishes_the_f
 
     assert!(!import.wait().await.unwrap().success());
     assert!(said.next_line().await.unwrap().unwrap().contains("lacks some matches until this is run again"));
-    place.import(&whole).await.succeeded();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, whole).unwrap();
+    run_as(&place.setup(), "import --replace", &file).await.succeeded();
     assert_eq!(history(&api, "renamed").await.len(), 30);
     api.get(&last).await.expect(200);
     api.get("/api/v1/matches/vvvvvvvvvvvv0").await.expect(404);
@@ -133,18 +137,43 @@ async fn without_an_archive_import_says_what_it_undoes_and_the_logs_put_that_rig
             "{said}"
         );
 
+        std::fs::write(&log, "").unwrap();
+        let flags = format!("import --replace --yes --replay {}", log.display());
+        assert!(run_as(&setup, &flags, &backup).await.succeeded().errors.contains("no deletion and no ban"));
+
         // As PowerShell saves the output of `docker compose logs`.
         let lines: String =
             cluster.nodes[0].log().lines().map(|line| format!("node-a-1  | {line}\r\n")).collect();
         let text = format!("\u{feff}{lines}");
         std::fs::write(&log, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
-        let flags = format!("import --replace --yes --replay {}", log.display());
         let said = run_as(&setup, &flags, &backup).await.succeeded().errors;
-        assert!(said.contains("1 deletions, 1 bans, 0 lifted") && !said.contains("warning"), "{said}");
+        assert!(said.contains("deletions 1, bans 1, lifted bans 0") && !said.contains("warning"), "{said}");
         let restored = Cluster::join(1, setup).await;
         for (name, status) in [("leaver", 401), ("cheat", 403), ("pardoned", 200)] {
             restored.any().api().sign_in(name, PASSWORD).await.expect(status);
         }
         assert_eq!(look_up(restored.any(), "players/cheat").await["ban"], ban);
     }
+}
+
+#[tokio::test]
+async fn a_log_that_ends_before_the_backups_ban_does_not_lift_it() {
+    let (place, folder) = (Place::folder(), TempDir::new().unwrap());
+    let [backup, log] = ["backup.jsonl", "node.log"].map(|name| folder.path().join(name));
+    for verbs in [&["ban", "unban"][..], &["ban"]] {
+        let mut cluster = place.serve().await;
+        cluster.any().api().sign_up("cheat", PASSWORD).await;
+        for verb in verbs {
+            order(cluster.any(), &format!("players/cheat/{verb}"), json!({})).await.expect(204);
+        }
+        cluster.stop().await;
+        if !log.exists() {
+            std::fs::write(&log, cluster.nodes[0].log()).unwrap();
+        }
+    }
+    run_as(&place.setup(), "export", &backup).await.succeeded();
+    run_as(&place.setup(), &format!("import --replace --yes --replay {}", log.display()), &backup)
+        .await
+        .succeeded();
+    place.serve().await.any().api().sign_in("cheat", PASSWORD).await.expect_failure(403, "banned");
 }

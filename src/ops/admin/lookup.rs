@@ -32,7 +32,10 @@ pub async fn name_of(store: &Store, id: PlayerId) -> Result<Option<Name>> {
 
 pub async fn record(store: &Store, id: &str) -> Result<MatchRecord, Refusal> {
     let id = id.parse().map_err(|_| Refusal::no_such_match())?;
-    store.find_record(id).await?.filter(MatchRecord::has_started).ok_or_else(Refusal::no_such_match)
+    match store.find_record(id).await?.filter(MatchRecord::has_started) {
+        Some(record) => Ok(record),
+        None => Err(store.no_such_match().await),
+    }
 }
 
 pub async fn view(store: &Store, reader: &MatchReader, state: &MatchState) -> Result<MatchView> {

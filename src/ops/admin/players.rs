@@ -98,7 +98,7 @@ async fn flags(store: &Store, id: PlayerId) -> Result<Option<Vec<FlagView>>> {
     let name =
         async |flag: Flag| Ok(FlagView { flag, opponent: lookup::name_of(store, flag.opponent_id).await? });
     match find_flags(store, id).await {
-        Err(_) if store.archive().is_some_and(|archive| archive.id().is_err()) => Ok(None),
+        Err(_) if store.is_archive_away() => Ok(None),
         found => try_join_all(found?.into_iter().map(name)).await.map(Some),
     }
 }

@@ -68,6 +68,7 @@ pub struct Overview {
     #[serde(flatten)]
     cluster: Nodes,
     store: StoreHealth,
+    archive: Option<ArchiveHealth>,
     notice: Notice,
     /// `None` while the store does not answer.
     play: Option<Play>,
@@ -81,6 +82,13 @@ struct StoreHealth {
     /// It has been steady, every shard answers, and no node is late with its lease.
     steady: bool,
     lost: bool,
+}
+
+#[derive(Serialize)]
+struct ArchiveHealth {
+    description: String,
+    /// Why this node cannot read it.
+    trouble: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -108,9 +116,9 @@ async fn read_play(store: &Store, reader: &MatchReader, now: Millis) -> Result<P
         store.live_count(),
         store.showcase(MATCHES_SHOWN)
     )?;
-    let states = try_join_all(best.into_iter().map(|id| reader.find(id))).await?;
-    let live = states.iter().flatten().filter(|state| state.record().live().is_some());
-    let matches = try_join_all(live.map(|state| lookup::view(store, reader, state))).await?;
+    let states = try_join_all(best.into_iter().map(|id| reader.find_live(id))).await?;
+    let matches =
+        try_join_all(states.iter().flatten().map(|state| lookup::view(store, reader, state))).await?;
     let queue =
         BRACKETS.into_iter().zip(depths).map(|(bracket, tickets)| Bracket { bracket, tickets }).collect();
     Ok(Play { accounts, counts, queue, live_matches, matches })
@@ -133,6 +141,10 @@ pub async fn overview(_: Moderator, request: HttpRequest) -> Json<Overview> {
         node: membership.id(),
         cluster: Nodes::of(membership),
         store: StoreHealth { description: store.describe(), round_trip_ms, steady, lost },
+        archive: store.archive().map(|archive| ArchiveHealth {
+            description: archive.describe(),
+            trouble: archive.id().err().map(|error| error.to_string()),
+        }),
         notice: http::provided::<NoticeBoard>(&request).current(),
         play,
     })

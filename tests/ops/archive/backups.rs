@@ -1,14 +1,15 @@
 //! Backups of a service that has an archive, and the restore that docs/operations.md walks through.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use barricade_testkit::staff::{audit, because, look_up, order, void};
 use barricade_testkit::steps::{PASSWORD, beat, history, sign_in, sign_up, standing};
 use barricade_testkit::{Cluster, Redis, Setup, barricade, json, until};
 use tempfile::TempDir;
+use tokio::io::AsyncReadExt;
 
 use super::Stores;
-use crate::place::{Place, Ran, entries, import_as, run, run_as};
+use crate::place::{Place, Ran, account, accounts_first, backup_of, entries, game, import_as, run, run_as};
 
 /// The commands of each step of the walk through a restore.
 fn steps() -> Vec<String> {
@@ -37,6 +38,8 @@ async fn the_manuals_restore_keeps_the_deletions_bans_results_and_voids_since_th
         players.push(sign_up(node, name).await);
     }
     let [ada, bob, leaver, cheat, _] = &players[..] else { unreachable!() };
+    // The walk must not pick this one.
+    run_as(&cluster.setup, "export --into", folder.path().join("backups")).await.succeeded();
     let voided = beat(&cluster, cheat, ada).await;
     beat(&cluster, ada, leaver).await;
     order(node, "players/pardoned/ban", because("a mistake")).await.expect(204);
@@ -68,7 +71,7 @@ async fn the_manuals_restore_keeps_the_deletions_bans_results_and_voids_since_th
     stores.redis.command::<()>(&["FLUSHALL"]).await;
     cluster.metric_reaches("barricade_store_lost", 2).await;
     let said = follow(&cluster.setup, &folder, &steps[1..]).await.errors;
-    assert!(said.contains("1 deletions, 1 bans, 1 lifted bans and the results of 2 accounts"), "{said}");
+    assert!(said.contains("deletions 1, bans 1, lifted bans 1, accounts with new results 2"), "{said}");
     cluster.metric_reaches("barricade_store_lost", 0).await;
 
     assert_eq!([standing(&api, "ada").await, standing(&api, "bob").await], scores);
@@ -147,4 +150,39 @@ async fn a_ban_from_before_the_archive_outlasts_the_restore_of_a_still_older_bac
     run_as(&cluster.setup, "import --replace --yes", &file).await.succeeded();
     let restored = Cluster::join(1, stores.patient()).await;
     restored.any().api().sign_in("cheat", PASSWORD).await.expect_failure(403, "banned");
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and postgres"]
+async fn an_import_never_writes_to_another_services_archive_nor_goes_on_in_a_new_one() {
+    let (stores, file) = (Stores::start().await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, accounts_first(&[account(1), account(2), game(1, [1, 2], 1), game(2, [1, 2], 1)]))
+        .unwrap();
+    run_as(&stores.patient().fail_at("import.opened=return(kill)"), "import", &file)
+        .await
+        .failed("nodes can serve");
+    let elsewhere = stores.without_archive().archive(&stores.postgres.add_database("other").await);
+    run_as(&elsewhere, "import", &file).await.failed("this is an empty database");
+    run_as(&stores.patient(), "import", &file).await.succeeded();
+
+    let strangers = accounts_first(&[account(3), account(4), game(3, [3, 4], 1)]);
+    import_as(&stores.patient().set("store.prefix", "other"), &strangers).await.failed("another service");
+    assert_eq!(stores.postgres.count("matches").await, 2);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and postgres"]
+async fn an_export_without_the_archive_fails_if_matches_leave_while_it_runs() {
+    let stores = Stores::start().await;
+    // More than a pipe and a buffer hold, so the export waits among the accounts until it is read.
+    let lines: Vec<_> = (1..=3000).map(account).chain([game(1, [1, 2], 1)]).collect();
+    import_as(&stores.without_archive(), &backup_of(&lines)).await.succeeded();
+    let mut export = tokio::process::Command::from(stores.without_archive().subcommand("export"));
+    let mut export =
+        export.arg("-").stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true).spawn().unwrap();
+    export.stdout.as_mut().unwrap().read_u8().await.unwrap();
+    let _cluster = Cluster::join(1, stores.patient()).await;
+    stores.redis.archived().await;
+    let done = export.wait_with_output().await.unwrap();
+    assert!(!done.status.success() && String::from_utf8_lossy(&done.stderr).contains("set archive.url"));
 }

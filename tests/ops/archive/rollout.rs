@@ -108,6 +108,7 @@ async fn a_match_that_a_sleeping_node_without_the_archive_knew_as_live_stays_in_
         stores.postgres.count("matches").await == 2 && cluster.node(1).metric(BACKLOG).await == 1.0
     })
     .await;
+    cluster.node(1).logged("later matches stay in Redis until its lease is forgotten").await;
     let keys = stores.redis.keys_of_history().await.concat();
     assert!(keys.contains(&live.id) && !keys.contains(&earlier), "{keys}");
 }
@@ -161,12 +162,75 @@ async fn tls_is_verified_and_a_wrong_setting_is_named() {
     ] {
         assert_refused(&setup, cause).await;
     }
-    let not_owned = with(&trusted.replace("/barricade?", "/postgres?"));
-    run(not_owned.command(), "").await.failed("name an empty database that the user owns");
+    assert_refused(
+        &with(&trusted.replace("/barricade?", "/postgres?")),
+        "an empty database that the user owns",
+    )
+    .await;
 
     let cluster = Cluster::join(1, with(&trusted)).await;
     cluster.game("ada", "bob").await.resign(0).await;
     until("a copy", async || postgres.count("matches").await == 1).await;
     assert_eq!(cluster.metric(DOWN).await, 0.0);
     assert!(!cluster.any().log().contains(POSTGRES_PASSWORD));
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and postgres"]
+async fn a_damaged_account_or_match_holds_up_no_other() {
+    let stores = Stores::start().await;
+    let lines =
+        [account(1), account(2), account(3), game(1, [1, 2], 5), game(2, [1, 2], 6), game(3, [2, 3], 7)];
+    import_as(&stores.without_archive(), &backup_of(&lines)).await.succeeded();
+    let [player, damaged] = [2, 3].map(|line| lines[line]["id"].as_str().unwrap());
+    for key in [format!("barricade:p:{{{player}}}"), format!("barricade:m:{{{damaged}}}")] {
+        stores.redis.command::<()>(&["SET", &key, "junk"]).await;
+    }
+    let cluster = Cluster::join(1, stores.patient()).await;
+    cluster.metric_reaches("barricade_archive_moved_total", 2).await;
+    cluster.any().logged(&format!("damaged match {damaged}")).await;
+    cluster.metric_reaches(BACKLOG, 0).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and postgres"]
+async fn a_node_that_started_while_postgres_was_away_never_writes_to_another_stores_archive() {
+    let (mut stores, other) = (Stores::start().await, Redis::start().await);
+    import_as(&stores.patient(), &backup_of(&[account(1), account(2), game(1, [1, 2], 5)])).await.succeeded();
+    stores.postgres.crash().await;
+    let cluster =
+        Cluster::join(1, stores.hurried().redis(&other.url()).set("archive.timeout_ms", 60_000)).await;
+    cluster.game("eve", "mal").await.resign(0).await;
+    cluster.metric_reaches(BACKLOG, 1).await;
+    stores.postgres.restart().await;
+    cluster.any().logged("holds the matches of another store").await;
+
+    // While the node waits to learn whose archive it is, nothing else of the node's may wait for the table.
+    let lock = stores.postgres.execute("BEGIN; LOCK matches").await;
+    let waits = "pg_locks WHERE NOT granted";
+    until("a long look", async || {
+        stores.postgres.count(&format!("{waits} AND waitstart < now() - interval '1 s'")).await > 0
+    })
+    .await;
+    assert_eq!(stores.postgres.count(waits).await, 1);
+    drop(lock);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server and postgres"]
+async fn a_node_that_started_on_another_archive_before_any_match_left_says_so() {
+    let stores = Stores::start().await;
+    let mut cluster = Cluster::join(1, stores.hurried()).await;
+    cluster.add(stores.hurried().archive(&stores.postgres.add_database("mistyped").await)).await;
+    let mut game = cluster.game("ada", "bob").await;
+    game.resign(0).await;
+    stores.redis.archived().await;
+    cluster.node(1).logged("this is another archive").await;
+    cluster.metric_reaches(DOWN, 1).await;
+    cluster
+        .node(1)
+        .api()
+        .get(&format!("/api/v1/matches/{}", game.id))
+        .await
+        .expect_failure(503, "unavailable");
 }
