@@ -120,6 +120,7 @@
  * @property {NodeView[]} nodes
  * @property {Notice} notice
  * @property {{description: string, round_trip_ms: number | null, steady: boolean, lost: boolean}} store
+ * @property {{description: string, trouble: string | null} | null} archive
  * @property {Play | null} play
  */
 

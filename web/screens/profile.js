@@ -135,11 +135,15 @@ export default async function profile({ param, signal, memory }) {
   }
 
   const count = Math.max(PAGE_SIZE, Number(memory.listed) || 0);
-  await fetchWhile(() => matches.length < count, Math.min(count, LARGEST_PAGE));
+  // Scores do not depend on the archive, so they are shown while it is away.
+  await fetchWhile(() => matches.length < count, Math.min(count, LARGEST_PAGE)).catch((error) => {
+    if (error.code !== "unavailable") throw error;
+  });
+  const isHistoryAway = cursor === undefined;
   const charted = Math.min(wins + losses, CHART.wanted);
   const chartNeedsMore = () => matches.filter(changedElo).length < charted && matches.length < CHART.searched;
   // The list is worth showing even if the server has no time for the rest of the chart.
-  await fetchWhile(chartNeedsMore, LARGEST_PAGE).catch(() => {});
+  if (!isHistoryAway) await fetchWhile(chartNeedsMore, LARGEST_PAGE).catch(() => {});
   showUpTo(count);
 
   /** @param {number | null | undefined} place */
@@ -177,8 +181,10 @@ export default async function profile({ param, signal, memory }) {
       "section",
       { class: "stack" },
       h("h2", {}, "Matches"),
-      matches.length ? list : h("p", { class: "soft" }, "No finished matches yet."),
-      more,
+      matches.length
+        ? list
+        : h("p", { class: "soft" }, isHistoryAway ? "They cannot be shown right now." : "No finished matches yet."),
+      isHistoryAway ? button("Try again", () => showAgain()) : more,
     ),
   );
 }

@@ -61,7 +61,7 @@ function launch(program, args, env, ready) {
   });
 }
 
-async function freePort() {
+export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();

@@ -70,16 +70,18 @@ const figures = (play) =>
     "figures",
   );
 
-/** @param {Overview["store"]} store */
-function storeCard({ description, round_trip_ms, steady, lost }) {
+/** @param {Overview} overview */
+function storeCard({ store: { description, round_trip_ms, steady, lost }, archive }) {
   const trouble = lost ? "Lost" : round_trip_ms === null ? "Not answering" : !steady && "Unsteady";
   return card(
     "Store",
     facts([
       ["Health", trouble ? badge(trouble, "bad") : badge("Steady", "good")],
       ["Round trip", round_trip_ms !== null && `${round_trip_ms.toFixed(1)} ms`],
+      ["Archive", archive && (archive.trouble ? badge("Not answering", "bad") : badge("Answering", "good"))],
     ]),
     fine(description),
+    archive && fine(archive.trouble ?? archive.description),
   );
 }
 
@@ -134,7 +136,7 @@ const sections = (overview) => [
   h(
     "div",
     { class: "columns" },
-    storeCard(overview.store),
+    storeCard(overview),
     card("Queue by rating", overview.play ? queueBars(overview.play.queue) : soft(UNKNOWN)),
   ),
   nodesCard(overview),

@@ -100,7 +100,9 @@ function sanctionsCard({ sanctions }) {
 
 /** @type {import("../types.js").Screen} */
 export async function playerScreen({ subject, signal }) {
-  const [page, history] = await Promise.all([api.player(subject), api.history(subject, null, MATCHES_SHOWN)]);
+  // The archive may be away, and a cheat must still be banned.
+  const latest = api.history(subject, null, MATCHES_SHOWN).catch(() => null);
+  const [page, history] = await Promise.all([api.player(subject), latest]);
   const { player } = page;
   return view(
     nameOf(player),
@@ -110,8 +112,9 @@ export async function playerScreen({ subject, signal }) {
     h("div", { class: "columns" }, reportsCard(page), flagsCard(page, signal)),
     card(
       "History",
-      historyTable(history.items, player.id),
-      history.next && h("div", { class: "row" }, linkButton("All matches", `${playerUrl(player.id)}/matches`)),
+      history ? historyTable(history.items, player.id) : soft("It cannot be read right now."),
+      (!history || history.next) &&
+        h("div", { class: "row" }, linkButton("All matches", `${playerUrl(player.id)}/matches`)),
     ),
     sanctionsCard(page),
   );
