@@ -7,6 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Capabilities, WebDriver } from "selenium-webdriver";
 import { Executor, HttpClient } from "selenium-webdriver/http/index.js";
 import { findFreePort } from "selenium-webdriver/net/portprober.js";
@@ -66,17 +67,16 @@ export async function startDeadEnd() {
   return { url: `http://127.0.0.1:${server.address().port}` };
 }
 
+/** So that nothing leaves the machine, even if a later release of a browser finds something new to fetch. */
+const deadProxy = async () => new URL((await startDeadEnd()).url).host;
+
 /** Given a driver that is already running, Selenium looks for no browser and downloads none. */
 async function newSession(url, options) {
-  // Nothing leaves the machine, even if a later release of a browser finds something new to fetch.
-  const { host } = new URL((await startDeadEnd()).url);
-  const capabilities = new Capabilities({
-    proxy: { proxyType: "manual", httpProxy: host, sslProxy: host, noProxy: ["127.0.0.1"] },
-    timeouts: { pageLoad: PATIENCE_MS, script: PATIENCE_MS },
-    ...options,
-  });
+  const capabilities = new Capabilities({ timeouts: { pageLoad: PATIENCE_MS, script: PATIENCE_MS }, ...options });
   const driver = WebDriver.createSession(new Executor(new HttpClient(url)), capabilities);
-  await driver.manage().window().setRect(DESK.viewport);
+  // WebKit's driver waits for ever for a browser that has crashed.
+  const late = sleep(PATIENCE_MS, null, { ref: false }).then(() => assert.fail("The browser did not start."));
+  await Promise.race([driver.manage().window().setRect(DESK.viewport), late]);
   return driver;
 }
 
@@ -94,7 +94,9 @@ const LAUNCHERS = {
     const env = { MOZ_REMOTE_SETTINGS_DEVTOOLS: "1" };
     const { log, ready } = start("geckodriver", ["--port=0"], { env });
     const [, host] = await ready((log) => /Listening on (\S+)\n/.exec(log));
-    const options = { "moz:firefoxOptions": { binary, prefs, args: ["--headless"] } };
+    const dead = await deadProxy();
+    const proxy = { proxyType: "manual", httpProxy: dead, sslProxy: dead, noProxy: ["127.0.0.1"] };
+    const options = { proxy, "moz:firefoxOptions": { binary, prefs, args: ["--headless"] } };
     return { driver: await newSession(`http://${host}`, options), log };
   },
 
@@ -108,7 +110,9 @@ const LAUNCHERS = {
     const { log, ready } = start("WebKitWebDriver", [`--port=${port}`], { env });
     const url = `http://127.0.0.1:${port}`;
     await ready(() => fetch(`${url}/status`).catch(() => null));
-    return { driver: await newSession(url), log };
+    // Given WebDriver's own `proxy` with `noProxy`, WebKitGTK 2.50 crashes in one start of 25.
+    const args = ["--automation", `--proxy=http://${await deadProxy()}`, "--ignore-host=127.0.0.1"];
+    return { driver: await newSession(url, { "webkitgtk:browserOptions": { args } }), log };
   },
 };
 
