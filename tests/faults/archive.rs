@@ -46,13 +46,12 @@ async fn stop_at(point: &str, how: &str, archive: &str) {
     if how == "stop" {
         cluster.node_mut(0).signal(Signal::Cont);
         cluster.node(0).logged("this node had lost its lease").await;
-    } else {
-        cluster.nodes.remove(0);
     }
-    drop(game.seats);
-    beat(&cluster, &players[0], &players[1]).await;
+    // Not on the sleeper, whose tickets the other node ends until it has seen that it is back.
+    let [first, second] = game.seats;
+    Game::queue(first, second).await.resign(0).await;
     cluster.redis().archived().await;
-    let store = checker::audit(cluster.any(), &players).await;
+    let store = checker::audit(cluster.node(1), &players).await;
     let first = &store.matches[&game.id];
     assert!(first.is_voided && first.actions == ["e2", "e8"] && store.matches.len() == 2, "{point}");
 }

@@ -125,7 +125,9 @@ async fn without_an_archive_import_says_what_it_undoes_and_the_logs_put_that_rig
         let mut cluster = Cluster::join(1, setup.clone()).await;
         let (node, api) = (cluster.any(), cluster.any().api());
         api.bearer(&leaver.token).post("/api/v1/me/delete", json!({"password": PASSWORD})).await.expect(204);
-        order(node, "players/cheat/ban", json!({"reason": "an \"engine\" {é}", "days": 7})).await.expect(204);
+        order(node, "players/cheat/ban", json!({"reason": "an \"engine\" {é😀}", "days": 7}))
+            .await
+            .expect(204);
         for verb in ["ban", "unban"] {
             order(node, &format!("players/pardoned/{verb}"), json!({})).await.expect(204);
         }

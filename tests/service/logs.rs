@@ -99,7 +99,7 @@ async fn a_reason_cannot_forge_a_line_or_colour_a_text_log() {
     node.logged("deleted an account").await;
     let log = node.log();
     let quoting: Vec<_> = log.lines().filter(|line| line.contains("forged")).collect();
-    assert_eq!(quoting.len(), 4, "{log}");
+    assert_eq!(quoting.len(), 5, "{log}");
     assert!(quoting.iter().all(|line| line.contains("rude") && line.contains(" end")), "{log}");
     assert!(!log.contains(['\r', '\u{1b}', '\u{2028}']), "{log:?}");
 }
