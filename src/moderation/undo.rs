@@ -138,11 +138,11 @@ impl Undo {
             if order.rewinds.replace(self.store.rewinds()) != self.store.rewinds() {
                 self.insist(order, async || self.store_again(order).await).await?;
             }
-            for wave in plan.waves(MATCHES_AT_ONCE) {
+            let is_whole = || self.is_whole(order);
+            for wave in plan.waves(MATCHES_AT_ONCE).into_iter().take_while(|_| is_whole()) {
                 try_join_all(wave.iter().map(|target| self.void(order, target))).await?;
             }
             failpoint::reach("undo.done");
-            let is_whole = || order.rewinds.get() == self.store.rewinds();
             let drop_job =
                 async || if is_whole() { self.store.finish_undo_job(order.job.entry).await } else { Ok(()) };
             self.insist(order, drop_job).await?;
@@ -150,6 +150,11 @@ impl Undo {
                 return Ok(());
             }
         }
+    }
+
+    /// Whether the store has kept all that this pass has written.
+    fn is_whole(&self, order: &Order) -> bool {
+        order.rewinds.get() == self.store.rewinds()
     }
 
     /// Before another pass, so that this node may die during it.
@@ -171,8 +176,12 @@ impl Undo {
 
     async fn void(&self, order: &Order, target: &Target) -> Result<()> {
         let voided = Voided { at: order.job.at, entry: Some(order.job.entry) };
-        let attempt =
-            async || match self.store.find_record(target.id).await?.filter(|it| it.finished().is_some()) {
+        let attempt = async || {
+            // A failover may have lost the order, and nobody else could then finish what this begins.
+            if !self.is_whole(order) {
+                return Ok(());
+            }
+            match self.store.find_record(target.id).await?.filter(|it| it.finished().is_some()) {
                 Some(record) => void_result(&self.store, &record, voided, self.clock.now()).await,
                 None if self.clock.now() < target.ended_at + RESTORED_WITHIN_MS => {
                     Err(StoreError::Unavailable(
@@ -180,7 +189,8 @@ impl Undo {
                     ))
                 }
                 None => Ok(()),
-            };
+            }
+        };
         self.insist(order, attempt).await?;
         self.reader.forget_everywhere(target.players.0[0]).await;
         // They also find it on their next visit.

@@ -164,3 +164,23 @@ async fn a_void_whose_node_dies_while_writing_it_back_is_finished_by_another() {
     cluster.node(doomed).logged("fail point undo.marked").await;
     assert_written_back(&redis, cluster.node(1), &table).await;
 }
+
+#[tokio::test]
+#[ignore = "needs redis-server and the failpoints feature"]
+async fn an_order_that_a_failover_loses_is_stored_again_before_its_work_goes_on() {
+    let Scene { mut redis, mut cluster, mut table, .. } = Scene::on(Topology::Sentinel).await;
+    let doomed = cluster
+        .add(cluster.setup.clone().fail_at("undo.ordered=return(stop);undo.marked=return(kill)"))
+        .await;
+    table.resign(table.host).await;
+    redis.replicated().await;
+    let primary = redis.holder("barricade:identity").await;
+    redis.cut_replication(primary).await;
+    let (admin, path) = (cluster.node(doomed).admin(), format!("/admin/matches/{}/void", table.id));
+    tokio::spawn(async move { admin.try_post(&path, json!({"reason": "ours"})).await.ok() });
+    cluster.node(doomed).logged("fail point undo.ordered").await;
+    redis.fail_over(primary, Signal::Kill).await;
+    cluster.node_mut(doomed).signal(Signal::Cont);
+    cluster.node(doomed).logged("fail point undo.marked").await;
+    assert_written_back(&redis, cluster.node(1), &table).await;
+}
