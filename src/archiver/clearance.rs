@@ -107,8 +107,8 @@ impl Clearance {
             .is_none_or(|link| link.id != archive || link.horizon < cutoff + lead / 2)
         {
             self.store.link_archive(archive, cutoff + lead).await?;
-            failpoint::reach("archive.linked");
         }
+        failpoint::reach("archive.linked");
         Ok(self.cutoff().is_some())
     }
 }

@@ -7,6 +7,7 @@ mod clearance;
 mod mover;
 mod parts;
 mod trouble;
+mod walk;
 mod watch;
 
 pub use parts::{BULK_TIMEOUT, start};

@@ -9,7 +9,6 @@ use futures_util::future::join_all;
 
 use crate::{checker, timing::brisk};
 
-/// Each is reached with every batch, but for `archive.linked`, which is whenever the horizon moves.
 pub const STEPS: [&str; 6] = [
     "archive.read",
     "archive.copied",

@@ -30,8 +30,10 @@ use crate::{
 const NODES: usize = 3;
 /// Enough for the checker to call a forfeit overdue.
 const MOST_STALLS: usize = 14;
-/// Longer than a failover here goes back, and so short that matches leave while nodes still remember them.
-const ARCHIVE_AFTER: Duration = Duration::from_secs(2);
+/// It must outlast the repair of a result, which may wait 4 s for each player. Nodes still remember a match by then.
+const ARCHIVE_AFTER: Duration = Duration::from_secs(12);
+/// Longer than a read waits for the archive.
+const ARCHIVE_FAULT: Duration = Duration::from_secs(3);
 
 pub struct Stage {
     redis: Deployment,
@@ -112,7 +114,7 @@ impl Stage {
                 let play = async {
                     let matches =
                         until("play to go on without the archive", async || crowd.finished() >= enough);
-                    tokio::join!(matches, sleep(ARCHIVE_AFTER * 3 / 2));
+                    tokio::join!(matches, sleep(ARCHIVE_FAULT));
                 };
                 postgres_faults::deal(self.postgres.as_mut().unwrap(), fault, play).await
             }
