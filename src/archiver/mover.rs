@@ -24,7 +24,7 @@ use crate::{
     store::{OutboxEntry, Priority, Result, StatusEntry, Store},
 };
 
-/// Few enough for the script that updates the outbox to hold Redis up for under a millisecond.
+/// Small, since Redis runs nothing else during the script that updates the outbox.
 pub const BATCH: usize = 256;
 const IDLE: Duration = Duration::from_millis(250);
 const AFTER_FAILURE_MS: std::ops::Range<u64> = 500..1500;

@@ -23,7 +23,7 @@ use crate::{
     store::{Store, UNFINISHED_RESTORE},
 };
 
-/// Higher levels take several times as long, for a tenth less.
+/// Low, since compressing shares the one thread that reads the store.
 const COMPRESSION: Level = Level::Precise(3);
 /// An archive that works is never this late.
 const LATE_MS: Millis = 300_000;

@@ -59,7 +59,7 @@ impl Store {
             || self.format().await?.as_ref() == Some(to))
     }
 
-    /// For a store whose format cannot even be read.
+    /// With no expectation, since the format of a store that is being replaced may be unreadable.
     pub(crate) async fn overwrite_format(&self, to: &Format) -> Result<()> {
         self.backend.write(Commit::new(Durability::Replicated).set(&keys::format(), codec::to_json(to))).await
     }
