@@ -29,6 +29,8 @@ pub enum Incident {
     AdminChange,
     AdminRefused,
     LockOut,
+    Recovery,
+    Provider,
 }
 
 struct Budget {

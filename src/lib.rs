@@ -20,6 +20,7 @@ pub mod metrics;
 pub mod model;
 mod moderation;
 mod node;
+mod oidc;
 mod ops;
 pub mod protocol;
 mod recent;

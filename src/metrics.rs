@@ -55,6 +55,7 @@ pub struct Metrics {
     pub(crate) http_seconds: HistogramVec,
     pub(crate) sign_ups: IntCounter,
     pub(crate) sign_ins: IntCounterVec,
+    account_events: IntCounterVec,
     pub(crate) players_active: IntGaugeVec,
     pub(crate) reports_open: IntGauge,
     pub(crate) undos_pending: IntGauge,
@@ -146,6 +147,7 @@ impl Metrics {
             ),
             sign_ups: counter("sign_ups_total", "Accounts made by signing up."),
             sign_ins: counters("sign_ins_total", "Tries to sign in, of players and staff.", "outcome"),
+            account_events: counters("account_events_total", "What happened to accounts.", "event"),
             players_active: gauges(
                 "players_active",
                 "Players who had a socket; one node reports.",
@@ -204,11 +206,14 @@ impl Metrics {
             metrics.archive_seconds.with_label_values(&[op]);
             metrics.archive_errors.with_label_values(&[op]);
         }
-        for limit in Limit::LABELS.iter().chain(<CostLimit as strum::VariantNames>::VARIANTS) {
+        for limit in Limit::LABELS.iter().chain(<ExtraLimit as strum::VariantNames>::VARIANTS) {
             metrics.limits_hit.with_label_values(&[limit]);
         }
         for event in <FairPlayEvent as strum::VariantNames>::VARIANTS {
             metrics.fair_play.with_label_values(&[event]);
+        }
+        for event in <AccountEvent as strum::VariantNames>::VARIANTS {
+            metrics.account_events.with_label_values(&[event]);
         }
         metrics
     }
@@ -252,14 +257,15 @@ impl Limit {
 /// More limits. [`Limit`] is released, so it cannot gain a variant.
 #[derive(Clone, Copy, Debug, strum::VariantNames, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-#[allow(clippy::enum_variant_names, reason = "the names are the labels")]
-pub(crate) enum CostLimit {
+pub(crate) enum ExtraLimit {
     CostPerSocket,
     CostPerIp,
     CostPerNode,
+    GuestsPerIp,
+    ExportsPerHour,
 }
 
-impl CostLimit {
+impl ExtraLimit {
     pub fn hit(self) {
         METRICS.limits_hit.with_label_values(&[<&str>::from(self)]).inc();
     }
@@ -279,6 +285,26 @@ pub(crate) enum FairPlayEvent {
 impl FairPlayEvent {
     pub fn count(self) {
         METRICS.fair_play.with_label_values(&[<&str>::from(self)]).inc();
+    }
+}
+
+#[derive(Clone, Copy, Debug, strum::VariantNames, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum AccountEvent {
+    GuestMade,
+    GuestClaimed,
+    GuestRemoved,
+    Recovered,
+    Renamed,
+    Exported,
+    ProviderVerified,
+    ProviderRefused,
+    ProviderUnavailable,
+}
+
+impl AccountEvent {
+    pub fn count(self) {
+        METRICS.account_events.with_label_values(&[<&str>::from(self)]).inc();
     }
 }
 

@@ -1,4 +1,4 @@
-//! Limits on sign-ups and on guessing passwords, counted in the store and so across the cluster.
+//! Limits on sign-ups, exports and guessing, counted in the store and so across the cluster.
 //!
 //! Guesses are never counted by name alone, or a stranger could lock its owner out.
 
@@ -14,7 +14,7 @@ use super::{Network, tokens::device_proof};
 use crate::{
     cluster::Clock,
     incidents::Incident,
-    metrics::Limit,
+    metrics::{ExtraLimit, Limit},
     model::{Millis, Player, PlayerId},
     protocol::{Code, Refusal},
     recent::Recent,
@@ -31,6 +31,21 @@ pub struct Source {
     pub device: Option<String>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Secret {
+    Password,
+    RecoveryCode,
+}
+
+pub struct Guess<'a> {
+    pub secret: Secret,
+    /// Folded.
+    pub name: &'a str,
+    /// Whose name that is, if anybody's.
+    pub player: Option<&'a Player>,
+    pub source: &'a Source,
+}
+
 /// Rounded up, so that whoever waits that long is let in.
 pub(super) fn in_words(wait_ms: u64) -> String {
     let (count, unit) = match wait_ms.div_ceil(1000).max(1) {
@@ -42,9 +57,9 @@ pub(super) fn in_words(wait_ms: u64) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
 
-fn locked_out(limit: Limit, cause: &'static str, wait_ms: u64) -> Refusal {
-    let message = format!("{cause} Try again in {}.", in_words(wait_ms)).into();
-    Refusal { message, ..Refusal::limited(limit, cause, Duration::from_millis(wait_ms)) }
+fn locked_out(cause: &str, wait_ms: u64) -> Refusal {
+    let message = format!("{cause} Try again in {}.", in_words(wait_ms));
+    Refusal::new(Code::RateLimited, message).retry_after(Duration::from_millis(wait_ms))
 }
 
 /// From where, of which account, and until when.
@@ -75,40 +90,67 @@ impl AttemptLimits {
     }
 
     pub async fn count_sign_up(&self, network: Network) -> Result<(), Refusal> {
-        let limits = self.limits.get();
-        if !limits.per_ip {
+        let most = self.limits.get().sign_ups_per_ip;
+        let Some(wait_ms) = self.count_for_address("sign-up", "sign_ups", network, most).await? else {
             return Ok(());
-        }
-        let (subject, now) = (format!("sign-up {network}"), self.clock.now());
-        match self.store.count_attempt(&subject, limits.sign_ups_per_ip, HOUR_MS, now).await? {
-            None => Ok(()),
-            Some(full) => {
-                self.log_lock_out("sign_ups", network, None, full.until);
-                Err(locked_out(
-                    Limit::SignUpsPerIp,
-                    "Too many accounts were made from your address.",
-                    full.until - now,
-                ))
-            }
-        }
+        };
+        Limit::SignUpsPerIp.hit();
+        Err(locked_out("Too many accounts were made from your address.", wait_ms))
     }
 
-    /// Runs `verify` on a password given for `name`, which is `player`'s if there is one, unless too many
-    /// were wrong lately.
+    /// A guest is a sign-up too, with a lower limit, so that guests leave room for accounts.
+    pub async fn count_guest(&self, network: Network) -> Result<(), Refusal> {
+        let most = self.limits.get().guests_per_ip;
+        let Some(wait_ms) = self.count_for_address("guest", "guests", network, most).await? else {
+            return self.count_sign_up(network).await;
+        };
+        ExtraLimit::GuestsPerIp.hit();
+        Err(locked_out("Too many guests came from your address. You can sign up instead.", wait_ms))
+    }
+
+    /// Returns how long to wait, if the address has had `most` in this hour.
+    async fn count_for_address(
+        &self,
+        what: &str,
+        cause: &str,
+        network: Network,
+        most: u32,
+    ) -> Result<Option<u64>, Refusal> {
+        if !self.limits.get().per_ip {
+            return Ok(None);
+        }
+        let now = self.clock.now();
+        let full = self.store.count_attempt(&format!("{what} {network}"), most, HOUR_MS, now).await?;
+        full.inspect(|full| self.log_lock_out(cause, network, None, full.until));
+        Ok(full.map(|full| full.until - now))
+    }
+
+    pub async fn count_export(&self, player: PlayerId) -> Result<(), Refusal> {
+        let (most, now) = (self.limits.get().exports_per_hour, self.clock.now());
+        let subject = format!("export {player}");
+        let Some(full) = self.store.count_attempt(&subject, most, HOUR_MS, now).await? else { return Ok(()) };
+        ExtraLimit::ExportsPerHour.hit();
+        Err(locked_out("You have downloaded your data too often.", full.until - now))
+    }
+
+    /// Runs `verify`, unless too many guesses were wrong lately.
     pub async fn limit_guess(
         &self,
-        name: &str,
-        player: Option<&Player>,
-        source: &Source,
+        Guess { secret, name, player, source }: Guess<'_>,
         verify: impl Future<Output = Result<bool, Refusal>>,
     ) -> Result<(), Refusal> {
         let (limits, now) = (self.limits.get(), self.clock.now());
+        // Whoever needs their code has often just used up their tries of the password.
+        let (kind, noun, cause) = match secret {
+            Secret::Password => ("", "password", "wrong_passwords"),
+            Secret::RecoveryCode => ("recovery ", "recovery code", "wrong_recovery_codes"),
+        };
         let proofs = player.and_then(device_proof).zip(source.device.as_ref());
         let mut tallies = Vec::new();
         if proofs.is_some_and(|(real, given)| real.as_bytes().ct_eq(given.as_bytes()).into()) {
-            tallies.push((format!("device {name}"), limits.failed_sign_ins));
+            tallies.push((format!("{kind}device {name}"), limits.failed_sign_ins));
         } else {
-            tallies.push((format!("guess {} {name}", source.network), limits.failed_sign_ins));
+            tallies.push((format!("{kind}guess {} {name}", source.network), limits.failed_sign_ins));
             tallies.extend(
                 limits.per_ip.then(|| (format!("guesses {}", source.network), limits.failed_sign_ins_per_ip)),
             );
@@ -124,8 +166,9 @@ impl AttemptLimits {
                     let message = "Too many sign-ins at once. Try again in a moment.";
                     Refusal::limited(Limit::FailedSignIns, message, Duration::from_secs(1))
                 } else {
-                    self.log_lock_out("wrong_passwords", source.network, player.map(|it| it.id), full.until);
-                    locked_out(Limit::FailedSignIns, "Too many wrong passwords.", full.until - now)
+                    self.log_lock_out(cause, source.network, player.map(|it| it.id), full.until);
+                    Limit::FailedSignIns.hit();
+                    locked_out(&format!("Too many wrong {noun}s."), full.until - now)
                 });
                 break;
             }
@@ -137,7 +180,9 @@ impl AttemptLimits {
         for subject in counted {
             self.store.judge_attempt(subject, outcome == Ok(false), self.clock.now()).await?;
         }
-        outcome?.then_some(()).ok_or_else(|| Refusal::new(Code::BadCredentials, "Wrong name or password."))
+        outcome?
+            .then_some(())
+            .ok_or_else(|| Refusal::new(Code::BadCredentials, format!("Wrong name or {noun}.")))
     }
 }
 
@@ -166,10 +211,8 @@ mod tests {
         );
         let guess = async |host: u8, is_right| {
             let source = Source { network: IpAddr::from([192, 0, 2, host]).into(), device: None };
-            limits
-                .limit_guess("ada", None, &source, async { Ok(is_right) })
-                .await
-                .map_err(|refusal| refusal.code)
+            let guess = Guess { secret: Secret::Password, name: "ada", player: None, source: &source };
+            limits.limit_guess(guess, async { Ok(is_right) }).await.map_err(|refusal| refusal.code)
         };
         for _ in 0..2 {
             assert_eq!((guess(1, true).await, guess(1, false).await), (Ok(()), Err(Code::BadCredentials)));

@@ -1,22 +1,21 @@
 //! Signing up and in, and changing and ending accounts.
 
-use std::{rc::Rc, sync::Arc};
-
-use tokio::task::spawn_blocking;
+use std::rc::Rc;
 
 use super::{
-    Network, Source, Tokens,
+    Network, RecoveryCode, Source, Tokens,
+    admission::{Admission, name_taken, parse_name},
     attempts::AttemptLimits,
-    name_filter::NameFilter,
     passwords::{self, Passwords},
     sign_in,
+    verifier::{Verifier, credentials_changed, has_same_credentials},
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
-    failpoint, lifecycle,
-    metrics::{FairPlayEvent, METRICS},
-    model::{Name, Player, PlayerId, rating},
-    protocol::{Code, Refusal},
+    lifecycle,
+    metrics::METRICS,
+    model::{AccountState, Name, Player, PlayerId, rating},
+    protocol::Refusal,
     settings::{LiveLimits, Settings},
     store::{PlayerRecords, Result, Store, StoreError, TokenHash},
 };
@@ -25,33 +24,17 @@ pub struct Accounts {
     store: Store,
     clock: Rc<Clock>,
     tracker: Rc<Tracker>,
-    passwords: Passwords,
-    attempts: AttemptLimits,
-    name_filter: Arc<NameFilter>,
     tokens: Rc<Tokens>,
+    pub(super) passwords: Rc<Passwords>,
+    pub(super) verifier: Verifier,
+    pub(crate) attempts: Rc<AttemptLimits>,
+    pub(crate) admission: Admission,
 }
 
 /// A player with a new token.
 pub struct SignedIn {
     pub token: String,
     pub player: Player,
-}
-
-pub(crate) fn name_taken() -> Refusal {
-    Refusal::new(Code::NameTaken, "That name, or one that looks like it, is taken.")
-}
-
-fn credentials_changed() -> Refusal {
-    Refusal::new(Code::BadCredentials, "The account changed while the password was being checked.")
-}
-
-/// Hashing takes a while, and a reset, a ban or another change that lands meanwhile must stand.
-fn has_same_credentials(now: &Player, then: &Player) -> bool {
-    (&now.password, now.token_generation) == (&then.password, then.token_generation)
-}
-
-pub(crate) fn parse_name(text: &str) -> Result<Name, Refusal> {
-    text.parse::<Name>().map_err(|error| Refusal::new(Code::InvalidName, error.to_string()))
 }
 
 impl Accounts {
@@ -61,24 +44,19 @@ impl Accounts {
         settings: &Settings,
         limits: &LiveLimits,
     ) -> std::io::Result<Rc<Self>> {
-        let rules = &settings.fair_play;
+        let ClusterParts { store, clock, .. } = cluster;
         sign_in::publish_outcomes();
+        let passwords = Rc::new(Passwords::start(limits.clone(), &cluster.supervisor)?);
+        let attempts = Rc::new(AttemptLimits::new(store.clone(), clock.clone(), limits.clone()));
         Ok(Rc::new(Self {
-            store: cluster.store.clone(),
-            clock: cluster.clock.clone(),
+            store: store.clone(),
+            clock: clock.clone(),
             tracker: cluster.tracker.clone(),
-            passwords: Passwords::start(limits.clone(), &cluster.supervisor)?,
-            attempts: AttemptLimits::new(cluster.store.clone(), cluster.clock.clone(), limits.clone()),
-            name_filter: Arc::new(NameFilter::new(
-                rules.name_filter,
-                &rules.refused_names,
-                &rules.allowed_names,
-            )),
-            tokens: Rc::new(Tokens::new(
-                cluster.store.clone(),
-                cluster.clock.clone(),
-                settings.accounts.token_idle_secs * 1000,
-            )),
+            tokens: Rc::new(Tokens::new(store.clone(), clock.clone(), &settings.accounts)),
+            verifier: Verifier::new(store.clone(), clock.clone(), passwords.clone(), attempts.clone()),
+            admission: Admission::new(store.clone(), attempts.clone(), settings),
+            passwords,
+            attempts,
         }))
     }
 
@@ -96,6 +74,16 @@ impl Accounts {
         self.revoke(player, self.store.end_session(token)).await
     }
 
+    /// Ends all the tokens that `player` had when they were read.
+    pub(crate) async fn sign_out_everywhere(&self, player: &Player) -> Result<(), Refusal> {
+        let end = |records: &mut PlayerRecords| {
+            if records.player.token_generation == player.token_generation {
+                records.end_tokens();
+            }
+        };
+        self.revoke(player.id, self.update(player.id, end)).await.map(drop)
+    }
+
     pub async fn find(&self, name: &str) -> Result<Player, Refusal> {
         let name = name.parse().map_err(|_| Refusal::no_such_player())?;
         self.store.player_named(&name).await?.ok_or_else(Refusal::no_such_player)
@@ -107,48 +95,74 @@ impl Accounts {
     }
 
     pub async fn sign_up(&self, name: &str, password: &str, from: Network) -> Result<SignedIn, Refusal> {
-        let name = parse_name(name)?;
-        passwords::check(password)?;
-        if self.store.player_named(&name).await?.is_some() {
-            return Err(name_taken());
-        }
-        self.attempts.count_sign_up(from).await?;
-        self.check_name(name.clone()).await?;
-        let hash = self.passwords.hash(password, Some(from)).await?;
-        let created = self.create(Player::new(name, Some(hash), rating::START, self.clock.now())).await;
-        created.inspect(|_| METRICS.sign_ups.inc())
+        self.sign_up_with_code(name, password, None, from).await
     }
 
-    /// It can take milliseconds, so it comes after the limit on sign-ups, and runs off the event loop.
-    async fn check_name(&self, name: Name) -> Result<(), Refusal> {
-        let filter = self.name_filter.clone();
-        let verdict =
-            spawn_blocking(move || filter.check(&name)).await.map_err(|_| Refusal::unavailable())?;
-        verdict.map_err(|refused| {
-            FairPlayEvent::NameRefused.count();
-            Refusal::new(Code::InvalidName, refused.to_string())
-        })
+    pub(crate) async fn sign_up_with_code(
+        &self,
+        name: &str,
+        password: &str,
+        code: Option<&RecoveryCode>,
+        from: Network,
+    ) -> Result<SignedIn, Refusal> {
+        let (name, hash) = self.admit_with_password(name, password, None, from).await?;
+        let mut records = self.draft(name, AccountState::Member);
+        records.player.password = Some(hash);
+        records.access.recovery = code.map(|code| code.hash(records.player.id, records.player.created_at));
+        self.create(&records).await.inspect(|_| METRICS.sign_ups.inc())
+    }
+
+    /// Returns the name, and the password's hash.
+    pub(super) async fn admit_with_password(
+        &self,
+        name: &str,
+        password: &str,
+        guest: Option<PlayerId>,
+        from: Network,
+    ) -> Result<(Name, String), Refusal> {
+        self.admission.may_have_password(None)?;
+        let name = parse_name(name)?;
+        passwords::check(password)?;
+        self.admission.admit_name(&name, guest, from).await?;
+        Ok((name, self.passwords.hash(password, Some(from)).await?))
     }
 
     /// An account that only its token opens, for load tests. An operator may give it any name.
     pub async fn create_without_password(&self, name: &str, rating: u32) -> Result<SignedIn, Refusal> {
-        self.create(self.draft_without_password(parse_name(name)?, rating)).await
+        self.create(&self.draft_for_load_tests(parse_name(name)?, rating)).await
     }
 
-    pub(crate) fn draft_without_password(&self, name: Name, rating: u32) -> Player {
-        Player::new(name, None, rating, self.clock.now())
+    pub(crate) fn draft(&self, name: Name, state: AccountState) -> PlayerRecords {
+        PlayerRecords::new(Player::new(name, None, rating::START, self.clock.now()), state.into())
     }
 
-    pub(crate) async fn create(&self, player: Player) -> Result<SignedIn, Refusal> {
-        if !self.store.create_player(&player).await? {
+    pub(crate) fn draft_for_load_tests(&self, name: Name, rating: u32) -> PlayerRecords {
+        let mut records = self.draft(name, AccountState::LoadTest);
+        records.player.rating = rating;
+        records
+    }
+
+    pub(crate) async fn create(&self, records: &PlayerRecords) -> Result<SignedIn, Refusal> {
+        if !self.store.create_account(records).await? {
             return Err(name_taken());
         }
+        self.issue(records.player.clone()).await
+    }
+
+    pub(super) async fn issue(&self, player: Player) -> Result<SignedIn, Refusal> {
         Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
     }
 
     pub async fn sign_in(&self, name: &str, password: &str, source: &Source) -> Result<SignedIn, Refusal> {
-        let player = self.verify(name, password, source).await?;
-        Ok(SignedIn { token: self.tokens.issue(&player).await?, player })
+        self.issue(self.verify(name, password, source).await?).await
+    }
+
+    /// For an account that a provider has vouched for.
+    pub(crate) async fn sign_in_vouched(&self, records: &PlayerRecords) -> Result<SignedIn, Refusal> {
+        let outcome = sign_in::check_not_banned(records, self.clock.now());
+        sign_in::count(outcome.as_ref().err());
+        outcome?;
+        self.issue(records.player.clone()).await
     }
 
     /// The player whose name and password these are, unless they are banned.
@@ -158,66 +172,18 @@ impl Accounts {
         password: &str,
         source: &Source,
     ) -> Result<Player, Refusal> {
-        let outcome = self.find_by_password(name, password, source).await;
+        let outcome = self.verifier.by_password(name, password, source).await;
         sign_in::count(outcome.as_ref().err());
         outcome
     }
 
-    async fn find_by_password(&self, name: &str, password: &str, source: &Source) -> Result<Player, Refusal> {
-        let name = name.parse::<Name>().ok();
-        let folded = name.as_ref().map(Name::folded).unwrap_or_default();
-        let is_given = |name: &Name| name.folded() == folded;
-        let mut player = match &name {
-            Some(name) => self.store.name_holder(name).await?,
-            None => None,
-        };
-        // Somebody who was renamed while away knows only the old name.
-        let new_name = player.as_ref().and_then(|player| player.name.clone()).filter(|own| !is_given(own));
-        if let Some(holder) = player.as_ref().filter(|_| new_name.is_some())
-            && !self.store.moderation(holder.id).await?.former_names.iter().any(is_given)
-        {
-            player = None;
-        }
-        self.check_password(&folded, player.as_ref(), password, source).await?;
-        let player = player.ok_or_else(credentials_changed)?;
-        if player.banned {
-            let ban = self.store.moderation(player.id).await?.ban_of(&player).unwrap_or_default();
-            return Err(sign_in::banned(&ban, self.clock.now()));
-        }
-        new_name.map_or(Ok(player), |name| Err(sign_in::renamed(&name)))
-    }
-
     /// For changes that a stolen token alone must not make.
     pub async fn confirm(&self, player: &Player, password: &str, source: &Source) -> Result<(), Refusal> {
-        let name = player.name.as_ref().map(Name::folded).unwrap_or_default();
-        self.check_password(&name, Some(player), password, source).await.map_err(
-            |refusal| match refusal.code {
-                Code::BadCredentials => Refusal::new(Code::BadCredentials, "Wrong password."),
-                _ => refusal,
-            },
-        )?;
-        let current = self.store.player(player.id).await?;
-        failpoint::reach("accounts.confirmed");
-        current
-            .filter(|current| has_same_credentials(current, player))
-            .map(drop)
-            .ok_or_else(credentials_changed)
+        self.verifier.confirm(player, password, source).await
     }
 
-    async fn check_password(
-        &self,
-        name: &str,
-        player: Option<&Player>,
-        password: &str,
-        source: &Source,
-    ) -> Result<(), Refusal> {
-        let hash = player.and_then(|player| player.password.as_deref());
-        self.attempts
-            .limit_guess(name, player, source, self.passwords.verify(password, hash, source.network))
-            .await
-    }
-
-    /// Ends every token but `keep`, and their sockets.
+    /// Ends every token but `keep`, and their sockets. Without `keep` it is a reset, which also voids the
+    /// recovery code, since an intruder may have made that.
     pub async fn set_password(
         &self,
         id: PlayerId,
@@ -225,10 +191,18 @@ impl Accounts {
         keep: Option<TokenHash>,
         from: Option<Network>,
     ) -> Result<Player, Refusal> {
-        self.replace_password(id, password, keep, from, |_| true).await
+        let hash = self.passwords.hash(password, from).await?;
+        if self.store.records(id).await?.is_some_and(|records| records.state() == AccountState::Guest) {
+            self.store.admit_to_ladders(id).await?;
+        }
+        let reset = |records: &mut PlayerRecords| {
+            records.access.recovery.take_if(|_| keep.is_none());
+            true
+        };
+        self.replace_password(id, hash, keep, reset).await
     }
 
-    /// As [`Accounts::set_password`], for `player` as they were when their old password was confirmed.
+    /// As [`Accounts::set_password`], for `player` as they were when they were confirmed.
     pub(crate) async fn change_password(
         &self,
         player: &Player,
@@ -236,30 +210,31 @@ impl Accounts {
         keep: TokenHash,
         from: Network,
     ) -> Result<Player, Refusal> {
-        let is_allowed = |current: &Player| has_same_credentials(current, player);
-        self.replace_password(player.id, password, Some(keep), Some(from), is_allowed).await
+        self.admission.may_have_password(Some(player))?;
+        let hash = self.passwords.hash(password, Some(from)).await?;
+        let is_allowed = |current: &mut PlayerRecords| has_same_credentials(&current.player, player);
+        self.replace_password(player.id, hash, Some(keep), is_allowed).await
     }
 
-    async fn replace_password(
+    /// `prepare` says whether the change may be made, and may add to it.
+    pub(super) async fn replace_password(
         &self,
         id: PlayerId,
-        password: &str,
+        hash: String,
         keep: Option<TokenHash>,
-        from: Option<Network>,
-        is_allowed: impl Fn(&Player) -> bool,
+        prepare: impl Fn(&mut PlayerRecords) -> bool,
     ) -> Result<Player, Refusal> {
-        let hash = Some(self.passwords.hash(password, from).await?);
-        let change = |PlayerRecords { player, moderation, .. }: &mut PlayerRecords| {
-            if player.name.is_some() && player.password != hash && is_allowed(player) {
-                let ban = moderation.ban_of(player);
-                player.password.clone_from(&hash);
-                player.token_generation += 1;
-                moderation.set_ban(ban, player);
+        let hash = Some(hash);
+        let change = |records: &mut PlayerRecords| {
+            if records.player.name.is_some() && records.player.password != hash && prepare(records) {
+                records.player.password.clone_from(&hash);
+                records.make_member();
+                records.end_tokens();
             }
         };
         let changing = async {
             let player = self.update(id, change).await?;
-            if player.password != hash && !is_allowed(&player) {
+            if player.password != hash {
                 return Err(credentials_changed());
             }
             if let Some(token) = keep {
@@ -273,7 +248,11 @@ impl Accounts {
     /// A ban ends the player's tokens, and hides them from the ladders while it lasts.
     pub async fn set_banned(&self, id: PlayerId, banned: bool) -> Result<(), Refusal> {
         let change = |records: &mut PlayerRecords| records.player.set_banned(banned);
-        self.revoke(id, async { Ok(self.store.rank(&self.change_status(id, change).await?).await?) }).await
+        self.revoke(id, async {
+            let changed = lifecycle::change_status(&self.store, id, change).await?;
+            Ok(self.store.rank(&changed.ok_or_else(Refusal::no_such_player)?.player).await?)
+        })
+        .await
     }
 
     /// Erases all but the scores and the id, which stay for the matches that it played.
@@ -281,43 +260,23 @@ impl Accounts {
         self.erase(player, |_| true).await
     }
 
-    /// As [`Accounts::delete`], for `player` as they were when their password was confirmed.
-    pub(crate) async fn delete_own(&self, player: &Player) -> Result<(), Refusal> {
-        self.erase(player, |current| has_same_credentials(current, player)).await
+    /// As [`Accounts::delete`], for `player` as they were when they were confirmed.
+    pub(crate) async fn delete_own(&self, player: &Player, state: AccountState) -> Result<(), Refusal> {
+        let is_unchanged = |current: &PlayerRecords| {
+            // A guest needs no confirmation, and may have signed up since.
+            has_same_credentials(&current.player, player) && current.state() == state
+        };
+        self.erase(player, is_unchanged).await
     }
 
-    async fn erase(&self, player: &Player, is_allowed: impl Fn(&Player) -> bool) -> Result<(), Refusal> {
-        self.revoke(player.id, self.erase_records(player, is_allowed)).await
-    }
-
-    /// All that is in the player's records goes in one write, and a repeat finishes the rest.
-    async fn erase_records(
+    async fn erase(
         &self,
         player: &Player,
-        is_allowed: impl Fn(&Player) -> bool,
+        is_allowed: impl Fn(&PlayerRecords) -> bool,
     ) -> Result<(), Refusal> {
-        let (mut names, mut ban) = (Vec::from_iter(player.name.clone()), None);
-        let erase = |records: &mut PlayerRecords| {
-            let PlayerRecords { player, moderation, .. } = &*records;
-            if player.name.is_none() || is_allowed(player) {
-                ban = moderation.ban_of(player).or(ban.take());
-                names.extend(player.name.iter().chain(&moderation.former_names).cloned());
-                records.erase();
-            }
-        };
-        let erased = self.change_status(player.id, erase).await?;
-        if erased.name.is_some() {
-            return Err(credentials_changed());
-        }
-        self.store.rank(&erased).await?;
-        self.store.erase_sightings(player.id).await?;
-        for name in &names {
-            self.store.release_name(name, player.id).await?;
-        }
-        match ban {
-            Some(ban) => Ok(self.store.unlist_ban(player.id, &ban).await?),
-            None => Ok(()),
-        }
+        let erased =
+            self.revoke(player.id, lifecycle::erase_account(&self.store, player, is_allowed)).await?;
+        erased.then_some(()).ok_or_else(credentials_changed)
     }
 
     /// Makes a change that ends tokens. Their sockets close even if the store or this node fails half way.
@@ -328,17 +287,6 @@ impl Accounts {
     ) -> Result<T, E> {
         self.tokens.announce_revocation(player).await;
         self.tracker.refresh_after(player, change).await
-    }
-
-    async fn change_status(
-        &self,
-        id: PlayerId,
-        change: impl FnMut(&mut PlayerRecords),
-    ) -> Result<Player, Refusal> {
-        Ok(lifecycle::change_status(&self.store, id, change)
-            .await?
-            .ok_or_else(Refusal::no_such_player)?
-            .player)
     }
 
     async fn update(&self, id: PlayerId, change: impl FnMut(&mut PlayerRecords)) -> Result<Player, Refusal> {

@@ -7,8 +7,9 @@ use strum::{IntoStaticStr, VariantNames};
 use super::attempts::in_words;
 use crate::{
     metrics::METRICS,
-    model::{Ban, Millis, Name},
+    model::{Millis, Name},
     protocol::{Code, Refusal},
+    store::PlayerRecords,
 };
 
 #[derive(Clone, Copy, IntoStaticStr, VariantNames)]
@@ -39,15 +40,16 @@ pub(super) fn count(refusal: Option<&Refusal>) {
     METRICS.sign_ins.with_label_values(&[<&str>::from(outcome)]).inc();
 }
 
-pub(super) fn banned(ban: &Ban, now: Millis) -> Refusal {
+pub(super) fn check_not_banned(records: &PlayerRecords, now: Millis) -> Result<(), Refusal> {
+    let Some(ban) = records.moderation.ban_of(&records.player) else { return Ok(()) };
     let left_ms = ban.until.map(|until| until.saturating_sub(now));
     let length = left_ms.map(|ms| format!(" for another {}", in_words(ms))).unwrap_or_default();
     let reason = ban.reason.as_ref().map(|reason| format!(" Reason: {reason}")).unwrap_or_default();
     let refusal = Refusal::new(Code::Banned, format!("This account is banned{length}.{reason}"));
-    Refusal { retry_after: left_ms.map(Duration::from_millis), ..refusal }
+    Err(Refusal { retry_after: left_ms.map(Duration::from_millis), ..refusal })
 }
 
-pub(super) fn renamed(to: &Name) -> Refusal {
-    let message = format!("A moderator has renamed this account to {}. Sign in with that name.", to.as_str());
-    Refusal::new(Code::BadCredentials, message)
+pub(super) fn renamed(to: &Name, by_staff: bool) -> Refusal {
+    let who = if by_staff { "A moderator has" } else { "You have" };
+    Refusal::new(Code::BadCredentials, format!("{who} renamed this account to {to}. Sign in with that name."))
 }

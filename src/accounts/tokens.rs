@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::{
     cluster::Clock,
     model::{Ban, Player, PlayerId},
+    settings,
     store::{Result, Session, Store, TokenHash},
 };
 
@@ -37,28 +38,32 @@ pub struct Tokens {
     clock: Rc<Clock>,
     /// A token ends after this long without use.
     idle_ms: u64,
+    /// Use is recorded only this often, to save a write on every request.
+    use_granularity_ms: u64,
 }
 
 impl Tokens {
-    pub(super) fn new(store: Store, clock: Rc<Clock>, idle_ms: u64) -> Self {
-        Self { store, clock, idle_ms }
-    }
-
-    /// Use is recorded only this often, to save a write on every request.
-    fn use_granularity_ms(&self) -> u64 {
-        (self.idle_ms / 10).min(3_600_000)
+    pub(super) fn new(store: Store, clock: Rc<Clock>, settings: &settings::Accounts) -> Self {
+        let idle_ms = settings.token_idle_secs * 1000;
+        // The record of use also tells whether a guest is idle.
+        let use_granularity_ms = (idle_ms.min(settings.guest_idle_secs * 1000) / 10).min(3_600_000);
+        Self { store, clock, idle_ms, use_granularity_ms }
     }
 
     async fn put(&self, token: TokenHash, from: Option<&Session>, player: &Player) -> Result<bool> {
         let session =
             Session { player: player.id, generation: player.token_generation, used_at: self.clock.now() };
-        self.store.put_session(token, from, &session, self.idle_ms + self.use_granularity_ms()).await
+        self.store.put_session(token, from, &session, self.idle_ms + self.use_granularity_ms).await
     }
 
     pub(super) async fn issue(&self, player: &Player) -> Result<String> {
         let token = new_token();
-        self.put(hash_token(&token), None, player).await?;
+        self.start(hash_token(&token), player).await?;
         Ok(token)
+    }
+
+    pub(super) async fn start(&self, token: TokenHash, player: &Player) -> Result<()> {
+        self.put(token, None, player).await.map(drop)
     }
 
     /// Carries one token over into the player's new generation.
@@ -98,7 +103,7 @@ impl Tokens {
         let Some(player) = self.store.player(session.player).await?.filter(is_current) else {
             return Ok(None);
         };
-        if self.clock.now().saturating_sub(session.used_at) > self.use_granularity_ms() {
+        if self.clock.now().saturating_sub(session.used_at) > self.use_granularity_ms {
             // A store that is full must not sign anybody out.
             self.put(token, Some(&session), &player).await.ok();
         }
@@ -109,13 +114,16 @@ impl Tokens {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{cluster::testing::TestNode, store::Durability};
+    use crate::{
+        cluster::testing::{TestNode, settings},
+        store::Durability,
+    };
 
     #[actix_web::test]
     async fn a_new_generation_ends_every_token_but_the_one_carried_over() {
         let node = TestNode::join().await;
         let (tokens, id) = (
-            Tokens::new(node.store.clone(), node.clock.clone(), 3_600_000),
+            Tokens::new(node.store.clone(), node.clock.clone(), &settings(&[]).accounts),
             node.data.add_player("ada").await,
         );
         let player = node.data.read_player(id).await;

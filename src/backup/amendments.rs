@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::entry::{PlayerNotes, WholePlayer};
 use crate::{
     archive::{Archive, Results},
-    model::{AccountStatus, AuditEntry, EntryId, Millis, Moderation, Player, PlayerId},
+    model::{AccountState, AccountStatus, AuditEntry, EntryId, Millis, Moderation, Player, PlayerId},
     store::PlayerRecords,
 };
 
@@ -75,16 +75,17 @@ impl Amendments {
         }
         let Some(status) = self.statuses.remove(&player.id).filter(|_| player.name.is_some()) else { return };
         if status.deleted {
-            let (fair_play, moderation) = (notes.fair_play.clone(), notes.moderation.clone());
-            let mut records = PlayerRecords { player: player.clone(), fair_play, moderation };
+            let mut records = PlayerRecords::new(player.clone(), notes.fair_play.clone());
             records.erase();
-            (*player, notes.fair_play, notes.moderation) =
-                (records.player, records.fair_play, records.moderation);
+            (*player, notes.fair_play, notes.moderation, notes.access) =
+                (records.player, records.fair_play, records.moderation, records.access);
             self.applied.deleted += 1;
         } else if status.ban != notes.moderation.ban_of(player) && !is_overtaken(&status, &notes.moderation) {
             let entry = audit_entry(player, &status);
             *(if status.ban.is_some() { &mut self.applied.banned } else { &mut self.applied.unbanned }) += 1;
             (player.banned, player.revision) = (status.ban.is_some(), player.revision + 1);
+            // The ban ended it.
+            notes.access.guest_token = None;
             notes.moderation.set_ban(status.ban, player);
             notes.moderation.add_sanction(&entry.sanction());
             notes.audit.push(entry);
@@ -96,7 +97,8 @@ impl Amendments {
         let placeholder = |(id, Results { change, wins, losses })| {
             let mut player = Player { wins, losses, ..Player::placeholder(id) };
             change.apply_to(&mut player);
-            WholePlayer { player, notes: PlayerNotes::default() }
+            let notes = PlayerNotes { fair_play: AccountState::Missing.into(), ..PlayerNotes::default() };
+            WholePlayer { player, notes }
         };
         self.results.drain().map(placeholder)
     }

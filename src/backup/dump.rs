@@ -15,8 +15,8 @@ use super::{
     snapshot::{Snapshot, Standing},
 };
 use crate::{
-    model::{MatchId, MatchNotes, Millis, Player, PlayerId, WholeMatch},
-    store::Store,
+    model::{Access, MatchId, MatchNotes, Millis, Player, PlayerId, WholeMatch},
+    store::{self, PlayerRecords, Store, TokenHash},
 };
 
 /// Fewer than a batch, since their histories share a small pool of connections.
@@ -84,20 +84,32 @@ impl<W: AsyncWrite + Unpin> Dump<'_, W> {
 
     async fn read_player(&self, id: PlayerId) -> Result<Option<WholePlayer>> {
         let store = self.store;
-        let (found, fair_play, mut moderation, reports, closed_reports) = tokio::try_join!(
-            self.snapshot.player(id),
-            store.fair_play(id),
-            store.moderation(id),
-            store.reports_on(id),
-            store.closed_reports(id)
-        )?;
-        Ok(found.map(|Standing { player, taken_back }| {
-            // A restore starts every generation of tokens at 0.
-            moderation.set_ban(moderation.ban_of(&player), &Player { token_generation: 0, ..player.clone() });
-            let notes =
-                PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit: Vec::new() };
-            WholePlayer { player, notes }
-        }))
+        let (records, Standing { player, taken_back }) = loop {
+            let Some(records) = store.records(id).await? else { return Ok(None) };
+            let Some(standing) = self.snapshot.player(id).await? else { return Ok(None) };
+            // A claim, a recovery or a rename changes several records at once.
+            let (then, now) = (&records.player, &standing.player);
+            if (&then.name, &then.password) == (&now.name, &now.password) {
+                break (records, standing);
+            }
+        };
+        let PlayerRecords { fair_play, mut moderation, access, .. } = records;
+        let (access, reports, closed_reports) =
+            tokio::try_join!(self.current(access, &player), store.reports_on(id), store.closed_reports(id))?;
+        // A restore starts every generation of tokens at 0.
+        moderation.set_ban(moderation.ban_of(&player), &Player { token_generation: 0, ..player.clone() });
+        let audit = Vec::new();
+        let notes = PlayerNotes { fair_play, reports, closed_reports, moderation, access, taken_back, audit };
+        Ok(Some(WholePlayer { player, notes }))
+    }
+
+    /// Without what a deletion by the first release has left behind, and without a guest's token that has ended.
+    async fn current(&self, mut access: Access, player: &Player) -> store::Result<Access> {
+        if let Some(token) = access.guest_token {
+            let session = self.store.session(TokenHash(token)).await?;
+            access.guest_token.take_if(|_| session.is_none_or(|it| it.generation != player.token_generation));
+        }
+        Ok(if player.name.is_some() { access } else { Access::default() })
     }
 
     /// Returns those that it wrote, if there is an archive that may have them too.

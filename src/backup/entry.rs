@@ -9,9 +9,9 @@ use data_encoding::{BASE64, DecodeError};
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Activity, ArchiveId, AuditEntry, ClosedReport, Entrant, FairPlay, Finished, FriendlyBecause, MatchId,
-    MatchNotes, MatchRecord, Millis, Moderation, Name, Outcome, Player, PlayerId, Report, ScoreChange, Setup,
-    Status, UndoJob, Voided, WholeMatch,
+    Access, Activity, ArchiveId, AuditEntry, ClosedReport, Entrant, FairPlay, Finished, FriendlyBecause,
+    MatchId, MatchNotes, MatchRecord, Millis, Moderation, Name, Outcome, Player, PlayerId, Report,
+    ScoreChange, Setup, Status, UndoJob, Voided, WholeMatch,
 };
 
 /// The version of the file format that this release writes.
@@ -72,6 +72,8 @@ pub struct PlayerNotes {
     pub closed_reports: Vec<ClosedReport>,
     #[serde(skip_serializing_if = "is_default")]
     pub moderation: Moderation,
+    #[serde(skip_serializing_if = "is_default")]
+    pub access: Access,
     /// The voided matches that are out of the scores above.
     #[serde(skip_serializing_if = "is_default")]
     pub taken_back: Vec<(MatchId, ScoreChange)>,

@@ -14,9 +14,13 @@ use super::{
 use crate::{
     archive::ArchivedMatch,
     lifecycle::void_result,
-    model::{AuditEntry, FairPlay, MatchId, MatchNotes, Millis, Moderation, Player, Voided, WholeMatch},
-    store::{HistoryCursor, PlayerRecords, Store},
+    model::{
+        AccountState, AuditEntry, DAY_MS, MatchId, MatchNotes, Millis, Moderation, Player, Voided, WholeMatch,
+    },
+    store::{HistoryCursor, PlayerRecords, Session, Store, TokenHash},
 };
+
+const GUEST_TOKEN_MS: u64 = 30 * DAY_MS;
 
 pub struct Restorer<'a> {
     store: &'a Store,
@@ -87,20 +91,21 @@ impl<'a> Restorer<'a> {
 
     async fn put_player(&self, WholePlayer { player, notes }: WholePlayer) -> Result<()> {
         let (store, id) = (self.store, player.id);
-        let PlayerNotes { fair_play, reports, closed_reports, moderation, taken_back, audit } = notes;
+        let PlayerNotes { fair_play, reports, closed_reports, moderation, access, taken_back, audit } = notes;
         // A backup has no revisions, and each amendment raises it. An interrupted import may have stored fewer.
         let is_amended = player.revision > 0;
-        ensure!(store.create_player(&player).await?, "another account has this name");
-        if fair_play.bot {
-            store.bar_from_ladders(&player).await?;
-        } else if player.is_on_ladders() || is_amended {
-            store.rank(&player).await?;
+        let whole = PlayerRecords { player, fair_play, moderation, access };
+        ensure!(store.create_account(&whole).await?, "another account has this name");
+        if whole.fair_play.is_barred_from_ladders(&whole.player) {
+            store.bar_from_ladders(&whole.player).await?;
+        } else if whole.player.is_on_ladders() || is_amended {
+            store.rank(&whole.player).await?;
         }
-        if is_amended || fair_play != FairPlay::default() || moderation != Moderation::default() {
-            let whole = PlayerRecords { player: player.clone(), fair_play, moderation: moderation.clone() };
+        if is_amended {
             store.update_records(id, |records| records.clone_from(&whole)).await?;
         }
-        self.put_indexes(&player, &moderation).await?;
+        self.put_indexes(&whole.player, &whole.moderation).await?;
+        self.put_access(&whole).await?;
         for report in &reports {
             store.restore_report(report).await?;
         }
@@ -122,6 +127,28 @@ impl<'a> Restorer<'a> {
         }
         if moderation.grant.is_some() {
             self.store.list_staff(player.id).await?;
+        }
+        Ok(())
+    }
+
+    /// A guest's idle days start again, since they could not visit while the service was away.
+    async fn put_access(&self, whole: &PlayerRecords) -> Result<()> {
+        let (store, id, access) = (self.store, whole.player.id, &whole.access);
+        for link in &access.links {
+            store.restore_link(id, link).await?;
+        }
+        if !access.earlier_names.is_empty() {
+            for held in access.held_names(store.now().await?) {
+                store.hold_name(id, held).await?;
+            }
+        }
+        if whole.state() == AccountState::Guest {
+            store.list_guest(id, store.now().await?).await?;
+            if let Some(token) = access.guest_token {
+                // Its first use gives it the lifetime of the settings.
+                let session = Session { player: id, generation: 0, used_at: 0 };
+                store.put_session(TokenHash(token), None, &session, GUEST_TOKEN_MS).await?;
+            }
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 use crate::{
     backup::{self, Target},
     http::listener,
+    oidc::Providers,
     settings::{Settings, Values},
     store::UNFINISHED_RESTORE,
 };
@@ -20,8 +21,21 @@ pub async fn check(settings: Settings, values: &Values) -> Result<()> {
     writeln!(stdout(), "{values}")?;
     listener::resolve("server.listen", &settings.server.listen)?;
     listener::resolve("ops.listen", &settings.ops.listen)?;
+    try_providers(&Providers::new(&settings)?).await?;
     let store = try_store(Target { store: settings.store, archive: settings.archive }).await?;
     Ok(writeln!(stdout(), "The settings are valid. They name {store}.")?)
+}
+
+/// A node starts without a provider, so one that does not answer is only a warning.
+async fn try_providers(providers: &Providers) -> Result<()> {
+    for provider in providers.all() {
+        let (id, redirect) = (&provider.id, provider.redirect_uri());
+        match provider.try_discovery().await {
+            Ok(()) => writeln!(stdout(), "oidc.{id} answers. It must allow the redirect URI {redirect}")?,
+            Err(error) => tracing::warn!("oidc.{id} cannot be used: {}", error.to_string().escape_debug()),
+        }
+    }
+    Ok(())
 }
 
 /// Returns what was found.

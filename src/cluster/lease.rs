@@ -14,7 +14,7 @@ use tokio::{
 use super::{
     Clock, Disturbance, Health, Membership,
     health::renewal_period,
-    membership::{ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, RECEIPTS},
+    membership::{ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, GUESTS, MODERATION, RECEIPTS},
 };
 use crate::{
     metrics::METRICS,
@@ -25,7 +25,7 @@ use crate::{
 
 /// What this release can do that an earlier one cannot. Add a name here for a feature that needs every
 /// node, and use that feature only while [`Membership::shared_abilities`] has the name.
-const ABILITIES: &[&str] = &[BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, RECEIPTS];
+const ABILITIES: &[&str] = &[BOTH_LEFT, BUILDS, FAIR_PLAY, GUESTS, MODERATION, RECEIPTS];
 /// A dead node's lease is kept this long, for operators to see.
 const FORGET_AFTER_MS: u64 = 600_000;
 

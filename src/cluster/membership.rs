@@ -29,6 +29,8 @@ pub const FAIR_PLAY: &str = "fair_play";
 pub const BUILDS: &str = "builds";
 /// The ability to keep timelines, to show a result as voided, and to heed a notice and its pause.
 pub const MODERATION: &str = "moderation";
+/// The ability to keep guests out of the queue, and to remove idle ones.
+pub const GUESTS: &str = "guests";
 /// The ability to read the archive, which only a node with `archive.url` has.
 pub const ARCHIVE: &str = "archive";
 

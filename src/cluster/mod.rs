@@ -26,7 +26,7 @@ pub(crate) use health::Health;
 pub(crate) use lease::Load;
 pub(crate) use loss_watch::LossWatch;
 pub(crate) use membership::{
-    ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, MODERATION, Membership, ROSTER_FRESH_FOR,
+    ARCHIVE, BOTH_LEFT, BUILDS, FAIR_PLAY, GUESTS, MODERATION, Membership, ROSTER_FRESH_FOR,
 };
 pub use message::{Answer, Command, Event, News, NodeMessage, Request, Snapshot};
 pub(crate) use messenger::{Inbox, Messenger};

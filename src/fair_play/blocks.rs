@@ -72,7 +72,7 @@ impl Blocks {
         let read = async |&id: &PlayerId| {
             let (player, fair_play) = tokio::try_join!(self.store.player(id), self.store.fair_play(id))?;
             Result::<_>::Ok(
-                player.filter(Player::may_play).map(|player| PlayerView::new(&player, fair_play.bot)),
+                player.filter(Player::may_play).map(|player| PlayerView::new(&player, &fair_play)),
             )
         };
         let found: Vec<_> = stream::iter(ids).map(read).buffered(READ_AHEAD).try_collect().await?;

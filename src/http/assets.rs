@@ -6,6 +6,8 @@ mod file;
 mod first_release;
 mod keeper;
 mod other_builds;
+mod preview;
+mod site;
 
 use std::{collections::BTreeMap, path::Path, rc::Rc};
 
@@ -17,6 +19,7 @@ use actix_web::{
 use file::File;
 use keeper::BuildKeeper;
 pub use other_builds::OtherBuilds;
+use preview::Preview;
 use rust_embed::Embed;
 use sha2::{Digest, Sha256};
 
@@ -25,6 +28,7 @@ use crate::{
     cluster::{BUILDS, Clock, Membership},
     model::BuildId,
     protocol::Refusal,
+    settings::Site,
     store::Store,
 };
 
@@ -36,8 +40,8 @@ const BOOT_MARK: &str = "<!-- boot.js -->";
 const CONSOLE: &str = "console/";
 /// The first segments of the client's routes. Any other path gets the page too, but with a 404.
 const SCREENS: &[&str] = &[
-    "", "account", "friend", "invite", "ladder", "learn", "match", "player", "practice", "review", "search",
-    "sign-in", "sign-up",
+    "", "account", "friend", "invite", "ladder", "learn", "match", "player", "practice", "recover", "review",
+    "search", "sign-in", "sign-up",
 ];
 
 #[derive(Embed)]
@@ -106,9 +110,10 @@ fn build_of(sources: &BTreeMap<String, Bytes>) -> BuildId {
 }
 
 impl Assets {
-    pub fn load() -> Self {
+    pub fn load(site: &Site) -> Self {
         let (console, mut sources): (BTreeMap<_, _>, _) =
             sources().into_iter().partition(|(name, _)| name.starts_with(CONSOLE));
+        site::fill_in(&mut sources, site);
         let (build, console_build) = (build_of(&sources), build_of(&console));
         let console = console
             .into_iter()
@@ -187,7 +192,15 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
         _ if matches!(section, "api" | "static") => None,
         _ => {
             let status = if SCREENS.contains(&section) { StatusCode::OK } else { StatusCode::NOT_FOUND };
-            assets.files.get(PAGE).map(|page| page.answer(&request, status))
+            let preview = Preview::of(&request).await;
+            assets.files.get(PAGE).map(|page| {
+                match preview
+                    .and_then(|it| it.insert_into(&String::from_utf8_lossy(page.content()), &request))
+                {
+                    Some(text) => page.variant(text.into()).answer(&request, status),
+                    None => page.answer(&request, status),
+                }
+            })
         }
     };
     match found {

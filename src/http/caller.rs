@@ -13,13 +13,15 @@ use actix_web::{
     },
 };
 use futures_util::future::LocalBoxFuture;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::{Service, costs::Costs, settings};
 use crate::{
     accounts::{Network, Tokens, hash_token, looks_like_token},
-    model::{Ban, Player},
+    model::{AccountState, Ban, Player},
     protocol::{Code, Refusal},
-    store::TokenHash,
+    store::{PlayerRecords, Store, TokenHash},
 };
 
 pub const TOKEN_COOKIE: &str = "barricade_token";
@@ -30,6 +32,15 @@ const MAX_TOKEN_COOKIES: usize = 4;
 pub struct Caller {
     pub player: Player,
     pub token: TokenHash,
+    /// The token itself.
+    pub given: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct Meant {
+    /// The id of the account that is meant. Another's token is refused with `wrong_account`.
+    #[serde(rename = "as")]
+    pub account: Option<String>,
 }
 
 impl Caller {
@@ -43,15 +54,31 @@ impl Caller {
         Self::identify(request, true).await
     }
 
+    /// As [`Caller::from_own_page`], where a token that has ended is as good as none.
+    pub async fn unless_ended(request: &HttpRequest) -> Result<Option<Self>, Refusal> {
+        match Self::from_own_page(request).await {
+            Err(refusal) if refusal.code == Code::SignInRequired => Ok(None),
+            found => found,
+        }
+    }
+
     /// Tabs share one cookie, so a page may still show an account that another tab has since left.
     pub fn check_account(&self, meant: Option<&str>) -> Result<(), Refusal> {
         if meant.is_some_and(|meant| meant.parse() != Ok(self.player.id)) {
-            return Err(Refusal::new(
-                Code::WrongAccount,
-                "You are now signed in to another account. Nothing was changed.",
-            ));
+            return Err(Refusal::wrong_account());
         }
         Ok(())
+    }
+
+    pub async fn records(&self, store: &Store) -> Result<PlayerRecords, Refusal> {
+        store.records(self.player.id).await?.ok_or_else(Refusal::sign_in_required)
+    }
+
+    /// As [`Caller::records`], for `what` a guest may not have.
+    pub async fn unless_guest(&self, store: &Store, what: &str) -> Result<PlayerRecords, Refusal> {
+        Some(self.records(store).await?)
+            .filter(|records| records.state() != AccountState::Guest)
+            .ok_or_else(|| Refusal::account_required(what))
     }
 
     async fn identify(request: &HttpRequest, checks_origin: bool) -> Result<Option<Self>, Refusal> {
@@ -87,11 +114,11 @@ impl Caller {
         Ok(None)
     }
 
-    async fn with_token(request: &HttpRequest, token: &str) -> Result<Option<Self>, Refusal> {
+    async fn with_token(request: &HttpRequest, given: &str) -> Result<Option<Self>, Refusal> {
         Costs::of(request).admit(network(request))?;
-        let token = hash_token(token);
+        let token = hash_token(given);
         let player = Service::<Tokens>::of(request)?.authenticate(token).await?;
-        Ok(player.map(|player| Self { player, token }))
+        Ok(player.map(|player| Self { player, token, given: given.into() }))
     }
 }
 

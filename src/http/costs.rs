@@ -8,7 +8,7 @@ use tokio::time::sleep;
 use crate::{
     accounts::Network,
     cost::{Ledger, Rate, STORE_CALL, Spent},
-    metrics::CostLimit,
+    metrics::ExtraLimit,
     model::PlayerId,
     protocol::Refusal,
     settings::{FromLimits, Limits},
@@ -48,8 +48,8 @@ impl Costs {
     /// For any request that is about to use the store.
     pub fn admit(&self, from: Network) -> Result<(), Refusal> {
         if let Some(wait) = self.addresses.as_ref().and_then(|addresses| addresses.wait_for(from)) {
-            return Err(Refusal::too_costly(
-                CostLimit::CostPerIp,
+            return Err(Refusal::past_limit(
+                ExtraLimit::CostPerIp,
                 "Too many requests from your address.",
                 wait,
             ));
@@ -72,8 +72,8 @@ impl Costs {
     pub fn reserve(&self, from: Network, units: u64) -> Result<Option<Duration>, Refusal> {
         let wait = self.node_rate.wait_for(&self.node_spent, 1);
         if let Some(wait) = wait.filter(|&wait| wait > MAX_WAIT) {
-            return Err(Refusal::too_costly(
-                CostLimit::CostPerNode,
+            return Err(Refusal::past_limit(
+                ExtraLimit::CostPerNode,
                 "The node is busy. Try again in a moment.",
                 wait,
             ));

@@ -5,9 +5,13 @@ use actix_web::{
     web::{Json, Path, Query},
 };
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::{Body, Service, caller::Caller, read_permit::ReadPermit};
+use super::{
+    Body, Service,
+    caller::{Caller, Meant},
+    read_permit::ReadPermit,
+};
 use crate::{
     accounts::Accounts,
     cost::STORE_CALL,
@@ -22,13 +26,6 @@ use crate::{
 const CHANGE: u64 = 8 * STORE_CALL;
 /// Their own, and that of fair play.
 const RECORDS_PER_PLAYER: u64 = 2;
-
-#[derive(Deserialize, IntoParams)]
-pub struct Meant {
-    /// The id of the account that is meant. Another's token is refused with `wrong_account`.
-    #[serde(rename = "as")]
-    account: Option<String>,
-}
 
 #[derive(Serialize, ToSchema)]
 pub struct BlockList {
@@ -154,10 +151,12 @@ pub async fn report(
 #[utoipa::path(security(("token" = [])), responses((status = 204, description = "Declared.")))]
 #[post("/api/v1/me/bot")]
 pub async fn declare_bot(
+    store: Service<Store>,
     bots: Service<Bots>,
     client: Service<MatchClient>,
     caller: Caller,
 ) -> Result<HttpResponse, Refusal> {
+    caller.unless_guest(&store, "A program").await?;
     client.relabel(bots.declare(&caller.player).await?).await;
     Ok(HttpResponse::NoContent().finish())
 }

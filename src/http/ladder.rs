@@ -55,7 +55,7 @@ async fn listed_player(store: &Store, name: Option<&str>) -> Result<Option<Playe
     let Some(player) = store.player_named(&name).await?.filter(Player::is_on_ladders) else {
         return Ok(None);
     };
-    Ok((!store.fair_play(player.id).await?.bot).then_some(player))
+    Ok((!store.fair_play(player.id).await?.is_barred_from_ladders(&player)).then_some(player))
 }
 
 /// The players with a ranked result, best first.

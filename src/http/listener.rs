@@ -85,6 +85,11 @@ impl Connection {
         self.0.accepted.take()
     }
 
+    /// Its idle time starts again. An answer that is streamed calls this for each part that the client takes.
+    pub fn mark_used(&self) {
+        self.0.idle_since.set(Some(Instant::now()));
+    }
+
     /// Resolves when the connection has been idle too long, or has become a WebSocket.
     async fn is_over(&self, max_idle: Duration) {
         let idle = async {
@@ -163,7 +168,7 @@ pub async fn serve<T, B>(
         let response = service.call(request);
         async move {
             let response = response.await;
-            connection.iter().for_each(|connection| connection.0.idle_since.set(Some(Instant::now())));
+            connection.iter().for_each(Connection::mark_used);
             response
         }
     });

@@ -96,6 +96,6 @@ pub async fn invitation(
 ) -> Result<Json<Invitation>, Refusal> {
     let (invite, open, from) = invitations.find_open(&invite).await?;
     let expires_in_ms = open.expires_at.saturating_sub(clock.now());
-    let from = PlayerView::new(&from, store.fair_play(from.id).await?.bot);
+    let from = PlayerView::new(&from, &store.fair_play(from.id).await?);
     Ok(Json(Invitation { invite, from, expires_in_ms }))
 }

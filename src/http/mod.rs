@@ -5,10 +5,13 @@ mod assets;
 mod body;
 pub mod caller;
 mod connections_per_ip;
+mod cookies;
 mod costs;
 mod deletion;
+mod export;
 mod failure;
 mod fair_play;
+mod guests;
 mod headers;
 mod ladder;
 pub mod listener;
@@ -16,18 +19,23 @@ mod lobby;
 mod matches;
 mod messages;
 mod observe;
+mod oidc;
 mod openapi;
+mod own_account;
 mod paging;
 mod players;
 mod read_permit;
 mod readiness;
 mod service;
+mod session;
+mod site;
 mod socket;
 
-pub use accounts::{SignedInView, password_source};
+pub use accounts::SignedInView;
 use actix_web::{App, dev::Service as _, middleware::from_fn, web};
 pub use assets::{Assets, OtherBuilds};
 pub use body::{AnyBody, Body};
+pub use cookies::password_source;
 pub use deletion::Deletion;
 pub use failure::no_such_route;
 pub use headers::secure;
@@ -60,8 +68,11 @@ pub async fn serve(
         .wrap(from_fn(secure))
         .wrap(from_fn(observe))
         .service(socket::open)
-        .service((accounts::sign_up, accounts::sign_in, accounts::sign_out, accounts::me, accounts::session))
-        .service((accounts::change_password, accounts::delete))
+        .service((accounts::sign_up, accounts::sign_in, accounts::sign_out, session::me, session::session))
+        .service((accounts::recover, accounts::sign_out_everywhere, guests::create, guests::claim))
+        .service((own_account::show, own_account::change_password, own_account::make_code))
+        .service((own_account::rename, own_account::delete, export::export, site::site))
+        .service((oidc::start, oidc::callback, oidc::sign_up, oidc::unlink))
         .service((fair_play::blocked, fair_play::block, fair_play::unblock))
         .service((fair_play::report, fair_play::declare_bot))
         .service((players::profile, players::history, ladder::ladder, lobby::lobby))

@@ -12,7 +12,10 @@ use utoipa::{
     },
 };
 
-use super::{accounts, fair_play, ladder, lobby, matches, messages, players, socket};
+use super::{
+    accounts, export, fair_play, guests, ladder, lobby, matches, messages, oidc, own_account, players,
+    session, site, socket,
+};
 use crate::protocol::{ClientMessage, Refusal, ServerMessage};
 
 #[derive(OpenApi)]
@@ -22,10 +25,23 @@ use crate::protocol::{ClientMessage, Refusal, ServerMessage};
         accounts::sign_up,
         accounts::sign_in,
         accounts::sign_out,
-        accounts::me,
-        accounts::session,
-        accounts::change_password,
-        accounts::delete,
+        accounts::sign_out_everywhere,
+        accounts::recover,
+        guests::create,
+        guests::claim,
+        session::me,
+        session::session,
+        own_account::show,
+        own_account::change_password,
+        own_account::make_code,
+        own_account::rename,
+        own_account::delete,
+        export::export,
+        oidc::start,
+        oidc::callback,
+        oidc::sign_up,
+        oidc::unlink,
+        site::site,
         fair_play::blocked,
         fair_play::block,
         fair_play::unblock,

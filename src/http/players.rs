@@ -17,8 +17,8 @@ use super::{
 use crate::{
     accounts::Accounts,
     cost::kib_of,
-    matches::{Found, MatchReader},
-    model::Player,
+    matches::MatchReader,
+    model::{FairPlay, Player},
     protocol::{Code, MatchView, PlayerView, Refusal},
     settings::LiveLimits,
     store::{Ladder, Store},
@@ -27,9 +27,9 @@ use crate::{
 /// A page of far longer matches than people play ends early, or one request could cost megabytes.
 const ACTIONS_PER_ENTRY: usize = 250;
 /// Two of its own, and two of each player.
-const RECORDS_PER_MATCH: u64 = 6;
+pub(super) const RECORDS_PER_MATCH: u64 = 6;
 
-/// Places on the two ladders; null before the first ranked result, and for a bot.
+/// Places on the two ladders; null before the first ranked result, and for a bot or a guest.
 #[derive(Serialize, ToSchema)]
 pub struct Ranks {
     #[schema(required)]
@@ -39,8 +39,9 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    pub async fn of(store: &Store, player: &Player, is_bot: bool) -> Result<Self, Refusal> {
-        let rank = async |ladder: Ladder| match player.is_on_ladders() && !is_bot {
+    pub async fn of(store: &Store, player: &Player, fair_play: &FairPlay) -> Result<Self, Refusal> {
+        let is_listed = player.is_on_ladders() && !fair_play.is_barred_from_ladders(player);
+        let rank = async |ladder: Ladder| match is_listed {
             true => store.rank_of(ladder, ladder.score(player)).await.map(Some),
             false => Ok(None),
         };
@@ -66,10 +67,10 @@ pub async fn profile(
     name: Path<String>,
 ) -> Result<Json<Profile>, Refusal> {
     let player = accounts.find_shown(&name).await?;
-    let is_bot = store.fair_play(player.id).await?.bot;
+    let fair_play = store.fair_play(player.id).await?;
     Ok(Json(Profile {
-        rank: Ranks::of(&store, &player, is_bot).await?,
-        player: PlayerView::new(&player, is_bot),
+        rank: Ranks::of(&store, &player, &fair_play).await?,
+        player: PlayerView::new(&player, &fair_play),
     }))
 }
 
@@ -113,24 +114,15 @@ pub async fn history(
     let permit =
         permit.pay(entries.iter().take(limit).map(|entry| cost(entry.cursor.match_id)).sum()).await?;
     let (mut matches, mut actions, mut read) = (Vec::new(), 0, 0);
-    let mut found = stream::iter(entries.iter().take(limit))
-        .map(|entry| reader.look_up_entry(entry))
-        .buffered(READ_AHEAD);
+    let mut found =
+        stream::iter(entries.iter().take(limit)).map(|entry| reader.entry_json(entry)).buffered(READ_AHEAD);
     while actions < limit * ACTIONS_PER_ENTRY
         && let Some(entry) = found.try_next().await?
     {
         read += 1;
-        match entry {
-            Some(Found::Finished(finished)) => {
-                actions += finished.state.record().actions.len();
-                matches.push(finished.json().to_owned());
-            }
-            // A failover lost its result.
-            Some(Found::Live(record, _)) => {
-                actions += record.actions.len();
-                matches.push(reader.view(&reader.load(*record).await?).to_json());
-            }
-            None => {}
+        if let Some((json, length)) = entry {
+            actions += length;
+            matches.push(json);
         }
     }
     let next = (entries.len() > read).then(|| entries[read - 1].cursor.to_string());

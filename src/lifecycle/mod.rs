@@ -5,6 +5,7 @@
 //! A settlement starts in three places: the match's owner ([`settle_as_owner`]), [`Recovery`], and
 //! [`resolve_player`].
 
+mod erase;
 mod form;
 mod heal;
 mod host;
@@ -19,6 +20,7 @@ mod status;
 mod take_back;
 pub mod void;
 
+pub use erase::erase_account;
 pub use form::{Pairing, Right, form};
 pub use heal::Healer;
 pub use host::MatchHost;

@@ -29,7 +29,8 @@ pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
     let (strike, mut settled) = (strike_for(store, record, &finished).await?, Vec::new());
     for seat in Seat::BOTH {
         let change = |player: &mut Player, fair_play: &mut FairPlay| {
-            if record.setup.ranked && player.seated_in() == Some(record.id) && !player.is_for_load_tests() {
+            let is_seated = player.seated_in() == Some(record.id);
+            if record.setup.ranked && is_seated && !fair_play.is_for_load_tests(player) {
                 fair_play.add_ranked(record.setup.entrants[seat.other()].id, finished.ended_at);
                 if let Some((_, cause)) = strike.filter(|&(struck, _)| struck == seat) {
                     fair_play.add_strike(Strike { match_id: record.id, at: finished.ended_at, cause });

@@ -91,13 +91,28 @@ impl MatchReader {
     }
 
     /// As [`MatchReader::look_up`], without asking the archive again for a match that came with its entry.
-    pub async fn look_up_entry(&self, entry: &HistoryEntry) -> Result<Option<Found>> {
+    async fn look_up_entry(&self, entry: &HistoryEntry) -> Result<Option<Found>> {
         let Some(WholeMatch { record, notes }) = entry.archived.as_deref() else {
             return self.look_up(entry.cursor.match_id).await;
         };
         let load = async |record| self.load_finished(record, Some(notes)).await;
         let finished = self.cache().get_or_load(record.clone(), self.cache().generation(), load).await?;
         Ok(Some(Found::Finished(finished)))
+    }
+
+    /// The match of a history's entry, as clients are sent it, and its number of actions.
+    pub async fn entry_json(&self, entry: &HistoryEntry) -> Result<Option<(String, usize)>> {
+        Ok(match self.look_up_entry(entry).await? {
+            Some(Found::Finished(finished)) => {
+                Some((finished.json().to_owned(), finished.state.record().actions.len()))
+            }
+            // A failover lost its result.
+            Some(Found::Live(record, _)) => {
+                let length = record.actions.len();
+                Some((self.view(&self.load(*record).await?).to_json(), length))
+            }
+            None => None,
+        })
     }
 
     async fn load_finished(

@@ -2,7 +2,7 @@
 
 use barricade_engine::{BySeat, Seat};
 
-use crate::model::{FairPlay, Millis, Player};
+use crate::model::{FairPlay, Millis, Player, PlayerId};
 
 pub struct Pair<'a> {
     pub players: BySeat<&'a Player>,
@@ -12,6 +12,11 @@ pub struct Pair<'a> {
 impl Pair<'_> {
     pub fn is_blocked(&self) -> bool {
         Seat::BOTH.into_iter().any(|seat| self.fair_play[seat].has_blocked(self.players[seat.other()].id))
+    }
+
+    pub fn guests(&self) -> Vec<PlayerId> {
+        let guests = Seat::BOTH.into_iter().filter(|&seat| self.fair_play[seat].is_guest(self.players[seat]));
+        guests.map(|seat| self.players[seat].id).collect()
     }
 
     pub fn is_bot_and_person(&self) -> bool {
@@ -24,7 +29,7 @@ impl Pair<'_> {
         let has_had_them = |seat: Seat| {
             self.fair_play[seat].at_pair_limit(limit, now).contains(&self.players[seat.other()].id)
         };
-        !self.players.0.iter().any(|player| player.is_for_load_tests())
-            && Seat::BOTH.into_iter().any(has_had_them)
+        let is_exempt = |seat: Seat| self.fair_play[seat].is_for_load_tests(self.players[seat]);
+        !Seat::BOTH.into_iter().any(is_exempt) && Seat::BOTH.into_iter().any(has_had_them)
     }
 }

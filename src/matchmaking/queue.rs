@@ -64,7 +64,7 @@ impl Queue {
         };
         let if_open = self.notices.check_not_paused();
         let take = |player: &mut Player, fair_play: &mut FairPlay| {
-            let is_open = if_open.is_ok() && closed_by(fair_play).is_none();
+            let is_open = if_open.is_ok() && closed_by(fair_play).is_none() && !fair_play.is_guest(player);
             if player.activity == Activity::Idle && player.may_play() && is_open {
                 let (rating, last_opponent) = (player.rating, player.last.map(|last| last.opponent));
                 let ticket = Ticket { id: ticket_id, player: id, rating, since, last_opponent, node };
@@ -74,6 +74,9 @@ impl Queue {
         loop {
             let updated = self.store.update_with_fair_play(id, Update::default(), take).await?;
             let (player, fair_play) = updated.ok_or_else(Refusal::sign_in_required)?;
+            if fair_play.is_guest(&player) {
+                return Err(Refusal::account_required("Ranked play"));
+            }
             let Some(ticket) = player.ticket() else {
                 resolve_unseated(&self.store, id).await?;
                 if_open.clone()?;

@@ -31,7 +31,7 @@ const CONFIRMATION_LASTS: Duration = Duration::from_secs(4);
 #[derive(Debug, PartialEq)]
 pub enum Seated {
     Both,
-    /// These players' sockets did not answer.
+    /// These players' sockets did not answer, or they are guests with a ticket.
     Absent(Vec<PlayerId>),
     /// One has blocked the other, or the queue has paired a bot with a person.
     Barred,
@@ -115,6 +115,10 @@ impl Seater {
         let is_from_queue = matches!(pairing[Seat::First].1, Right::Ticket(_));
         if is_from_queue && (pair.is_blocked() || pair.is_bot_and_person()) {
             return Ok(Seated::Barred);
+        }
+        // Only a node of the first release gives a guest a ticket.
+        if is_from_queue && !pair.guests().is_empty() {
+            return Ok(Seated::Absent(pair.guests()));
         }
 
         let [first, second] = pairing.0.map(|(id, _)| self.confirm(id));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MatchId, Millis, PlayerId, ScoreChange};
+use super::{AccountState, MatchId, Millis, Player, PlayerId, ScoreChange};
 
 pub const DAY_MS: u64 = 86_400_000;
 pub const MAX_BLOCKS: usize = 100;
@@ -21,6 +21,9 @@ const MAX_FLOORED: usize = 100;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FairPlay {
+    /// It decides which rules apply, and costs no read here: queueing, seating and settling read this record anyway.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<AccountState>,
     /// The account is a declared program, for good.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bot: bool,
@@ -94,7 +97,33 @@ fn cool_down_ms(nth: usize, first_ms: u64) -> u64 {
     doubled.min(LONGEST_COOL_DOWN_MS.max(first_ms))
 }
 
+impl From<AccountState> for FairPlay {
+    fn from(state: AccountState) -> Self {
+        Self { state: Some(state), ..Self::default() }
+    }
+}
+
 impl FairPlay {
+    pub fn state_of(&self, player: &Player) -> AccountState {
+        AccountState::of(player, self.state)
+    }
+
+    pub fn set_state(&mut self, state: AccountState) {
+        self.state = Some(state);
+    }
+
+    pub fn is_guest(&self, player: &Player) -> bool {
+        self.state_of(player) == AccountState::Guest
+    }
+
+    pub fn is_for_load_tests(&self, player: &Player) -> bool {
+        self.state_of(player) == AccountState::LoadTest
+    }
+
+    pub fn is_barred_from_ladders(&self, player: &Player) -> bool {
+        self.bot || self.is_guest(player)
+    }
+
     pub fn has_blocked(&self, other: PlayerId) -> bool {
         self.blocks.contains(&other)
     }
@@ -102,6 +131,10 @@ impl FairPlay {
     pub fn add_strike(&mut self, strike: Strike) {
         self.strikes.retain(|earlier| is_within_a_day(earlier.at, strike.at));
         push_bounded(&mut self.strikes, strike, MAX_STRIKES);
+    }
+
+    pub fn stored_strikes(&self) -> &[Strike] {
+        &self.strikes
     }
 
     /// `None` with no strike in the last 24 hours, or if the first cool-down is 0.
@@ -152,7 +185,7 @@ impl FairPlay {
 
     /// What stays of a deleted account, whose old matches still show the label.
     pub fn erased(&self) -> Self {
-        Self { bot: self.bot, ..Self::default() }
+        Self { bot: self.bot, ..AccountState::Deleted.into() }
     }
 }
 

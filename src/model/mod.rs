@@ -1,5 +1,7 @@
 //! Values that every other module shares. Nothing here does I/O.
 
+mod access;
+mod account_state;
 mod account_status;
 mod audit;
 mod build;
@@ -21,6 +23,8 @@ mod undo;
 mod visit;
 mod whole_match;
 
+pub(crate) use access::{Access, EarlierName, ExternalId, Link, RecoveryHash};
+pub(crate) use account_state::AccountState;
 pub(crate) use account_status::{AccountStatus, STATUS_MESSAGE};
 pub(crate) use audit::{AuditEntry, CREATE_PLAYER};
 pub(crate) use build::BuildId;

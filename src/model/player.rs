@@ -9,7 +9,7 @@ pub struct Player {
     pub id: PlayerId,
     /// `None` once the account is deleted.
     pub name: Option<Name>,
-    /// An Argon2id hash. Accounts made for load tests have none.
+    /// An Argon2id hash. Guests, accounts for load tests, and some that sign in through a provider have none.
     pub password: Option<String>,
     pub created_at: Millis,
     pub banned: bool,
@@ -116,11 +116,6 @@ impl Player {
     /// The name that public pages show. A banned player's is hidden.
     pub(crate) fn shown_name(&self) -> Option<Name> {
         self.name.clone().filter(|_| !self.banned)
-    }
-
-    /// Whether `POST /admin/players` made the account, and no operator has given it a password since.
-    pub(crate) fn is_for_load_tests(&self) -> bool {
-        self.password.is_none()
     }
 
     pub fn is_on_ladders(&self) -> bool {

@@ -23,6 +23,7 @@ use crate::{
     incidents,
     metrics::METRICS,
     model::CloseCause,
+    oidc::Providers,
     ops,
     protocol::Code,
     settings::{Limits, Settings},
@@ -46,12 +47,12 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
     let public = listener::bind("server.listen", &settings.server.listen, settings.server.backlog)?;
     let private = listener::bind("ops.listen", &settings.ops.listen, settings.server.backlog)?;
     let (address, ops_address) = (public.local_addr()?, private.local_addr()?);
-    let supervisor = Supervisor::default();
+    let (supervisor, providers) = (Supervisor::default(), Providers::new(&settings)?);
     let archive = Archive::open(&settings.archive, archiver::BULK_TIMEOUT)?;
     let store = Store::open_supervised(&settings.store, &supervisor)?.with_archive(archive);
     let about = Lease { host: host_name(), version: VERSION.into(), ..Lease::default() };
-    let services =
-        Rc::new(Services::new(settings, store, about, supervisor.clone()).context("cannot start threads")?);
+    let services = Services::new(settings, store, providers, about, supervisor.clone());
+    let services = Rc::new(services.context("cannot start threads")?);
     publish_constants();
     supervisor.spawn("log summaries", incidents::keep_logging_suppressed());
     let set_limits = |limits: Limits| {

@@ -6,7 +6,7 @@ use actix_web::web::ServiceConfig;
 
 use super::{address, router::MessageRouter};
 use crate::{
-    accounts::Accounts,
+    accounts::AccountParts,
     archiver,
     cluster::{ClusterParts, Load, LossWatch, store_gauges},
     fair_play::{Blocks, Bots, Reports},
@@ -15,6 +15,7 @@ use crate::{
     matchmaking::MatchmakingParts,
     metrics::METRICS,
     moderation::ModerationParts,
+    oidc::{OidcParts, Providers},
     retry::Backoff,
     settings::{Limits, LiveLimits, Settings},
     sockets::SocketParts,
@@ -30,7 +31,8 @@ pub struct Services {
     pub matches: Rc<Matches>,
     pub sockets: SocketParts,
     loss_watch: Rc<LossWatch>,
-    accounts: Rc<Accounts>,
+    accounts: AccountParts,
+    oidc: OidcParts,
     matchmaking: MatchmakingParts,
     moderation: ModerationParts,
     assets: Rc<Assets>,
@@ -41,6 +43,7 @@ impl Services {
     pub fn new(
         settings: Settings,
         store: Store,
+        providers: Providers,
         about: Lease,
         supervisor: Supervisor,
     ) -> std::io::Result<Self> {
@@ -48,19 +51,20 @@ impl Services {
         let limits = LiveLimits::from(settings.limits.clone());
         let loss_watch = Rc::new(LossWatch::new(store.clone()));
         let (cluster, inbox) = ClusterParts::new(store, lease, about, supervisor);
-        let accounts = Accounts::from_parts(&cluster, &settings, &limits)?;
         let matches = Matches::from_parts(&cluster, &settings);
+        let accounts = AccountParts::new(&cluster, matches.reader().clone(), &settings, &limits)?;
+        let oidc = OidcParts::new(&cluster, &accounts, providers);
         let matchmaking =
             MatchmakingParts::new(&cluster, matches.clone(), &settings.matchmaking, &settings.fair_play);
         let sockets = SocketParts::start(
             &cluster,
             matches.clone(),
             &matchmaking,
-            accounts.tokens().clone(),
+            accounts.accounts.tokens().clone(),
             &settings,
             &limits,
         );
-        let moderation = ModerationParts::new(&cluster, accounts.clone(), matches.reader().clone());
+        let moderation = ModerationParts::new(&cluster, accounts.accounts.clone(), matches.reader().clone());
         let router = MessageRouter {
             messenger: cluster.messenger.clone(),
             notices: cluster.notices.clone(),
@@ -74,7 +78,7 @@ impl Services {
         };
         cluster.supervisor.spawn("message router", router.run(inbox));
         let (settings, readiness) = (Rc::new(settings), Rc::default());
-        let assets = Rc::new(Assets::load());
+        let assets = Rc::new(Assets::load(&settings.site));
         Ok(Self {
             settings,
             limits,
@@ -84,6 +88,7 @@ impl Services {
             sockets,
             loss_watch,
             accounts,
+            oidc,
             matchmaking,
             moderation,
             assets,
@@ -119,8 +124,16 @@ impl Services {
             .app_data(self.moderation.reports.clone())
             .app_data(self.moderation.undo.clone())
             .app_data(self.moderation.analyst.clone())
-            .app_data(self.accounts.clone())
-            .app_data(self.accounts.tokens().clone())
+            .app_data(self.accounts.accounts.clone())
+            .app_data(self.accounts.accounts.tokens().clone())
+            .app_data(self.accounts.confirmations.clone())
+            .app_data(self.accounts.recovery.clone())
+            .app_data(self.accounts.renames.clone())
+            .app_data(self.accounts.guests.clone())
+            .app_data(self.oidc.providers.clone())
+            .app_data(self.oidc.flow.clone())
+            .app_data(self.oidc.links.clone())
+            .app_data(self.oidc.sign_ups.clone())
             .app_data(self.matches.clone())
             .app_data(self.matches.reader().clone())
             .app_data(self.matchmaking.queue.clone())
@@ -157,6 +170,7 @@ impl Services {
         self.sockets.start_with_store(&self.cluster, &self.settings);
         supervisor.spawn("notice", self.cluster.notices.clone().keep_reading());
         self.moderation.start(&self.cluster);
+        self.accounts.start(&self.cluster);
         archiver::start(&self.cluster, &self.settings.archive);
         supervisor.spawn("store gauges", store_gauges::keep_reporting(store.clone(), membership.clone()));
         let days = self.settings.store.retention_days;

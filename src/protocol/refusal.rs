@@ -7,7 +7,7 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use crate::{
-    metrics::{CostLimit, Limit},
+    metrics::{ExtraLimit, Limit},
     model::MatchId,
 };
 
@@ -52,6 +52,13 @@ pub enum Code {
     TooManyBlocks,
     Forbidden,
     Paused,
+    AccountRequired,
+    FreshSignInRequired,
+    IdentityTaken,
+    LastWayIn,
+    NotAGuest,
+    ProviderUnavailable,
+    SignInFailed,
 }
 
 impl Code {
@@ -63,17 +70,29 @@ impl Code {
 
     pub fn http_status(self) -> u16 {
         match self {
-            Self::BadMessage | Self::BadRequest | Self::InvalidName | Self::InvalidPassword => 400,
+            Self::BadMessage
+            | Self::BadRequest
+            | Self::InvalidName
+            | Self::InvalidPassword
+            | Self::SignInFailed => 400,
             Self::BadCredentials | Self::SignInRequired => 401,
-            Self::Banned | Self::Forbidden | Self::ForeignOrigin | Self::NotSeated => 403,
+            Self::AccountRequired
+            | Self::Banned
+            | Self::FreshSignInRequired
+            | Self::Forbidden
+            | Self::ForeignOrigin
+            | Self::NotSeated => 403,
             Self::InviteUnknown | Self::NotFound => 404,
             Self::Timeout => 408,
             Self::AlreadyPlaying
             | Self::AlreadyReported
+            | Self::IdentityTaken
             | Self::IllegalAction
+            | Self::LastWayIn
             | Self::MatchLive
             | Self::MatchOver
             | Self::NameTaken
+            | Self::NotAGuest
             | Self::NotYourTurn
             | Self::OpponentAway
             | Self::OpponentBusy
@@ -85,6 +104,7 @@ impl Code {
             Self::InviteExpired | Self::InviteUsed => 410,
             Self::TooLarge => 413,
             Self::CoolingDown | Self::RateLimited => 429,
+            Self::ProviderUnavailable => 502,
             Self::Paused | Self::Unavailable => 503,
         }
     }
@@ -129,8 +149,8 @@ impl Refusal {
         Self::new(Code::RateLimited, message).retry_after(retry_after)
     }
 
-    /// As [`Self::limited`], for a limit on cost.
-    pub(crate) fn too_costly(limit: CostLimit, message: &'static str, retry_after: Duration) -> Self {
+    /// As [`Self::limited`], for the other limits.
+    pub(crate) fn past_limit(limit: ExtraLimit, message: &'static str, retry_after: Duration) -> Self {
         limit.hit();
         Self::new(Code::RateLimited, message).retry_after(retry_after)
     }
@@ -151,6 +171,14 @@ impl Refusal {
 
     pub fn sign_in_required() -> Self {
         Self::new(Code::SignInRequired, "Sign in first.")
+    }
+
+    pub(crate) fn wrong_account() -> Self {
+        Self::new(Code::WrongAccount, "You are now signed in to another account. Nothing was changed.")
+    }
+
+    pub(crate) fn account_required(what: &str) -> Self {
+        Self::new(Code::AccountRequired, format!("{what} needs an account. Sign up, and your matches stay."))
     }
 
     pub fn no_such_match() -> Self {

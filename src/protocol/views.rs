@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::model::{
-    FriendlyBecause, MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, rating::League,
+    FairPlay, FriendlyBecause, MatchId, MatchRecord, Millis, Name, Outcome, Player, PlayerId, rating::League,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -24,17 +24,21 @@ pub struct PlayerView {
     #[serde(default)]
     #[schema(required)]
     pub bot: bool,
+    /// The player has no account yet, and plays only friendly matches.
+    #[serde(default)]
+    #[schema(required)]
+    pub guest: bool,
 }
 
-/// It takes the player for a person, since their record does not say.
+/// It takes the player for neither a bot nor a guest, since their record does not say.
 impl From<&Player> for PlayerView {
     fn from(player: &Player) -> Self {
-        Self::new(player, false)
+        Self::new(player, &FairPlay::default())
     }
 }
 
 impl PlayerView {
-    pub(crate) fn new(player: &Player, bot: bool) -> Self {
+    pub(crate) fn new(player: &Player, fair_play: &FairPlay) -> Self {
         Self {
             id: player.id,
             name: player.name.clone(),
@@ -43,7 +47,8 @@ impl PlayerView {
             league: League::of(player.trophies),
             wins: player.wins,
             losses: player.losses,
-            bot,
+            bot: fair_play.bot,
+            guest: fair_play.is_guest(player),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use config::{Config, File, FileFormat, Source, ValueKind};
 use encoding_rs::{DecoderResult, UTF_8};
 
-use super::{Settings, SettingsError, Values, near_miss, ranges};
+use super::{Settings, SettingsError, Values, near_miss, providers, ranges, site};
 
 const DEFAULTS: &str = include_str!("../../config/default.toml");
 /// Settings that have no default, and so are only comments in that file.
@@ -19,6 +19,10 @@ const OPTIONAL: &[&str] = &[
     "store.ca_file",
     "archive.url",
     "accounts.network_key",
+    "accounts.guests",
+    "site.contact_url",
+    "site.terms_url",
+    "site.privacy_url",
 ];
 
 /// Where settings come from, lowest priority first.
@@ -97,6 +101,8 @@ impl Sources {
         }
         let settings = layered.try_deserialize().map_err(fail)?;
         ranges::check_text(&settings)?;
+        site::check(&settings.site)?;
+        providers::check(&settings)?;
         Ok((settings, values))
     }
 }
@@ -123,20 +129,25 @@ fn parse_toml(text: &str, origin: &str) -> Result<Entries, SettingsError> {
         SettingsError(format!("{origin}: {}: {}", first.unwrap_or_default(), last.unwrap_or_default()))
     })?;
     let mut entries = Vec::new();
-    for (section, value) in sections {
-        match value.kind {
-            ValueKind::Table(table) => {
-                entries.extend(table.into_iter().map(|(key, value)| (format!("{section}.{key}"), value)));
-            }
-            _ => entries.push((section, value)),
-        }
-    }
+    sections.into_iter().for_each(|(section, value)| flatten(section, value, &mut entries));
     Ok(entries)
+}
+
+fn flatten(key: String, value: config::Value, into: &mut Entries) {
+    match value.kind {
+        ValueKind::Table(table) => {
+            table.into_iter().for_each(|(inner, value)| flatten(format!("{key}.{inner}"), value, into));
+        }
+        _ => into.push((key, value)),
+    }
 }
 
 fn check_known(key: &str, origin: &str, known: &[String]) -> Result<(), SettingsError> {
     if known.iter().any(|real| real == key) {
         return Ok(());
+    }
+    if let Some(checked) = providers::check_key(key) {
+        return checked.map_err(|cause| SettingsError(format!("{origin}: {cause}")));
     }
     // The name without its section counts extra, so that a key in the wrong section is suggested first.
     let bare = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
@@ -190,12 +201,32 @@ mod tests {
             ("[limits]\nper_ip = 'maybe'", "limits.per_ip"),
             ("[log]\nlevel = 'loud'", "log.level"),
             ("[server]\ntrusted_proxies = ['x']", "server.trusted_proxies"),
+            ("[site]\nname = ''", "site.name must be 1 to 40"),
+            ("[site]\nterms_url = 'javascript:alert(1)'", "site.terms_url must start with"),
+            ("[site]\ncontact_url = 'help@club.example'", "mailto:"),
+            ("[oidc]\nissuer = 'x'", "as in [oidc.google]"),
+            ("[[oidc]]\nissuer = 'x'", "as in [oidc.google]"),
+            ("[oidc.Work]\nissuer = 'x'", "small letters"),
+            ("[oidc.work]\nsecret = 'hunter2'", "a provider has issuer, client_id, client_secret"),
+            ("[oidc.work]\nissuer = 'https://id.example'", "oidc needs server.public_url"),
         ] {
             let error = load(file, &[], &[]).unwrap_err();
             assert!(
                 error.contains(expected) && !error.contains('\n') && !error.contains("hunter2"),
                 "{error}"
             );
+        }
+    }
+
+    #[test]
+    fn a_provider_may_come_from_the_file_and_its_secret_from_a_variable() {
+        let file = "[server]\npublic_url = 'https://b.example'\n[oidc.work]\nclient_id = 7\n";
+        let secret = ("BARRICADE_OIDC__WORK__CLIENT_SECRET", "hunter2\n");
+        let with_issuer = |issuer| load(file, &[secret, ("BARRICADE_OIDC__WORK__ISSUER", issuer)], &[]);
+        let work = &with_issuer("https://id.example/realms/staff").unwrap().oidc["work"];
+        assert_eq!((&*work.client_id, work.client_secret.as_ref().unwrap().expose()), ("7", "hunter2"));
+        for issuer in ["", "id.example", "http://id.example", "https://id.example/.well-known/x"] {
+            assert!(with_issuer(issuer).unwrap_err().starts_with("oidc.work.issuer must be"), "{issuer}");
         }
     }
 

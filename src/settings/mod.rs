@@ -4,9 +4,11 @@ mod error;
 mod layers;
 mod live;
 mod near_miss;
+mod providers;
 mod ranges;
 mod secret;
 mod sections;
+mod site;
 mod values;
 
 pub use error::SettingsError;
@@ -15,7 +17,7 @@ pub(crate) use live::{FromLimits, LiveLimits};
 pub(crate) use ranges::REPAIR_WINDOW_SECS;
 pub use secret::Secret;
 pub use sections::{
-    Accounts, Archive, Cluster, Drain, FairPlay, Limits, Log, Match, Matchmaking, Ops, Server, Settings,
-    Socket, Store,
+    Accounts, Archive, Cluster, Drain, FairPlay, Limits, Log, Match, Matchmaking, Ops, Provider, Server,
+    Settings, Site, Socket, Store,
 };
 pub(crate) use values::Values;

@@ -6,8 +6,8 @@ const PREFIX: &str = "BARRICADE";
 
 /// The setting that a variable sets, whether or not there is such a setting.
 pub(super) fn key_of(variable: &str) -> Option<String> {
-    let (section, key) = variable.strip_prefix("BARRICADE_")?.split_once("__")?;
-    Some(format!("{section}.{key}").to_lowercase())
+    let key = variable.strip_prefix("BARRICADE_").filter(|key| key.contains("__"))?;
+    Some(key.replace("__", ".").to_lowercase())
 }
 
 fn variable_of(key: &str) -> String {

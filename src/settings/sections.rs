@@ -1,6 +1,6 @@
 //! One type for each section of the settings file.
 
-use std::{net::IpAddr, path::PathBuf};
+use std::{collections::BTreeMap, net::IpAddr, path::PathBuf};
 
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, de};
@@ -22,6 +22,10 @@ pub struct Settings {
     pub matchmaking: Matchmaking,
     pub socket: Socket,
     pub accounts: Accounts,
+    /// By id.
+    #[serde(default)]
+    pub oidc: BTreeMap<String, Provider>,
+    pub site: Site,
     pub limits: Limits,
 }
 
@@ -129,6 +133,35 @@ pub struct Socket {
 pub struct Accounts {
     pub token_idle_secs: u64,
     pub network_key: Option<Secret>,
+    pub password_sign_up: bool,
+    pub guests: Option<bool>,
+    pub guest_idle_secs: u64,
+    pub rename_secs: u64,
+    pub provider_timeout_ms: u64,
+}
+
+impl Accounts {
+    pub(crate) fn allows_guests(&self) -> bool {
+        self.guests.unwrap_or(self.password_sign_up)
+    }
+}
+
+/// An OpenID Connect provider.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Provider {
+    pub issuer: String,
+    pub client_id: String,
+    pub client_secret: Option<Secret>,
+    pub label: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Site {
+    pub name: String,
+    pub contact_url: Option<String>,
+    pub terms_url: Option<String>,
+    pub privacy_url: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -145,6 +178,8 @@ pub struct Limits {
     pub sockets_per_node: usize,
     pub connections_per_ip: usize,
     pub sign_ups_per_ip: u32,
+    pub guests_per_ip: u32,
+    pub exports_per_hour: u32,
     pub failed_sign_ins: u32,
     pub failed_sign_ins_per_ip: u32,
     pub failed_sign_in_secs: u64,

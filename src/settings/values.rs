@@ -1,6 +1,9 @@
 //! Each setting's value as text, and the layer that gave it: for showing them, and for telling what changed.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use config::{Value, ValueKind};
 
@@ -39,8 +42,10 @@ impl Values {
         Some(&self.0.get(key)?.as_ref()?.text)
     }
 
-    pub fn keys_that_differ(&self, other: &Self) -> Vec<&str> {
-        self.keys().filter(|key| self.text(key) != other.text(key)).collect()
+    pub fn keys_that_differ<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
+        // Either may list a provider that the other lacks.
+        let keys: BTreeSet<_> = self.keys().chain(other.keys()).collect();
+        keys.into_iter().filter(|key| self.text(key) != other.text(key)).collect()
     }
 }
 
@@ -53,7 +58,7 @@ impl fmt::Display for Values {
                 continue;
             };
             let value = match text {
-                _ if SECRETS.contains(&key.as_str()) => "(hidden)".into(),
+                _ if SECRETS.contains(&key.as_str()) || key.ends_with(".client_secret") => "(hidden)".into(),
                 plain if plain.parse::<i64>().is_ok() || plain.parse::<bool>().is_ok() => plain.clone(),
                 _ => format!("{text:?}"),
             };

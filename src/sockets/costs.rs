@@ -8,7 +8,7 @@ use std::{rc::Rc, time::Duration};
 use super::{registry::SocketRegistry, socket::Socket};
 use crate::{
     cost::{ENCODING, Rate, STORE_CALL, Spent, kib_of},
-    metrics::CostLimit,
+    metrics::ExtraLimit,
     protocol::Refusal,
     settings::{FromLimits, Limits, LiveLimits},
 };
@@ -104,17 +104,17 @@ impl Costs {
         let rates = self.rates.get();
         let refuse = |limit, message, wait: Duration| {
             let until_ordinary = self.with_pace(socket, |requests| rates.ordinary_pace.wait_for(requests, 1));
-            Err(Refusal::too_costly(limit, message, wait.max(until_ordinary.unwrap_or_default())))
+            Err(Refusal::past_limit(limit, message, wait.max(until_ordinary.unwrap_or_default())))
         };
         if let Some(wait) = rates.socket.wait_for(&socket.kib_sent, 1).filter(|_| cost.kib > 0) {
-            return refuse(CostLimit::CostPerSocket, "That is too much to ask for. Slow down.", wait);
+            return refuse(ExtraLimit::CostPerSocket, "That is too much to ask for. Slow down.", wait);
         }
         if standing != Standing::Player {
             let half = rates.node.burst() / 2;
             // Even a cost above the whole budget must be payable, by a debt.
             let needed = cost.units.min(half / 2) + if standing == Standing::Repeating { half } else { 0 };
             if let Some(wait) = rates.node.wait_for(&self.node_spent, needed) {
-                return refuse(CostLimit::CostPerNode, "The node is busy. Try again in a moment.", wait);
+                return refuse(ExtraLimit::CostPerNode, "The node is busy. Try again in a moment.", wait);
             }
             self.charge_node(cost.units);
         }

@@ -17,7 +17,7 @@ use crate::{
     cluster::{Clock, ClusterParts, Tracker},
     lifecycle::resolve_player,
     matchmaking::{MatchmakingParts, Queue, RematchOffers},
-    model::{CloseCause, Player, PlayerId},
+    model::{CloseCause, FairPlay, Player, PlayerId},
     protocol::{PlayerView, ServerMessage, WithdrawalReason},
     store::{Priority, Result, Store},
 };
@@ -123,14 +123,16 @@ impl PlayerSync {
         for socket in sockets.iter().filter(|socket| cause != Cause::Arrival || !socket.is_greeted.get()) {
             self.close_if_signed_out(socket).await?;
         }
-        let (player, is_bot) = loop {
+        let (player, fair_play) = loop {
             let states_received = player_sockets.states_received.get();
-            // Only `hello` shows it.
-            let is_bot = async {
-                let needs_hello = sockets.iter().any(|socket| !socket.is_greeted.get());
-                Ok(needs_hello && self.store.fair_play(player_sockets.id).await?.bot)
+            // Only `hello` needs it.
+            let fair_play = async {
+                match sockets.iter().any(|socket| !socket.is_greeted.get()) {
+                    true => self.store.fair_play(player_sockets.id).await,
+                    false => Ok(FairPlay::default()),
+                }
             };
-            let found = tokio::try_join!(resolve_player(&self.store, player_sockets.id), is_bot)?;
+            let found = tokio::try_join!(resolve_player(&self.store, player_sockets.id), fair_play)?;
             if player_sockets.states_received.get() == states_received {
                 break found;
             }
@@ -138,7 +140,7 @@ impl PlayerSync {
         let Some(player) = player else { return Ok(()) };
         let is_first_here = sockets.iter().all(|socket| !socket.is_greeted.get());
         for socket in sockets.iter().filter(|socket| socket.is_attached.get()) {
-            self.send_record(socket, &player, is_bot, cause);
+            self.send_record(socket, &player, &fair_play, cause);
         }
         // A node that dies cannot withdraw its players' offers, and looks alive for a lease.
         if is_first_here && player.rematch_offer().is_some() {
@@ -162,13 +164,13 @@ impl PlayerSync {
         Ok(())
     }
 
-    fn send_record(&self, socket: &Rc<Socket>, player: &Player, is_bot: bool, cause: Cause) {
+    fn send_record(&self, socket: &Rc<Socket>, player: &Player, fair_play: &FairPlay, cause: Cause) {
         let (ticket, match_id, now) = (player.ticket(), player.seated_in(), self.clock.now());
         if !socket.is_greeted.replace(true) {
             let (queued, waited_ms) =
                 (ticket.is_some(), ticket.map(|ticket| now.saturating_sub(ticket.since)));
             socket.is_queued.set(queued);
-            let player = Some(PlayerView::new(player, is_bot));
+            let player = Some(PlayerView::new(player, fair_play));
             socket.send(&ServerMessage::Hello { player, match_id, queued, waited_ms });
         } else if match_id.is_none() {
             socket.send_ticket(ticket, now);

@@ -1,9 +1,9 @@
-//! Who holds which name, the tokens in use, and counts of attempts.
+//! The list of accounts, the tokens in use, and counts of attempts.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, Durability, Result, Span, Store, codec, keys};
-use crate::model::{Millis, Name, Player, PlayerId};
+use super::{Commit, Durability, PlayerRecords, Result, Span, Store, codec, keys};
+use crate::model::{FairPlay, Millis, Player, PlayerId};
 
 /// Longer than a password waits in a full queue for its hash.
 const JUDGED_WITHIN_MS: u64 = 10_000;
@@ -38,85 +38,26 @@ impl Tally {
     }
 }
 
-fn account_score(id: PlayerId) -> u64 {
+pub(super) fn account_score(id: PlayerId) -> u64 {
     id.0 >> 11
 }
 
 impl Store {
     /// Stores a new player. False if their name, or one that looks like it, is taken.
     pub async fn create_player(&self, player: &Player) -> Result<bool> {
+        self.create_account(&PlayerRecords::new(player.clone(), FairPlay::default())).await
+    }
+
+    /// As [`Store::create_player`], with their other records.
+    pub(crate) async fn create_account(&self, records: &PlayerRecords) -> Result<bool> {
         self.confirm_absence(&keys::names()).await?;
-        // The record goes first: if the node dies now, nothing points to it, and the name is free.
-        let key = keys::player(player.id);
-        let record = Commit::new(Durability::Replicated).expect(&key, None).set(&key, codec::to_json(player));
-        self.backend.commit(record).await?;
-        let is_free = self.claim_name(player.id, player.name.as_ref()).await?;
+        // The records go first: if the node dies now, nothing points to them, and the name is free.
+        self.create_records(records).await?;
+        let is_free = self.claim_name(records.player.id, records.player.name.as_ref()).await?;
         if !is_free {
-            self.backend.write(Commit::default().delete(&key)).await?;
+            self.delete_records(records.player.id).await?;
         }
         Ok(is_free)
-    }
-
-    /// Lists the account, and reserves the name for it, beside any that it holds. False if another holds that name,
-    /// or one that looks like it.
-    pub(crate) async fn claim_name(&self, id: PlayerId, name: Option<&Name>) -> Result<bool> {
-        let shapes = name.map_or_else(Vec::new, |name| name.shapes().into());
-        self.compare_and_set(async || {
-            let mut commit = Commit::new(Durability::Replicated);
-            for shape in &shapes {
-                let holder = self.holder(shape).await?;
-                if self.is_another(holder, Some(id)).await? {
-                    return Ok((false, None));
-                }
-                commit = commit.expect_field(&keys::names(), &**shape, holder.map(|id| id.to_bytes().into()));
-            }
-            for shape in &shapes {
-                commit = commit.set_field(&keys::names(), &**shape, id.to_bytes());
-            }
-            Ok((true, Some(commit.add(&keys::accounts(), id.to_bytes(), account_score(id)))))
-        })
-        .await
-    }
-
-    /// Whether [`Store::claim_name`] would refuse it now.
-    pub(crate) async fn is_name_taken(&self, name: &Name, own: Option<PlayerId>) -> Result<bool> {
-        let [first, second] =
-            name.shapes().map(async |shape| self.is_another(self.holder(&shape).await?, own).await);
-        tokio::try_join!(first, second).map(|(first, second)| first || second)
-    }
-
-    /// A deletion that was cut short may have left its name behind.
-    async fn is_another(&self, holder: Option<PlayerId>, own: Option<PlayerId>) -> Result<bool> {
-        let Some(other) = holder.filter(|_| holder != own) else { return Ok(false) };
-        Ok(self.player(other).await?.is_some_and(|other| other.name.is_some()))
-    }
-
-    async fn holder(&self, shape: &str) -> Result<Option<PlayerId>> {
-        let holder = self.backend.field(&keys::names(), shape.as_bytes()).await?;
-        holder.map(|id| PlayerId::from_bytes(&id).map_err(|_| codec::damaged(&keys::names()))).transpose()
-    }
-
-    /// The player of this name, in any case. A name that only looks like theirs finds nobody.
-    pub async fn player_named(&self, name: &Name) -> Result<Option<Player>> {
-        let is_theirs =
-            |player: &Player| player.name.as_ref().is_some_and(|own| own.folded() == name.folded());
-        Ok(self.name_holder(name).await?.filter(is_theirs))
-    }
-
-    /// The player who has this name, had it before a rename, or has one that looks like it.
-    pub(crate) async fn name_holder(&self, name: &Name) -> Result<Option<Player>> {
-        let holder = self.holder(&name.shapes()[0]).await?;
-        let Some(id) = self.unless_lost(&keys::names(), holder).await? else { return Ok(None) };
-        Ok(self.player(id).await?.filter(|player| player.name.is_some()))
-    }
-
-    pub async fn release_name(&self, name: &Name, holder: PlayerId) -> Result<()> {
-        for shape in name.shapes() {
-            let held =
-                Commit::default().expect_field(&keys::names(), &*shape, Some(holder.to_bytes().into()));
-            self.backend.commit(held.delete_field(&keys::names(), shape)).await?;
-        }
-        Ok(())
     }
 
     /// Up to `limit` players after `after`, in the order of their ids, deleted ones included.

@@ -5,7 +5,7 @@ use data_encoding::BASE64URL_NOPAD;
 use sha2::{Digest, Sha256};
 
 use super::Key;
-use crate::model::{BuildId, InviteId, MatchId, NodeId, PlayerId};
+use crate::model::{BuildId, ExternalId, InviteId, MatchId, NodeId, PlayerId};
 
 /// A value: the [`Format`](super::Format).
 pub fn format() -> Key {
@@ -36,6 +36,23 @@ pub fn nodes() -> Key {
 /// A map from the shape of a name to the player who holds it.
 pub fn names() -> Key {
     Key("{accounts}:names".into())
+}
+
+/// A map from the shape of a name to when its holder loses it, unless they then bear that name.
+pub fn name_holds() -> Key {
+    Key("{accounts}:holds".into())
+}
+
+/// A value: who has claimed this identity, and when. A provider chooses the subject, so it is hashed.
+pub fn link(identity: &ExternalId) -> Key {
+    let hash =
+        Sha256::new().chain_update(&identity.issuer).chain_update("\0").chain_update(&identity.subject);
+    Key(format!("{{link:{}}}", BASE64URL_NOPAD.encode(&hash.finalize())))
+}
+
+/// A sorted set of guests, scored by when they were last known to be active.
+pub fn guests() -> Key {
+    Key("{accounts}:guests".into())
 }
 
 /// A sorted set of all players, scored by the top of their ids.
@@ -101,6 +118,11 @@ pub fn fair_play(id: PlayerId) -> Key {
 /// A value: the player's [`Moderation`](crate::model::Moderation).
 pub fn moderation(id: PlayerId) -> Key {
     Key(format!("p:{{{id}}}:moderation"))
+}
+
+/// A value: the player's [`Access`](crate::model::Access).
+pub fn access(id: PlayerId) -> Key {
+    Key(format!("p:{{{id}}}:access"))
 }
 
 /// A map from each voided match of the player to what taking it back did to their scores.
@@ -253,6 +275,11 @@ pub fn reports_by(id: PlayerId) -> Key {
     Key(format!("{{reports}}:by:{id}"))
 }
 
+/// A sorted set of those whom the player has reported, scored by when.
+pub fn reported_by(id: PlayerId) -> Key {
+    Key(format!("{{reports}}:made:{id}"))
+}
+
 /// A sorted set of players, scored by rating.
 pub fn rating_ladder() -> Key {
     Key("{ladder}:rating".into())
@@ -286,6 +313,16 @@ pub fn session(token_hash: &[u8; 32]) -> Key {
 /// An expiring value: the [`StaffSession`](super::StaffSession).
 pub fn staff_session(token_hash: &[u8; 32]) -> Key {
     Key(format!("token:staff:{}", BASE64URL_NOPAD.encode(token_hash)))
+}
+
+/// An expiring value: until when the token counts as freshly signed in.
+pub fn fresh_sign_in(token_hash: &[u8; 32]) -> Key {
+    Key(format!("token:fresh:{}", BASE64URL_NOPAD.encode(token_hash)))
+}
+
+/// An expiring value: one step of a sign-in through a provider.
+pub fn pending_sign_in(step: &str, token_hash: &[u8; 32]) -> Key {
+    Key(format!("token:{step}:{}", BASE64URL_NOPAD.encode(token_hash)))
 }
 
 /// An expiring value: the [`Invite`](super::Invite).

@@ -59,10 +59,17 @@ impl Store {
         .await
     }
 
-    /// Takes the player off both ladders for good. No record is later than the last revision, so nodes that
-    /// know nothing of bots leave them off too.
+    /// Keeps the player off both ladders. No record is later than the last revision, so nodes that know nothing
+    /// of bots and guests leave them off too.
     pub(crate) async fn bar_from_ladders(&self, player: &Player) -> Result<()> {
         self.rank(&Player { revision: u32::MAX, wins: 0, losses: 0, ..player.clone() }).await
+    }
+
+    /// For a guest who becomes a member. Their next result lists them.
+    pub(crate) async fn admit_to_ladders(&self, id: PlayerId) -> Result<()> {
+        let (key, bar) = (keys::ladder_revisions(), u32::MAX.to_be_bytes());
+        let commit = Commit::new(Durability::Replicated).expect_field(&key, id.to_bytes(), Some(bar.into()));
+        self.backend.commit(commit.delete_field(&key, id.to_bytes())).await.map(drop)
     }
 
     /// Players with their scores, best first.

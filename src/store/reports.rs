@@ -18,8 +18,12 @@ fn member(report: &Report) -> Vec<u8> {
     [report.player.to_bytes(), report.reporter.to_bytes()].concat()
 }
 
+fn note_reporter(commit: Commit, report: &Report) -> Commit {
+    commit.add(&keys::reported_by(report.reporter), report.player.to_bytes(), report.at)
+}
+
 fn add(commit: Commit, report: &Report) -> Commit {
-    commit
+    note_reporter(commit, report)
         .set_field(&keys::reports_on(report.player), report.reporter.to_bytes(), codec::to_json(report))
         .set_field(&keys::report_subjects(), report.id.to_bytes(), report.player.to_bytes())
         .add(&keys::open_reports(), member(report), report.at)
@@ -83,6 +87,34 @@ impl Store {
         self.page(&keys::open_reports(), false, after, limit).await
     }
 
+    /// Those whom `reporter` has reported, and the last of them if more follow.
+    pub(crate) async fn reported_by(
+        &self,
+        reporter: PlayerId,
+        after: Option<Cursor>,
+        limit: usize,
+    ) -> Result<(Vec<PlayerId>, Option<Cursor>)> {
+        let (page, next) = self.page(&keys::reported_by(reporter), false, after, limit).await?;
+        Ok((page.iter().map(|cursor| PlayerId(cursor.id)).collect(), next))
+    }
+
+    /// The reports of one player on another, oldest first, each with when it was closed.
+    pub(crate) async fn reports_between(
+        &self,
+        reporter: PlayerId,
+        player: PlayerId,
+    ) -> Result<Vec<(Report, Option<Millis>)>> {
+        let key = keys::reports_on(player);
+        // The open one first, so that one that is closed meanwhile is not missed.
+        let open = self.backend.field(&key, &reporter.to_bytes()).await?;
+        let open: Option<Report> = open.map(|bytes| codec::from_json(&bytes, &key)).transpose()?;
+        let closed = self.closed_reports(player).await?.into_iter().map(|it| (it.report, Some(it.closed_at)));
+        let mut reports: Vec<_> = closed.filter(|(report, _)| report.reporter == reporter).collect();
+        reports.extend(open.map(|report| (report, None)));
+        reports.dedup_by_key(|(report, _)| report.id);
+        Ok(reports)
+    }
+
     pub(crate) async fn open_report_count(&self) -> Result<u64> {
         self.backend.count(&keys::open_reports(), 0).await
     }
@@ -97,9 +129,8 @@ impl Store {
         player: PlayerId,
         closed: &[ClosedReport],
     ) -> Result<()> {
-        self.backend
-            .write(Commit::default().set(&keys::closed_reports(player), codec::to_json(&closed)))
-            .await
+        let commit = closed.iter().map(|closed| &closed.report).fold(Commit::default(), note_reporter);
+        self.backend.write(commit.set(&keys::closed_reports(player), codec::to_json(&closed))).await
     }
 
     /// It does nothing if that report is no longer open.

@@ -22,7 +22,10 @@ impl<T: PartialEq + Serialize> Stored<T> {
 
     /// Makes `commit` depend on the record as it was read, and store `after` if that differs.
     pub(super) fn replace(&self, commit: Commit, key: &Key, after: &T) -> Commit {
-        let commit = self.expect(commit, key);
+        self.store_if_changed(self.expect(commit, key), key, after)
+    }
+
+    pub(super) fn store_if_changed(&self, commit: Commit, key: &Key, after: &T) -> Commit {
         if *after == self.record { commit } else { commit.set(key, codec::to_json(after)) }
     }
 }

@@ -42,6 +42,12 @@ impl Store {
         Ok(found.iter().flatten().filter_map(|bytes| postcard::from_bytes(bytes).ok()).collect())
     }
 
+    /// A node that dies stores no departure, so this is the later of that and the last arrival.
+    pub(crate) async fn last_seen(&self, player: PlayerId) -> Result<Option<Millis>> {
+        let (departure, sightings) = tokio::try_join!(self.departure(player), self.sightings(player))?;
+        Ok(sightings.iter().map(|sighting| sighting.at).chain(departure.map(|departure| departure.at)).max())
+    }
+
     pub(crate) async fn erase_sightings(&self, player: PlayerId) -> Result<()> {
         let erase = |commit: Commit, number| commit.delete(&keys::network(player, number));
         self.backend.write((0..NETWORKS).fold(Commit::default(), erase)).await

@@ -1,5 +1,29 @@
 // Generated from the server's descriptions by `npm run types --prefix tests`. Do not edit.
 export interface paths {
+  "/api/v1/guest": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        201: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["SignedIn"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/invites/{invite}": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get: {
@@ -124,6 +148,30 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/account": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: { as?: string | null }; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Account"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/me/blocks": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get: {
@@ -200,6 +248,30 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/claim": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Claim"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Claimed"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/me/delete": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get?: never;
@@ -221,6 +293,48 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/export": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: { as?: string | null }; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": components["schemas"]["Export"] } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/links/{provider}": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post?: never;
+    delete: {
+      parameters: { query?: { as?: string | null }; header?: never; path: { provider: string }; cookie?: never };
+      requestBody?: never;
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/me/messages/seen": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get?: never;
@@ -230,6 +344,30 @@ export interface paths {
       requestBody: { content: { "application/json": components["schemas"]["Seen"] } };
       responses: {
         204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/name": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["NewName"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Renamed"] };
+        };
         default: {
           headers: { [name: string]: unknown };
           content: { "application/json": components["schemas"]["Refusal"] };
@@ -263,6 +401,51 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
+  "/api/v1/me/recovery-code": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Confirmation"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["NewCode"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/sign-out-everywhere": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: { content: { "application/json": components["schemas"]["SignOut"] | null } };
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
   "/api/v1/notice": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get: {
@@ -278,6 +461,78 @@ export interface paths {
     };
     put?: never;
     post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/oidc/sign-up": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["ProviderSignUp"] } };
+      responses: {
+        201: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["ProviderSignedUp"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/oidc/{provider}/callback": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path: { provider: string }; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["ProviderCallback"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["ProviderOutcome"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/oidc/{provider}/start": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path: { provider: string }; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Start"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Started"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
     delete?: never;
     options?: never;
     head?: never;
@@ -352,6 +607,30 @@ export interface paths {
     };
     put?: never;
     post?: never;
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/recover": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Recover"] } };
+      responses: {
+        200: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["SignedInWithCode"] };
+        };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
     delete?: never;
     options?: never;
     head?: never;
@@ -503,7 +782,7 @@ export interface paths {
       responses: {
         201: {
           headers: { [name: string]: unknown };
-          content: { "application/json": components["schemas"]["SignedIn"] };
+          content: { "application/json": components["schemas"]["SignedInWithCode"] };
         };
         default: {
           headers: { [name: string]: unknown };
@@ -511,6 +790,27 @@ export interface paths {
         };
       };
     };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/site": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody?: never;
+      responses: {
+        200: { headers: { [name: string]: unknown }; content: { "application/json": components["schemas"]["Site"] } };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    put?: never;
+    post?: never;
     delete?: never;
     options?: never;
     head?: never;
@@ -542,12 +842,26 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
   schemas: {
+    Account: {
+      confirmed_for_ms: number;
+      guest_idle_ms: number;
+      has_password: boolean;
+      links: components["schemas"]["Link"][];
+      may_have_password: boolean;
+      recovery_code_made_at: number | null;
+      rename_every_ms: number;
+      rename_in_ms: number;
+      state: components["schemas"]["AccountState"];
+    };
     AccountMessage: components["schemas"]["AccountMessageContent"] & { at: number; id: number };
     AccountMessageContent:
       | { count: number; kind: "voided"; matches: string[]; rating_change: number; trophy_change: number }
       | { kind: "renamed"; name: string; reason: string };
+    AccountState: "guest" | "member" | "load_test" | "deleted" | "missing";
     Ban: { ends_in_ms: number | null; reason: string | null };
     BlockList: { players: components["schemas"]["Player"][] };
+    Claim: { name: string; password: string; player?: string | null };
+    Claimed: { player: components["schemas"]["Player"]; recovery_code: string };
     Code:
       | "already_playing"
       | "bad_credentials"
@@ -582,15 +896,56 @@ export interface components {
       | "too_early"
       | "too_many_blocks"
       | "forbidden"
-      | "paused";
-    Confirmation: { password: string; player?: string | null };
+      | "paused"
+      | "account_required"
+      | "fresh_sign_in_required"
+      | "identity_taken"
+      | "last_way_in"
+      | "not_a_guest"
+      | "provider_unavailable"
+      | "sign_in_failed";
+    Confirmation: { password?: string | null; player?: string | null };
     Credentials: { name: string; password: string };
+    Export: components["schemas"]["ExportSummary"] & {
+      matches: components["schemas"]["Match"][];
+      reports: components["schemas"]["ExportedReport"][];
+    };
+    ExportSummary: {
+      arrivals: number[];
+      blocks: components["schemas"]["OtherPlayer"][];
+      created_at: number;
+      earlier_names: string[];
+      exported_at: number;
+      last_seen: number | null;
+      links: components["schemas"]["ExportedLink"][];
+      live_match: string | null;
+      messages: components["schemas"]["AccountMessage"][];
+      player: components["schemas"]["Player"];
+      recovery_made_at: number | null;
+      renamed_at: number | null;
+      role: string | null;
+      sanctions: components["schemas"]["ExportedSanction"][];
+      state: components["schemas"]["AccountState"];
+      strikes: components["schemas"]["ExportedStrike"][];
+    };
+    ExportedLink: { issuer: string; linked_at: number; provider: string; subject: string };
+    ExportedReport: {
+      at: number;
+      closed_at: number | null;
+      match: string | null;
+      player: components["schemas"]["OtherPlayer"];
+      reason: components["schemas"]["ReportReason"];
+      text: string | null;
+    };
+    ExportedSanction: { action: string; at: number; reason: string | null };
+    ExportedStrike: { at: number; cause: components["schemas"]["StrikeCause"]; match: string };
     FiledReport: { id: string };
     FriendlyBecause: "pair_limit";
     History: { matches: components["schemas"]["Match"][]; next: string | null };
     Invitation: { expires_in_ms: number; from: components["schemas"]["Player"]; invite: string };
     LadderPage: { offset: number; players: components["schemas"]["RankedPlayer"][]; total: number };
     League: "wood" | "stone" | "bronze" | "silver" | "gold" | "diamond";
+    Link: { label: string; linked_at: number; provider: string };
     Lobby: {
       matches: components["schemas"]["Match"][];
       playing: number;
@@ -620,6 +975,8 @@ export interface components {
       rank: components["schemas"]["Ranks"];
       strikes: components["schemas"]["Strikes"] | null;
     };
+    NewCode: { recovery_code: string };
+    NewName: { name: string; player?: string | null };
     NewReport: {
       match?: string | null;
       player: string;
@@ -627,10 +984,12 @@ export interface components {
       text?: string | null;
     };
     Notice: { pause_matches: boolean; text: string | null };
+    OtherPlayer: { id: string; name: string | null };
     OwnInvitation: { expires_in_ms: number; invite: string };
-    PasswordChange: { new_password: string; password: string; player?: string | null };
+    PasswordChange: { new_password: string; password?: string | null; player?: string | null };
     Player: {
       bot: boolean;
+      guest: boolean;
       id: string;
       league: components["schemas"]["League"];
       losses: number;
@@ -640,11 +999,23 @@ export interface components {
       wins: number;
     };
     Profile: components["schemas"]["Player"] & { rank: components["schemas"]["Ranks"] };
+    Provider: { id: string; label: string };
+    ProviderCallback: { code?: string | null; error?: string | null; iss?: string | null; state: string };
+    ProviderOutcome:
+      | { next: string; outcome: "signed_in"; player: components["schemas"]["Player"]; token: string }
+      | { next: string; outcome: "needs_name"; ticket: string }
+      | { next: string; outcome: "linked" }
+      | { next: string; outcome: "confirmed" };
+    ProviderSignUp: { name: string; player?: string | null; ticket: string };
+    ProviderSignedUp: components["schemas"]["SignedIn"] & { recovery_code: string | null };
+    Purpose: "sign_in" | "link" | "confirm";
     RankedPlayer: components["schemas"]["Player"] & { rank: number };
     Ranks: { rating: number | null; trophies: number | null };
     Reason: "goal" | "resignation" | "abandonment" | "idle";
+    Recover: { name: string; new_password: string; recovery_code: string };
     Refusal: { code: components["schemas"]["Code"]; message: string; retry_in_ms?: number };
     RematchOffer: { by: string; match: string };
+    Renamed: { player: components["schemas"]["Player"] };
     ReportReason: "cheating" | "stalling" | "boosting" | "name" | "other";
     Result: {
       rating_change: number[];
@@ -669,6 +1040,23 @@ export interface components {
     };
     SignOut: { player?: string | null };
     SignedIn: { player: components["schemas"]["Player"]; token: string };
+    SignedInWithCode: components["schemas"]["SignedIn"] & { recovery_code: string };
+    Site: {
+      contact_url: string | null;
+      guests: boolean;
+      name: string;
+      password_sign_up: boolean;
+      privacy_url: string | null;
+      providers: components["schemas"]["Provider"][];
+      terms_url: string | null;
+    };
+    Start: {
+      next?: string;
+      password?: string | null;
+      player?: string | null;
+      purpose?: components["schemas"]["Purpose"];
+    };
+    Started: { url: string };
     StrikeCause: "abandonment" | "stalling";
     Strikes: {
       cool_down_ms: number;
@@ -739,34 +1127,56 @@ export interface components {
   headers: never;
   pathItems: never;
 }
+export type Account = components["schemas"]["Account"];
 export type AccountMessage = components["schemas"]["AccountMessage"];
 export type AccountMessageContent = components["schemas"]["AccountMessageContent"];
+export type AccountState = components["schemas"]["AccountState"];
 export type Ban = components["schemas"]["Ban"];
 export type BlockList = components["schemas"]["BlockList"];
+export type Claim = components["schemas"]["Claim"];
+export type Claimed = components["schemas"]["Claimed"];
 export type Code = components["schemas"]["Code"];
 export type Confirmation = components["schemas"]["Confirmation"];
 export type Credentials = components["schemas"]["Credentials"];
+export type Export = components["schemas"]["Export"];
+export type ExportSummary = components["schemas"]["ExportSummary"];
+export type ExportedLink = components["schemas"]["ExportedLink"];
+export type ExportedReport = components["schemas"]["ExportedReport"];
+export type ExportedSanction = components["schemas"]["ExportedSanction"];
+export type ExportedStrike = components["schemas"]["ExportedStrike"];
 export type FiledReport = components["schemas"]["FiledReport"];
 export type FriendlyBecause = components["schemas"]["FriendlyBecause"];
 export type History = components["schemas"]["History"];
 export type Invitation = components["schemas"]["Invitation"];
 export type LadderPage = components["schemas"]["LadderPage"];
 export type League = components["schemas"]["League"];
+export type Link = components["schemas"]["Link"];
 export type Lobby = components["schemas"]["Lobby"];
 export type Match = components["schemas"]["Match"];
 export type MatchDetail = components["schemas"]["MatchDetail"];
 export type Me = components["schemas"]["Me"];
+export type NewCode = components["schemas"]["NewCode"];
+export type NewName = components["schemas"]["NewName"];
 export type NewReport = components["schemas"]["NewReport"];
 export type Notice = components["schemas"]["Notice"];
+export type OtherPlayer = components["schemas"]["OtherPlayer"];
 export type OwnInvitation = components["schemas"]["OwnInvitation"];
 export type PasswordChange = components["schemas"]["PasswordChange"];
 export type Player = components["schemas"]["Player"];
 export type Profile = components["schemas"]["Profile"];
+export type Provider = components["schemas"]["Provider"];
+export type ProviderCallback = components["schemas"]["ProviderCallback"];
+export type ProviderOutcome = components["schemas"]["ProviderOutcome"];
+export type ProviderSignUp = components["schemas"]["ProviderSignUp"];
+export type ProviderSignedUp = components["schemas"]["ProviderSignedUp"];
+export type Purpose = components["schemas"]["Purpose"];
 export type RankedPlayer = components["schemas"]["RankedPlayer"];
 export type Ranks = components["schemas"]["Ranks"];
 export type Reason = components["schemas"]["Reason"];
+export type Recover = components["schemas"]["Recover"];
 export type Refusal = components["schemas"]["Refusal"];
 export type RematchOffer = components["schemas"]["RematchOffer"];
+export type Renamed = components["schemas"]["Renamed"];
 export type ReportReason = components["schemas"]["ReportReason"];
 export type Result = components["schemas"]["Result"];
 export type SeatedPlayer = components["schemas"]["SeatedPlayer"];
@@ -774,6 +1184,10 @@ export type Seen = components["schemas"]["Seen"];
 export type Session = components["schemas"]["Session"];
 export type SignOut = components["schemas"]["SignOut"];
 export type SignedIn = components["schemas"]["SignedIn"];
+export type SignedInWithCode = components["schemas"]["SignedInWithCode"];
+export type Site = components["schemas"]["Site"];
+export type Start = components["schemas"]["Start"];
+export type Started = components["schemas"]["Started"];
 export type StrikeCause = components["schemas"]["StrikeCause"];
 export type Strikes = components["schemas"]["Strikes"];
 export type Uncounted = components["schemas"]["Uncounted"];

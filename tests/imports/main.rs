@@ -18,7 +18,7 @@ const ROWS: &[&[&str]] = &[
     &["node", "backup"],
     &["http", "ops"],
     &["sockets"],
-    &["matchmaking", "accounts", "fair_play", "moderation"],
+    &["matchmaking", "accounts", "oidc", "fair_play", "moderation"],
     &["matches", "archiver"],
     &["lifecycle"],
     &["cluster"],

@@ -15,7 +15,8 @@ use flate2::{Compression, write::GzEncoder};
 use crate::model::BuildId;
 
 pub struct File {
-    build: BuildId,
+    /// `None` if it differs from one request to the next.
+    build: Option<BuildId>,
     content_type: String,
     /// Its own Content-Security-Policy, if the usual one will not do.
     policy: Option<String>,
@@ -25,11 +26,23 @@ pub struct File {
 
 impl File {
     pub fn new(build: BuildId, name: &str, plain: Bytes) -> Self {
-        Self { build, content_type: content_type(name), policy: None, plain, gzipped: OnceCell::new() }
+        Self {
+            build: Some(build),
+            content_type: content_type(name),
+            policy: None,
+            plain,
+            gzipped: OnceCell::new(),
+        }
     }
 
     pub fn with_policy(self, policy: Option<String>) -> Self {
         Self { policy, ..self }
+    }
+
+    /// The same file with other content, for one answer.
+    pub fn variant(&self, plain: Bytes) -> Self {
+        let (content_type, policy) = (self.content_type.clone(), self.policy.clone());
+        Self { build: None, content_type, policy, plain, gzipped: OnceCell::new() }
     }
 
     pub fn content(&self) -> &Bytes {
@@ -38,16 +51,18 @@ impl File {
 
     /// A 200 becomes a 304 for a client that has this build.
     pub fn answer(&self, request: &HttpRequest, status: StatusCode) -> HttpResponse {
-        let tag = EntityTag::new_weak(self.build.to_string());
-        let is_cached = status == StatusCode::OK && is_cached_by_client(request, &tag);
+        let tag = self.build.map(|build| EntityTag::new_weak(build.to_string()));
+        let is_cached = status == StatusCode::OK && tag.iter().any(|tag| is_cached_by_client(request, tag));
         let mut response = HttpResponse::build(if is_cached { StatusCode::NOT_MODIFIED } else { status });
         let is_static = request.path().starts_with("/static/");
         let lifetime = if is_static { "public, max-age=31536000, immutable" } else { "no-cache" };
         response
             .insert_header((header::CACHE_CONTROL, lifetime))
-            .insert_header(header::ETag(tag))
             .insert_header((header::VARY, "accept-encoding"))
             .content_type(self.content_type.as_str());
+        if let Some(tag) = tag {
+            response.insert_header(header::ETag(tag));
+        }
         // A 304 needs it too, since its headers replace those that the browser has kept.
         if let Some(policy) = &self.policy {
             response.insert_header((header::CONTENT_SECURITY_POLICY, policy.as_str()));

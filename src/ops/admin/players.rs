@@ -22,7 +22,8 @@ use crate::{
     matches::MatchReader,
     matchmaking::Queue,
     model::{
-        Ban, CREATE_PLAYER, MatchId, MatchRecord, Millis, Name, PlayerId, Role, Sanction, Strikes, rating,
+        AccountState, Ban, CREATE_PLAYER, MatchId, MatchRecord, Millis, Name, PlayerId, Role, Sanction,
+        Strikes, rating,
     },
     moderation::{Analysis, Analyst, AuditLog, Flag, find_flags},
     protocol::{PlayerView, Refusal},
@@ -54,10 +55,10 @@ pub async fn create(
     if store.is_name_taken(&name, None).await? {
         return Err(name_taken());
     }
-    let player = accounts.draft_without_password(name, rating);
-    let entry = body.noted_in(audit.about_player(&by, CREATE_PLAYER, &player, body.reason()?));
-    let signed_in = audit.around(&entry, accounts.create(player)).await?;
-    Ok(HttpResponse::Created().json(SignedInView::new(&signed_in, false)))
+    let records = accounts.draft_for_load_tests(name, rating);
+    let entry = body.noted_in(audit.about_player(&by, CREATE_PLAYER, &records.player, body.reason()?));
+    let signed_in = audit.around(&entry, accounts.create(&records)).await?;
+    Ok(HttpResponse::Created().json(SignedInView::new(&signed_in, &records.fair_play)))
 }
 
 #[derive(Serialize)]
@@ -68,10 +69,14 @@ pub struct PlayerPage {
     online: bool,
     last_seen: Option<Millis>,
     created_at: Millis,
+    state: AccountState,
     for_load_tests: bool,
     role: Option<Role>,
     ban: Option<Ban>,
     former_names: Vec<Name>,
+    /// Those that the player gave up.
+    earlier_names: Vec<Name>,
+    providers: Vec<String>,
     strikes: Option<Strikes>,
     /// Newest first, as are the closed reports.
     sanctions: Vec<Sanction>,
@@ -85,12 +90,6 @@ struct FlagView {
     #[serde(flatten)]
     flag: Flag,
     opponent: Option<Name>,
-}
-
-/// A node that dies stores no departure, so this is the later of that and the last arrival.
-async fn last_seen(store: &Store, id: PlayerId) -> Result<Option<Millis>> {
-    let (departure, sightings) = tokio::try_join!(store.departure(id), store.sightings(id))?;
-    Ok(sightings.iter().map(|sighting| sighting.at).chain(departure.map(|departure| departure.at)).max())
 }
 
 /// `None` while the archive is away, which must not keep the staff from the rest of the page.
@@ -116,23 +115,26 @@ pub async fn show(
         preview_player(&store, id),
         store.records(id),
         tracker.is_online(id),
-        last_seen(&store, id),
+        store.last_seen(id),
         reports::open_and_closed(&store, id),
         flags(&store, id)
     )?;
-    let (player, PlayerRecords { fair_play, moderation, .. }) =
+    let (player, PlayerRecords { fair_play, moderation, access, .. }) =
         current.zip(records).ok_or_else(Refusal::no_such_player)?;
     Ok(Json(PlayerPage {
-        player: PlayerView::new(&player, fair_play.bot),
+        player: PlayerView::new(&player, &fair_play),
         r#match: player.seated_in(),
         searching: player.ticket().is_some(),
         online,
         last_seen,
         created_at: player.created_at,
-        for_load_tests: player.name.is_some() && player.is_for_load_tests(),
+        state: fair_play.state_of(&player),
+        for_load_tests: fair_play.is_for_load_tests(&player),
         role: moderation.grant.map(|grant| grant.role),
         ban: moderation.ban_of(&player),
         former_names: moderation.former_names,
+        earlier_names: access.earlier_names.into_iter().map(|earlier| earlier.name).collect(),
+        providers: access.links.into_iter().map(|link| link.provider).collect(),
         strikes: queue.strikes(&fair_play),
         sanctions: moderation.sanctions.into_iter().rev().collect(),
         reports,

@@ -130,7 +130,7 @@ pub async fn rename(
         player = audit.around(&entry, sanctions.rename(player.id, &name, &entry)).await?;
     }
     client.relabel(player.seated_in()).await;
-    Ok(Json(json!({"player": PlayerView::new(&player, store.fair_play(player.id).await?.bot)})))
+    Ok(Json(json!({"player": PlayerView::new(&player, &store.fair_play(player.id).await?)})))
 }
 
 #[post("/admin/players/{name}/delete")]

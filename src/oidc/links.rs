@@ -1,0 +1,96 @@
+//! Links an identity to an account, and unlinks it. Only issuer and subject count, and never an e-mail address.
+
+use std::rc::Rc;
+
+use super::Providers;
+use crate::{
+    accounts::credentials_changed,
+    failpoint,
+    model::{Link, Player, PlayerId},
+    protocol::{Code, Refusal},
+    store::{PlayerRecords, Store},
+};
+
+pub struct Links {
+    store: Store,
+    providers: Rc<Providers>,
+}
+
+impl Links {
+    pub(super) fn new(store: Store, providers: Rc<Providers>) -> Self {
+        Self { store, providers }
+    }
+
+    /// Runs `write`, which is to put the link in the account's record, while no other account can take the identity.
+    pub(super) async fn with_claim<T>(
+        &self,
+        id: PlayerId,
+        link: &Link,
+        write: impl Future<Output = Result<T, Refusal>>,
+    ) -> Result<T, Refusal> {
+        if !self.store.claim_link(id, link).await? {
+            let label = self.providers.of_link(link).map_or(&link.provider, |provider| &provider.label);
+            let message = format!("That {label} account is linked to another account here.");
+            return Err(Refusal::new(Code::IdentityTaken, message));
+        }
+        failpoint::reach("link.claimed");
+        let written = write.await;
+        // After `unavailable` the link may stand. If it does not, its claim lapses.
+        if written.as_ref().is_err_and(|refusal| refusal.code != Code::Unavailable)
+            && !self.store.access(id).await?.is_linked_to(&link.identity)
+        {
+            self.store.release_link(id, link).await?;
+        }
+        written
+    }
+
+    /// For `player` as they were when their token was last checked.
+    pub(super) async fn add(&self, player: &Player, link: &Link) -> Result<(), Refusal> {
+        if self.store.access(player.id).await?.is_linked_to(&link.identity) {
+            return Ok(());
+        }
+        let has_another = |records: &PlayerRecords| {
+            records.access.links.iter().any(|own| self.providers.id_of(own) == link.provider)
+        };
+        let add = |records: &mut PlayerRecords| {
+            let is_current = records.player.token_generation == player.token_generation;
+            if records.player.may_play() && is_current && !has_another(records) {
+                records.access.links.push(link.clone());
+            }
+        };
+        let write = async {
+            match self.store.update_records(player.id, add).await? {
+                Some(records) if records.access.is_linked_to(&link.identity) => Ok(()),
+                Some(records) if has_another(&records) => Err(Refusal::new(
+                    Code::IdentityTaken,
+                    "Your account is linked to another account of that provider. Unlink that one first.",
+                )),
+                _ => Err(credentials_changed()),
+            }
+        };
+        self.with_claim(player.id, link, write).await
+    }
+
+    /// A link to a provider that is no longer listed is no way in, and neither is a recovery code, which may be lost.
+    pub async fn remove(&self, id: PlayerId, provider: &str) -> Result<(), Refusal> {
+        let is_meant = |link: &Link| self.providers.id_of(link) == provider;
+        let is_another_way = |link: &Link| !is_meant(link) && self.providers.of_link(link).is_some();
+        let mut removed = Vec::new();
+        let remove = |PlayerRecords { player, access, .. }: &mut PlayerRecords| {
+            if player.password.is_some() || access.links.iter().any(is_another_way) {
+                removed.extend(access.links.extract_if(.., |link| is_meant(link)));
+            }
+        };
+        let records = self.store.update_records(id, remove).await?.ok_or_else(Refusal::sign_in_required)?;
+        if records.access.links.iter().any(is_meant) {
+            return Err(Refusal::new(
+                Code::LastWayIn,
+                "This is your only way to sign in. Add another first.",
+            ));
+        }
+        for link in &removed {
+            self.store.release_link(id, link).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,251 @@
+//! One provider: where to send a browser, and who a code says that somebody is.
+//!
+//! Each step asks for the provider's description and keys anew. So a rotated key is known at once, and nobody is
+//! sent to a provider that is down.
+
+use std::{rc::Rc, time::Duration};
+
+use anyhow::anyhow;
+use openidconnect::{
+    AuthType, AuthorizationCode, ClaimsVerificationError, ClientId, ClientSecret, CsrfToken,
+    EndpointMaybeSet, EndpointNotSet, EndpointSet, IssuerUrl, Nonce, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, RequestTokenError, TokenResponse,
+    core::{
+        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreErrorResponseType, CoreIdToken,
+        CoreProviderMetadata,
+    },
+};
+use serde::{Deserialize, Serialize};
+use tokio::{
+    sync::Mutex,
+    time::{Instant, sleep_until, timeout},
+};
+use url::Url;
+
+use super::transport::Transport;
+use crate::{
+    incidents::Incident,
+    metrics::AccountEvent,
+    model::{ExternalId, Millis},
+    protocol::{Code, Refusal},
+    settings,
+};
+
+/// However many sign in, a node asks a provider for its description no more often.
+const DISCOVER_EVERY: Duration = Duration::from_millis(200);
+/// OpenID Connect's own limit.
+const MAX_SUBJECT_BYTES: usize = 255;
+
+type Client = CoreClient<
+    EndpointSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointNotSet,
+    EndpointMaybeSet,
+    EndpointMaybeSet,
+>;
+
+type Discovered = Result<Rc<Client>, Failure>;
+
+#[derive(Clone)]
+enum Failure {
+    /// The provider is down or slow, or it or its settings are wrong.
+    Unavailable(String),
+    /// This one sign-in is no good.
+    Refused(String),
+}
+
+fn with_causes(error: impl Into<anyhow::Error>) -> String {
+    format!("{:#}", error.into())
+}
+
+/// What ties a provider's answer to the request that it answers.
+#[derive(Serialize, Deserialize)]
+pub struct Secrets {
+    nonce: Nonce,
+    verifier: PkceCodeVerifier,
+}
+
+pub struct Vouched {
+    pub identity: ExternalId,
+    /// When the provider last asked for proof, if it says.
+    pub authenticated_at: Option<Millis>,
+}
+
+pub struct Provider {
+    pub id: String,
+    pub label: String,
+    issuer: IssuerUrl,
+    client_id: ClientId,
+    client_secret: Option<ClientSecret>,
+    redirect: RedirectUrl,
+    timeout: Duration,
+    transport: Transport,
+    /// Locked during a discovery. It holds when the last one began and what it found, for those who waited for it.
+    discovery: Mutex<Option<(Instant, Discovered)>>,
+}
+
+impl Provider {
+    pub(super) fn new(
+        id: &str,
+        given: &settings::Provider,
+        public_url: &str,
+        timeout: Duration,
+        transport: Transport,
+    ) -> anyhow::Result<Self> {
+        Ok(Self {
+            id: id.into(),
+            label: given.label.clone().unwrap_or_else(|| id.into()),
+            issuer: IssuerUrl::new(given.issuer.clone())?,
+            client_id: ClientId::new(given.client_id.clone()),
+            client_secret: given.client_secret.as_ref().map(|it| ClientSecret::new(it.expose().into())),
+            redirect: RedirectUrl::new(format!("{}/sign-in/{id}", public_url.trim_end_matches('/')))?,
+            timeout,
+            transport,
+            discovery: Mutex::default(),
+        })
+    }
+
+    pub fn issuer(&self) -> &str {
+        &self.issuer
+    }
+
+    pub fn redirect_uri(&self) -> &str {
+        &self.redirect
+    }
+
+    /// For an operator: whether the provider describes itself, and as this issuer.
+    pub async fn try_discovery(&self) -> anyhow::Result<()> {
+        let failure = |(Failure::Unavailable(cause) | Failure::Refused(cause))| anyhow!(cause);
+        self.in_time(self.discover()).await.map(drop).map_err(failure)
+    }
+
+    /// Where to send the browser. With `afresh`, the provider is told to ask for proof even of somebody it knows.
+    pub(super) async fn authorize(&self, state: String, afresh: bool) -> Result<(Url, Secrets), Refusal> {
+        let client = self.in_time(self.discover()).await.map_err(|failure| self.report(failure))?;
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let request = client
+            .authorize_url(
+                CoreAuthenticationFlow::AuthorizationCode,
+                || CsrfToken::new(state),
+                Nonce::new_random,
+            )
+            .set_pkce_challenge(challenge);
+        let (url, _, nonce) = if afresh { request.set_max_age(Duration::ZERO) } else { request }.url();
+        Ok((url, Secrets { nonce, verifier }))
+    }
+
+    pub(super) async fn redeem(&self, code: String, secrets: Secrets) -> Result<Vouched, Refusal> {
+        let vouched = self.in_time(self.exchange(code, secrets)).await;
+        vouched.inspect(|_| AccountEvent::ProviderVerified.count()).map_err(|failure| self.report(failure))
+    }
+
+    /// For a sign-in that the provider has turned down, or answered wrongly.
+    pub(super) fn refused(&self, cause: String) -> Refusal {
+        self.report(Failure::Refused(cause))
+    }
+
+    async fn exchange(&self, code: String, Secrets { nonce, verifier }: Secrets) -> Result<Vouched, Failure> {
+        let (client, send) = (self.discover().await?, |request| self.transport.send(request));
+        let request = client.exchange_code(AuthorizationCode::new(code));
+        let request = request.map_err(|error| Failure::Unavailable(with_causes(error)))?;
+        let answer = request.set_pkce_verifier(verifier).request_async(&send).await;
+        let answer = answer.map_err(|error| match error {
+            RequestTokenError::ServerResponse(it) if *it.error() == CoreErrorResponseType::InvalidGrant => {
+                Failure::Refused(it.to_string())
+            }
+            other => Failure::Unavailable(with_causes(other)),
+        })?;
+        let token = answer.id_token().ok_or_else(|| Failure::Unavailable("it gave no ID token".into()))?;
+        let verified = match self.verify(&client, token, &nonce) {
+            // It may have changed its key just now.
+            Err(ClaimsVerificationError::SignatureVerification(_)) => {
+                self.verify(&*self.discover().await?, token, &nonce)
+            }
+            verified => verified,
+        };
+        verified.map_err(|error| Failure::Refused(with_causes(error)))
+    }
+
+    fn verify(
+        &self,
+        client: &Client,
+        token: &CoreIdToken,
+        nonce: &Nonce,
+    ) -> Result<Vouched, ClaimsVerificationError> {
+        // Some providers name further audiences. Such a token must say that it was issued to us.
+        let verifier = client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let claims = token.claims(&verifier, nonce)?;
+        if claims.authorized_party().map_or(claims.audiences().len() > 1, |party| *party != self.client_id) {
+            return Err(ClaimsVerificationError::InvalidAudience("it was issued to another client".into()));
+        }
+        if !(1..=MAX_SUBJECT_BYTES).contains(&claims.subject().len()) {
+            return Err(ClaimsVerificationError::InvalidSubject("it is empty or too long".into()));
+        }
+        Ok(Vouched {
+            identity: ExternalId { issuer: self.issuer.to_string(), subject: claims.subject().to_string() },
+            authenticated_at: claims.auth_time().map(|at| at.timestamp_millis().try_into().unwrap_or(0)),
+        })
+    }
+
+    /// The answer to a request that began after this call did. Callers share it.
+    async fn discover(&self) -> Discovered {
+        let asked = Instant::now();
+        let mut last = self.discovery.lock().await;
+        match &*last {
+            Some((began, found)) if *began >= asked => return found.clone(),
+            Some((began, _)) => sleep_until(*began + DISCOVER_EVERY).await,
+            None => {}
+        }
+        let (began, send) = (Instant::now(), |request| self.transport.send(request));
+        let found = match CoreProviderMetadata::discover_async(self.issuer.clone(), &send).await {
+            Ok(metadata) => self.client(metadata).map(Rc::new),
+            Err(error) => Err(Failure::Unavailable(with_causes(error))),
+        };
+        last.insert((began, found)).1.clone()
+    }
+
+    fn client(&self, metadata: CoreProviderMetadata) -> Result<Client, Failure> {
+        let schemes = ["https", self.issuer.url().scheme()];
+        let endpoints =
+            [Some(metadata.authorization_endpoint().url()), metadata.token_endpoint().map(|it| it.url())];
+        if !endpoints.iter().all(|url| url.is_some_and(|url| schemes.contains(&url.scheme()))) {
+            return Err(Failure::Unavailable("its endpoints are missing, or not HTTPS".into()));
+        }
+        let methods = metadata.token_endpoint_auth_methods_supported();
+        let takes_basic = methods.is_none_or(|all| all.contains(&CoreClientAuthMethod::ClientSecretBasic));
+        Ok(CoreClient::from_provider_metadata(metadata, self.client_id.clone(), self.client_secret.clone())
+            .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
+            .set_redirect_uri(self.redirect.clone()))
+    }
+
+    async fn in_time<T>(&self, step: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        let late = |_| Failure::Unavailable(format!("no answer in {} ms", self.timeout.as_millis()));
+        timeout(self.timeout, step).await.map_err(late)?
+    }
+
+    /// The operator gets the cause, and the player what to do.
+    fn report(&self, failure: Failure) -> Refusal {
+        let label = &self.label;
+        let (counted, code, message, cause) = match failure {
+            Failure::Unavailable(cause) => (
+                AccountEvent::ProviderUnavailable,
+                Code::ProviderUnavailable,
+                format!("Signing in with {label} does not work just now. Try again later."),
+                cause,
+            ),
+            Failure::Refused(cause) => (
+                AccountEvent::ProviderRefused,
+                Code::SignInFailed,
+                format!("{label} did not confirm this sign-in. Start again."),
+                cause,
+            ),
+        };
+        counted.count();
+        if let Some(event) = Incident::Provider.admit() {
+            let cause: String = cause.chars().take(500).collect();
+            tracing::warn!(event, provider = self.id, cause, "a sign-in through a provider failed");
+        }
+        Refusal::new(code, message)
+    }
+}
