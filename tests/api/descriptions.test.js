@@ -3,6 +3,7 @@ import Ajv from "ajv/dist/2020.js";
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { startNode, startRedis, stopProcesses } from "../browser/harness/processes.js";
+import { startProvider } from "../browser/harness/provider.js";
 import { recordTraffic } from "./traffic.js";
 
 after(stopProcesses);
@@ -37,10 +38,11 @@ for (const store of ["the embedded store", "Redis"]) {
     before(async () => {
       const redis = store === "Redis" ? await startRedis() : undefined;
       const times = { "match.idle_forfeit_secs": 60, "match.nudge_after_secs": 1, "match.walk_away_after_secs": 1 };
-      const node = await startNode({ redis, settings: { ...times, "limits.per_ip": true } });
+      const provider = await startProvider("http://barricade.test");
+      const node = await startNode({ redis, settings: { ...times, ...provider.settings, "limits.per_ip": true } });
       const documents = ["openapi.json", "schemas/client-message.json", "schemas/server-message.json"];
       [openapi, client, server] = await Promise.all(documents.map((path) => node.api(path)));
-      traffic = await recordTraffic(node);
+      traffic = await recordTraffic(node, provider);
     });
 
     const operationOf = ({ method, url }) => {

@@ -6,11 +6,12 @@ const PASSWORD = "correct horse";
 
 /**
  * The node needs `match.idle_forfeit_secs` at 60, so that the idle countdown shows at once, and the
- * times before a nudge and before walking away at 1.
+ * times before a nudge and before walking away at 1. It needs the settings of `provider` too.
  */
-export async function recordTraffic(node) {
+export async function recordTraffic(node, provider) {
   const traffic = { exchanges: [], sent: [], received: [] };
   const sockets = [];
+  let signInCookie;
 
   async function call(status, method, path, { token, body, headers } = {}) {
     const response = await fetch(`${node.url}/api/v1/${path}`, {
@@ -19,6 +20,7 @@ export async function recordTraffic(node) {
       body: body && JSON.stringify(body),
     });
     const text = await response.text();
+    signInCookie = response.headers.getSetCookie().find((line) => line.includes("sign_in=")) ?? signInCookie;
     if (response.status !== status) throw new Error(`${method} ${path} answered ${response.status}: ${text}`);
     const answer = text ? JSON.parse(text) : undefined;
     traffic.exchanges.push({ method, url: new URL(response.url), body, status, answer });
@@ -51,6 +53,8 @@ export async function recordTraffic(node) {
     const match = await play(call, connect, tokens);
     await useFairPlay(call, tokens, match);
     await useModeration(node, call, connect, tokens, match);
+    await useOwnAccount(call, tokens);
+    await useProvider(call, provider, () => ({ cookie: signInCookie.split(";")[0] }));
     await useTheRest(call, tokens, match);
   } finally {
     sockets.forEach((socket) => socket.terminate());
@@ -167,6 +171,41 @@ async function useModeration(node, call, connect, { ada }, match) {
   await node.admin("players/dee/ban", { reason: "Cheating.", days: 1 });
   await call(200, "GET", "session", { token });
   await call(403, "POST", "sign-in", { body: { name: "dee", password: PASSWORD } });
+}
+
+async function useOwnAccount(call, { ada, bob }) {
+  await call(200, "GET", "site");
+  const { token, player } = await call(201, "POST", "guest");
+  await call(403, "POST", "me/name", { token, body: { name: "eve" } });
+  const claim = { name: "eve", password: PASSWORD, player: player.id };
+  await call(200, "POST", "me/claim", { token, body: claim });
+  await call(409, "POST", "me/claim", { token, body: claim });
+  await call(200, "POST", "me/name", { token, body: { name: "fay", player: player.id } });
+  await call(409, "POST", "me/name", { token, body: { name: "gil" } });
+  const { recovery_code } = await call(200, "POST", "me/recovery-code", { token, body: { password: PASSWORD } });
+  const back = await call(200, "POST", "recover", { body: { name: "fay", recovery_code, new_password: PASSWORD } });
+  await call(204, "PUT", "me/blocks/ada", { token: back.token });
+  for (const token of [ada, bob, back.token]) await call(200, "GET", "me/export", { token });
+  await call(204, "POST", "me/sign-out-everywhere", { token: back.token, body: { player: player.id } });
+}
+
+async function useProvider(call, provider, cookie) {
+  async function goThrough(purpose, token) {
+    const { url } = await call(200, "POST", "oidc/work/start", { token, body: { purpose, next: "/account" } });
+    const body = await provider.signIn(url, "staff-7");
+    return call(200, "POST", "oidc/work/callback", { token, body, headers: cookie() });
+  }
+  const { ticket } = await goThrough("sign_in");
+  await call(201, "POST", "oidc/sign-up", { body: { ticket, name: "hal" }, headers: cookie() });
+  const { token, player } = await goThrough("sign_in");
+  await goThrough("confirm", token);
+  await call(200, "GET", `me/account?as=${player.id}`, { token });
+  await call(200, "GET", `me/export?as=${player.id}`, { token });
+  await call(409, "DELETE", "me/links/work", { token });
+  await call(204, "POST", "me/password", { token, body: { new_password: PASSWORD } });
+  await call(204, "DELETE", `me/links/work?as=${player.id}`, { token });
+  await goThrough("link", token);
+  await call(400, "POST", "oidc/work/callback", { body: { state: "wrong", code: "x" } });
 }
 
 async function useTheRest(call, { ada, bob }, match) {

@@ -113,7 +113,7 @@ export async function startNode({ redis, settings = {}, webDir = join(ROOT, "web
   dataDir ??= mkdtempSync(join(scratch, "data-"));
   const env = release ? {} : { BARRICADE_WEB_DIR: webDir };
   for (const [key, value] of Object.entries({ "ops.token": OPS_TOKEN, "limits.per_ip": false, ...settings })) {
-    env[`BARRICADE_${key.replace(".", "__").toUpperCase()}`] = String(value);
+    env[`BARRICADE_${key.replaceAll(".", "__").toUpperCase()}`] = String(value);
   }
   const store = redis ? ["--redis-url", redis] : ["--data-dir", dataDir];
   const { child, found } = await launch(
