@@ -5,11 +5,13 @@ mod alarms;
 #[cfg(feature = "failpoints")]
 mod archive;
 mod backup;
+mod backup_accounts;
 mod backup_fair_play;
 mod backup_moderation;
 mod backup_rotation;
 mod check;
 mod crowd;
+mod exports;
 mod haproxy;
 mod ladder;
 mod monitoring;

@@ -3,6 +3,7 @@
 #[macro_use]
 mod builds;
 
+mod accounts;
 mod archive;
 mod clients;
 mod descriptions;

@@ -26,7 +26,7 @@ async fn a_new_account_is_valid_on_every_node(store: Store) {
     let ada = Player::from_session(&session);
     let fresh = json!({
         "id": ada.id, "name": "ada", "rating": 1200, "trophies": 0, "league": "wood", "wins": 0, "losses": 0,
-        "bot": false,
+        "bot": false, "guest": false,
     });
     assert_eq!(session["player"], fresh);
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Api, Cluster, Node, Player, Socket, Value, json};
+use crate::{Api, Cluster, Game, Node, Player, Reply, Socket, Value, json};
 
 pub const PASSWORD: &str = "correct horse battery";
 
@@ -12,6 +12,42 @@ pub async fn sign_up(node: &Node, name: &str) -> Player {
 
 pub async fn sign_in(node: &Node, name: &str) -> Player {
     Player::from_session(&node.api().sign_in(name, PASSWORD).await.expect(200))
+}
+
+/// Also returns the recovery code.
+pub async fn sign_up_with_code(node: &Node, name: &str) -> (Player, String) {
+    let made = node.api().sign_up(name, PASSWORD).await.expect(201);
+    (Player::from_session(&made), made["recovery_code"].as_str().unwrap().to_owned())
+}
+
+pub async fn recover(api: &Api, name: &str, code: &str, password: &str) -> Reply {
+    api.post("/api/v1/recover", json!({"name": name, "recovery_code": code, "new_password": password})).await
+}
+
+pub async fn guest(node: &Node) -> Player {
+    Player::from_session(&node.api().call("POST", "/api/v1/guest", Value::Null).await.expect(201))
+}
+
+pub async fn claim(node: &Node, guest: &Player, name: &str) -> Reply {
+    node.api()
+        .bearer(&guest.token)
+        .post("/api/v1/me/claim", json!({"name": name, "password": PASSWORD}))
+        .await
+}
+
+pub async fn rename(node: &Node, player: &Player, name: &str) -> Reply {
+    node.api().bearer(&player.token).post("/api/v1/me/name", json!({"name": name})).await
+}
+
+pub async fn export(node: &Node, player: &Player) -> Reply {
+    node.api().bearer(&player.token).get("/api/v1/me/export").await
+}
+
+/// A match by invitation, with the host on node 0 and the other on node 1.
+pub async fn friendly(cluster: &Cluster, host: &Player, invitee: &Player) -> Game {
+    let (mut host, invitee) = (cluster.connect(0, host).await, cluster.connect(1, invitee).await);
+    accept(&invitee, &invite(&mut host).await);
+    Game::seated(host, invitee).await
 }
 
 pub async fn invite(host: &mut Socket) -> String {
