@@ -120,5 +120,24 @@ async fn routes_and_messages(build: Build) -> Names {
 #[tokio::test]
 async fn every_route_message_and_field_is_kept() {
     let example = r#"schemas/server-message.json (acted) properties version type = "integer""#;
-    assert_kept(routes_and_messages, example).await;
+    let promised = async |build| routes_and_messages(build).await.into_iter().filter(|name| !is_demand(name)).collect();
+    assert_kept(promised, example).await;
+}
+
+/// That a request must have a field is no promise to a client. Dropping it breaks nobody, and adding it does.
+fn is_demand(name: &str) -> bool {
+    name.contains(" requestBody ") && name.contains(" schema required = ")
+}
+
+#[tokio::test]
+async fn no_released_route_demands_a_further_field() {
+    let (release, today) = tokio::join!(routes_and_messages(Build::Release), routes_and_messages(Build::Today));
+    let is_released = |name: &&String| {
+        let (route, _) = name.split_once(" requestBody ").unwrap();
+        release.iter().any(|old| old.starts_with(&format!("{route} ")))
+    };
+    let demands: Vec<_> = today.iter().filter(|name| is_demand(name)).filter(is_released).collect();
+    assert!(demands.iter().any(|name| name.contains("/sign-up ")), "{demands:#?}");
+    let added: Vec<_> = demands.iter().filter(|name| !release.contains(**name)).collect();
+    assert!(added.is_empty(), "{added:#?}");
 }
