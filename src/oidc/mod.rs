@@ -1,5 +1,7 @@
 //! Signing in through OpenID Connect providers, and the links between their identities and accounts.
 
+mod discovery;
+mod failure;
 mod flow;
 mod links;
 mod parts;

@@ -1,7 +1,4 @@
 //! One provider: where to send a browser, and who a code says that somebody is.
-//!
-//! Each step asks for the provider's description and keys anew. So a rotated key is known at once, and nobody is
-//! sent to a provider that is down.
 
 use std::{rc::Rc, time::Duration};
 
@@ -10,19 +7,16 @@ use openidconnect::{
     AuthType, AuthorizationCode, ClaimsVerificationError, ClientId, ClientSecret, CsrfToken,
     EndpointMaybeSet, EndpointNotSet, EndpointSet, IssuerUrl, Nonce, PkceCodeChallenge, PkceCodeVerifier,
     RedirectUrl, RequestTokenError, TokenResponse,
-    core::{
-        CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreErrorResponseType, CoreIdToken,
-        CoreProviderMetadata,
-    },
+    core::{CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreErrorResponseType, CoreIdToken},
 };
 use serde::{Deserialize, Serialize};
-use tokio::{
-    sync::Mutex,
-    time::{Instant, sleep_until, timeout},
-};
 use url::Url;
 
-use super::transport::Transport;
+use super::{
+    discovery::Discovery,
+    failure::{Failure, with_causes, within},
+    transport::Transport,
+};
 use crate::{
     incidents::Incident,
     metrics::AccountEvent,
@@ -31,8 +25,6 @@ use crate::{
     settings,
 };
 
-/// However many sign in, a node asks a provider for its description no more often.
-const DISCOVER_EVERY: Duration = Duration::from_millis(200);
 /// OpenID Connect's own limit.
 const MAX_SUBJECT_BYTES: usize = 255;
 
@@ -44,20 +36,6 @@ type Client = CoreClient<
     EndpointMaybeSet,
     EndpointMaybeSet,
 >;
-
-type Discovered = Result<Rc<Client>, Failure>;
-
-#[derive(Clone)]
-enum Failure {
-    /// The provider is down or slow, or it or its settings are wrong.
-    Unavailable(String),
-    /// This one sign-in is no good.
-    Refused(String),
-}
-
-fn with_causes(error: impl Into<anyhow::Error>) -> String {
-    format!("{:#}", error.into())
-}
 
 /// What ties a provider's answer to the request that it answers.
 #[derive(Serialize, Deserialize)]
@@ -81,8 +59,7 @@ pub struct Provider {
     redirect: RedirectUrl,
     timeout: Duration,
     transport: Transport,
-    /// Locked during a discovery. It holds when the last one began and what it found, for those who waited for it.
-    discovery: Mutex<Option<(Instant, Discovered)>>,
+    discovery: Rc<Discovery>,
 }
 
 impl Provider {
@@ -93,16 +70,17 @@ impl Provider {
         timeout: Duration,
         transport: Transport,
     ) -> anyhow::Result<Self> {
+        let issuer = IssuerUrl::new(given.issuer.clone())?;
         Ok(Self {
             id: id.into(),
             label: given.label.clone().unwrap_or_else(|| id.into()),
-            issuer: IssuerUrl::new(given.issuer.clone())?,
+            discovery: Discovery::new(issuer.clone(), timeout, transport.clone()),
+            issuer,
             client_id: ClientId::new(given.client_id.clone()),
             client_secret: given.client_secret.as_ref().map(|it| ClientSecret::new(it.expose().into())),
             redirect: RedirectUrl::new(format!("{}/sign-in/{id}", public_url.trim_end_matches('/')))?,
             timeout,
             transport,
-            discovery: Mutex::default(),
         })
     }
 
@@ -117,12 +95,12 @@ impl Provider {
     /// For an operator: whether the provider describes itself, and as this issuer.
     pub async fn try_discovery(&self) -> anyhow::Result<()> {
         let failure = |(Failure::Unavailable(cause) | Failure::Refused(cause))| anyhow!(cause);
-        self.in_time(self.discover()).await.map(drop).map_err(failure)
+        within(self.timeout, self.discover()).await.map(drop).map_err(failure)
     }
 
     /// Where to send the browser. With `afresh`, the provider is told to ask for proof even of somebody it knows.
     pub(super) async fn authorize(&self, state: String, afresh: bool) -> Result<(Url, Secrets), Refusal> {
-        let client = self.in_time(self.discover()).await.map_err(|failure| self.report(failure))?;
+        let client = within(self.timeout, self.discover()).await.map_err(|failure| self.report(failure))?;
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let request = client
             .authorize_url(
@@ -136,7 +114,7 @@ impl Provider {
     }
 
     pub(super) async fn redeem(&self, code: String, secrets: Secrets) -> Result<Vouched, Refusal> {
-        let vouched = self.in_time(self.exchange(code, secrets)).await;
+        let vouched = within(self.timeout, self.exchange(code, secrets)).await;
         vouched.inspect(|_| AccountEvent::ProviderVerified.count()).map_err(|failure| self.report(failure))
     }
 
@@ -160,7 +138,7 @@ impl Provider {
         let verified = match self.verify(&client, token, &nonce) {
             // It may have changed its key just now.
             Err(ClaimsVerificationError::SignatureVerification(_)) => {
-                self.verify(&*self.discover().await?, token, &nonce)
+                self.verify(&self.discover().await?, token, &nonce)
             }
             verified => verified,
         };
@@ -188,40 +166,13 @@ impl Provider {
         })
     }
 
-    /// The answer to a request that began after this call did. Callers share it.
-    async fn discover(&self) -> Discovered {
-        let asked = Instant::now();
-        let mut last = self.discovery.lock().await;
-        match &*last {
-            Some((began, found)) if *began >= asked => return found.clone(),
-            Some((began, _)) => sleep_until(*began + DISCOVER_EVERY).await,
-            None => {}
-        }
-        let (began, send) = (Instant::now(), |request| self.transport.send(request));
-        let found = match CoreProviderMetadata::discover_async(self.issuer.clone(), &send).await {
-            Ok(metadata) => self.client(metadata).map(Rc::new),
-            Err(error) => Err(Failure::Unavailable(with_causes(error))),
-        };
-        last.insert((began, found)).1.clone()
-    }
-
-    fn client(&self, metadata: CoreProviderMetadata) -> Result<Client, Failure> {
-        let schemes = ["https", self.issuer.url().scheme()];
-        let endpoints =
-            [Some(metadata.authorization_endpoint().url()), metadata.token_endpoint().map(|it| it.url())];
-        if !endpoints.iter().all(|url| url.is_some_and(|url| schemes.contains(&url.scheme()))) {
-            return Err(Failure::Unavailable("its endpoints are missing, or not HTTPS".into()));
-        }
+    async fn discover(&self) -> Result<Client, Failure> {
+        let metadata = self.discovery.fetch().await?;
         let methods = metadata.token_endpoint_auth_methods_supported();
         let takes_basic = methods.is_none_or(|all| all.contains(&CoreClientAuthMethod::ClientSecretBasic));
         Ok(CoreClient::from_provider_metadata(metadata, self.client_id.clone(), self.client_secret.clone())
             .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
             .set_redirect_uri(self.redirect.clone()))
-    }
-
-    async fn in_time<T>(&self, step: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-        let late = |_| Failure::Unavailable(format!("no answer in {} ms", self.timeout.as_millis()));
-        timeout(self.timeout, step).await.map_err(late)?
     }
 
     /// The operator gets the cause, and the player what to do.

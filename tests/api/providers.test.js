@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import { join, resolve } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
-import { ROOT, startNode, startRedis, stopProcesses } from "../browser/harness/processes.js";
+import { ROOT, startNode, startRedis, stopProcesses, until } from "../browser/harness/processes.js";
 import { startProvider } from "../browser/harness/provider.js";
 
 after(stopProcesses);
@@ -242,6 +242,18 @@ describe("when something is wrong", () => {
       assert.equal((await ada.through(work, "ada")).outcome, "signed_in");
     });
   }
+
+  test("a provider that is back is used again, though sign-ins keep coming faster than it answers", async (t) => {
+    const answers = [];
+    const traffic = setInterval(() => client().start(work).then(({ status }) => answers.push(status), () => {}), 50);
+    t.after(() => clearInterval(traffic));
+    t.after(work.recover);
+    work.hang();
+    await until("a sign-in to time out", () => answers.includes(502));
+    work.beSlow(150);
+    answers.length = 0;
+    await until("a sign-in to start", () => answers.includes(200));
+  });
 
   test("check says which provider answers, and shows no secret", async () => {
     const variables = { ...settings, "oidc.home.issuer": `${home.url}/`, "store.redis_url": redis };

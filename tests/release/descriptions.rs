@@ -120,7 +120,8 @@ async fn routes_and_messages(build: Build) -> Names {
 #[tokio::test]
 async fn every_route_message_and_field_is_kept() {
     let example = r#"schemas/server-message.json (acted) properties version type = "integer""#;
-    let promised = async |build| routes_and_messages(build).await.into_iter().filter(|name| !is_demand(name)).collect();
+    let promised =
+        async |build| routes_and_messages(build).await.into_iter().filter(|name| !is_demand(name)).collect();
     assert_kept(promised, example).await;
 }
 
@@ -131,7 +132,8 @@ fn is_demand(name: &str) -> bool {
 
 #[tokio::test]
 async fn no_released_route_demands_a_further_field() {
-    let (release, today) = tokio::join!(routes_and_messages(Build::Release), routes_and_messages(Build::Today));
+    let (release, today) =
+        tokio::join!(routes_and_messages(Build::Release), routes_and_messages(Build::Today));
     let is_released = |name: &&String| {
         let (route, _) = name.split_once(" requestBody ").unwrap();
         release.iter().any(|old| old.starts_with(&format!("{route} ")))

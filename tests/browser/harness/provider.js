@@ -9,6 +9,7 @@ import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import Provider from "oidc-provider";
 
 const SECRET = "the provider's secret: +/&=%";
@@ -53,6 +54,7 @@ export async function startProvider(siteUrl, { id = "work", label = "Work", clie
   let provider = build();
   let keysFrom = null;
   let fault = null;
+  let delayMs = 0;
 
   async function interact(request, response) {
     if (request.method === "GET") return response.setHeader("content-type", "text/html").end(PAGE);
@@ -65,7 +67,8 @@ export async function startProvider(siteUrl, { id = "work", label = "Work", clie
     return provider.interactionFinished(request, response, result);
   }
 
-  server.on("request", (request, response) => {
+  server.on("request", async (request, response) => {
+    if (delayMs) await sleep(delayMs);
     if (fault && request.url.startsWith(fault.path)) return fault.isHang || request.socket.destroy();
     if (request.url.startsWith("/interaction/")) return interact(request, response);
     return ((request.url === "/jwks" && keysFrom) || provider).callback()(request, response);
@@ -91,7 +94,12 @@ export async function startProvider(siteUrl, { id = "work", label = "Work", clie
     goDown: (path = "/") => void (fault = { path }),
     /** Never answers a request under `path`. */
     hang: (path = "/") => void (fault = { path, isHang: true }),
+    /** Answers new requests, each after this long. Those that hang go on hanging. */
+    beSlow(ms) {
+      [fault, delayMs] = [null, ms];
+    },
     recover() {
+      delayMs = 0;
       fault = keysFrom = null;
       server.closeAllConnections();
     },
