@@ -6,7 +6,6 @@ use super::{
     Accounts, Network,
     admission::{name_taken, parse_name},
     attempts::in_words,
-    verifier::credentials_changed,
 };
 use crate::{
     cluster::{Clock, ClusterParts, Tracker},
@@ -16,11 +15,8 @@ use crate::{
     model::{Access, EarlierName, Name},
     protocol::{Code, Refusal, ServerMessage},
     settings,
-    store::{PlayerRecords, Store},
+    store::{ClaimTime, PlayerRecords, Store},
 };
-
-/// A new name that the account does not bear by then was wanted by a change that was cut short.
-const BORNE_WITHIN_MS: u64 = 60_000;
 
 pub struct Renames {
     store: Store,
@@ -79,7 +75,7 @@ impl Renames {
         };
         let after = self.apply(before, &name, note_time).await?;
         if after.player.name != Some(name) {
-            return Err(self.check_due(&after.access).err().unwrap_or_else(credentials_changed));
+            return Err(self.check_due(&after.access).err().unwrap_or_else(Refusal::unavailable));
         }
         AccountEvent::Renamed.count();
         Ok(after)
@@ -96,7 +92,8 @@ impl Renames {
         let (id, now) = (before.player.id, self.clock.now());
         let old = before.player.name.clone().ok_or_else(Refusal::sign_in_required)?;
         let is_alike = |other: &Name| other.shapes().iter().any(|shape| name.shapes().contains(shape));
-        let wanted = EarlierName { name: name.clone(), held_until: now + BORNE_WITHIN_MS };
+        let claim = ClaimTime::start();
+        let wanted = EarlierName { name: name.clone(), held_until: now + ClaimTime::lasts_ms() };
         // What the staff took away does not come back.
         if before.moderation.former_names.iter().any(is_alike) || !self.store.hold_name(id, &wanted).await? {
             return Err(name_taken());
@@ -107,7 +104,8 @@ impl Renames {
         failpoint::reach("rename.held");
 
         let change = |records: &mut PlayerRecords| {
-            if records.player.may_play() && records.player.name == before.player.name && prepare(records) {
+            let is_unchanged = records.player.may_play() && records.player.name == before.player.name;
+            if is_unchanged && claim.is_safe() && prepare(records) {
                 records.player.name = Some(name.clone());
                 records.access.on_renamed(old.clone(), name, now);
             }
@@ -116,7 +114,11 @@ impl Renames {
         // The name may have changed even if the write failed.
         self.reader.forget_everywhere(id).await;
         self.tracker.tell(id, ServerMessage::AccountChanged).await.ok();
-        let after = updated?.ok_or_else(Refusal::sign_in_required)?;
+        let mut after = updated?.ok_or_else(Refusal::sign_in_required)?;
+        if after.player.name.as_ref() != Some(name) {
+            // The records are read one by one, and may show only part of another request's change to this name.
+            after = self.store.records(id).await?.ok_or_else(Refusal::sign_in_required)?;
+        }
         // These lapse anyway. This frees them at once, and leaves no trace of them.
         for name in before.access.earlier_names.iter().map(|earlier| &earlier.name).chain([name]) {
             self.store.release_unused_name(name, &after).await.ok();

@@ -5,10 +5,9 @@ use std::rc::Rc;
 use super::Providers;
 use crate::{
     accounts::credentials_changed,
-    failpoint,
     model::{Link, Player, PlayerId},
     protocol::{Code, Refusal},
-    store::{PlayerRecords, Store},
+    store::{ClaimTime, PlayerRecords, Store},
 };
 
 pub struct Links {
@@ -28,12 +27,20 @@ impl Links {
         link: &Link,
         write: impl Future<Output = Result<T, Refusal>>,
     ) -> Result<T, Refusal> {
+        let claim = ClaimTime::start();
         if !self.store.claim_link(id, link).await? {
             let label = self.providers.of_link(link).map_or(&link.provider, |provider| &provider.label);
-            let message = format!("That {label} account is linked to another account here.");
+            let message = match self.store.linked_account(&link.identity).await? {
+                Some(_) => format!("That {label} account is linked to another account here."),
+                None => format!(
+                    "Another try to link that {label} account is unfinished. Start again in a minute."
+                ),
+            };
             return Err(Refusal::new(Code::IdentityTaken, message));
         }
-        failpoint::reach("link.claimed");
+        if !claim.is_safe() {
+            return Err(Refusal::unavailable());
+        }
         let written = write.await;
         // After `unavailable` the link may stand. If it does not, its claim lapses.
         if written.as_ref().is_err_and(|refusal| refusal.code != Code::Unavailable)

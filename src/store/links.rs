@@ -2,11 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, Durability, PlayerRecords, Result, Store, Stored, codec, keys};
+use super::{ClaimTime, Commit, Durability, PlayerRecords, Result, Store, Stored, codec, keys};
 use crate::model::{ExternalId, Link, Millis, PlayerId};
-
-/// A claim whose link is not in the account's record by then was cut short.
-const LINKED_WITHIN_MS: u64 = 60_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 struct Claim {
@@ -51,7 +48,7 @@ impl Store {
             return Ok(true);
         }
         let is_deleted = self.player(other.player).await?.is_some_and(|player| player.name.is_none());
-        Ok(!is_deleted && wanted.at < other.at + LINKED_WITHIN_MS)
+        Ok(!is_deleted && wanted.at < other.at + ClaimTime::lasts_ms())
     }
 
     /// Drops the claim that was made for this link, and no later one.
@@ -89,6 +86,8 @@ mod tests {
     use super::*;
     use crate::cluster::testing::TestStore;
 
+    const LASTS_MS: u64 = 60_000;
+
     fn link(at: Millis) -> Link {
         Link { provider: "work".into(), identity: ExternalId { issuer: "i".into(), subject: "s".into() }, at }
     }
@@ -106,12 +105,12 @@ mod tests {
         let store = TestStore::open();
         let (ada, bob) = (store.add_player("ada").await, store.add_player("bob").await);
         assert!(store.claim_link(ada, &link(0)).await.unwrap());
-        assert!(!store.claim_link(bob, &link(LINKED_WITHIN_MS - 1)).await.unwrap());
+        assert!(!store.claim_link(bob, &link(LASTS_MS - 1)).await.unwrap());
         assert_eq!(opened(&store).await, None);
 
-        assert!(store.claim_link(bob, &link(LINKED_WITHIN_MS)).await.unwrap());
-        add_link(&store, bob, LINKED_WITHIN_MS).await;
-        assert!(!store.claim_link(ada, &link(9 * LINKED_WITHIN_MS)).await.unwrap());
+        assert!(store.claim_link(bob, &link(LASTS_MS)).await.unwrap());
+        add_link(&store, bob, LASTS_MS).await;
+        assert!(!store.claim_link(ada, &link(9 * LASTS_MS)).await.unwrap());
         assert_eq!(opened(&store).await, Some(bob));
     }
 

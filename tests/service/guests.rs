@@ -133,9 +133,12 @@ async fn an_idle_guest_is_removed_and_their_matches_stay_without_a_name(store: S
     order(node, &format!("players/{}/password", reset.name), json!({"password": PASSWORD})).await.expect(204);
     sockets.truncate(1);
     let bob = cluster.player("bob").await;
-    let (polling, idle) = (guest(node).await, guest(node).await);
+    let polling = guest(node).await;
+    let until_it_polls = node.connect(&polling).await;
+    let idle = guest(node).await;
     let mut game = friendly(&cluster, &bob, &idle).await;
     let seat = game.seat_of(&idle.name);
+    drop(until_it_polls);
     game.resign(seat).await;
     drop(game.seats);
 

@@ -2,7 +2,8 @@
 
 use barricade_testkit::staff::{look_up, order};
 use barricade_testkit::steps::{PASSWORD, beat, history, rename, sign_in, sign_up};
-use barricade_testkit::{Cluster, Node, Setup, eventually, json, pick_each};
+use barricade_testkit::{Cluster, Node, Setup, Signal, eventually, json, pick_each, until};
+use futures_util::future::join_all;
 
 use crate::stores::Store;
 
@@ -117,4 +118,33 @@ async fn a_node_that_dies_in_a_rename_leaves_the_old_name_and_the_right_to_chang
     assert_eq!(sign_in(cluster.node(0), "ada").await.id, ada.id);
     cluster.node(0).api().sign_in("eve", PASSWORD).await.expect(401);
     rename(cluster.node(0), &ada, "eve").await.expect(200);
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_node_that_wakes_after_its_hold_has_ended_leaves_the_name_to_its_new_owner() {
+    let mut cluster = Cluster::with(1, Setup::default().set("cluster.lease_ms", 30_000)).await;
+    cluster.add(cluster.setup.clone().fail_at("claim.lasts_ms=return(1000);rename.held=return(stop)")).await;
+    let api = cluster.node(1).api().bearer(&cluster.player("ada").await.token);
+    let meanwhile = async {
+        cluster.node(1).logged("rename.held").await;
+        until("the hold to end", async || cluster.node(0).api().sign_up("eve", PASSWORD).await.status == 201)
+            .await;
+        cluster.node_mut(1).signal(Signal::Cont);
+    };
+    tokio::join!(api.post("/api/v1/me/name", json!({"name": "eve"})), meanwhile).0.expect(503);
+    assert_eq!(api.get("/api/v1/me").await.expect(200)["player"]["name"], "ada");
+    sign_in(cluster.node(0), "eve").await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn one_name_that_is_sent_to_two_nodes_at_once_stays_its_owners() {
+    let cluster = Cluster::start(2).await;
+    for round in 0..30 {
+        let (player, name) = (cluster.player(&format!("ada{round}")).await, format!("eve{round}"));
+        let replies = join_all((0..6).map(|node| rename(cluster.node(node), &player, &name))).await;
+        assert!(replies.iter().all(|reply| reply.status == 200), "{replies:?}");
+        assert_eq!(cluster.node(0).api().profile(&name).await["id"], player.id);
+    }
 }
