@@ -13,6 +13,7 @@ use super::{
     lines::Writer,
     progress::Progress,
     snapshot::{Snapshot, Standing},
+    unique_names::UniqueNames,
 };
 use crate::{
     model::{Access, MatchId, MatchNotes, Millis, Player, PlayerId, WholeMatch},
@@ -49,7 +50,7 @@ pub async fn dump(store: &Store, accounts_only: bool, output: impl AsyncWrite + 
     let interruptions = store.backend().interruptions();
     let (undos, mut audit) = (store.undo_jobs().await?, AuditByPlayer::read(store).await?);
 
-    let voided = dump.accounts(&mut audit).await?;
+    let voided = dump.accounts(&mut audit, UniqueNames::new(taken_at)).await?;
     if !accounts_only {
         let written = dump.stored_matches().await?;
         dump.archived_matches(&written, &voided).await?;
@@ -66,12 +67,21 @@ pub async fn dump(store: &Store, accounts_only: bool, output: impl AsyncWrite + 
 
 impl<W: AsyncWrite + Unpin> Dump<'_, W> {
     /// Returns the matches that were taken back from any of them.
-    async fn accounts(&mut self, audit: &mut AuditByPlayer) -> Result<HashSet<MatchId>> {
+    async fn accounts(
+        &mut self,
+        audit: &mut AuditByPlayer,
+        mut names: UniqueNames,
+    ) -> Result<HashSet<MatchId>> {
         let (mut ids, mut voided) = (self.store.player_ids(None, PLAYERS_AT_ONCE).await?, HashSet::default());
         while let Some(&last) = ids.last() {
             for mut whole in
                 try_join_all(ids.iter().map(|&id| self.read_player(id))).await?.into_iter().flatten()
             {
+                if let Some(name) = names.admit(&mut whole) {
+                    eprintln!(
+                        "warning: {name} took a deleted account's name during the export, and keeps the old one in it"
+                    );
+                }
                 whole.notes.audit = audit.take(whole.player.id);
                 voided.extend(whole.notes.taken_back.iter().map(|&(id, _)| id));
                 self.writer.write(Entry::Player(Box::new(whole.into()))).await?;

@@ -18,6 +18,7 @@ mod restore;
 mod rotation;
 mod snapshot;
 mod stdio;
+mod unique_names;
 
 pub use connection::{Target, check_no_loss, connect_as_node};
 pub use export::{Destination, export};
