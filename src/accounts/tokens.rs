@@ -67,7 +67,7 @@ impl Tokens {
     }
 
     /// Carries one token over into the player's new generation.
-    pub(super) async fn carry_over(&self, token: TokenHash, player: &Player) -> Result<()> {
+    pub(crate) async fn carry_over(&self, token: TokenHash, player: &Player) -> Result<()> {
         while let Some(session) = self.store.session(token).await? {
             if session.generation == player.token_generation
                 || self.put(token, Some(&session), player).await?

@@ -1,17 +1,14 @@
 //! The routes of signing in through a provider. The provider sends the browser back to the page, which calls these,
 //! so that the page can show the wait and every failure.
 
-use actix_web::{
-    FromRequest, HttpRequest, HttpResponse, delete, post,
-    web::{Path, Query},
-};
+use actix_web::{FromRequest, HttpRequest, HttpResponse, post, web::Path};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
     Body, Service,
     accounts::{SignedInView, admit_stranger},
-    caller::{self, Caller, Meant, TOKEN_COOKIE},
+    caller::{self, Caller, TOKEN_COOKIE},
     cookies::{self, SIGN_IN_COOKIE},
     own_account::confirm,
     read_permit::ReadPermit,
@@ -200,20 +197,30 @@ pub async fn sign_up(
     Ok(response.json(ProviderSignedUp { signed_in, recovery_code: made.code }))
 }
 
-/// Unlinks a provider, unless it is the account's last way in.
+#[derive(Deserialize, ToSchema)]
+pub struct Unlink {
+    provider: String,
+    /// It may be left out after a fresh sign-in through a provider.
+    password: Option<String>,
+    /// The id of the player who is meant. Another's token is refused with `wrong_account`.
+    player: Option<String>,
+}
+
+/// Unlinks a provider, unless it is the account's last way in, and ends every other token.
 #[utoipa::path(
     security(("token" = [])),
-    params(("provider" = String, Path), Meant),
+    request_body = Unlink,
     responses((status = 204, description = "Not linked.")),
 )]
-#[delete("/api/v1/me/links/{provider}")]
+#[post("/api/v1/me/unlink")]
 pub async fn unlink(
     links: Service<Links>,
+    request: HttpRequest,
     caller: Caller,
-    meant: Query<Meant>,
-    provider: Path<String>,
+    Body(given): Body<Unlink>,
 ) -> Result<HttpResponse, Refusal> {
-    caller.check_account(meant.account.as_deref())?;
-    links.remove(caller.player.id, &provider).await?;
+    caller.check_account(given.player.as_deref())?;
+    confirm(&request, &caller, given.password.as_deref()).await?;
+    links.remove(&caller.player, &given.provider, caller.token).await?;
     Ok(HttpResponse::NoContent().finish())
 }

@@ -1,23 +1,24 @@
 //! Links an identity to an account, and unlinks it. Only issuer and subject count, and never an e-mail address.
 
-use std::rc::Rc;
+use std::{cell::RefCell, rc::Rc};
 
 use super::Providers;
 use crate::{
-    accounts::credentials_changed,
+    accounts::{Accounts, credentials_changed},
     model::{Link, Player, PlayerId},
     protocol::{Code, Refusal},
-    store::{ClaimTime, PlayerRecords, Store},
+    store::{ClaimTime, PlayerRecords, Store, TokenHash},
 };
 
 pub struct Links {
     store: Store,
+    accounts: Rc<Accounts>,
     providers: Rc<Providers>,
 }
 
 impl Links {
-    pub(super) fn new(store: Store, providers: Rc<Providers>) -> Self {
-        Self { store, providers }
+    pub(super) fn new(store: Store, accounts: Rc<Accounts>, providers: Rc<Providers>) -> Self {
+        Self { store, accounts, providers }
     }
 
     /// Runs `write`, which is to put the link in the account's record, while no other account can take the identity.
@@ -78,25 +79,39 @@ impl Links {
         self.with_claim(player.id, link, write).await
     }
 
+    /// Ends every token but `keep`, since whoever came in by this link may be why it is removed.
+    ///
     /// A link to a provider that is no longer listed is no way in, and neither is a recovery code, which may be lost.
-    pub async fn remove(&self, id: PlayerId, provider: &str) -> Result<(), Refusal> {
+    pub async fn remove(&self, player: &Player, provider: &str, keep: TokenHash) -> Result<(), Refusal> {
         let is_meant = |link: &Link| self.providers.id_of(link) == provider;
         let is_another_way = |link: &Link| !is_meant(link) && self.providers.of_link(link).is_some();
-        let mut removed = Vec::new();
-        let remove = |PlayerRecords { player, access, .. }: &mut PlayerRecords| {
-            if player.password.is_some() || access.links.iter().any(is_another_way) {
-                removed.extend(access.links.extract_if(.., |link| is_meant(link)));
+        let is_last =
+            |it: &PlayerRecords| it.player.password.is_none() && !it.access.links.iter().any(is_another_way);
+        let (mut removed, written) = (Vec::new(), RefCell::new(None));
+        let remove = |records: &mut PlayerRecords| {
+            let is_current = records.player.token_generation == player.token_generation;
+            if is_current && records.access.links.iter().any(is_meant) && !is_last(records) {
+                removed.extend(records.access.links.extract_if(.., |link| is_meant(link)));
+                records.end_tokens();
+                written.replace(Some((records.player.token_generation, records.access.clone())));
             }
         };
-        let records = self.store.update_records(id, remove).await?.ok_or_else(Refusal::sign_in_required)?;
+        let removing = async {
+            let records = self.store.update_records(player.id, remove).await?;
+            let records = records.ok_or_else(Refusal::sign_in_required)?;
+            // Only past this very write, and not past a sign-out everywhere that came first.
+            if written.take() == Some((records.player.token_generation, records.access.clone())) {
+                self.accounts.tokens().carry_over(keep, &records.player).await?;
+            }
+            Result::<_, Refusal>::Ok(records)
+        };
+        let records = self.accounts.revoke(player.id, removing).await?;
         if records.access.links.iter().any(is_meant) {
-            return Err(Refusal::new(
-                Code::LastWayIn,
-                "This is your only way to sign in. Add another first.",
-            ));
+            let last = Refusal::new(Code::LastWayIn, "This is your only way to sign in. Add another first.");
+            return Err(if is_last(&records) { last } else { credentials_changed() });
         }
         for link in &removed {
-            self.store.release_link(id, link).await?;
+            self.store.release_link(player.id, link).await?;
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ impl OidcParts {
         providers: Providers,
     ) -> Self {
         let providers = Rc::new(providers);
-        let links = Rc::new(Links::new(store.clone(), providers.clone()));
+        let links = Rc::new(Links::new(store.clone(), accounts.accounts.clone(), providers.clone()));
         let sign_ups = Rc::new(SignUps::new(store.clone(), clock.clone(), accounts, links.clone()));
         let flow =
             Rc::new(Flow::new(store.clone(), clock.clone(), accounts, links.clone(), sign_ups.clone()));

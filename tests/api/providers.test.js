@@ -44,6 +44,7 @@ class Client {
   through = async (provider, login, body) => this.finish(provider, await this.visit(provider, login, body));
   link = (provider, login) => this.through(provider, login, { purpose: "link", password: PASSWORD });
   confirm = (provider, login) => this.through(provider, login, { purpose: "confirm" });
+  unlink = ({ id }, node) => this.post("me/unlink", { provider: id }, node);
   signUp = (name) => this.post("sign-up", { name, password: PASSWORD });
 
   async join(provider, login, name = login) {
@@ -106,23 +107,26 @@ for (const store of ["the embedded store", "Redis"]) {
       assert.equal((await client().through(work, "visitor")).player.id, player.id);
     });
 
-    test("linking needs the password, and the last way in cannot be unlinked, even by two requests at once", async () => {
+    test("linking and unlinking need the password, and the last way in cannot be unlinked, even by two requests at once", async () => {
       const [bob, cy] = [client(), client()];
       const { player } = await bob.signUp("bob");
       refused(await bob.start(work, { purpose: "link", password: "not the password" }), 401, "bad_credentials");
       refused(await bob.start(work, { purpose: "link" }), 400, "bad_request");
       assert.equal((await bob.link(work, "bob")).outcome, "linked");
       refused(await bob.link(work, "another"), 409, "identity_taken");
-      assert.equal((await client().through(work, "bob")).player.id, player.id);
-      assert.equal((await bob.call("DELETE", "me/links/work")).status, 204);
+      const elsewhere = client();
+      assert.equal((await elsewhere.through(work, "bob")).player.id, player.id);
+      refused(await elsewhere.unlink(work), 403, "fresh_sign_in_required");
+      assert.equal((await bob.post("me/unlink", { provider: "work", password: PASSWORD })).status, 204);
+      assert.deepEqual(statuses([await bob.account(), await elsewhere.account()]), [200, 401]);
 
       assert.equal((await cy.join(work, "bob", "cy")).status, 201, "the identity is free at once");
-      refused(await cy.call("DELETE", "me/links/work"), 409, "last_way_in");
       refused(await cy.start(home, { purpose: "link" }), 403, "fresh_sign_in_required");
       await cy.confirm(work, "bob");
+      refused(await cy.unlink(work), 409, "last_way_in");
       await cy.through(home, "cy", { purpose: "link" });
-      const unlink = ({ id }, index) => cy.call("DELETE", `me/links/${id}`, undefined, nodes.at(-index));
-      assert.deepEqual(statuses(await Promise.all([work, home].map(unlink))), [204, 409]);
+      const answers = await Promise.all([work, home].map((provider, index) => cy.unlink(provider, nodes.at(-index))));
+      assert.equal(answers.filter(({ status }) => status === 204).length, 1);
       assert.equal((await cy.account()).links.length, 1);
     });
 
@@ -276,8 +280,9 @@ describe("when something is wrong", () => {
 
     const restored = new Client([await startNode({ redis: emptied, settings: work.settings })]);
     assert.deepEqual((await restored.through(work, "cy")).player, player);
-    refused(await restored.call("DELETE", "me/links/work"), 409, "last_way_in");
-    assert.equal((await restored.call("DELETE", "me/links/home")).status, 204);
+    await restored.confirm(work, "cy");
+    refused(await restored.unlink(work), 409, "last_way_in");
+    assert.equal((await restored.unlink(home)).status, 204);
   });
 
   test("a private club lets new people in only through its provider, and old passwords go on", async () => {

@@ -201,9 +201,9 @@ async function useProvider(call, provider, cookie) {
   await goThrough("confirm", token);
   await call(200, "GET", `me/account?as=${player.id}`, { token });
   await call(200, "GET", `me/export?as=${player.id}`, { token });
-  await call(409, "DELETE", "me/links/work", { token });
+  await call(409, "POST", "me/unlink", { token, body: { provider: "work" } });
   await call(204, "POST", "me/password", { token, body: { new_password: PASSWORD } });
-  await call(204, "DELETE", `me/links/work?as=${player.id}`, { token });
+  await call(204, "POST", "me/unlink", { token, body: { provider: "work", password: PASSWORD, player: player.id } });
   await goThrough("link", token);
   await call(400, "POST", "oidc/work/callback", { body: { state: "wrong", code: "x" } });
 }
