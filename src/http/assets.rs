@@ -23,7 +23,7 @@ use preview::Preview;
 use rust_embed::Embed;
 use sha2::{Digest, Sha256};
 
-use super::{Service, headers::policy_allowing, no_such_route, provided};
+use super::{Service, headers::policy_allowing, no_such_route, provided, settings};
 use crate::{
     cluster::{BUILDS, Clock, Membership},
     model::BuildId,
@@ -54,6 +54,8 @@ pub struct Assets {
     files: BTreeMap<String, File>,
     /// By name.
     console: BTreeMap<String, File>,
+    /// By section. They are kept, so that a request that is past its limits costs nothing.
+    general_previews: BTreeMap<&'static str, File>,
 }
 
 fn read_folder(root: &Path, folder: &Path, into: &mut BTreeMap<String, Bytes>) -> std::io::Result<()> {
@@ -148,7 +150,11 @@ impl Assets {
             }
             (url, File::new(build, &name, plain).with_policy(policy))
         };
-        Self { files: sources.into_iter().map(file).collect(), console, build }
+        let files: BTreeMap<_, _> = sources.into_iter().map(file).collect();
+        let with_page =
+            |(section, preview): (_, Preview)| Some((section, preview.insert_into(files.get(PAGE)?, site)?));
+        let general_previews = Preview::general().into_iter().filter_map(with_page).collect();
+        Self { files, console, general_previews, build }
     }
 
     /// A file of the console or of the page, by its name under `web`.
@@ -192,15 +198,10 @@ pub async fn serve(request: HttpRequest) -> Result<HttpResponse, Refusal> {
         _ if matches!(section, "api" | "static") => None,
         _ => {
             let status = if SCREENS.contains(&section) { StatusCode::OK } else { StatusCode::NOT_FOUND };
-            let preview = Preview::of(&request).await;
-            assets.files.get(PAGE).map(|page| {
-                match preview
-                    .and_then(|it| it.insert_into(&String::from_utf8_lossy(page.content()), &request))
-                {
-                    Some(text) => page.variant(text.into()).answer(&request, status),
-                    None => page.answer(&request, status),
-                }
-            })
+            let (page, site) = (assets.files.get(PAGE), &settings(&request).site);
+            let own = Preview::find(&request).await.and_then(|preview| preview.insert_into(page?, site));
+            let page = own.as_ref().or(assets.general_previews.get(section)).or(page);
+            page.map(|page| page.answer(&request, status))
         }
     };
     match found {

@@ -38,7 +38,7 @@ pub struct AccountView {
     rename_every_ms: u64,
     /// For how long a fresh sign-in of this token still stands in for the password.
     confirmed_for_ms: u64,
-    /// A guest is removed after this long without a visit.
+    /// A guest is lost after this long without a visit.
     guest_idle_ms: u64,
 }
 
@@ -82,7 +82,7 @@ pub async fn show(
         rename_in_ms: renames.wait_ms(&records.access),
         rename_every_ms: rules.rename_secs * 1000,
         confirmed_for_ms: Service::<Confirmations>::of(&request)?.fresh_for_ms(caller.token).await?,
-        guest_idle_ms: rules.guest_idle_secs * 1000,
+        guest_idle_ms: rules.guest_idle_secs.min(rules.token_idle_secs) * 1000,
     }))
 }
 

@@ -6,8 +6,8 @@ use crate::{
     store::{PlayerRecords, Result, Store},
 };
 
-/// All that is in the player's records goes in one write, and a repeat finishes the rest. False if that write was
-/// not allowed, or there is no such player.
+/// All that is in the player's records goes in one write. False if that was not allowed, or there is no such
+/// player. A name or an identity that a failure then leaves in its index is free, since its holder is deleted.
 pub async fn erase_account(
     store: &Store,
     player: &Player,
@@ -25,8 +25,7 @@ pub async fn erase_account(
     };
     let erased = change_status(store, id, erase).await?.map(|records| records.player);
     let Some(erased) = erased.filter(|player| player.name.is_none()) else { return Ok(false) };
-    store.rank(&erased).await?;
-    store.erase_sightings(id).await?;
+    // These first, since a repeat no longer knows them.
     names.dedup();
     for name in &names {
         store.release_name(name, id).await?;
@@ -34,6 +33,8 @@ pub async fn erase_account(
     for link in &links {
         store.release_link(id, link).await?;
     }
+    store.rank(&erased).await?;
+    store.erase_sightings(id).await?;
     if let Some(ban) = ban {
         store.unlist_ban(id, &ban).await?;
     }

@@ -39,7 +39,7 @@ impl File {
         Self { policy, ..self }
     }
 
-    /// The same file with other content, for one answer.
+    /// The same file with other content, which no client may take for its cached copy.
     pub fn variant(&self, plain: Bytes) -> Self {
         let (content_type, policy) = (self.content_type.clone(), self.policy.clone());
         Self { build: None, content_type, policy, plain, gzipped: OnceCell::new() }

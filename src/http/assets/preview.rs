@@ -7,12 +7,14 @@ use barricade_engine::Seat;
 use html_escape::encode_quoted_attribute as escape;
 use tokio::time::timeout;
 
+use super::file::File;
 use crate::{
     cost::{STORE_CALL, kib_of},
-    http::{Service, read_permit::ReadPermit, settings},
+    http::{Service, read_permit::ReadPermit},
     matchmaking::Invitations,
     model::{MatchRecord, Name},
     protocol::Refusal,
+    settings::Site,
     store::Store,
 };
 
@@ -28,26 +30,29 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// `None` for any other page. What cannot be found in time gets words that fit every such link.
-    pub async fn of(request: &HttpRequest) -> Option<Self> {
-        let (section, id) = request.path().strip_prefix('/')?.split_once('/')?;
-        let (found, title) = match section {
-            "invite" => (timeout(FOUND_WITHIN, invitation(request, id)).await, "An invitation to play"),
-            "match" => (timeout(FOUND_WITHIN, game(request, id)).await, "A match of Quoridor"),
+    /// For each section that has previews, words that fit all of its links.
+    pub fn general() -> [(&'static str, Self); 2] {
+        [("invite", "An invitation to play"), ("match", "A match of Quoridor")]
+            .map(|(section, title)| (section, Self { title: title.into(), description: GAME.into() }))
+    }
+
+    /// `None` for any other page, and for what cannot be found in time.
+    pub async fn find(request: &HttpRequest) -> Option<Self> {
+        let found = match request.path().strip_prefix('/')?.split_once('/')? {
+            ("invite", id) => timeout(FOUND_WITHIN, invitation(request, id)).await,
+            ("match", id) => timeout(FOUND_WITHIN, game(request, id)).await,
             _ => return None,
         };
-        Some(
-            found.ok().and_then(Result::ok).unwrap_or(Self { title: title.into(), description: GAME.into() }),
-        )
+        found.ok()?.ok()
     }
 
     /// `None` if the page has no place for it.
-    pub fn insert_into(&self, page: &str, request: &HttpRequest) -> Option<String> {
-        let (before, rest) = page.split_once(START_MARK)?;
+    pub fn insert_into(&self, page: &File, site: &Site) -> Option<File> {
+        let text = String::from_utf8_lossy(page.content());
+        let (before, rest) = text.split_once(START_MARK)?;
         let (_, after) = rest.split_once(END_MARK)?;
-        let [title, description, site] =
-            [&self.title, &self.description, &settings(request).site.name].map(escape);
-        Some(format!(
+        let [title, description, site] = [&self.title, &self.description, &site.name].map(escape);
+        let text = format!(
             r#"{before}<title>{title} · {site}</title>
     <meta name="description" content="{description}" />
     <meta property="og:title" content="{title}" />
@@ -55,7 +60,8 @@ impl Preview {
     <meta property="og:site_name" content="{site}" />
     <meta property="og:type" content="website" />
     <meta name="twitter:card" content="summary" />{after}"#
-        ))
+        );
+        Some(page.variant(text.into()))
     }
 }
 
