@@ -58,7 +58,7 @@ pub async fn dump(store: &Store, accounts_only: bool, output: impl AsyncWrite + 
     // If Redis restarted empty, the loops above ended early and the backup is incomplete.
     ensure!(store.backend().interruptions() == interruptions, "the store was interrupted; export again");
     // Nodes may have been given an archive meanwhile, which this command lacks.
-    store.format().await?.map_or(Ok(()), |format| store.check_format(&format))?;
+    store.usable_format().await?;
     // Accounts are only ever added.
     ensure!(store.player_count().await? >= players, "the store lost its data during the export");
     let counts = dump.writer.finish(ServiceNotes { audit: audit.rest(), undos }).await?;

@@ -70,14 +70,11 @@ async fn open(target: Target, accounts_only: bool) -> Result<Store> {
     ensure!(target.store.redis_url.is_some() || folder.is_dir(), "there is no store in {}", folder.display());
     let store = connect(target).await?;
     check_no_loss(&store).await?;
-    match store.format().await? {
-        Some(format) => store.check_format(&format)?,
-        // Nodes of the first release refill a Redis that restarted empty, but do not write its format version again.
-        None => ensure!(
-            store.player_count().await? > 0,
-            "no node has used this store; check the folder, or the URL and store.prefix"
-        ),
-    }
+    // Nodes of the first release refill a Redis that restarted empty, but do not write its format version again.
+    ensure!(
+        store.usable_format().await?.is_some() || store.player_count().await? > 0,
+        "no node has used this store; check the folder, or the URL and store.prefix"
+    );
     let looked = store.look_at_archive().await;
     if !accounts_only {
         ensure!(store.restoring().await?.is_none(), "{UNFINISHED_RESTORE}; --accounts-only works meanwhile");

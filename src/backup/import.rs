@@ -100,8 +100,7 @@ async fn restore(
 }
 
 async fn has_accounts_of(store: &Store, header: &Header) -> bool {
-    let is_open =
-        store.format().await.is_ok_and(|found| found.is_some_and(|it| store.check_format(&it).is_ok()));
+    let is_open = store.usable_format().await.is_ok_and(|found| found.is_some());
     is_open && store.restoring().await.is_ok_and(|id| id.as_ref() == Some(&header.id))
 }
 

@@ -96,8 +96,14 @@ pub async fn check_replaceable(store: &Store) -> Result<()> {
 
 pub async fn empty_for(store: &Store, marked: &Format) -> Result<()> {
     let emptying = Format { importing: Some(EMPTYING.into()), ..Format::CURRENT };
+    let found = unless_damaged(store.format().await.map(Some), None)?;
     check_replaceable(store).await?;
-    store.overwrite_format(&emptying).await?;
+    match found {
+        Some(found) => {
+            ensure!(store.change_format(found.as_ref(), &emptying).await?, "the store changed meanwhile")
+        }
+        None => store.overwrite_format(&emptying).await?,
+    }
     store.clear().await.context("cannot empty the store")?;
     ensure!(store.change_format(Some(&emptying), marked).await?, "the store changed meanwhile");
     Ok(())

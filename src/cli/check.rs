@@ -51,8 +51,7 @@ async fn try_store(target: Target) -> Result<String> {
     }
     let store = backup::connect_as_node(target).await?;
     store.try_commands().await?;
-    let format = store.format().await?;
-    format.as_ref().map_or(Ok(()), |format| store.check_format(format))?;
+    let format = store.usable_format().await?;
     backup::check_no_loss(&store).await?;
     if store.restoring().await?.is_some() {
         tracing::warn!("{}", UNFINISHED_RESTORE);

@@ -192,7 +192,7 @@ impl Services {
         if !self.loss_watch.is_lost() {
             store.try_commands().await?;
             // Nothing is written to a store that this release must not serve.
-            store.format().await?.map_or(Ok(()), |format| store.check_format(&format))?;
+            store.usable_format().await?;
         }
         self.loss_watch.look().await?;
         // A wrong archive stops the start. One that is away does not, and its watch goes on trying.

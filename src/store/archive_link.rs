@@ -112,8 +112,7 @@ impl Store {
 
     /// Keeps nodes without an archive from starting. Returns whether it had to.
     pub(crate) async fn require_archive(&self) -> Result<bool> {
-        let found = self.format().await?;
-        found.as_ref().map_or(Ok(()), |format| self.check_format(format))?;
+        let found = self.usable_format().await?;
         if found == Some(Format::ARCHIVED) {
             return Ok(false);
         }

@@ -59,22 +59,23 @@ impl Store {
             || self.format().await?.as_ref() == Some(to))
     }
 
-    /// With no expectation, since the format of a store that is being replaced may be unreadable.
+    /// For a format that cannot be read, and so cannot be expected.
     pub(crate) async fn overwrite_format(&self, to: &Format) -> Result<()> {
         self.backend.write(Commit::new(Durability::Replicated).set(&keys::format(), codec::to_json(to))).await
     }
 
-    pub(crate) fn check_format(&self, format: &Format) -> Result<()> {
-        format.check_with(self.archive.is_some())
+    /// As [`Store::format`], but it refuses one that this release must not serve.
+    pub(crate) async fn usable_format(&self) -> Result<Option<Format>> {
+        let found = self.format().await?;
+        found.as_ref().map_or(Ok(()), |format| format.check_with(self.archive.is_some()))?;
+        Ok(found)
     }
 
     /// Marks a new store as ours, and refuses one that this release must not serve.
     pub async fn claim_format(&self) -> Result<()> {
-        loop {
-            match self.format().await? {
-                Some(format) => return self.check_format(&format),
-                None => self.change_format(None, &Format::CURRENT).await?,
-            };
+        while self.usable_format().await?.is_none() {
+            self.change_format(None, &Format::CURRENT).await?;
         }
+        Ok(())
     }
 }
