@@ -249,7 +249,16 @@ describe("when something is wrong", () => {
 
   test("a provider that is back is used again, though sign-ins keep coming faster than it answers", async (t) => {
     const answers = [];
-    const traffic = setInterval(() => client().start(work).then(({ status }) => answers.push(status), () => {}), 50);
+    const traffic = setInterval(
+      () =>
+        client()
+          .start(work)
+          .then(
+            ({ status }) => answers.push(status),
+            () => {},
+          ),
+      50,
+    );
     t.after(() => clearInterval(traffic));
     t.after(work.recover);
     work.hang();

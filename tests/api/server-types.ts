@@ -314,27 +314,6 @@ export interface paths {
     patch?: never;
     trace?: never;
   };
-  "/api/v1/me/links/{provider}": {
-    parameters: { query?: never; header?: never; path?: never; cookie?: never };
-    get?: never;
-    put?: never;
-    post?: never;
-    delete: {
-      parameters: { query?: { as?: string | null }; header?: never; path: { provider: string }; cookie?: never };
-      requestBody?: never;
-      responses: {
-        204: { headers: { [name: string]: unknown }; content?: never };
-        default: {
-          headers: { [name: string]: unknown };
-          content: { "application/json": components["schemas"]["Refusal"] };
-        };
-      };
-    };
-    options?: never;
-    head?: never;
-    patch?: never;
-    trace?: never;
-  };
   "/api/v1/me/messages/seen": {
     parameters: { query?: never; header?: never; path?: never; cookie?: never };
     get?: never;
@@ -432,6 +411,27 @@ export interface paths {
     post: {
       parameters: { query?: never; header?: never; path?: never; cookie?: never };
       requestBody?: { content: { "application/json": components["schemas"]["SignOut"] | null } };
+      responses: {
+        204: { headers: { [name: string]: unknown }; content?: never };
+        default: {
+          headers: { [name: string]: unknown };
+          content: { "application/json": components["schemas"]["Refusal"] };
+        };
+      };
+    };
+    delete?: never;
+    options?: never;
+    head?: never;
+    patch?: never;
+    trace?: never;
+  };
+  "/api/v1/me/unlink": {
+    parameters: { query?: never; header?: never; path?: never; cookie?: never };
+    get?: never;
+    put?: never;
+    post: {
+      parameters: { query?: never; header?: never; path?: never; cookie?: never };
+      requestBody: { content: { "application/json": components["schemas"]["Unlink"] } };
       responses: {
         204: { headers: { [name: string]: unknown }; content?: never };
         default: {
@@ -1065,6 +1065,7 @@ export interface components {
       next_cool_down_ms: number;
     };
     Uncounted: "both_left" | "stalling" | "voided";
+    Unlink: { password?: string | null; player?: string | null; provider: string };
     Window: { per_sec: number; start: number };
     Act: { action: string; match: string; version: number };
     ClientMessage:
@@ -1191,6 +1192,7 @@ export type Started = components["schemas"]["Started"];
 export type StrikeCause = components["schemas"]["StrikeCause"];
 export type Strikes = components["schemas"]["Strikes"];
 export type Uncounted = components["schemas"]["Uncounted"];
+export type Unlink = components["schemas"]["Unlink"];
 export type Window = components["schemas"]["Window"];
 export type Act = components["schemas"]["Act"];
 export type ClientMessage = components["schemas"]["ClientMessage"];
