@@ -10,6 +10,9 @@ async function needing(build, screen) {
   return (await Promise.all([screen, rules, loadSheet("table"), loadSheet("study")]))[0];
 }
 
+/** A screen with a style sheet that Home does without. @template T @param {string} sheet @param {Promise<T>} screen */
+const styled = async (sheet, screen) => (await Promise.all([screen, loadSheet(sheet)]))[0];
+
 /** @type {import("./shell/router.js").Routes} */
 export const ROUTES = {
   "/": () => import("./screens/home.js"),
@@ -19,8 +22,8 @@ export const ROUTES = {
   "/match/*": () => needing("rules", import("./screens/match.js")),
   "/friend": () => import("./screens/friend.js"),
   "/invite/*": () => import("./screens/invite.js"),
-  "/ladder": () => import("./screens/ladder.js"),
-  "/player/*": () => import("./screens/profile.js"),
+  "/ladder": () => styled("standings", import("./screens/ladder.js")),
+  "/player/*": () => styled("standings", import("./screens/profile.js")),
   "/account": () => import("./screens/account.js"),
   "/practice": () => needing("engine", import("./screens/practice-setup.js")),
   "/practice/game": () => needing("engine", import("./screens/practice.js")),
