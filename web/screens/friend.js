@@ -7,7 +7,7 @@ import { currentPlayer, messages, session } from "../online/session.js";
 import { copy } from "../shell/dialog.js";
 import { every } from "../shell/emitter.js";
 import { plural, sentence } from "../shell/format.js";
-import { cardPage, messagePage, setTitle } from "../shell/page.js";
+import { cardPage, messagePage, setTitle, SITE_NAME } from "../shell/page.js";
 import { navigate, preload, redirect, signInFirst } from "../shell/router.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -77,7 +77,7 @@ export default async function friend({ signal, navigation }) {
     h(
       "p",
       { class: "soft" },
-      "Send this link and keep Barricade open. The match starts when your friend opens it, and changes no rating.",
+      `Send this link and keep ${SITE_NAME} open. The match starts when your friend opens it, and changes no rating.`,
     ),
     link,
     validity,

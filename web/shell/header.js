@@ -3,6 +3,7 @@ import { session, sessionChanged } from "../online/session.js";
 import { byId, fill, h, keyedFill } from "../ui/dom.js";
 import { icon, iconButton } from "../ui/icons.js";
 import { nameText, profileUrl } from "./format.js";
+import { SITE_NAME } from "./page.js";
 import { screenChanged, signInUrl } from "./router.js";
 
 const SECTIONS = { "/practice": "Practice", "/learn": "Learn", "/review": "Review", "/ladder": "Ladder" };
@@ -14,7 +15,7 @@ export function mountHeader() {
   const logo = h("img", { src: new URL("../icon.svg", import.meta.url).href, alt: "", width: 28, height: 28 });
   fill(
     byId("header"),
-    h("a", { class: "brand", href: "/", "aria-label": "Barricade home" }, logo, h("span", {}, "Barricade")),
+    h("a", { class: "brand", href: "/", "aria-label": `${SITE_NAME} home` }, logo, h("span", {}, SITE_NAME)),
     h("nav", { "aria-label": "Main" }, links),
     iconButton("theme", "Switch between light and dark", () => dispatchEvent(new Event("switch-theme"))),
     account,

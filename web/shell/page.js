@@ -3,12 +3,15 @@ import { byId, h } from "../ui/dom.js";
 
 /** @import { Child } from "../ui/dom.js" */
 
+/** The server writes it into the page. The console has none. */
+export const SITE_NAME = document.querySelector("[name=application-name]")?.getAttribute("content") ?? "Barricade";
+
 const titles = { screen: "", urgent: "" };
 
 /** @param {Partial<typeof titles>} change */
 function showTitle(change) {
   const { screen, urgent } = Object.assign(titles, change);
-  document.title = urgent || screen ? `${urgent || screen} · Barricade` : "Barricade";
+  document.title = urgent || screen ? `${urgent || screen} · ${SITE_NAME}` : SITE_NAME;
 }
 
 /** @param {string} screen */

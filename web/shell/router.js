@@ -4,7 +4,7 @@ import { isBusy } from "../net/retry.js";
 import { button, byId, linkButton } from "../ui/dom.js";
 import { Emitter } from "./emitter.js";
 import { recall, remember } from "./memory.js";
-import { messagePage, setTitle } from "./page.js";
+import { messagePage, setTitle, SITE_NAME } from "./page.js";
 
 /** @import { Memory } from "./memory.js" */
 /**
@@ -122,7 +122,7 @@ async function render(visit) {
   if (screen)
     return screen.default({ ...visit, path, param: route.param, query: new URLSearchParams(location.search) });
   recoverFiles(visit.signal);
-  const text = "Barricade is being updated, or the connection is poor. This page keeps trying.";
+  const text = `${SITE_NAME} is being updated, or the connection is poor. This page keeps trying.`;
   return messagePage("This page did not load", text);
 }
 
@@ -190,7 +190,8 @@ function followLink(event) {
   if (event.defaultPrevented || event.button || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey)
     return;
   const link = event.target instanceof Element ? event.target.closest("a") : null;
-  if (!link || link.origin !== location.origin || link.pathname.startsWith("/api/")) return;
+  // The operator's links have a `rel`. They may be on this host, but are none of these screens.
+  if (!link || link.rel || link.origin !== location.origin || link.pathname.startsWith("/api/")) return;
   event.preventDefault();
   // The skip link moves the focus only: a review keeps its record in the URL's fragment.
   if (link.hash === "#main") byId("main").focus();
