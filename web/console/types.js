@@ -53,7 +53,10 @@
  * @property {number} created_at
  * @property {boolean} for_load_tests
  * @property {Role | null} role
- * @property {string[]} former_names
+ * @property {"guest" | "member" | "load_test" | "deleted" | "missing"} [state]
+ * @property {string[]} former_names Those that the staff took away.
+ * @property {string[]} [earlier_names] Those that the player gave up.
+ * @property {string[]} [providers]
  * @property {Ban | null} ban
  * @property {Strikes | null} strikes
  * @property {Deed[]} sanctions

@@ -18,7 +18,7 @@ function randomPassword() {
   return Array.from({ length: 4 }, group).join("-");
 }
 
-/** @param {Named} player */
+/** @param {Named & {guest?: boolean}} player */
 export function resetPassword(player) {
   const password = textField(
     "New password",
@@ -36,6 +36,7 @@ export function resetPassword(player) {
     subject: player.id,
     effects: [
       words`The old password of ${nameText(player)} stops working, and they are signed out everywhere.`,
+      player.guest ? "The guest becomes a member." : "Their recovery code stops working too.",
       isMe(player.id)
         ? "This is your own account, so copy the new password first."
         : "Whoever gets the new one has the account, so be sure that they own it.",

@@ -18,12 +18,23 @@ import { isAdmin } from "../session.js";
 /** @import { Ban, PlayerPage } from "../types.js" */
 
 const MATCHES_SHOWN = 10;
+const STATES = {
+  guest: "Guest",
+  member: "Member",
+  load_test: "For load tests",
+  deleted: "Deleted",
+  missing: "Missing",
+};
+
+/** @param {string[]} [names] */
+const nameList = (names = []) => names.length > 0 && commaList(names.map((name) => nameText({ name })));
 
 /** @param {PlayerPage} page */
-function badges({ player, ban, role, online, searching, match, for_load_tests }) {
+function badges({ player, ban, role, online, searching, match, for_load_tests, state }) {
   return [
     player.name === null ? badge("Deleted", "bad") : online ? badge("Online", "good") : badge("Offline"),
     ban && badge("Banned", "bad"),
+    state === "guest" && badge("Guest"),
     match && badge("Playing"),
     searching && badge("In the queue"),
     role && badge(capitalize(role)),
@@ -40,9 +51,11 @@ const banNote = ({ until, reason }) =>
   );
 
 /** @param {PlayerPage} page */
-function account({ player, match, online, last_seen, created_at, former_names, strikes }) {
+function account(page) {
+  const { player, state, match, online, last_seen, created_at, former_names, earlier_names, providers, strikes } = page;
   const coolDown = strikes?.cool_down_ms ? `, queue closed for ${duration(strikes.cool_down_ms)}` : "";
   return facts([
+    ["State", state && STATES[state]],
     ["Live match", match ? matchLink(match) : "None"],
     ["Last seen", online ? "Now" : last_seen ? time(last_seen) : "Not recorded"],
     ["Rating", `${player.rating}`],
@@ -51,7 +64,9 @@ function account({ player, match, online, last_seen, created_at, former_names, s
     ["Strikes in 24 hours", strikes ? `${strikes.count}${coolDown}` : "None"],
     ["Joined", time(created_at)],
     ["Id", code(player.id)],
-    ["Former names", former_names.length > 0 && commaList(former_names.map((name) => nameText({ name })))],
+    ["Linked sign-ins", Boolean(providers?.length) && providers?.join(", ")],
+    ["Earlier names", nameList(earlier_names)],
+    ["Names removed by staff", nameList(former_names)],
   ]);
 }
 
