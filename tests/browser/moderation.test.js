@@ -1,14 +1,11 @@
 // What players see of the staff's work: the notice and its pause, voids, new names and bans; and the times of actions.
 // With SCREENSHOTS set to a folder, it also saves pictures.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { test } from "node:test";
-import axe from "axe-core";
 import { startBalancer } from "./harness/balancer.js";
 import { listed, myTurn, pointOf } from "./harness/board.js";
 import {
   control,
-  DESK,
   hears,
   lacks,
   NETWORK_ERRORS,
@@ -19,7 +16,7 @@ import {
   SMALL_PHONE,
   visit,
 } from "./harness/browser.js";
-import { assertFits } from "./harness/layout.js";
+import { inspect } from "./harness/inspect.js";
 import {
   connect,
   enterCredentials,
@@ -55,29 +52,6 @@ function requestsTo(page, path) {
   const asked = [];
   page.on("request", (request) => request.url().includes(path) && asked.push(request));
   return asked;
-}
-
-/** The screen fits its window and passes axe. */
-async function inspect(page, screen) {
-  // Presses are held for a moment after a banner has come or gone.
-  await page.waitForFunction(() => !document.getAnimations().length);
-  await assertFits(page, screen);
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
-  const findings = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-  assert.deepEqual(findings, [], screen);
-  if (!process.env.SCREENSHOTS) return;
-  const own = page.viewportSize();
-  for (const viewport of [DESK.viewport, SMALL_PHONE.viewport]) {
-    await page.setViewportSize(viewport);
-    for (const colorScheme of ["dark", "light"]) {
-      await page.emulateMedia({ colorScheme });
-      await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-      const path = join(process.env.SCREENSHOTS, `${screen}-${viewport.width}-${colorScheme}.png`);
-      await page.screenshot({ path, fullPage: true });
-    }
-  }
-  await page.setViewportSize(own);
 }
 
 test("a visitor with no socket sees the notice come, change and go, and dismisses each text in every tab", async (t) => {
