@@ -37,7 +37,9 @@ function openNewMatch(message) {
 
 /** @param {typeof session} before */
 function followAccount(before) {
-  if (!session.player && (before.match || /^\/(search|friend|account)/.test(location.pathname))) {
+  const needsPlayer = before.match || /^\/(search|friend|account)/.test(location.pathname);
+  // A guest has nothing to sign in with.
+  if (!session.player && needsPlayer && !before.player?.guest) {
     // Whoever signs in next has asked for no search and no invitation.
     const next = before.match ? `/match/${before.match}` : location.pathname === "/account" ? "/account" : "/";
     tabStorage.set("typed-name", before.player?.name);

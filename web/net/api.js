@@ -41,11 +41,11 @@ async function refusalOf(response) {
 }
 
 /**
- * @template {Method} M @template {Path<M>} P
- * @param {M} method @param {P} path @param {Input<M, P>} input @param {AbortSignal} [signal]
- * @returns {Promise<Answer<M, P>>}
+ * @template {Method} M @template {Path<M>} P @template T
+ * @param {M} method @param {P} path @param {Input<M, P>} input @param {AbortSignal | null} signal
+ * @param {(response: Response) => Promise<T>} read Takes the body of a success.
  */
-async function request(method, path, input, signal = AbortSignal.timeout(TIMEOUT_MS)) {
+export async function send(method, path, input, signal, read) {
   const { params, query = {}, body = {} } = Object(input);
   const search = String(new URLSearchParams(Object.entries(query).filter(([, value]) => value !== null)));
   const url = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(params[name])) + (search && `?${search}`);
@@ -54,7 +54,7 @@ async function request(method, path, input, signal = AbortSignal.timeout(TIMEOUT
   let response;
   try {
     response = await fetch(url, { method, ...json, signal });
-    if (response.ok) return await (response.status === 204 ? null : response.json());
+    if (response.ok) return await read(response);
   } catch {
     throw unreachable();
   }
@@ -65,6 +65,14 @@ async function request(method, path, input, signal = AbortSignal.timeout(TIMEOUT
   }
   throw refusal;
 }
+
+/**
+ * @template {Method} M @template {Path<M>} P
+ * @param {M} method @param {P} path @param {Input<M, P>} input @param {AbortSignal} [signal]
+ * @returns {Promise<Answer<M, P>>}
+ */
+export const request = (method, path, input, signal = AbortSignal.timeout(TIMEOUT_MS)) =>
+  send(method, path, input, signal, async (response) => (response.status === 204 ? null : response.json()));
 
 /**
  * Runs a task that only reads, again after each failure that time may cure, until `signal` aborts.
@@ -92,29 +100,6 @@ function nullIfUnknown(error) {
 export const api = {
   /** @param {AbortSignal} [signal] */
   session: (signal) => request("get", "/api/v1/session", {}, signal),
-  /** @param {string} name @param {string} password */
-  signUp: (name, password) => request("post", "/api/v1/sign-up", { body: { name, password } }),
-  /** @param {string} name @param {string} password */
-  signIn: (name, password) => request("post", "/api/v1/sign-in", { body: { name, password } }),
-  // These four name their player, since another tab may have put another's token in the cookie.
-  /** @param {string} player */
-  signOut: (player) => request("post", "/api/v1/sign-out", { body: { player } }),
-  /** @param {string} player @param {string} password @param {string} replacement */
-  changePassword: (player, password, replacement) =>
-    request("post", "/api/v1/me/password", { body: { player, password, new_password: replacement } }),
-  /** @param {string} player @param {string} password */
-  deleteAccount: (player, password) => request("post", "/api/v1/me/delete", { body: { player, password } }),
-  /** @param {string} player @param {number} through */
-  messagesSeen: (player, through) => request("post", "/api/v1/me/messages/seen", { body: { player, through } }),
-  // So do these four.
-  /** @param {string} as */
-  blocks: (as) => request("get", "/api/v1/me/blocks", { query: { as } }),
-  /** @param {string} as @param {string} name */
-  block: (as, name) => request("put", "/api/v1/me/blocks/{name}", { params: { name }, query: { as } }),
-  /** @param {string} as @param {string} name */
-  unblock: (as, name) => request("delete", "/api/v1/me/blocks/{name}", { params: { name }, query: { as } }),
-  /** @param {string} as @param {Input<"post", "/api/v1/reports">["body"]} body */
-  report: (as, body) => request("post", "/api/v1/reports", { query: { as }, body }),
   notice: () => request("get", "/api/v1/notice", {}),
   lobby: () => request("get", "/api/v1/lobby", {}),
   /** @param {string} id */

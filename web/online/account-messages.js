@@ -1,5 +1,6 @@
 // The staff's messages about the player's account, until the player dismisses them.
-import { api, keepTrying } from "../net/api.js";
+import { accountApi } from "../net/account-api.js";
+import { keepTrying } from "../net/api.js";
 import { followCookie } from "./follow-cookie.js";
 import { onRefresh, session } from "./session.js";
 
@@ -13,16 +14,22 @@ export function dismissMessages(through) {
   const player = session.player?.id;
   if (!player) return;
   dismissed.set(player, through);
-  keepTrying(() => api.messagesSeen(player, through).catch(followCookie)).catch(() => {});
+  keepTrying(() => accountApi.messagesSeen(player, through).catch(followCookie)).catch(() => {});
 }
 
-/** For a screen that shows what a void or a new name changes. @param {() => void} listener @param {AbortSignal} signal */
+/**
+ * For a screen that shows what a void, a new name or a guest's claim changes.
+ * @param {() => void} listener @param {AbortSignal} signal
+ */
 export function onAccountRevised(listener, signal) {
   const newest = () => session.messages.at(-1)?.id ?? 0;
   let known = newest();
+  let { player } = session;
   function check() {
-    if (newest() <= known) return;
-    known = newest();
+    const isRenamed = session.player?.id === player?.id && session.player?.name !== player?.name;
+    if (newest() <= known && !isRenamed) return;
+    known = Math.max(known, newest());
+    ({ player } = session);
     listener();
   }
   onRefresh([], check, signal);

@@ -1,9 +1,11 @@
 // What the player has under way or waiting for them, other than on the screen that shows it.
 import { clock, nameOf, signed } from "../shell/format.js";
+import { isAtWayIn, navigate, withNext } from "../shell/router.js";
 import { button, linkButton } from "../ui/dom.js";
 import { iconButton } from "../ui/icons.js";
 import { invitation, invitationChanged, withdrawInvitation } from "./invitation.js";
 import { forfeitWarning, ownMatchChanged, storedMatch, unsentText } from "./own-match.js";
+import { CODE_PATH, unsavedCode, unsavedCodeChanged } from "./recovery-code.js";
 import { dropRematch, isOffering, rematch, rematchChanged } from "./rematch.js";
 import { delayed, delayedChanged } from "./resender.js";
 import { reasonName, resultText } from "./result-text.js";
@@ -29,6 +31,7 @@ export const ACTIVITY_CHANGES = [
   rematchChanged,
   unseenResultChanged,
   delayedChanged,
+  unsavedCodeChanged,
 ];
 
 /** @param {string} path */
@@ -103,5 +106,14 @@ function lastResult() {
   };
 }
 
+/** @returns {Activity | null} */
+function codeToSave() {
+  if (!unsavedCode() || isAt(CODE_PATH) || isAtWayIn()) return null;
+  const controls = () => [button("Show the code", () => navigate(withNext(CODE_PATH)), "small")];
+  return { key: "recovery code", text: "Save your recovery code.", controls };
+}
+
 export const activities = () =>
-  [liveMatch, unreachableMatch, searching, inviting, rematchOffer, lastResult].flatMap((each) => each() ?? []);
+  [liveMatch, unreachableMatch, searching, inviting, rematchOffer, lastResult, codeToSave].flatMap(
+    (each) => each() ?? [],
+  );

@@ -1,5 +1,6 @@
 // What the staff have to tell this player, in words: a ban, the notice, and messages about the account.
-import { delta, duration, plural, sentence } from "../shell/format.js";
+import { dateAndTime, DAY_MS, longDuration } from "../shell/dates.js";
+import { delta, sentence } from "../shell/format.js";
 import { deviceStorage } from "../shell/storage.js";
 import { h } from "../ui/dom.js";
 import { dismissMessages, unseenMessages } from "./account-messages.js";
@@ -17,7 +18,6 @@ import { isPaused, noticeText } from "./service-notice.js";
  */
 
 export const DISMISSED_NOTICE_KEY = "dismissed-notice";
-const DAY_MS = 86_400_000;
 
 /** @param {string} heading @param {(Child | Child[])[]} rest */
 const paragraph = (heading, ...rest) => h("p", {}, h("b", {}, heading), " ", ...rest);
@@ -26,11 +26,7 @@ const paragraph = (heading, ...rest) => h("p", {}, h("b", {}, heading), " ", ...
 const reasonText = (reason) => (reason ? [" Reason: ", h("bdi", {}, sentence(reason))] : null);
 
 /** @param {number} endsAt */
-function banLength(endsAt) {
-  const left = endsAt - Date.now();
-  const length = left > 2 * DAY_MS ? plural(Math.round(left / DAY_MS), "day") : duration(left);
-  return `for ${length}, until ${new Date(endsAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" })}`;
-}
+const banLength = (endsAt) => `for ${longDuration(endsAt - Date.now())}, until ${dateAndTime(endsAt)}`;
 
 /** @returns {Announcement | null} */
 function ban() {

@@ -1,5 +1,6 @@
 // Those whom a player has blocked, as one screen knows them. It follows changes made in other tabs.
-import { api, keepTrying } from "../net/api.js";
+import { accountApi } from "../net/account-api.js";
+import { keepTrying } from "../net/api.js";
 import { Emitter } from "../shell/emitter.js";
 import { followCookie } from "./follow-cookie.js";
 
@@ -34,7 +35,7 @@ export class BlockList {
 
   /** @param {{id: string, name: string}} player @param {boolean} isBlocked */
   async set({ id, name }, isBlocked) {
-    await (isBlocked ? api.block : api.unblock)(this.#owner, name).catch(followCookie);
+    await (isBlocked ? accountApi.block : accountApi.unblock)(this.#owner, name).catch(followCookie);
     this.#changes.set(id, isBlocked);
     otherTabs.postMessage(null);
     this.changed.emit();
@@ -49,7 +50,7 @@ export class BlockList {
     };
     const fetchList = async () => {
       const earlier = new Map(this.#changes);
-      const { players } = await api.blocks(this.#owner).catch(followCookie);
+      const { players } = await accountApi.blocks(this.#owner).catch(followCookie);
       if (signal.aborted) return;
       // The answer may be older than a change that was made while it was on its way.
       for (const [id, isBlocked] of earlier) if (this.#changes.get(id) === isBlocked) this.#changes.delete(id);

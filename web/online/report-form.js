@@ -1,5 +1,6 @@
 // The form with which a player reports another to the moderators.
-import { api, ApiError } from "../net/api.js";
+import { accountApi } from "../net/account-api.js";
+import { ApiError } from "../net/api.js";
 import { openDialog } from "../shell/dialog.js";
 import { form } from "../shell/form.js";
 import { duration, nameOf, plural } from "../shell/format.js";
@@ -88,7 +89,7 @@ export function showReportForm(me, player, match, signal) {
     if (details.input.ariaInvalid) return details.input.focus();
     const report = { player: player.name, match, reason: draft.reason, text: draft.text.trim() || null };
     try {
-      await api.report(me, report).catch(followCookie).catch(addWait);
+      await accountApi.report(me, report).catch(followCookie).catch(addWait);
     } catch (error) {
       if (!dialog.open) toast("Your report may not have been sent. Press Report to see it again.");
       throw error;

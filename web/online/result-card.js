@@ -1,5 +1,6 @@
 // How an online match ended, what it changed, and what to do next.
 import { delta, nameOf } from "../shell/format.js";
+import { withNext } from "../shell/router.js";
 import { h, linkButton } from "../ui/dom.js";
 import { friendlyReason } from "./match-display.js";
 import { playerActions } from "./player-actions.js";
@@ -32,6 +33,15 @@ function changes(match, { rating_change, trophy_change, uncounted }, seat) {
   );
 }
 
+/** @param {string} id The match's. */
+const accountOffer = (id) =>
+  h(
+    "div",
+    { class: "account-offer" },
+    h("p", {}, "You played as a guest. An account keeps your matches."),
+    linkButton("Sign up", withNext("/sign-up", `/match/${id}`), "small"),
+  );
+
 /** @param {Match} match @param {Result} result @param {Seat | null} seat @param {AbortSignal} signal */
 export function resultCard(match, result, seat, signal) {
   const id = match.match;
@@ -52,6 +62,7 @@ export function resultCard(match, result, seat, signal) {
     summary,
     h("div", { class: "row" }, row),
     rematch?.status,
+    opponent && session.player?.guest && accountOffer(id),
     opponent && playerActions(opponent, id, signal),
   );
 }

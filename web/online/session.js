@@ -145,10 +145,10 @@ export function mySeat({ players }) {
   return isMe(0) ? 0 : isMe(1) ? 1 : null;
 }
 
-/** After a sign-in or a sign-up in this tab. @param {Player} player */
+/** After a sign-in or a sign-up in this tab. A claim or a new name leaves the same player in the same match. @param {Player} player */
 export async function beginSession(player) {
   deviceStorage.set(BAN_KEY, null);
-  setPlayer(player, null);
+  setPlayer(player, player.id === session.player?.id ? session.match : null);
   otherTabs.postMessage(null);
   await refresh().catch(refreshSoon);
 }

@@ -1,4 +1,6 @@
 // Play a friend: makes an invitation, shows its link, and waits.
+import { guestEntry } from "../account/guest-entry.js";
+import { loadWaysIn } from "../account/site.js";
 import { waitingPawns } from "../board/pieces.js";
 import { invitation, invitationChanged, invite, withdrawInvitation } from "../online/invitation.js";
 import { cancelSearch, isSearching } from "../online/search.js";
@@ -27,6 +29,16 @@ function searchInTheWay() {
   );
 }
 
+/** @param {AbortSignal} signal */
+async function visitorPage(signal) {
+  const { guests } = await loadWaysIn();
+  if (signal.aborted) return null;
+  if (!guests) return signInFirst();
+  const text =
+    "You get a link to send, and the match starts when your friend opens it. Neither of you needs an account.";
+  return guestEntry({ picture: waitingPawns(), title: "Play a friend", text, label: "Invite as a guest" }, signal);
+}
+
 function validityText() {
   if (invitation.pending === "uninvite") return "Withdrawing your invitation…";
   if (invitation.refusal) return sentence(invitation.refusal);
@@ -39,7 +51,7 @@ function validityText() {
 export default async function friend({ signal, navigation }) {
   const player = await currentPlayer();
   if (signal.aborted) return null;
-  if (!player) return signInFirst();
+  if (!player) return visitorPage(signal);
   if (session.match) return redirect(`/match/${session.match}`);
   // Only the socket says whether another tab is searching.
   const mustWait = !invitation.id && session.connection !== "open";

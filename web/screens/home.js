@@ -69,6 +69,9 @@ const ratingLink = ({ name, league, rating, trophies }) =>
     ` · ${rating} Elo · ${plural(trophies, "trophy", "trophies")}`,
   );
 
+/** @param {Player} player */
+const guestLine = ({ name }) => [`Playing as ${name}. `, h("a", { href: "/sign-up" }, "Sign up to keep your matches")];
+
 /** @type {import("../shell/router.js").Screen} */
 export default function home({ signal, navigation }) {
   // Opening the site during a match shows the match; coming Home from it on purpose does not.
@@ -77,7 +80,7 @@ export default function home({ signal, navigation }) {
 
   const buttons = h("div", { class: "row" });
   const activity = h("p", { class: "activity" });
-  const me = h("p");
+  const me = h("p", { class: "soft" });
   const live = liveMatches();
   const [showButtons, showMe] = [keyedFill(buttons), keyedFill(me)];
 
@@ -94,7 +97,8 @@ export default function home({ signal, navigation }) {
   let shownLayout = layout();
 
   function render() {
-    showMe(session.player, () => [session.player && ratingLink(session.player)]);
+    const { player } = session;
+    showMe(player, () => [player && (player.guest ? guestLine : ratingLink)(player)]);
     if (buttons.isConnected && layout() !== shownLayout) holdPresses(buttons);
     shownLayout = layout();
     showButtons([session.match, coolDownLeft() > 0], () => [

@@ -1,4 +1,8 @@
-// An invitation's link: signs the invitee in and seats them, or says why not.
+// An invitation's link: lets the invitee in, as a guest if they like, and seats them, or says why not.
+import { guestEntry } from "../account/guest-entry.js";
+import { loadWaysIn } from "../account/site.js";
+import { waitingPawns } from "../board/pieces.js";
+import { accountApi } from "../net/account-api.js";
 import { api, ApiError } from "../net/api.js";
 import { isBusy } from "../net/retry.js";
 import { Resender } from "../online/resender.js";
@@ -6,7 +10,7 @@ import { isPaused, noticeChanged } from "../online/service-notice.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { nameOf, profileUrl, sentence } from "../shell/format.js";
 import { messagePage } from "../shell/page.js";
-import { navigate } from "../shell/router.js";
+import { navigate, preload, withNext } from "../shell/router.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
 /** @import { ErrorCode } from "../net/api.js" */
@@ -29,6 +33,20 @@ function refusalPage({ code, message }) {
   return messagePage(title, text, linkButton("Invite a friend", "/friend", "primary"), linkButton("Home", "/"));
 }
 
+/** @param {string} title @param {AbortSignal} signal */
+async function visitorPage(title, signal) {
+  const { guests } = await loadWaysIn();
+  if (signal.aborted) return null;
+  const text = "A friendly race across the board. You need no account.";
+  if (guests) return guestEntry({ picture: waitingPawns(), title, text, label: "Play as a guest" }, signal);
+  return messagePage(
+    title,
+    "A friendly race across the board. All you need is an account.",
+    linkButton("Sign up and play", withNext("/sign-up"), "primary"),
+    linkButton("Sign in", withNext("/sign-in")),
+  );
+}
+
 /** @type {import("../shell/router.js").Screen} */
 export default async function invitation({ param: invite, signal, navigation }) {
   let from, player;
@@ -41,21 +59,15 @@ export default async function invitation({ param: invite, signal, navigation }) 
   if (signal.aborted) return null;
   if (player?.id === from.id) return navigate("/friend", { replace: true, navigation });
   const title = `${nameOf(from)} invites you to play`;
-  if (!player) {
-    const next = new URLSearchParams({ next: location.pathname });
-    const buttons = [
-      linkButton("Sign up and play", `/sign-up?${next}`, "primary"),
-      linkButton("Sign in", `/sign-in?${next}`),
-    ];
-    return messagePage(title, "A friendly match of Barricade. All you need is a name and a password.", ...buttons);
-  }
+  preload("/match/any");
+  if (!player) return visitorPage(title, signal);
   if (session.match) {
     const back = linkButton("Return to your match", `/match/${session.match}`, "primary");
     return messagePage(title, "Finish the match that you are playing, then open this link again.", back);
   }
   // Back, or a sign-in in another tab, is no request to be seated.
   if (navigation === "history")
-    return messagePage(title, "A friendly match of Barricade.", linkButton("Play", location.pathname, "primary"));
+    return messagePage(title, "A friendly match.", linkButton("Play", location.pathname, "primary"));
 
   const root = h("div", { "aria-live": "polite" }, messagePage(title, SEATING));
   let retrying = true;
@@ -68,7 +80,7 @@ export default async function invitation({ param: invite, signal, navigation }) 
 
   /** The server calls both sides of a block busy. The one who made it need not wait for nothing. */
   const sayIfBlocked = async () => {
-    const { players } = await api.blocks(player.id);
+    const { players } = await accountApi.blocks(player.id);
     if (signal.aborted || !players.some(({ id }) => id === from.id)) return;
     retrying = false;
     resender.stop();

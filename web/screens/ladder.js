@@ -6,7 +6,7 @@ import { onNextResult } from "../online/results.js";
 import { currentPlayer } from "../online/session.js";
 import { plural, nameText, profileUrl } from "../shell/format.js";
 import { setTitle } from "../shell/page.js";
-import { redirect, showAgain } from "../shell/router.js";
+import { redirect, showAgain, withNext } from "../shell/router.js";
 import { h, linkButton } from "../ui/dom.js";
 
 const PAGE_SIZE = 20;
@@ -16,6 +16,10 @@ const SCORES = { rating: "Elo", trophies: "Trophies" };
 function ownRank(me, by, total) {
   const rank = me.rank?.[by];
   if (me.bot) return h("p", { class: "own-rank" }, "This account is a program, and so is off the ladders.");
+  if (me.guest) {
+    const signUp = h("a", { href: withNext("/sign-up") }, "Sign up");
+    return h("p", { class: "own-rank" }, "Guests are off the ladders. ", signUp, " to play ranked matches.");
+  }
   if (!rank) return h("p", { class: "own-rank" }, "Finish a ranked match to take your place here.");
   const score = by === "rating" ? `${me.rating} Elo` : plural(me.trophies, "trophy", "trophies");
   return h(

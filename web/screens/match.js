@@ -75,7 +75,7 @@ function watch(match, seat, handlers, signal) {
 /** @param {LoadedMatch} match @param {import("../shell/router.js").ScreenContext} context */
 function matchScreen(match, { signal, memory }) {
   const seat = mySeat(match);
-  // A moderator can change or hide one at any time.
+  // One can change, or be hidden, at any time.
   const names = () => live.match.players.map(nameOf);
   const wasOver = match.result !== null;
   const isCached = match === ownMatch?.match;
@@ -127,9 +127,9 @@ function matchScreen(match, { signal, memory }) {
   signal.addEventListener("abort", () => card.showing.abort());
   signal.addEventListener("abort", dropOwnRematch);
 
-  /** Draws the card again after a void or a change of name. @param {import("../net/protocol.js").Result} result */
+  /** Draws the card again after a void, a claim or a change of name. @param {import("../net/protocol.js").Result} result */
   function showResult(result) {
-    const key = String([result.uncounted, ...names()]);
+    const key = String([result.uncounted, session.player?.guest, ...names()]);
     if (key === card.key) return;
     if (card.key) holdPresses(table.root);
     card.showing.abort();

@@ -81,6 +81,17 @@ function ratingChart(matches, id, rating) {
 const stat = (name, value, note) =>
   h("div", {}, h("dt", {}, name), h("dd", { class: "big" }, value), h("dd", { class: "fine" }, note));
 
+/** In place of scores, which a guest cannot earn. @param {boolean} isOwn */
+function guestCard(isOwn) {
+  if (!isOwn) return h("p", { class: "soft" }, "A guest, who plays friendly matches only.");
+  return h(
+    "div",
+    { class: "card row apart" },
+    h("p", {}, "You are a guest. An account keeps your matches, and opens ranked play."),
+    linkButton("Sign up", "/sign-up", "primary"),
+  );
+}
+
 /** @type {import("../shell/router.js").Screen} */
 export default async function profile({ param, signal, memory }) {
   const [player, me] = await Promise.all([api.player(param), currentPlayer()]);
@@ -164,18 +175,20 @@ export default async function profile({ param, signal, memory }) {
         { class: "soft" },
         "This account is a program. It is off the ladders, and meets people only by invitation.",
       ),
-    h(
-      "div",
-      { class: "card stack" },
-      h(
-        "dl",
-        { class: "stats" },
-        stat("Elo", player.rating, placed(rank?.rating)),
-        stat("Trophies", player.trophies, placed(rank?.trophies)),
-        stat("Record", `${wins}–${losses}`, share),
-      ),
-      leagueProgress(player),
-    ),
+    player.guest
+      ? guestCard(me?.id === id)
+      : h(
+          "div",
+          { class: "card stack" },
+          h(
+            "dl",
+            { class: "stats" },
+            stat("Elo", player.rating, placed(rank?.rating)),
+            stat("Trophies", player.trophies, placed(rank?.trophies)),
+            stat("Record", `${wins}–${losses}`, share),
+          ),
+          leagueProgress(player),
+        ),
     chart,
     h(
       "section",

@@ -18,7 +18,7 @@ import { every } from "../shell/emitter.js";
 import { clock, duration } from "../shell/format.js";
 import { canOfferNotifications, notificationOffer } from "../shell/notification-offer.js";
 import { announce, cardPage, messagePage, setTitle, toast } from "../shell/page.js";
-import { isAskedFor, preload, redirect, showAgain, signInFirst } from "../shell/router.js";
+import { isAskedFor, preload, redirect, showAgain, signInFirst, withNext } from "../shell/router.js";
 import { button, h, linkButton, setText } from "../ui/dom.js";
 
 const LONG_WAIT_MS = 20_000;
@@ -47,6 +47,7 @@ export default async function searching({ signal, navigation, askedAt }) {
   if (signal.aborted) return null;
   if (!player) return signInFirst();
   if (session.match) return redirect(`/match/${session.match}`);
+  if (player.guest) return redirect(isAskedFor(navigation) ? withNext("/sign-up", "/search") : "/");
   // Neither Back nor a tab that is restored may put anybody into a ranked match.
   if (isAskedFor(navigation)) {
     if (Date.now() - askedAt > SHORT_BREAK_MS) {

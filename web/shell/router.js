@@ -68,12 +68,16 @@ export function replaceUrl(url) {
   screenChanged.emit();
 }
 
-/** The sign-in screen, which then leads back here. */
-export function signInUrl() {
-  if (location.pathname.startsWith("/sign-")) return `/sign-in${location.search}`;
-  const next = currentUrl().length > MAX_RETURN_URL ? location.pathname : currentUrl();
-  return next === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next })}`;
+/** The address of a screen that leads on to `next`, by default back here. @param {string} path */
+export function withNext(path, next = currentUrl().length > MAX_RETURN_URL ? location.pathname : currentUrl()) {
+  return next === "/" ? path : `${path}?${new URLSearchParams({ next })}`;
 }
+
+/** Whether this screen is a way in, which has a `next` of its own. */
+export const isAtWayIn = () => /^\/(sign-|recover)/.test(location.pathname);
+
+/** The sign-in screen, which then leads back here. */
+export const signInUrl = () => (isAtWayIn() ? `/sign-in${location.search}` : withNext("/sign-in"));
 
 export const signInFirst = () => redirect(signInUrl());
 
