@@ -176,6 +176,18 @@ test("a cheater is reported, looked into, banned and refunded, and the reports a
   await signIn(cheater.name);
 });
 
+test("a player's page tells a guest from a member, and lists the names that they gave up", async (t) => {
+  const guest = await node.api("guest", { body: {} });
+  const page = await openConsole(t, node, `/players/${guest.player.id}`, { staff });
+  const fact = (name) => page.locator(".facts div", { has: page.getByText(name, { exact: true }) }).locator("dd");
+  assert.equal(await fact("State").textContent(), "Guest");
+  await node.api("me/claim", { ...guest, body: { name: "Before", password: PASSWORD } });
+  await node.api("me/name", { ...guest, body: { name: "After" } });
+  await page.reload();
+  assert.equal(await fact("State").textContent(), "Member");
+  assert.match(await fact("Earlier names").textContent(), /Before/);
+});
+
 test("an account is renamed, given a new password and deleted, and its page outlasts all three", async (t) => {
   await signUp(node, "Rude");
   const page = await openConsole(t, node, "/players/rude", { staff, expected: NETWORK_ERRORS });

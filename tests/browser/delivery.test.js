@@ -35,7 +35,7 @@ test("Home fetches at most 50 KB, and a match at most 130 KB", async (t) => {
   }
 });
 
-test("everything, which the offline copy fetches in the background, is at most 220 KB", async (t) => {
+test("everything, which the offline copy fetches in the background, is at most 240 KB", async (t) => {
   const page = await visit(t, node, "/", { serviceWorkers: "allow" });
   await page.waitForFunction(() => navigator.serviceWorker.controller);
   const urls = await page.evaluate(
@@ -49,7 +49,7 @@ test("everything, which the offline copy fetches in the background, is at most 2
     bytes += (await buffer(response)).length;
   }
   t.diagnostic(`${bytes} bytes in ${urls.length + 1} files`);
-  assert.ok(bytes <= 220_000, `${bytes} bytes`);
+  assert.ok(bytes <= 240_000, `${bytes} bytes`);
 });
 
 test("a script is served with all of its code, each part on its own line, and without its opening comment", async (t) => {

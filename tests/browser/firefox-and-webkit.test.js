@@ -48,6 +48,8 @@ for (const browser of BROWSERS) {
       await page.fill("Name", browser);
       await page.fill("Password", PASSWORD);
       await page.press("Sign up", "form button");
+      await page.sees("Your recovery code");
+      await page.press("I have saved it");
     });
 
     // The server draws the seats.

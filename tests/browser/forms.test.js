@@ -1,20 +1,13 @@
 // A form's messages fit that form, also when its answer is lost.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { loseAnswer, saveCode } from "./harness/accounts.js";
 import { answer, control, NETWORK_ERRORS, placeOf, press, sees, visit } from "./harness/browser.js";
 import { enterCredentials, PASSWORD, signUp } from "./harness/players.js";
 import { startNode } from "./harness/processes.js";
 
 const node = await startNode({ settings: { "limits.failed_sign_ins": 2, "limits.failed_sign_in_secs": 600 } });
 const expected = NETWORK_ERRORS;
-
-/** The node handles the next request to this path, and the browser gets no answer and no cookie. */
-const loseAnswer = (page, path, account = {}) =>
-  page.route(
-    `**/api/v1/${path}`,
-    (route) => node.api(path, { ...account, body: route.request().postDataJSON() }).then(() => route.abort()),
-    { times: 1 },
-  );
 
 async function deleteAccount(page, password) {
   await page.getByLabel("Your password").fill(password);
@@ -45,7 +38,7 @@ test("a lock-out says how long it lasts, below a button that has not moved", asy
   assert.equal(y + height / 2, place[1]);
 });
 
-test("a sign-up whose answer was lost says so, and the next press signs in, even after a reload", async (t) => {
+test("a sign-up whose answer was lost says so, and the next press signs in with a code, even after a reload", async (t) => {
   const page = await visit(t, node, "/sign-up", { expected });
   await loseAnswer(page, "sign-up");
   await enterCredentials(page, "unanswered");
@@ -54,18 +47,20 @@ test("a sign-up whose answer was lost says so, and the next press signs in, even
   await page.getByLabel("Password").fill(PASSWORD);
   await press(page, "Sign up");
   await control(page, "unanswered").waitFor();
+  const body = { name: "unanswered", recovery_code: await saveCode(page), new_password: PASSWORD };
+  assert.equal((await node.api("recover", { body })).player.name, "unanswered");
 });
 
 test("a change of password or a deletion whose answer was lost says what became of it", async (t) => {
   const account = await signUp(node, "unsure");
   const page = await visit(t, node, "/account", { account, expected });
-  await loseAnswer(page, "me/password", account);
+  await loseAnswer(page, "me/password");
   await page.getByLabel("Current password").fill(PASSWORD);
   await page.getByLabel("New password").fill("battery staple");
   await press(page, "Change password");
   await sees(page, "the new one is in force");
 
-  await loseAnswer(page, "me/delete", account);
+  await loseAnswer(page, "me/delete");
   await deleteAccount(page, "battery staple");
   await sees(page, "Your account is deleted, unsure.");
 });

@@ -22,10 +22,11 @@ test("an invitation takes a newcomer through sign-up into a friendly match, once
 
   const guest = await visit(t, node, link, { expected });
   await sees(guest, `${account.name} invites you`);
-  await press(guest, "Sign up and play");
+  await press(guest, "Sign up");
   await guest.getByLabel("Name").fill("अनिल");
   await guest.getByLabel("Password").fill(PASSWORD);
   await press(guest, "Sign up");
+  await press(guest, "I have saved it");
   await Promise.all([host, guest].map((page) => sees(page, "Friendly match")));
   assert.equal(host.url(), guest.url());
 
@@ -61,7 +62,7 @@ test("withdrawn, unknown and expired things each have a page that says so", asyn
   await sees(await visit(t, hasty, `/invite/${invite}`, { expected }), "This invitation has expired");
 });
 
-test("a guest whose host is away is seated when the host returns", async (t) => {
+test("an invitee whose host is away is seated when the host returns", async (t) => {
   const host = await connect(node, await newAccount(node, "ada"));
   host.send({ type: "invite" });
   const { invite } = await host.next("invited");

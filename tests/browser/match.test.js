@@ -21,6 +21,7 @@ test("two people sign up, find a match, play it by mouse, and see what it change
     await page.getByLabel("Name").fill(name);
     await page.getByLabel("Password").fill(PASSWORD);
     await press(page, "Sign up");
+    await press(page, "I have saved it");
     pages.push(page);
   }
   await Promise.all(pages.map((page) => sees(page, "Ranked match")));

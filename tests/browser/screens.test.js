@@ -99,6 +99,8 @@ for (const { name, device, colorScheme = "light", isAudited, hasBigText } of [
       ["home", "/", "Playing now"],
       ["sign-in", "/sign-in", "Welcome"],
       ["sign-up", "/sign-up", "Join the race"],
+      ["recover", "/recover", "Recover your account"],
+      ["guest-friend", "/friend", "Invite as a guest"],
       ["invitation", `/invite/${invite}`, "invites you"],
       ["watching", `/match/${watched[0].match.match}`, "Ranked match"],
       ["replay", `/match/${replayed}`, "By resignation"],

@@ -170,7 +170,7 @@ test("every tab follows a sign-in and a sign-out, and none starts a search or ta
     await newTab(page, `/invite/${(await host.next("invited")).invite}`),
   ];
   await sees(waiting, "Your search starts as soon as you are in");
-  await sees(invited, "Sign up and play");
+  await sees(invited, "Play as a guest");
 
   await enterCredentials(page, account.name);
   await sees(invited, "You are now signed in as follower");
@@ -181,7 +181,7 @@ test("every tab follows a sign-in and a sign-out, and none starts a search or ta
 
   await page.goto("/account");
   await press(page, "Sign out");
-  await sees(invited, "Sign up and play");
+  await sees(invited, "Play as a guest");
   await waiting.locator("#header").getByText("Sign in").waitFor();
   await lacks(waiting, "1200 Elo");
 });

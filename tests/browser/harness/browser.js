@@ -39,8 +39,13 @@ after(async () => {
   await stopProcesses();
 });
 
-/** Opens `path` of `site` in a new profile, signed in if there is an `account`. */
-export async function visit(t, site, path, { account, device = DESK, expected, prepare, ...options } = {}) {
+/** Opens `path` of `site` in a new profile, signed in if there is an `account`. It may ask only `site` and `others`. */
+export async function visit(
+  t,
+  site,
+  path,
+  { account, device = DESK, expected, prepare, others = [], ...options } = {},
+) {
   const browser = await (launched ??= launch());
   const context = await browser.newContext({ baseURL: site.url, reducedMotion: "reduce", ...device, ...options });
   context.setDefaultTimeout(PATIENCE_MS);
@@ -51,7 +56,8 @@ export async function visit(t, site, path, { account, device = DESK, expected, p
   context.on("console", (message) => {
     if (message.type() === "error" && !expected?.test(message.text())) problems.push(message.text());
   });
-  context.on("request", (request) => request.url().startsWith(site.url) || problems.push(`Asked for ${request.url()}`));
+  const isAllowed = (url) => [site, ...others].some((each) => url.startsWith(each.url));
+  context.on("request", (request) => isAllowed(request.url()) || problems.push(`Asked for ${request.url()}`));
   t.after(async () => {
     await context.close();
     assert.deepEqual(problems, []);
