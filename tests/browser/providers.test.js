@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { playerOf, saveCode } from "./harness/accounts.js";
 import { startBalancer } from "./harness/balancer.js";
 import { answer, control, NETWORK_ERRORS, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
+import { newStaff, openConsole } from "./harness/console.js";
 import { inspect } from "./harness/inspect.js";
 import { enterCredentials, PASSWORD, signUp } from "./harness/players.js";
 import { startNode, startRedis } from "./harness/processes.js";
@@ -166,6 +167,9 @@ test("a guest who signs up with a provider stays the same player, and confirms b
   await press(page, "Set password");
   await control(page, "Change password").waitFor();
   await first.api("sign-in", { body: { name: "pupil", password: PASSWORD } });
+
+  const staff = await newStaff(first, "grace", "moderator");
+  await sees(await openConsole(t, first, "/players/pupil", { staff }), /school, work|work, school/);
 });
 
 test("a private club signs new people up only through a provider, and passwords still sign in", async (t) => {
@@ -243,9 +247,21 @@ test("a provider that is down or hangs gets a clear page, and never holds up a p
 
   await press(page, "Sign in another way");
   await sees(page, "Welcome");
-  work.hang();
+  work.goDown();
   await press(page, "Continue with Work");
-  await enterCredentials(page, "patient");
+  await page.getByRole("alert").getByText("Work").waitFor();
+
+  // Playwright waits for a page that is on its way, so what follows the press is done by keys.
+  work.hang("/auth");
+  await page.getByLabel("Name").fill("patient");
+  await page.getByLabel("Password").fill(PASSWORD);
+  const isToProvider = (request) => request.url().startsWith(work.url);
+  const [leaving, stopped] = ["request", "requestfailed"].map((event) => page.waitForEvent(event, isToProvider));
+  await control(page, "Continue with Work").press("Enter", { noWaitAfter: true });
+  await leaving;
+  // Past School and the link, to the button.
+  for (const key of ["Shift+Tab", "Shift+Tab", "Shift+Tab", "Enter"]) await page.keyboard.press(key);
+  await stopped;
   await page.waitForURL("/ladder");
   await control(page, "patient").waitFor();
 });

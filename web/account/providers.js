@@ -9,7 +9,7 @@ import { tabStorage } from "../shell/storage.js";
 import { button, h, setText } from "../ui/dom.js";
 
 /** @import { Confirmation, Provider, ProviderRequest } from "../net/account-api.js" */
-/** @typedef {{provider: Provider, purpose: ProviderRequest["purpose"], next: string}} Attempt */
+/** @typedef {{provider: Provider, purpose: NonNullable<ProviderRequest["purpose"]>, next: string}} Attempt */
 
 const ATTEMPT_KEY = "provider-attempt";
 /** The server takes no longer one. The tab keeps the whole of it. */
@@ -30,6 +30,23 @@ const stillHere = () =>
     addEventListener("pageshow", resolve, { once: true });
   });
 
+/**
+ * A browser goes on waiting for a page that hangs, and would go there in the middle of whatever the player did next.
+ * @param {string} url @param {AbortSignal} signal
+ */
+function leaveUnlessPlayerMovesOn(url, signal) {
+  const leaving = new AbortController();
+  function stay() {
+    leaving.abort();
+    window.stop();
+  }
+  signal.addEventListener("abort", stay, { signal: leaving.signal });
+  // Before the form's own request, which stopping would end too.
+  addEventListener("submit", stay, { capture: true, signal: leaving.signal });
+  addEventListener("pagehide", () => leaving.abort(), { signal: leaving.signal });
+  location.assign(url);
+}
+
 /** @param {Attempt} attempt @param {AbortSignal} signal Once it aborts, the player stays. @param {Confirmation} [password] */
 export async function goToProvider(attempt, signal, password) {
   const { provider, purpose, next } = attempt;
@@ -41,7 +58,7 @@ export async function goToProvider(attempt, signal, password) {
   const { url } = await accountApi.startWithProvider(provider.id, request).catch(followCookie);
   if (signal.aborted) return;
   tabStorage.set(ATTEMPT_KEY, attempt);
-  location.assign(url);
+  leaveUnlessPlayerMovesOn(url, signal);
   await stillHere();
 }
 
