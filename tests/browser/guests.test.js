@@ -54,7 +54,7 @@ test("one press seats a guest, who plays again, and whose account then keeps bot
   await queued(page);
   await press(page, "Cancel");
   await press(page, "settler");
-  await sees(page, "Trophies");
+  await page.locator(".stats").waitFor();
   assert.equal(await page.locator(".history li").count(), 2);
   assert.equal((await playerOf(page)).id, guest.id);
 });
@@ -74,7 +74,7 @@ test("a visitor invites as a guest, and a claim in another tab, whose answer is 
   let sockets = 0;
   page.on("websocket", () => sockets++);
 
-  const [tab, idle] = [await newTab(page, "/sign-up"), await newTab(page, "/account")];
+  const [idle, tab] = [await newTab(page, "/account"), await newTab(page, "/sign-up")];
   await sees(idle, "You are a guest");
   await loseAnswer(tab, "me/claim");
   await enterCredentials(tab, "midgame");
@@ -85,6 +85,7 @@ test("a visitor invites as a guest, and a claim in another tab, whose answer is 
   assert.match(await saveCode(tab), /^(\w{4}-){4}\w{4}$/);
   await control(tab, "Return to your match").waitFor();
 
+  await page.bringToFront();
   await page.locator(".player.bottom").getByText("midgame").waitFor();
   for (const [ply, action] of ["e2", "e8"].entries()) await (ply === seat ? friend.act(action) : type(page, action));
   await listed(page, ["e2", "e8"]);
@@ -109,6 +110,7 @@ test("a guest is shown no rating, is told of removal, and is warned before signi
 
   const other = await newTab(page, "/account");
   await online(other);
+  await page.bringToFront();
   await press(page, "Sign out");
   await sees(page, "A guest cannot sign in again");
   await answer(page, "Stay");

@@ -59,7 +59,7 @@ test("a forgotten password is replaced by the code, typed loosely, even if the a
   await press(page, "Forgot your password?");
   await page.getByLabel("Recovery code").fill("AAAA-AAAA-AAAA-AAAA-AAAA");
   await page.getByLabel("New password").fill(PASSWORD);
-  await press(page, "Set the new password");
+  await page.keyboard.press("Enter");
   await page.locator("input[name=recovery_code][aria-invalid=true]:focus").waitFor();
   await inspect(page, "recover");
 
@@ -82,7 +82,7 @@ test("Account makes a code for the password, and only the newest stays on show i
   const page = await visit(t, node, "/account", { account: await signIn("codeless"), device: SMALL_PHONE, expected });
   async function makeCode(tab, password) {
     await tab.getByRole("dialog").getByLabel("Your password").fill(password);
-    await answer(tab, "Make the code");
+    await answer(tab, "Make it");
   }
   await sees(page, "You have none");
   await inspect(page, "account");
@@ -101,6 +101,7 @@ test("Account makes a code for the password, and only the newest stays on show i
   await page.waitForURL("/account");
   assert.ok(!(await kept(page)).includes(first));
 
+  await page.bringToFront();
   await press(page, "Sign out");
   await sees(tab, "Your sign-in has ended");
   assert.ok(!(await kept(tab)).includes(second), "a sign-out leaves no code behind");
@@ -114,6 +115,7 @@ test("a player changes their name once, downloads their data, and signs out ever
   const page = await visit(t, node, "/account", { account: me, expected });
   const profile = await newTab(page, `/player/${me.name}`);
   await online(profile);
+  await page.bringToFront();
   await sees(page, "You can change it once in 30 days. The old one is held for as long");
   for (const name of [rival.name, "lovelace"]) {
     await page.getByLabel("New name").fill(name);

@@ -40,6 +40,10 @@ test("the longest name fits, and the links are in the footer and at every sign-u
     assert.ok((await page.locator("#header").boundingBox()).height <= 56, "the header is one row");
   }
 
+  await press(page, "Sign in");
+  await sees(page, `Welcome to ${NAME}`);
+  await inspect(page, "site-sign-in");
+
   const host = await connect(node, await newAccount(node, "ada"));
   const invitation = await invitationFrom(host);
   for (const path of ["/sign-up", "/friend", invitation]) {

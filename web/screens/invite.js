@@ -9,7 +9,7 @@ import { Resender } from "../online/resender.js";
 import { isPaused, noticeChanged } from "../online/service-notice.js";
 import { messages, session, socket, currentPlayer } from "../online/session.js";
 import { nameOf, profileUrl, sentence } from "../shell/format.js";
-import { messagePage } from "../shell/page.js";
+import { messagePage, SITE_NAME } from "../shell/page.js";
 import { navigate, preload, withNext } from "../shell/router.js";
 import { fill, h, linkButton } from "../ui/dom.js";
 
@@ -37,11 +37,11 @@ function refusalPage({ code, message }) {
 async function visitorPage(title, signal) {
   const { guests } = await loadWaysIn();
   if (signal.aborted) return null;
-  const text = "A friendly race across the board. You need no account.";
+  const text = `A friendly match on ${SITE_NAME}. You need no account.`;
   if (guests) return guestEntry({ picture: waitingPawns(), title, text, label: "Play as a guest" }, signal);
   return messagePage(
     title,
-    "A friendly race across the board. All you need is an account.",
+    `A friendly match on ${SITE_NAME}. All you need is an account.`,
     linkButton("Sign up and play", withNext("/sign-up"), "primary"),
     linkButton("Sign in", withNext("/sign-in")),
   );
@@ -67,7 +67,7 @@ export default async function invitation({ param: invite, signal, navigation }) 
   }
   // Back, or a sign-in in another tab, is no request to be seated.
   if (navigation === "history")
-    return messagePage(title, "A friendly match.", linkButton("Play", location.pathname, "primary"));
+    return messagePage(title, `A friendly match on ${SITE_NAME}.`, linkButton("Play", location.pathname, "primary"));
 
   const root = h("div", { "aria-live": "polite" }, messagePage(title, SEATING));
   let retrying = true;

@@ -36,7 +36,6 @@ function failurePage({ provider, purpose, next }, failure, signal) {
     isMember()
       ? linkButton("Back to Account", "/account")
       : linkButton("Sign in another way", withNext("/sign-in", next)),
-    linkButton("Home", "/"),
   );
   if (mayRepeat) page.querySelector(".row")?.before(providerButtons([provider], { purpose, next }, signal, "primary"));
   return page;

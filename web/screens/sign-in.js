@@ -12,7 +12,7 @@ import { onAccountRevised } from "../online/account-messages.js";
 import { currentBan } from "../online/ban.js";
 import { BAN_KEY, currentPlayer, session } from "../online/session.js";
 import { form, newPasswordField, passwordField } from "../shell/form.js";
-import { setTitle } from "../shell/page.js";
+import { setTitle, SITE_NAME } from "../shell/page.js";
 import { navigate, showAgain, withNext } from "../shell/router.js";
 import { onDeviceChange } from "../shell/storage.js";
 import { fill, h, setText } from "../ui/dom.js";
@@ -129,7 +129,7 @@ export default async function signIn({ path, query, signal, navigation }) {
   const tab = (route, label) =>
     h("a", { href: route + location.search, "aria-current": route === path && "page", "data-replace": true }, label);
   return formPage(
-    signingUp ? "Join the race" : "Welcome",
+    signingUp ? "Join the race" : `Welcome to ${SITE_NAME}`,
     why,
     h(
       "nav",

@@ -10,7 +10,7 @@ import { showAgain } from "../../shell/router.js";
 import { button, h, setText } from "../../ui/dom.js";
 import { confirmInDialog } from "../confirmation.js";
 import { goToProvider } from "../providers.js";
-import { revealedIf, section } from "./section.js";
+import { section } from "./section.js";
 
 /** @import { AccountDetails, Provider } from "../../net/account-api.js" */
 /** @import { Account } from "./section.js" */
@@ -70,5 +70,6 @@ export function linksSection(account) {
   ];
   const text = "Each one that you link is a way into this account. The last way in cannot be unlinked.";
   const card = section("Linked sign-ins", text, h("ul", { class: "rows links" }, rows), problem);
-  return revealedIf(account.resumed === LINKED_TASK, card);
+  card.toggleAttribute("data-reveal", account.resumed === LINKED_TASK);
+  return card;
 }

@@ -25,7 +25,7 @@ export function recoverySection(account) {
   const effect = madeAt ? "The one that you have stops working." : "It is shown once, for you to save.";
   const unanswered = "No answer came, so an earlier code may no longer work. Press again for a new one.";
   const ask = () =>
-    confirmInDialog(account, label, effect, { task: TASK, label: "Make the code", send, options: { unanswered } });
+    confirmInDialog(account, label, effect, { task: TASK, label: "Make it", send, options: { unanswered } });
   if (account.resumed === TASK) ask();
   const text = madeAt
     ? `Yours was made on ${dateAndTime(madeAt)}. It gets you back in if you cannot sign in.`
