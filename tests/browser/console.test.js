@@ -178,12 +178,13 @@ test("a cheater is reported, looked into, banned and refunded, and the reports a
 
 test("a player's page tells a guest from a member, and lists the names that they gave up", async (t) => {
   const guest = await node.api("guest", { body: {} });
-  const page = await openConsole(t, node, `/players/${guest.player.id}`, { staff });
+  const page = await openConsole(t, node, `/players/${guest.player.name}`, { staff });
   const fact = (name) => page.locator(".facts div", { has: page.getByText(name, { exact: true }) }).locator("dd");
   assert.equal(await fact("State").textContent(), "Guest");
   await node.api("me/claim", { ...guest, body: { name: "Before", password: PASSWORD } });
   await node.api("me/name", { ...guest, body: { name: "After" } });
-  await page.reload();
+  await search(page, "After");
+  await onScreen(page, "After");
   assert.equal(await fact("State").textContent(), "Member");
   assert.match(await fact("Earlier names").textContent(), /Before/);
 });
@@ -212,7 +213,7 @@ test("an account is renamed, given a new password and deleted, and its page outl
   await told(page, "Deleted the account of Polite.");
   await page.reload();
   await onScreen(page, "Unnamed player");
-  await page.getByText("Deleted", { exact: true }).waitFor();
+  await page.locator(".badge").getByText("Deleted").waitFor();
   await assert.rejects(node.admin("players/Polite"), /404/);
 });
 
