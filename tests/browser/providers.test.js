@@ -87,9 +87,7 @@ test("a first sign-in picks a name, the second goes straight in after a change o
   await press(page, "newcomer");
   await press(page, "Account");
   await press(page, "Unlink Work");
-  await answer(page, "Unlink");
-  await page.getByRole("alert").getByText(/way/).waitFor();
-  assert.deepEqual(await linksOf("newcomer"), ["work"]);
+  await sees(page, "This is your only way to sign in");
   assert.equal(await control(page, "Delete account").count(), 0);
   await inspect(page, "account-without-password");
 
@@ -107,6 +105,10 @@ test("a first sign-in picks a name, the second goes straight in after a change o
 test("an account links a provider for its password, signs in with it and unlinks it, and no other can link it", async (t) => {
   const [account, other] = [await signUp(first, "linker"), await signUp(first, "latecomer")];
   const page = await open(t, "/account", { account });
+  async function openAccount({ token }) {
+    await page.context().addCookies([{ name: "barricade_token", value: token, url: site.url, httpOnly: true }]);
+    await page.goto("/account");
+  }
   async function link() {
     await press(page, "Link Work");
     await page.getByRole("dialog").getByLabel("Your password").fill(PASSWORD);
@@ -118,8 +120,7 @@ test("an account links a provider for its password, signs in with it and unlinks
   await control(page, "Unlink Work").waitFor();
   await inspect(page, "account-linked");
 
-  await page.context().addCookies([{ name: "barricade_token", value: other.token, url: site.url, httpOnly: true }]);
-  await page.goto("/account");
+  await openAccount(other);
   await link();
   await sees(page, "Nothing was linked");
   assert.deepEqual(await linksOf("latecomer"), []);
@@ -135,11 +136,16 @@ test("an account links a provider for its password, signs in with it and unlinks
   await page.locator("input[name=new_password]:focus").fill("battery staple");
   await press(page, "Change password");
   await sees(page, "Your password is changed");
-  await first.api("sign-in", { body: { name: "linker", password: "battery staple" } });
 
+  // A token with no fresh sign-in behind it is asked for the password.
+  const signIn = () => first.api("sign-in", { body: { name: "linker", password: "battery staple" } });
+  const elsewhere = await signIn();
+  await openAccount(await signIn());
   await press(page, "Unlink Work");
+  await page.getByRole("dialog").getByLabel("Your password").fill("battery staple");
   await answer(page, "Unlink");
   await control(page, "Link Work").waitFor();
+  await assert.rejects(first.api("me", elsewhere), /401/);
   assert.deepEqual(await linksOf("linker"), []);
 });
 

@@ -32,8 +32,9 @@ export const accountApi = {
   /** @param {string | undefined} player The guest who becomes the account. @param {string} ticket @param {string} name */
   signUpWithTicket: (player, ticket, name) =>
     request("post", "/api/v1/oidc/sign-up", { body: { player, ticket, name } }),
-  /** @param {string} as @param {string} provider */
-  unlink: (as, provider) => request("delete", "/api/v1/me/links/{provider}", { params: { provider }, query: { as } }),
+  /** @param {string} player @param {string} provider @param {Confirmation} password */
+  unlink: (player, provider, password) =>
+    request("post", "/api/v1/me/unlink", { body: { player, provider, password } }),
 
   /** @param {string} as */
   details: (as) => request("get", "/api/v1/me/account", { query: { as } }),

@@ -1,10 +1,6 @@
 // The providers that sign in to the account: linking and unlinking.
 import { accountApi } from "../../net/account-api.js";
-import { ApiError } from "../../net/api.js";
-import { followCookie } from "../../online/follow-cookie.js";
 import { dateAndTime } from "../../shell/dates.js";
-import { showDialog } from "../../shell/dialog.js";
-import { failureText } from "../../shell/format.js";
 import { toast } from "../../shell/page.js";
 import { showAgain } from "../../shell/router.js";
 import { button, h, setText } from "../../ui/dom.js";
@@ -12,7 +8,7 @@ import { confirmInDialog } from "../confirmation.js";
 import { goToProvider } from "../providers.js";
 import { section } from "./section.js";
 
-/** @import { AccountDetails, Provider } from "../../net/account-api.js" */
+/** @import { AccountDetails, Confirmation, Provider } from "../../net/account-api.js" */
 /** @import { Account } from "./section.js" */
 
 const LINKED_TASK = "linked";
@@ -39,23 +35,27 @@ function unlinkedRow(account, provider) {
 }
 
 /** @param {Account} account @param {AccountDetails["links"][number]} link @param {HTMLElement} problem */
-function linkedRow({ player, providers, signal }, { provider, label, linked_at }, problem) {
-  async function unlink() {
-    setText(problem, "");
-    const body = "It will no longer sign you in to this account.";
-    if (!(await showDialog({ title: `Unlink ${label}?`, body, no: "Keep it", yes: "Unlink", signal }))) return;
-    try {
-      await accountApi.unlink(player.id, provider).catch(followCookie);
-      toast(`${label} is unlinked.`);
-      if (!signal.aborted) showAgain();
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      setText(problem, failureText(error));
-    }
+function linkedRow(account, { provider, label, linked_at }, problem) {
+  const { player, details, providers, signal } = account;
+  /** @param {string} id */
+  const isOffered = (id) => providers.some((each) => each.id === id);
+  const state = isOffered(provider) ? `Linked on ${dateAndTime(linked_at)}` : "This site no longer offers it";
+  // The server would refuse too, but only after a trip to the provider.
+  if (!details.has_password && !details.links.some((link) => link.provider !== provider && isOffered(link.provider)))
+    return row(label, state, "Unlink", () => setText(problem, "This is your only way to sign in. Add another first."));
+
+  /** @param {Confirmation} password */
+  async function send(password) {
+    await accountApi.unlink(player.id, provider, password);
+    toast(`${label} is unlinked.`);
+    if (!signal.aborted) showAgain();
   }
-  const isOffered = providers.some(({ id }) => id === provider);
-  const state = isOffered ? `Linked on ${dateAndTime(linked_at)}` : "This site no longer offers it";
-  return row(label, state, "Unlink", unlink);
+  const task = `unlink-${provider}`;
+  const effect = "It will no longer sign you in, and every other device is signed out.";
+  const options = { kind: "danger", unanswered: "No answer came. Press again: that is safe either way." };
+  const ask = () => confirmInDialog(account, `Unlink ${label}?`, effect, { task, label: "Unlink", send, options });
+  if (account.resumed === task) ask();
+  return row(label, state, "Unlink", ask);
 }
 
 /** @param {Account} account */
