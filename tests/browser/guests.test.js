@@ -63,7 +63,6 @@ test("a visitor invites as a guest, and a claim in another tab, whose answer is 
   const page = await visit(t, node, "/", { expected });
   await press(page, "Play a friend");
   await control(page, "Invite as a guest").waitFor();
-  await inspect(page, "guest-friend");
   await press(page, "Invite as a guest");
   const link = await until("the link", () => page.getByLabel("Invitation link").inputValue());
   const friend = await newHost();
@@ -147,7 +146,6 @@ test("a guest who is refused is offered an account, and a press whose answer is 
   await page.route("**/api/v1/guest", (route) => route.fulfill({ status: 403, json }), { times: 1 });
   await press(page, "Play as a guest");
   await sees(page, "This site takes no guests. You can still play with an account.");
-  await inspect(page, "guest-refused");
   await loseAnswer(page, "guest");
   await press(page, "Play as a guest");
   await sees(page, "The server cannot be reached");

@@ -138,7 +138,6 @@ test("a player changes their name once, downloads their data, and signs out ever
     .getByRole("alert")
     .getByText(/Try again in/)
     .waitFor();
-  await inspect(page, "account-renamed");
 
   const elsewhere = await signIn("lovelace");
   await press(page, "Sign out everywhere");

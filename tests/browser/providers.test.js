@@ -193,7 +193,6 @@ test("a private club signs new people up only through a provider, and passwords 
   await press(page, "Sign out");
   await press(page, "Play a friend");
   await sees(page, "Welcome");
-  await inspect(page, "club-sign-in");
   await enterCredentials(page, "founder");
   await control(page, "founder").waitFor();
 });
@@ -215,7 +214,6 @@ test("a wrong state, a replayed code and a cancelled sign-in each get a page tha
   const used = await answerOfProvider();
   await returnWith({ ...used, state: "wrong" });
   await seesRefusal();
-  await inspect(page, "provider-refusal");
 
   const spent = await answerOfProvider();
   await returnWith(spent);

@@ -49,7 +49,6 @@ test("the longest name fits, and the links are in the footer and at every sign-u
   for (const path of ["/sign-up", "/friend", invitation]) {
     await page.goto(path);
     assert.deepEqual(await linksIn(page, "main .site-links"), LINKS, path);
-    if (path === "/sign-up") await inspect(page, "site-sign-up");
   }
   assert.equal(await page.title(), `${host.name} invites you to play · ${NAME}`);
   assert.match(await page.locator("meta[property='og:title']").getAttribute("content"), new RegExp(host.name));
