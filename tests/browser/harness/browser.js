@@ -91,7 +91,12 @@ const lastPresses = new WeakMap();
 
 /** A test is quicker than a person, and the page would take two presses in one place for a double click. */
 async function pressOnce(page, locator) {
-  const box = await locator.boundingBox();
+  let box = await locator.boundingBox();
+  // Scrolling brings one control after another to the same place.
+  if (box && (box.y < 0 || box.y + box.height > page.viewportSize().height)) {
+    await locator.evaluate((element) => element.scrollIntoViewIfNeeded());
+    box = await locator.boundingBox();
+  }
   const middle = box && [box.x + box.width / 2, box.y + box.height / 2];
   const last = lastPresses.get(page);
   if (middle && last?.middle?.every((at, axis) => Math.abs(at - middle[axis]) < 10))
