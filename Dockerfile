@@ -8,7 +8,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     && mkdir /out/data
 
 FROM debian:bookworm-slim
-# For a Redis behind TLS.
+# For a Redis, a PostgreSQL or a sign-in provider behind TLS.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/bin/ /usr/local/bin/
 # The embedded store's folder: mount a volume here, or name a Redis.
