@@ -1,6 +1,9 @@
 // Signing in through a real OpenID Connect provider. On Redis, each attempt begins on one node and ends on the other.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:https";
 import { join, resolve } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
@@ -56,6 +59,12 @@ class Client {
 const refused = (answer, status, code) =>
   assert.deepEqual([answer.status, answer.code], [status, code], answer.message);
 const statuses = (answers) => answers.map(({ status }) => status).sort();
+
+function check(settings, others) {
+  const variable = ([key, value]) => [`BARRICADE_${key.replaceAll(".", "__").toUpperCase()}`, value];
+  const env = { ...Object.fromEntries(Object.entries(settings).map(variable)), ...others };
+  return promisify(execFile)(BINARY, ["check"], { env });
+}
 
 const work = await startProvider(SITE);
 const home = await startProvider(SITE, { id: "home", client: { token_endpoint_auth_method: "client_secret_post" } });
@@ -270,12 +279,48 @@ describe("when something is wrong", () => {
 
   test("check says which provider answers, and shows no secret", async () => {
     const variables = { ...settings, "oidc.home.issuer": `${home.url}/`, "store.redis_url": redis };
-    const variable = ([key, value]) => [`BARRICADE_${key.replaceAll(".", "__").toUpperCase()}`, value];
-    const env = Object.fromEntries(Object.entries(variables).map(variable));
-    const { stdout, stderr } = await promisify(execFile)(BINARY, ["check"], { env });
+    const { stdout, stderr } = await check(variables);
     assert.ok(stdout.includes(`oidc.work answers. It must allow the redirect URI ${SITE}/sign-in/work`), stdout);
     assert.match(stderr, /oidc\.home cannot be used: .*issuer/);
     assert.ok(!(stdout + stderr).includes(settings["oidc.work.client_secret"]));
+  });
+
+  test("a provider behind TLS is used only if its authority is trusted", async (t) => {
+    const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(nodes[0].dataDir, name));
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=provider -addext subjectAltName=IP:127.0.0.1";
+    const rest = ["-addext", "basicConstraints=CA:FALSE", "-keyout", key, "-out", cert];
+    await promisify(execFile)("openssl", [...request.split(" "), ...rest]);
+    const front = createServer({ key: await readFile(key), cert: await readFile(cert) }, async ({ url }, response) => {
+      const text = await (await fetch(work.url + url)).text();
+      response.setHeader("content-type", "application/json").end(text.replaceAll(work.url, issuer));
+    });
+    await once(front.listen(0, "127.0.0.1"), "listening");
+    t.after(() => front.close());
+    const issuer = `https://127.0.0.1:${front.address().port}`;
+    const variables = { ...work.settings, "oidc.work.issuer": issuer, "store.redis_url": redis };
+    assert.match((await check(variables)).stderr, /oidc\.work cannot be used: .*certificate/);
+    assert.match((await check(variables, { SSL_CERT_FILE: cert })).stdout, /oidc\.work answers/);
+  });
+
+  test("a link outlasts the first release's writes, and its deletion frees the identity", async () => {
+    const shared = await startRedis();
+    const release = process.env.BARRICADE_FIRST_RELEASE;
+    assert.ok(release, "`scripts/test browser` sets BARRICADE_FIRST_RELEASE");
+    const [today, old] = await Promise.all([
+      startNode({ redis: shared, settings }),
+      startNode({ redis: shared, release }),
+    ]);
+    const [eve, elsewhere] = [new Client([today]), new Client([today])];
+    const { player } = await eve.post("sign-up", { name: "eve", password: PASSWORD }, old);
+    await eve.link(work, "eve");
+    assert.equal((await eve.post("me/password", { password: PASSWORD, new_password: PASSWORD }, old)).status, 204);
+    assert.equal((await elsewhere.through(work, "eve")).player.id, player.id);
+    assert.equal((await elsewhere.post("me/delete", { password: PASSWORD }, old)).status, 204);
+
+    const heir = await elsewhere.join(work, "eve");
+    assert.notEqual(heir.player.id, player.id);
+    assert.equal((await elsewhere.call("GET", "me", undefined, old)).player.id, heir.player.id);
+    assert.equal((await eve.post("sign-in", { name: "eve", password: "" }, old)).status, 401);
   });
 
   test("links come through a backup, and one to a provider that is no longer listed is no way in", async () => {
