@@ -3,7 +3,7 @@
 use barricade_engine::{BySeat, Seat};
 
 use crate::{
-    model::{FriendlyBecause, MatchNotes, MatchRecord, Name},
+    model::{FairPlay, FriendlyBecause, MatchNotes, MatchRecord, Name},
     protocol::MatchView,
     store::{Result, Store},
 };
@@ -11,11 +11,17 @@ use crate::{
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Labels {
     pub bots: BySeat<bool>,
+    pub guests: BySeat<bool>,
     pub friendly_because: Option<FriendlyBecause>,
     pub is_voided: bool,
 }
 
 impl Labels {
+    pub fn of_players(records: BySeat<&FairPlay>) -> Self {
+        let (bots, guests) = (records.map(|it| it.bot), records.map(FairPlay::is_recorded_guest));
+        Self { bots, guests, ..Self::default() }
+    }
+
     pub async fn read(store: &Store, record: &MatchRecord) -> Result<Self> {
         Self::read_with(store, record, None).await
     }
@@ -43,7 +49,7 @@ impl Labels {
             }
         };
         let (first, second, friendly_because, is_voided) = tokio::try_join!(first, second, why, voided)?;
-        Ok(Self { bots: BySeat([first.bot, second.bot]), friendly_because, is_voided })
+        Ok(Self { friendly_because, is_voided, ..Self::of_players(BySeat([&first, &second])) })
     }
 
     /// The names to show, with the labels.
@@ -60,7 +66,7 @@ impl Labels {
         view.friendly_because = self.friendly_because;
         view.result = view.result.map(|result| if self.is_voided { result.voided() } else { result });
         for seat in Seat::BOTH {
-            view.players[seat].bot = self.bots[seat];
+            (view.players[seat].bot, view.players[seat].guest) = (self.bots[seat], self.guests[seat]);
         }
     }
 }

@@ -139,9 +139,8 @@ impl Seater {
 
         let is_at_limit = is_from_queue && pair.is_at_limit(self.pair_limit, self.clock.now());
         let labels = Labels {
-            bots: pair.fair_play.map(|record| record.bot),
             friendly_because: is_at_limit.then_some(FriendlyBecause::PairLimit),
-            is_voided: false,
+            ..Labels::of_players(pair.fair_play)
         };
         let setup = Setup {
             ranked: is_from_queue && !is_at_limit,

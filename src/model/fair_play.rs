@@ -116,6 +116,11 @@ impl FairPlay {
         self.state_of(player) == AccountState::Guest
     }
 
+    /// For a label, without the player's own record. It misses a change by the first release.
+    pub fn is_recorded_guest(&self) -> bool {
+        self.state == Some(AccountState::Guest)
+    }
+
     pub fn is_for_load_tests(&self, player: &Player) -> bool {
         self.state_of(player) == AccountState::LoadTest
     }

@@ -67,6 +67,10 @@ pub struct SeatView {
     #[serde(default)]
     #[schema(required)]
     pub bot: bool,
+    /// The player has no account yet.
+    #[serde(default)]
+    #[schema(required)]
+    pub guest: bool,
 }
 
 /// What the waiting seat may do about a long turn, and when. The times of what is turned off are null.
@@ -137,7 +141,13 @@ impl MatchView {
             friendly_because: None,
             players: BySeat::from_fn(|seat| {
                 let entrant = record.setup.entrants[seat];
-                SeatView { id: entrant.id, name: names[seat].clone(), rating: entrant.rating, bot: false }
+                SeatView {
+                    id: entrant.id,
+                    name: names[seat].clone(),
+                    rating: entrant.rating,
+                    bot: false,
+                    guest: false,
+                }
             }),
             actions: record.actions.clone(),
             version: record.version(),

@@ -29,6 +29,7 @@ test("one press seats a guest, who plays again, and whose account then keeps bot
   assert.equal(made, 1);
   const guest = await playerOf(page);
   assert.match(guest.name, /^Guest-\d+$/);
+  assert.equal(await page.locator(".player.bottom .name").textContent(), guest.name, "with no rating");
 
   const { match } = await host.next("state");
   host.resign();

@@ -28,6 +28,7 @@ async fn guests_invite_play_and_rematch_but_do_not_queue(store: Store) {
     assert!(host.name.starts_with("Guest-") && host.name != friend.name);
     let mut game = friendly(&cluster, &host, &friend).await;
     assert_eq!(json!([game.start["ranked"], game.seats[0].hello["player"]["guest"]]), json!([false, true]));
+    assert_eq!(pick_each(&game.start["players"], "guest"), json!([true, true]));
     game.resign(0).await;
     game.seats[0].about("rematch", &game.id);
     game.seats[1].expect("rematch_offered").await;
@@ -71,7 +72,7 @@ async fn a_claim_in_a_live_match_keeps_the_token_the_match_and_the_history(store
     let claimed = claimed.expect(200);
     assert_eq!(pick(&claimed, "player.id player.name player.guest"), json!([visitor.id, "ada", false]));
     game.resign(1 - seat).await;
-    let shows_name = |message: &Value| message["players"][seat]["name"] == "ada";
+    let shows_name = |message: &Value| pick(&message["players"][seat], "name guest") == json!(["ada", false]);
     assert!(game.seats.iter().all(|socket| socket.seen.iter().any(shows_name)));
     assert!(game.seats[seat].seen.iter().any(|message| message["type"] == "account_changed"));
     assert_eq!(api.game(&game.id).await["version"], 40);

@@ -17,7 +17,7 @@ export const playerLabels = ({ players }) =>
   players.map((player) => ({
     name: nameOf(player),
     account: player,
-    detail: player.rating,
+    detail: player.guest ? undefined : player.rating,
     href: player.name && profileUrl(player.name),
   }));
 

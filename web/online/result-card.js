@@ -39,7 +39,7 @@ const accountOffer = (id) =>
     "div",
     { class: "account-offer" },
     h("p", {}, "You played as a guest. An account keeps your matches."),
-    linkButton("Sign up", withNext("/sign-up", `/match/${id}`), "small"),
+    linkButton("Sign up", withNext("/sign-up", `/match/${id}`), "small primary"),
   );
 
 /** @param {Match} match @param {Result} result @param {Seat | null} seat @param {AbortSignal} signal */
@@ -52,7 +52,7 @@ export function resultCard(match, result, seat, signal) {
   const rematch = opponent?.name && isLast ? rematchControls(id, nameOf(opponent), signal) : null;
   const summary = h("div", {}, h("h2", {}, title), h("p", { class: "soft" }, detail), changes(match, result, seat));
   const row = [
-    linkButton("Find a Match", "/search", "primary"),
+    linkButton("Find a Match", "/search", session.player?.guest ? "" : "primary"),
     rematch?.button,
     linkButton("Review", `/review/${id}`),
   ];
