@@ -32,7 +32,9 @@ impl Links {
         if !self.store.claim_link(id, link).await? {
             let label = self.providers.of_link(link).map_or(&link.provider, |provider| &provider.label);
             let message = match self.store.linked_account(&link.identity).await? {
-                Some(_) => format!("That {label} account is linked to another account here."),
+                Some(_) => format!(
+                    "That {label} account is linked to another account here. Unlink it there, or delete that one."
+                ),
                 None => format!(
                     "Another try to link that {label} account is unfinished. Start again in a minute."
                 ),

@@ -49,6 +49,7 @@ async function comeBackAs(page, login, node = second) {
 
 async function pickName(page, name) {
   await sees(page, "Pick a name");
+  await control(page, "Sign in to it").waitFor();
   await page.getByLabel("Name").fill(name);
   await page.keyboard.press("Enter");
 }

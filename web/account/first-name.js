@@ -5,6 +5,7 @@ import { followCookie } from "../online/follow-cookie.js";
 import { session } from "../online/session.js";
 import { form } from "../shell/form.js";
 import { setTitle } from "../shell/page.js";
+import { withNext } from "../shell/router.js";
 import { h } from "../ui/dom.js";
 import { enter } from "./enter.js";
 import { formPage } from "./form-page.js";
@@ -40,9 +41,16 @@ export function firstNamePage({ provider, next }, ticket, ticketEnded, signal) {
     h(
       "p",
       { class: "soft" },
-      `You are new here. Other players see this name, and nothing from ${provider.label}.${kept}`,
+      `No account here has this sign-in yet. Other players see the name that you pick, and nothing from ${provider.label}.${kept}`,
     ),
     form([name], "Sign up", send, { unanswered }),
+    h(
+      "p",
+      { class: "aside" },
+      "Have an account already? ",
+      h("a", { href: withNext("/sign-in", "/account") }, "Sign in to it"),
+      `, and link ${provider.label} under Account.`,
+    ),
     siteLinks(),
   );
 }
