@@ -22,6 +22,9 @@ pub async fn check(settings: Settings, values: &Values) -> Result<()> {
     listener::resolve("server.listen", &settings.server.listen)?;
     listener::resolve("ops.listen", &settings.ops.listen)?;
     try_providers(&Providers::new(&settings)?).await?;
+    if !settings.accounts.password_sign_up && settings.oidc.is_empty() {
+        tracing::warn!("nobody can sign up: accounts.password_sign_up is false, and oidc lists no provider");
+    }
     let store = try_store(Target { store: settings.store, archive: settings.archive }).await?;
     Ok(writeln!(stdout(), "The settings are valid. They name {store}.")?)
 }
@@ -30,9 +33,9 @@ pub async fn check(settings: Settings, values: &Values) -> Result<()> {
 async fn try_providers(providers: &Providers) -> Result<()> {
     for provider in providers.all() {
         let (id, redirect) = (&provider.id, provider.redirect_uri());
-        match provider.try_discovery().await {
-            Ok(()) => writeln!(stdout(), "oidc.{id} answers. It must allow the redirect URI {redirect}")?,
-            Err(error) => tracing::warn!("oidc.{id} cannot be used: {}", error.to_string().escape_debug()),
+        match provider.try_discovery().await? {
+            None => writeln!(stdout(), "oidc.{id} answers. It must allow the redirect URI {redirect}")?,
+            Some(cause) => tracing::warn!("oidc.{id} cannot be used: {}", cause.escape_debug()),
         }
     }
     Ok(())

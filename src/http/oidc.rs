@@ -1,7 +1,7 @@
 //! The routes of signing in through a provider. The provider sends the browser back to the page, which calls these,
 //! so that the page can show the wait and every failure.
 
-use actix_web::{FromRequest, HttpRequest, HttpResponse, post, web::Path};
+use actix_web::{FromRequest, HttpRequest, HttpResponse, http::header::ORIGIN, post, web::Path};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -69,6 +69,7 @@ pub async fn start(
 ) -> Result<HttpResponse, Refusal> {
     admit_stranger(&request).await?;
     let provider = providers.find(&provider)?;
+    provider.check_origin(caller::header(&request, ORIGIN))?;
     if given.next.len() > MAX_NEXT_BYTES {
         return Err(Refusal::new(Code::BadRequest, format!("next has {MAX_NEXT_BYTES} bytes at most.")));
     }

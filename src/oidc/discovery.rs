@@ -3,7 +3,7 @@
 
 use std::{rc::Rc, time::Duration};
 
-use openidconnect::{IssuerUrl, core::CoreProviderMetadata};
+use openidconnect::{DiscoveryError, IssuerUrl, core::CoreProviderMetadata};
 use tokio::{
     sync::Mutex,
     time::{Instant, sleep_until},
@@ -52,7 +52,12 @@ impl Discovery {
     async fn ask(&self) -> Found {
         let send = |request| self.transport.send(request);
         let found = CoreProviderMetadata::discover_async(self.issuer.clone(), &send).await;
-        let found = found.map_err(|error| Failure::Unavailable(with_causes(error)))?;
+        let found = found.map_err(|error| match error {
+            DiscoveryError::Validation(cause) => {
+                Failure::Misconfigured(format!("{cause}; set issuer to the first of those, which is its own"))
+            }
+            other => Failure::Unavailable(with_causes(other)),
+        })?;
         let (schemes, token) =
             (["https", self.issuer.url().scheme()], found.token_endpoint().map(|it| it.url()));
         let endpoints = [Some(found.authorization_endpoint().url()), token, Some(found.jwks_uri().url())];

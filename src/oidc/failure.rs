@@ -6,8 +6,10 @@ use tokio::time::timeout;
 
 #[derive(Clone)]
 pub enum Failure {
-    /// The provider is down or slow, or it or its settings are wrong.
+    /// The provider is down or slow, or answers wrongly.
     Unavailable(String),
+    /// No sign-in can work until the operator mends the settings.
+    Misconfigured(String),
     /// This one sign-in is no good.
     Refused(String),
 }

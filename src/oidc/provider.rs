@@ -92,10 +92,25 @@ impl Provider {
         &self.redirect
     }
 
-    /// For an operator: whether the provider describes itself, and as this issuer.
-    pub async fn try_discovery(&self) -> anyhow::Result<()> {
-        let failure = |(Failure::Unavailable(cause) | Failure::Refused(cause))| anyhow!(cause);
-        within(self.timeout, self.discover()).await.map(drop).map_err(failure)
+    /// For an operator: why the provider cannot be used just now, if so. It fails if waiting will not help.
+    pub async fn try_discovery(&self) -> anyhow::Result<Option<String>> {
+        match within(self.timeout, self.discover()).await {
+            Ok(_) => Ok(None),
+            Err(Failure::Unavailable(cause) | Failure::Refused(cause)) => Ok(Some(cause)),
+            Err(Failure::Misconfigured(cause)) => Err(anyhow!("oidc.{}: {}", self.id, cause.escape_debug())),
+        }
+    }
+
+    /// The browser would come back to the site's own address, where it lacks the cookie of this one.
+    pub fn check_origin(&self, origin: Option<&str>) -> Result<(), Refusal> {
+        let own = self.redirect.url().origin().ascii_serialization();
+        if origin.is_some_and(|origin| origin != own) {
+            return Err(Refusal::new(
+                Code::SignInFailed,
+                format!("To use {}, open this site at {own}.", self.label),
+            ));
+        }
+        Ok(())
     }
 
     /// Where to send the browser. With `afresh`, the provider is told to ask for proof even of somebody it knows.
@@ -129,9 +144,13 @@ impl Provider {
         let request = request.map_err(|error| Failure::Unavailable(with_causes(error)))?;
         let answer = request.set_pkce_verifier(verifier).request_async(&send).await;
         let answer = answer.map_err(|error| match error {
-            RequestTokenError::ServerResponse(it) if *it.error() == CoreErrorResponseType::InvalidGrant => {
-                Failure::Refused(it.to_string())
-            }
+            RequestTokenError::ServerResponse(it) => match it.error() {
+                CoreErrorResponseType::InvalidGrant => Failure::Refused(it.to_string()),
+                CoreErrorResponseType::InvalidClient | CoreErrorResponseType::UnauthorizedClient => {
+                    Failure::Misconfigured(it.to_string())
+                }
+                _ => Failure::Unavailable(it.to_string()),
+            },
             other => Failure::Unavailable(with_causes(other)),
         })?;
         let token = answer.id_token().ok_or_else(|| Failure::Unavailable("it gave no ID token".into()))?;
@@ -183,6 +202,12 @@ impl Provider {
                 AccountEvent::ProviderUnavailable,
                 Code::ProviderUnavailable,
                 format!("Signing in with {label} does not work just now. Try again later."),
+                cause,
+            ),
+            Failure::Misconfigured(cause) => (
+                AccountEvent::ProviderRefused,
+                Code::SignInFailed,
+                format!("This site is not set up correctly for {label}. Tell its staff."),
                 cause,
             ),
             Failure::Refused(cause) => (

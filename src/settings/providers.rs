@@ -27,6 +27,12 @@ pub(super) fn check_key(key: &str) -> Option<Result<(), String>> {
     })
 }
 
+/// Every key of the provider that `key` belongs to, if it belongs to one.
+pub(super) fn keys_beside(key: &str) -> impl Iterator<Item = String> {
+    let section = key.rsplit_once('.').map(|(section, _)| section).filter(|it| it.starts_with("oidc."));
+    section.into_iter().flat_map(|section| FIELDS.map(|field| format!("{section}.{field}")))
+}
+
 pub(super) fn check(settings: &Settings) -> Result<(), SettingsError> {
     if settings.oidc.len() > MAX_PROVIDERS {
         return Err(SettingsError(format!("oidc may list {MAX_PROVIDERS} providers at most")));
@@ -41,6 +47,9 @@ pub(super) fn check(settings: &Settings) -> Result<(), SettingsError> {
 
 fn check_provider(id: &str, provider: &Provider) -> Result<(), SettingsError> {
     let fail = |rule: &str| Err(SettingsError(format!("oidc.{id}.{rule}")));
+    if provider.issuer.is_empty() {
+        return fail("issuer must be set; if another setting has it, check that both spell the id alike");
+    }
     if provider.issuer.contains("/.well-known/") {
         return fail("issuer must be the issuer itself, without /.well-known/openid-configuration");
     }

@@ -7,6 +7,8 @@ use std::{
 
 use config::{Value, ValueKind};
 
+use super::providers;
+
 const SECRETS: &[&str] =
     &["ops.token", "store.redis_url", "store.sentinel_password", "archive.url", "accounts.network_key"];
 
@@ -31,6 +33,10 @@ impl Values {
     }
 
     pub(super) fn set(&mut self, key: &str, value: &Value, origin: &str) {
+        // So that what a provider lacks is shown, and a variable that nearly names it is noticed.
+        for beside in providers::keys_beside(key) {
+            self.0.entry(beside).or_default();
+        }
         self.0.insert(key.into(), Some(Given { text: text_of(value), origin: origin.into() }));
     }
 

@@ -277,12 +277,32 @@ describe("when something is wrong", () => {
     await until("a sign-in to start", () => answers.includes(200));
   });
 
-  test("check says which provider answers, and shows no secret", async () => {
-    const variables = { ...settings, "oidc.home.issuer": `${home.url}/`, "store.redis_url": redis };
+  test("check says which provider answers, and what is wrong, and shows no secret", async (t) => {
+    const variables = { ...settings, "store.redis_url": redis };
+    t.after(home.recover);
+    home.goDown();
     const { stdout, stderr } = await check(variables);
     assert.ok(stdout.includes(`oidc.work answers. It must allow the redirect URI ${SITE}/sign-in/work`), stdout);
-    assert.match(stderr, /oidc\.home cannot be used: .*issuer/);
+    assert.match(stderr, /oidc\.home cannot be used/);
     assert.ok(!(stdout + stderr).includes(settings["oidc.work.client_secret"]));
+
+    await assert.rejects(check({ ...variables, "oidc.work.issuer": `${work.url}/` }), /oidc\.work: .*set issuer to/);
+    const missed = await check(
+      { ...variables, "oidc.work.client_secret": undefined },
+      { BARRICADE_OIDC_WORK_CLIENT_SECRET: "x" },
+    );
+    assert.match(missed.stderr, /did you mean BARRICADE_OIDC__WORK__CLIENT_SECRET/);
+    assert.match(missed.stdout, /oidc\.work\.client_secret is not set/);
+    const closed = await check({ "store.redis_url": redis, "accounts.password_sign_up": false });
+    assert.match(closed.stderr, /nobody can sign up/);
+  });
+
+  test("a wrong secret, and a site opened at another address, each say what is wrong", async () => {
+    const node = await startNode({ redis, settings: { ...settings, "oidc.work.client_secret": "mistyped" } });
+    assert.match((await new Client([node]).through(work, "ada")).message, /not set up correctly/);
+    const request = { method: "POST", headers: { origin: node.url }, body: "{}" };
+    const { message } = await (await fetch(`${node.url}/api/v1/oidc/work/start`, request)).json();
+    assert.equal(message, `To use Work, open this site at ${SITE}.`);
   });
 
   test("a provider behind TLS is used only if its authority is trusted", async (t) => {
