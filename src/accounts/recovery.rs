@@ -51,7 +51,11 @@ impl Recovery {
     ) -> Result<(SignedIn, RecoveryCode), Refusal> {
         passwords::check(password)?;
         let found = self.accounts.verifier.by_recovery_code(name, code, source).await?;
-        self.accounts.admission.may_have_password(Some(&found.player))?;
+        self.accounts.admission.may_have_password(Some(&found.player)).map_err(|refusal| Refusal {
+            message: "This site no longer gives out passwords. Use your linked sign-in, or ask its staff."
+                .into(),
+            ..refusal
+        })?;
         let hash = self.accounts.passwords.hash(password, Some(source.network)).await?;
         let (id, next) = (found.player.id, RecoveryCode::random());
         let spend = |records: &mut PlayerRecords| {

@@ -23,6 +23,8 @@ pub struct RecoveryCode(String);
 
 /// The same for every way to type one code.
 fn digest(player: PlayerId, text: &str) -> String {
+    // The saved file has it after a label.
+    let text = text.rsplit(':').next().unwrap_or(text);
     let symbols = text.nfkc().flat_map(char::to_uppercase).filter(|symbol| symbol.is_alphanumeric());
     let plain = symbols.map(|symbol| match symbol {
         'O' => '0',
@@ -58,9 +60,14 @@ mod tests {
     #[test]
     fn a_code_reads_the_same_however_it_is_typed_or_pasted() {
         let of = |text| digest(PlayerId(1), text);
-        for typed in
-            ["10ab-cdef", " 10AB CDEF\r\n", "\u{feff}lOab\u{2013}cd\u{a0}ef", "ｉｏａｂcdef", "ıoABCDEF"]
-        {
+        for typed in [
+            "10ab-cdef",
+            "Code: 10AB-CDEF",
+            " 10AB CDEF\r\n",
+            "\u{feff}lOab\u{2013}cd\u{a0}ef",
+            "ｉｏａｂcdef",
+            "ıoABCDEF",
+        ] {
             assert_eq!(of(typed), of("10AB-CDEF"), "{typed:?}");
         }
         assert_ne!(of("10AB-CDE"), of("10AB-CDEF"));
