@@ -1024,7 +1024,7 @@ export interface components {
       uncounted: components["schemas"]["Uncounted"] | null;
       winner: 0 | 1;
     };
-    SeatedPlayer: { bot: boolean; id: string; name: string | null; rating: number };
+    SeatedPlayer: { bot: boolean; guest: boolean; id: string; name: string | null; rating: number };
     Seen: { player?: string | null; through: number };
     Session: {
       abandon_ms: number;
