@@ -27,7 +27,7 @@ test("an invitation takes a newcomer through sign-up into a friendly match, once
   await guest.getByLabel("Password").fill(PASSWORD);
   await press(guest, "Sign up");
   await press(guest, "I have saved it");
-  await Promise.all([host, guest].map((page) => sees(page, "Friendly match")));
+  await Promise.all([host, guest].map((page) => sees(page, /Friendly match/)));
   assert.equal(host.url(), guest.url());
 
   await press(guest, "Resign");
@@ -70,7 +70,7 @@ test("an invitee whose host is away is seated when the host returns", async (t) 
   const page = await visit(t, node, `/invite/${invite}`, { account: await newAccount(node, "bob") });
   await sees(page, `${host.name} is not here just now`);
   await connect(node, host);
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
 });
 
 test("a rematch is offered, declined, offered back and accepted, with the seats swapped", async (t) => {
@@ -85,7 +85,7 @@ test("a rematch is offered, declined, offered back and accepted, with the seats 
   rival.send({ type: "rematch", match: id });
   await sees(page, `${rival.name} offers a friendly rematch`);
   await press(page, "Accept");
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   await page.locator(".player.bottom.seat-1").waitFor();
   await rival.next("state", ({ match }) => match !== id);
   await rival.act("e2");

@@ -25,7 +25,7 @@ test("one press seats a guest, who plays again, and whose account then keeps bot
   let made = 0;
   page.on("request", (request) => request.url().endsWith("/api/v1/guest") && made++);
   await control(page, "Play as a guest").dblclick();
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   assert.equal(made, 1);
   const guest = await playerOf(page);
   assert.match(guest.name, /^Guest-\d+$/);
@@ -69,7 +69,7 @@ test("a visitor invites as a guest, and a claim in another tab, whose answer is 
   const friend = await newHost();
   friend.send({ type: "accept", invite: link.split("/").at(-1) });
   const { seat } = await friend.next("state");
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   const board = await page.locator(".table").elementHandle();
   let sockets = 0;
   page.on("websocket", () => sockets++);
@@ -151,6 +151,6 @@ test("a guest who is refused is offered an account, and a press whose answer is 
   await press(page, "Play as a guest");
   await sees(page, "The server cannot be reached");
   await press(page, "Play as a guest");
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   await lacks(page, "invites you");
 });

@@ -188,7 +188,7 @@ test("an invitation and a rematch say that matches are paused, and work afterwar
   // The one is that of `settled`.
   assert.equal(wire.passed("accept"), 1);
   await lift();
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
 
   await post(t, "Back in five minutes.", true);
   await host.next("state");

@@ -143,7 +143,7 @@ test("making, withdrawing and accepting an invitation go through by themselves",
   busy.refuse("accept");
   await page.goto(`/invite/${(await host.next("invited")).invite}`);
   await getsThrough(page, busy, "accept");
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   assert.deepEqual(["invite", "uninvite", "accept"].map(busy.passed), [1, 1, 1]);
 });
 

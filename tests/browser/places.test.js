@@ -198,7 +198,7 @@ test("a profile keeps its Elo chart behind 35 friendly matches, and Back returns
   const row = page.locator(".history a").nth(33);
   const [, y] = await placeOf(row);
   await row.click();
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   await page.goBack();
   await row.waitFor();
   const box = await row.boundingBox();

@@ -62,7 +62,7 @@ for (const [name, device] of Object.entries({ desk: DESK, phone: PHONE, "small p
     rival.send({ type: "rematch", match: id });
     await control(page, "Accept").waitFor();
     await pressAt(page, device, place);
-    await sees(page, "Friendly match");
+    await sees(page, /Friendly match/);
   });
 }
 

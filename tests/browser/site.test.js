@@ -54,7 +54,7 @@ test("the longest name fits, and the links are in the footer and at every sign-u
   assert.match(await page.locator("meta[property='og:title']").getAttribute("content"), new RegExp(host.name));
   await inspect(page, "site-invitation");
   await press(page, "Play as a guest");
-  await sees(page, "Friendly match");
+  await sees(page, /Friendly match/);
   assert.ok(await page.locator("#footer").isHidden());
 });
 
