@@ -120,11 +120,14 @@ test("a screen whose code cannot be fetched offline loads when the network retur
   await sees(page, "in a match");
   assert.ok(await page.evaluate(() => window.isFirstLoad));
 
+  // In a new profile, since the first one's retries may have got every file into its cache.
+  const fresh = await visit(t, balancer, "/", { expected });
+  await showsHome(fresh);
   balancer.cut();
-  await press(page, "Learn");
-  await sees(page, "This page keeps trying");
+  await press(fresh, "Learn");
+  await sees(fresh, "This page keeps trying");
   balancer.reset();
-  await sees(page, "How to play");
+  await sees(fresh, "How to play");
 });
 
 test("an open tab goes on with its own build while any node can serve it, and otherwise loads the new one", async (t) => {

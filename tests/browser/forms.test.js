@@ -20,6 +20,8 @@ test("a form without a name blames only the password", async (t) => {
   await page.getByLabel("Current password").fill("not the password");
   await page.getByLabel("New password").fill("battery staple");
   await press(page, "Change password");
+  // Its message moves the cards below it.
+  await sees(page, "Wrong password.");
   await deleteAccount(page, "not the password");
   await page.getByText("Wrong password.", { exact: true }).nth(1).waitFor();
 });
