@@ -34,8 +34,7 @@ impl UniqueNames {
             player.name = before.clone().or(player.name.take());
             notes.access.renamed_at = None;
         }
-        let held =
-            notes.access.earlier_names.iter().filter(|it| it.held_until > self.taken_at).map(|it| &it.name);
+        let held = notes.access.held_names(self.taken_at).map(|it| &it.name);
         for name in player.name.iter().chain(held).chain(&notes.moderation.former_names) {
             self.written.extend(self.hashes(name));
         }

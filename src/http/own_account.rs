@@ -70,7 +70,7 @@ pub async fn show(
     let (records, rules) = (caller.records(&store).await?, &settings(&request).accounts);
     let view = |link: &Link| LinkView {
         provider: providers.id_of(link).into(),
-        label: providers.of_link(link).map_or(&link.provider, |provider| &provider.label).clone(),
+        label: providers.label_of(link).into(),
         linked_at: link.at,
     };
     Ok(Json(AccountView {

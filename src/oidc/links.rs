@@ -30,7 +30,7 @@ impl Links {
     ) -> Result<T, Refusal> {
         let claim = ClaimTime::start();
         if !self.store.claim_link(id, link).await? {
-            let label = self.providers.of_link(link).map_or(&link.provider, |provider| &provider.label);
+            let label = self.providers.label_of(link);
             let message = match self.store.linked_account(&link.identity).await? {
                 Some(_) => format!(
                     "That {label} account is linked to another account here. Unlink it there, or delete that one."

@@ -42,6 +42,10 @@ impl Providers {
         serving.min_by_key(|provider| provider.id != link.provider)
     }
 
+    pub fn label_of<'a>(&'a self, link: &'a Link) -> &'a str {
+        self.of_link(link).map_or(&link.provider, |provider| &provider.label)
+    }
+
     pub fn id_of<'a>(&'a self, link: &'a Link) -> &'a str {
         self.of_link(link).map_or(&link.provider, |provider| &provider.id)
     }

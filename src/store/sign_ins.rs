@@ -5,17 +5,18 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::{Commit, Durability, Result, Store, TokenHash, codec, keys};
 use crate::model::Millis;
 
+const PENDING_MS: u64 = 600_000;
+
 /// What is kept between two requests of a sign-in, under a secret that the browser brings back.
 pub(crate) trait Pending: Serialize + DeserializeOwned {
     /// It keeps one step's secret from opening another's record.
     const STEP: &str;
-    const LIFETIME_MS: u64 = 600_000;
 }
 
 impl Store {
     pub(crate) async fn put_pending<T: Pending>(&self, secret: TokenHash, pending: &T) -> Result<()> {
         let (key, value) = (keys::pending_sign_in(T::STEP, &secret.0), codec::to_json(pending));
-        self.backend.write(Commit::new(Durability::Replicated).set_for(&key, value, T::LIFETIME_MS)).await
+        self.backend.write(Commit::new(Durability::Replicated).set_for(&key, value, PENDING_MS)).await
     }
 
     pub(crate) async fn pending<T: Pending>(&self, secret: TokenHash) -> Result<Option<T>> {
