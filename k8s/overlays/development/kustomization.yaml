@@ -8,6 +8,7 @@ resources:
   - redis.yaml
 components:
 #  - ../../components/prometheus-operator
+#  - ../../components/backup
 #  - ../../components/load-test
 configMapGenerator:
   - name: barricade
