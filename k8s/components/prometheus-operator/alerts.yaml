@@ -16,6 +16,7 @@ spec:
           annotations:
             summary: No node answers Prometheus.
             runbook: docs/runbook.md#barricadedown
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadedown
 
         - alert: BarricadeActionsSlow
           expr: |
@@ -25,6 +26,7 @@ spec:
           annotations:
             summary: One action in a hundred takes over {{ $value | humanizeDuration }}.
             runbook: docs/runbook.md#barricadeactionsslow
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadeactionsslow
 
         - alert: BarricadeActionsFailing
           expr: |
@@ -35,6 +37,7 @@ spec:
           annotations:
             summary: Players are told "unavailable" for more than 1% of their actions.
             runbook: docs/runbook.md#barricadeactionsfailing
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadeactionsfailing
 
         - alert: BarricadeQueueWaitLong
           # With few players a long wait is nobody's fault, hence the floor on seatings. Tickets wait out a pause.
@@ -47,6 +50,7 @@ spec:
           annotations:
             summary: One player in ten waits over {{ $value | humanizeDuration }} for a match.
             runbook: docs/runbook.md#barricadequeuewaitlong
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadequeuewaitlong
 
         - alert: BarricadeMatchmakerStopped
           # Either no waves run, or they run and seat nobody from a queue that must hold a pair. Waves run in a pause too.
@@ -62,6 +66,7 @@ spec:
           annotations:
             summary: Nobody is being paired.
             runbook: docs/runbook.md#barricadematchmakerstopped
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadematchmakerstopped
 
         - alert: BarricadeSocketsCollapsed
           # Players drift off over hours, and a deploy moves them within seconds. The floor spares a quiet night.
@@ -75,6 +80,7 @@ spec:
           annotations:
             summary: "{{ $value }} sockets, over half of them all, are gone within ten minutes."
             runbook: docs/runbook.md#barricadesocketscollapsed
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadesocketscollapsed
 
         - alert: BarricadeCountdownsHeld
           # A proxy that restarts holds them for a few seconds.
@@ -84,6 +90,7 @@ spec:
           annotations:
             summary: The seated players of {{ $value }} nodes vanished at once, and are not coming back.
             runbook: docs/runbook.md#barricadecountdownsheld
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadecountdownsheld
 
         - alert: BarricadeAbandonmentRising
           # Over a fifth of the endings, twice the past day's share, and enough of them to mean it.
@@ -101,6 +108,7 @@ spec:
           annotations:
             summary: "{{ $value | humanizePercentage }} of matches end by abandonment."
             runbook: docs/runbook.md#barricadeabandonmentrising
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadeabandonmentrising
 
         - alert: BarricadeMatchesOwnerless
           expr: sum by (namespace) (barricade_matches_ownerless) > 0
@@ -109,6 +117,7 @@ spec:
           annotations:
             summary: "{{ $value }} live matches have no node, and stand still."
             runbook: docs/runbook.md#barricadematchesownerless
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadematchesownerless
 
         - alert: BarricadeResultsUnsettled
           expr: sum by (namespace) (barricade_results_unsettled) > 0
@@ -117,6 +126,7 @@ spec:
           annotations:
             summary: The players of {{ $value }} finished matches cannot queue again.
             runbook: docs/runbook.md#barricaderesultsunsettled
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricaderesultsunsettled
 
         - alert: BarricadePauseLeftOn
           expr: max by (namespace) (barricade_matches_paused) == 1
@@ -125,6 +135,7 @@ spec:
           annotations:
             summary: New matches have been paused for over an hour.
             runbook: docs/runbook.md#barricadepauselefton
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadepauselefton
 
         - alert: BarricadeUndoStuck
           expr: max by (namespace) (barricade_undos_pending) > 0
@@ -133,6 +144,7 @@ spec:
           annotations:
             summary: "{{ $value }} voids or refunds are half done."
             runbook: docs/runbook.md#barricadeundostuck
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadeundostuck
 
     - name: barricade-causes
       rules:
@@ -142,6 +154,7 @@ spec:
           annotations:
             summary: The store has lost its data. Nothing is served until a restore, or an accepted loss.
             runbook: docs/runbook.md#barricadestorelost
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestorelost
 
         - alert: BarricadeStoreUnreachable
           expr: count by (namespace) (barricade_store_up == 0 unless barricade_store_lost == 1)
@@ -150,6 +163,7 @@ spec:
           annotations:
             summary: "{{ $value }} nodes cannot reach the store."
             runbook: docs/runbook.md#barricadestoreunreachable
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestoreunreachable
 
         - alert: BarricadeStoreErrors
           # `for` outlasts the window, so one failover does not fire it.
@@ -159,6 +173,7 @@ spec:
           annotations:
             summary: "{{ $value | humanize }} store calls a second fail."
             runbook: docs/runbook.md#barricadestoreerrors
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestoreerrors
 
         - alert: BarricadeStoreOverloaded
           # `for` outlasts the window, so one stall does not fire it.
@@ -168,6 +183,7 @@ spec:
           annotations:
             summary: "{{ $value | humanize }} store calls a second are refused, since Redis cannot keep up."
             runbook: docs/runbook.md#barricadestoreoverloaded
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestoreoverloaded
 
         - alert: BarricadeStoreFilling
           # Over 70%, or full within 6 hours. `for` outlasts the window and the rise that ends when the first matches
@@ -189,6 +205,7 @@ spec:
               Redis uses {{ $value | humanizePercentage }} of its memory
               {{- if le $value 0.7 }}, and will be full within 6 hours at this pace{{ end }}.
             runbook: docs/runbook.md#barricadestorefilling
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestorefilling
 
         - alert: BarricadeStoreNearlyFull
           expr: |
@@ -200,6 +217,7 @@ spec:
           annotations:
             summary: Redis uses {{ $value | humanizePercentage }} of its memory. Play stops when it is full.
             runbook: docs/runbook.md#barricadestorenearlyfull
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadestorenearlyfull
 
         - alert: BarricadeReplicaLagging
           expr: sum by (namespace) (rate(barricade_replica_timeouts_total[2m])) > 0
@@ -208,6 +226,7 @@ spec:
           annotations:
             summary: No Redis replica confirms writes in time, so a failover could lose some.
             runbook: docs/runbook.md#barricadereplicalagging
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadereplicalagging
 
         - alert: BarricadeSocketsNearLimit
           expr: barricade_sockets / barricade_sockets_limit > 0.85
@@ -216,6 +235,7 @@ spec:
           annotations:
             summary: "{{ $labels.instance }} holds {{ $value | humanizePercentage }} of the sockets it may."
             runbook: docs/runbook.md#barricadesocketsnearlimit
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadesocketsnearlimit
 
         - alert: BarricadeMatchPanicked
           expr: sum by (namespace) (increase(barricade_match_panics_total[15m])) > 0
@@ -223,6 +243,7 @@ spec:
           annotations:
             summary: A match hit a bug, and was reloaded from the store.
             runbook: docs/runbook.md#barricadematchpanicked
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadematchpanicked
 
     - name: barricade-archive-and-backups
       rules:
@@ -233,6 +254,7 @@ spec:
           annotations:
             summary: "{{ $value }} nodes cannot read the archive, so they show no archived match or history."
             runbook: docs/runbook.md#barricadearchiveunreachable
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadearchiveunreachable
 
         - alert: BarricadeArchiveStuck
           # The backlog's window bridges a change of the node that reports it.
@@ -245,6 +267,7 @@ spec:
           annotations:
             summary: "{{ $value | humanize }} matches wait for the archive, and none is copied or moved."
             runbook: docs/runbook.md#barricadearchivestuck
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadearchivestuck
 
         - alert: BarricadeArchiveBehind
           # A second's worth of endings is normal. `for` outlasts the window, so the jump at the first move does not fire it.
@@ -257,6 +280,7 @@ spec:
           annotations:
             summary: "{{ $value | humanize }} matches wait for the archive, and their number grows."
             runbook: docs/runbook.md#barricadearchivebehind
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadearchivebehind
 
         - alert: BarricadeBackupOld
           # A daily backup, and two hours for it to run. The window keeps the time while no node reports it.
@@ -268,3 +292,4 @@ spec:
               {{ if eq $value 0.0 }}No backup of this store has ever succeeded.
               {{- else }}The last good backup is over 26 hours old, from {{ $value | humanizeTimestamp }}.{{ end }}
             runbook: docs/runbook.md#barricadebackupold
+            runbook_url: https://git.example/barricade/blob/main/docs/runbook.md#barricadebackupold
