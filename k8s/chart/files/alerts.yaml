@@ -1,0 +1,1 @@
+../../components/prometheus-operator/alerts.yaml
