@@ -72,12 +72,16 @@ pub async fn serve(settings: Settings, mut reload: impl FnMut() -> Option<Limits
     let start = async {
         let mut starting = std::pin::pin!(services.start(ops_address));
         let started = timeout(ANNOUNCE_WITHIN, &mut starting).await.ok().transpose()?;
-        // A closed standard output is no reason to stop serving.
-        writeln!(
-            std::io::stdout(),
-            "Barricade is at http://{address}\nOperations are at http://{ops_address}"
-        )
-        .ok();
+        if services.settings.log.banner {
+            // A closed standard output is no reason to stop serving.
+            writeln!(
+                std::io::stdout(),
+                "Barricade is at http://{address}\nOperations are at http://{ops_address}"
+            )
+            .ok();
+        } else {
+            tracing::info!(%address, %ops_address, "listening");
+        }
         if started.is_none() {
             starting.await?;
         }

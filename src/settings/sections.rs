@@ -57,6 +57,7 @@ pub struct Log {
     pub level: String,
     pub format: String,
     pub requests: bool,
+    pub banner: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

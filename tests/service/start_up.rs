@@ -134,6 +134,21 @@ async fn the_bare_command_serves_from_any_folder() {
 }
 
 #[tokio::test]
+async fn without_the_banner_every_line_is_json_and_one_has_the_addresses() {
+    let folder = TempDir::new().unwrap();
+    let mut command = Setup::default().set("log.format", "json").set("log.banner", false).command();
+    command.current_dir(&folder);
+    let process = Process::spawn(command);
+    process.logged(r#""message":"ready""#).await;
+    let lines: Vec<Value> = process.log().lines().map(|line| line.parse().expect(line)).collect();
+    let listening = lines.iter().find(|line| line["message"] == "listening").unwrap();
+    for (field, path) in [("address", "/"), ("ops_address", "/readyz")] {
+        let address = listening[field].as_str().unwrap().parse().unwrap();
+        assert_eq!(barricade_testkit::Api::new(address).get(path).await.status, 200);
+    }
+}
+
+#[tokio::test]
 async fn a_busy_port_stops_the_start() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
