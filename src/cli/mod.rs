@@ -5,10 +5,11 @@ mod engine;
 mod loaded;
 mod logging;
 
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
 
 use anyhow::{Result, ensure};
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
 
 use self::loaded::Loaded;
 use crate::{
@@ -73,6 +74,8 @@ enum Command {
         #[command(flatten)]
         store: StoreFlags,
     },
+    /// Print the script that completes this command in a shell
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -158,6 +161,12 @@ impl Cli {
             Command::Import { file, replace, yes, replay, store } => {
                 let options = ImportOptions { replaces: replace, is_confirmed: yes, logs: replay };
                 actix::System::new().block_on(backup::import(store.for_backup()?, &file, options))
+            }
+            Command::Completions { shell } => {
+                // Buffered, since the library panics if it cannot write.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "barricade", &mut script);
+                Ok(std::io::stdout().write_all(&script)?)
             }
         }
     }

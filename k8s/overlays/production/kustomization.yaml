@@ -13,12 +13,14 @@ components:
 #  - ../../components/ingress
 #  - ../../components/prometheus-operator
 #  - ../../components/socket-autoscaling
+#  - ../../components/backup
+#  - ../../components/backup-accounts-only
 #  - ../../components/redis-ca
 #  - ../../components/archive-ca
 images:
   - name: barricade
     newName: registry.example/barricade
-    newTag: 0.1.0
+    newTag: 0.2.0
 # config/production.toml explains these, and the others that are worth a thought.
 configMapGenerator:
   - name: barricade

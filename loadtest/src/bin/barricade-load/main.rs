@@ -18,10 +18,12 @@ mod scenario;
 mod target;
 mod usage;
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::interrupt::Interrupts;
 use crate::outcome::Outcome;
@@ -59,6 +61,8 @@ enum Command {
     },
     /// Measure Barricade's cost beside Colyseus and a bare relay (Linux only)
     Compare(compare::Options),
+    /// Print the script that completes this command in a shell
+    Completions { shell: Shell },
     /// Serve the bare relay that `compare` starts
     #[command(hide = true)]
     Relay,
@@ -89,6 +93,13 @@ fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
         }),
         Command::Compare(options) => {
             drive(threads, async |interrupts| compare::run(&options, &interrupts).await)
+        }
+        Command::Completions { shell } => {
+            // Buffered, since the library panics if it cannot write.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "barricade-load", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(Outcome::Passed)
         }
         Command::Relay => compare::serve_relay().map(|()| Outcome::Passed),
     }
