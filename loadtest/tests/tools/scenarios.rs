@@ -1,6 +1,6 @@
 //! Each scenario does what it says, and its report agrees with the server's own counts.
 
-use barricade_testkit::{Cluster, Setup, Signal, Value, until};
+use barricade_testkit::{Cluster, Node, OPS_TOKEN, Setup, Signal, Value, free_port, until};
 
 use crate::generator::{Generator, LENIENT, failed_checks, urls};
 
@@ -118,4 +118,40 @@ async fn a_store_that_loses_its_data_fails_the_run_with_a_report() {
     generator.exits_with(1).await;
     let report = generator.report();
     assert!(report["violations"]["examples"].to_string().contains("has lost the token of"), "{report}");
+}
+
+#[tokio::test]
+#[ignore = "needs the node and redis-server"]
+async fn a_run_waits_for_a_node_that_restarts_to_take_its_token() {
+    let (players, ops) = (Cluster::start(1).await, format!("127.0.0.1:{}", free_port()));
+    let setup = players.setup.clone().set("ops.listen", &ops);
+    let without_token = Node::start(setup.clone().unset("ops.token")).await;
+    let target = format!("--url {} --ops-url http://{ops} --admin-token {OPS_TOKEN}", urls(&players));
+    let generator =
+        Generator::start(&format!("run steady -p 2 --think 2ms -d 5m --wait 2m {LENIENT} {target}"));
+    let is_refusal =
+        |line: &str| line.starts_with("barricade_http_requests_total") && line.contains(r#"status="404""#);
+    until("a refused account", async || {
+        without_token.ops().get("/metrics").await.text.lines().any(is_refusal)
+    })
+    .await;
+    drop(without_token);
+
+    let _with_token = Node::start(setup).await;
+    until_ended_by(&players, "goal").await;
+    assert_eq!(interrupt(generator).await["players"], 2);
+}
+
+#[tokio::test]
+#[ignore = "needs the node and redis-server"]
+async fn printed_reports_can_be_cut_out_of_the_log() {
+    let cluster = Cluster::start(1).await;
+    let mut generator = Generator::against(&cluster, "steady -p 2 --think 2ms -d 5m --print-reports");
+    until_ended_by(&cluster, "goal").await;
+    generator.process.signal(Signal::Int);
+    let log = generator.exits_with(130).await;
+    let printed =
+        |prefix| log.lines().filter_map(|line| line.strip_prefix(prefix)).collect::<Vec<_>>().join("\n");
+    assert_eq!(printed("report.html: "), generator.file("report.html").trim_end());
+    assert_eq!(printed("report.json: ").parse::<Value>().unwrap(), generator.report());
 }

@@ -15,17 +15,19 @@ use crate::retry;
 const CONCURRENCY: usize = 16;
 const RETRY_FOR: Duration = Duration::from_secs(5);
 
-/// One account for each rating, named `load-<run>-<n>`, spread over the registrars.
+/// One account for each rating, named `load-<run>-<n>`, spread over the registrars. Until `up_by`, the nodes
+/// may still be starting, or restarting to take their token.
 pub async fn create_accounts(
     registrars: &[Registrar],
     ratings: impl Iterator<Item = i32>,
+    up_by: Instant,
     progress: &ProgressBar,
 ) -> anyhow::Result<Vec<Account>> {
     let run = &random_tag();
     let accounts = stream::iter(ratings.enumerate()).map(|(index, rating)| {
         let registrar = &registrars[index % registrars.len()];
         async move {
-            let account = create(registrar, run, index, rating).await;
+            let account = create(registrar, run, index, rating, up_by).await;
             progress.inc(1);
             account
         }
@@ -33,8 +35,14 @@ pub async fn create_accounts(
     accounts.buffered(CONCURRENCY).try_collect().await
 }
 
-async fn create(registrar: &Registrar, run: &str, index: usize, rating: i32) -> anyhow::Result<Account> {
-    let deadline = Instant::now() + RETRY_FOR;
+async fn create(
+    registrar: &Registrar,
+    run: &str,
+    index: usize,
+    rating: i32,
+    up_by: Instant,
+) -> anyhow::Result<Account> {
+    let busy_until = up_by.max(Instant::now() + RETRY_FOR);
     // The account may have been made despite a 503, so each retry takes another name.
     let mut first_tag = Some(run.to_owned());
     let attempt = || {
@@ -42,8 +50,14 @@ async fn create(registrar: &Registrar, run: &str, index: usize, rating: i32) -> 
         async move { registrar.create_hinted(&name, rating).await }
     };
     let can_retry = |Hinted { error, retry_in }: &Hinted<EnrolError>| {
-        matches!(error, EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. })
-            && Instant::now() + *retry_in < deadline
+        let next = Instant::now() + *retry_in;
+        match error {
+            EnrolError::Refused { status: StatusCode::SERVICE_UNAVAILABLE, .. } => next < busy_until,
+            EnrolError::Refused { status: StatusCode::NOT_FOUND, .. } | EnrolError::Unreachable { .. } => {
+                next < up_by
+            }
+            _ => false,
+        }
     };
     let created = attempt.retry(retry::POLICY).when(can_retry).adjust(retry::after_hint).await;
     created.map_err(|Hinted { error, .. }| anyhow!("cannot make accounts: {error}. {}", hint(&error)))
@@ -97,7 +111,7 @@ mod tests {
         tokio::spawn(server.run());
 
         let began = Instant::now();
-        let account = create(&registrar, "run", 7, 1200).await.unwrap();
+        let account = create(&registrar, "run", 7, 1200, began).await.unwrap();
         assert!(began.elapsed() >= Duration::from_millis(800), "it retried sooner than it was asked to");
         let [first, second, third] = &NAMES.lock().unwrap().clone()[..] else { panic!("{NAMES:?}") };
         assert_eq!((first.as_str(), third), ("load-run-7", &account.name));

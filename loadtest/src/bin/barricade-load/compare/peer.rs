@@ -1,6 +1,7 @@
 //! The three servers under comparison: how each is started, and how a match is seated on it.
 
 use std::process::Command;
+use std::time::Instant;
 
 use barricade_load::{Account, NodeUrl, socket};
 use indicatif::ProgressBar;
@@ -62,8 +63,13 @@ impl RunningPeer {
     pub async fn create_accounts(&mut self, matches: u32) -> anyhow::Result<()> {
         if let Self::Barricade(cluster, accounts) = self {
             let ratings = (0..2 * matches).map(|_| 1200);
-            *accounts =
-                create_accounts(&cluster.target().registrars, ratings, &ProgressBar::hidden()).await?;
+            *accounts = create_accounts(
+                &cluster.target().registrars,
+                ratings,
+                Instant::now(),
+                &ProgressBar::hidden(),
+            )
+            .await?;
         }
         Ok(())
     }

@@ -37,6 +37,16 @@ pub fn publish(report: &Report, folder: &Path) -> anyhow::Result<Outcome> {
     Ok(report.outcome)
 }
 
+/// Prints both files, so that `sed -n 's/^report.html: //p'` takes one out of a log.
+pub fn print(report: &Report) -> anyhow::Result<()> {
+    let mut stdout = std::io::stdout().lock();
+    for (name, text) in FILES.into_iter().zip([serde_json::to_string(report)?, html::page(report)]) {
+        // A closed terminal must not cost the files.
+        let _ = text.lines().try_for_each(|line| writeln!(stdout, "{name}: {line}"));
+    }
+    Ok(())
+}
+
 pub fn write(path: &Path, text: &str) -> anyhow::Result<()> {
     std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -47,13 +47,13 @@ pub async fn run(
 ) -> anyhow::Result<Outcome> {
     let mut progress = Progress::new();
     let accounts = interrupts.cancellable(async {
-        futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, target.wait)))
-            .await?;
+        let up_by = Instant::now() + target.wait;
+        futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, up_by))).await?;
         progress.begin("making accounts", options.sockets() as u64);
         let (mut rng, half) = (SmallRng::seed_from_u64(options.seed), options.rating_spread / 2);
         let ratings = (0..options.sockets())
             .map(|_| 1200 + rng.random_range(-half..=half) + rng.random_range(-half..=half));
-        create_accounts(&target.registrars, ratings, &progress.bar).await
+        create_accounts(&target.registrars, ratings, up_by, &progress.bar).await
     });
     let accounts = accounts.await?;
     let mut long_match = String::new();
@@ -165,7 +165,11 @@ pub async fn run(
         timeline: std::mem::take(&mut pool.timeline),
     };
     drop(pool);
-    report::publish(&Report::new(measurements, &options.thresholds, interrupted), &options.out)
+    let report = Report::new(measurements, &options.thresholds, interrupted);
+    if options.print_reports {
+        report::print(&report)?;
+    }
+    report::publish(&report, &options.out)
 }
 
 /// Connects everyone, and seats those who play from the start.

@@ -66,6 +66,9 @@ pub struct Options {
     /// The folder for report.json and report.html
     #[arg(short, long, default_value = "load-report")]
     pub out: PathBuf,
+    /// Also print both reports, each line after its file's name, for a container whose files end with it
+    #[arg(long)]
+    pub print_reports: bool,
     #[command(flatten)]
     pub flood: FloodOptions,
     #[command(flatten)]

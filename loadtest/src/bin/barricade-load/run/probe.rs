@@ -15,8 +15,7 @@ use crate::retry;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub async fn probe(node: &NodeUrl, wait: Duration) -> anyhow::Result<()> {
-    let deadline = Instant::now() + wait;
+pub async fn probe(node: &NodeUrl, deadline: Instant) -> anyhow::Result<()> {
     let tries = (|| try_once(node)).retry(retry::POLICY).adjust(retry::after_hint);
     tries.when(|failure| Instant::now() + failure.retry_in < deadline).await.map_err(|failure| failure.error)
 }

@@ -1,6 +1,6 @@
 //! Makes the finished match that a flood asks for.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use barricade_load::{ClientMessage, ServerMessage, socket};
@@ -28,7 +28,8 @@ pub async fn make(launcher: &mut Launcher, actions: usize, progress: &ProgressBa
 
 async fn play(node: &Node, actions: usize, progress: &ProgressBar) -> anyhow::Result<String> {
     let registrars = std::slice::from_ref(&node.registrar);
-    let accounts = create_accounts(registrars, [1200; 2].into_iter(), &ProgressBar::hidden()).await?;
+    let accounts =
+        create_accounts(registrars, [1200; 2].into_iter(), Instant::now(), &ProgressBar::hidden()).await?;
     let url = node.url.socket(socket::PATH);
     let open = async |side: usize| connect(&url, Some(&accounts[side].token)).await;
     let (id, mut seats) = seat_by_invitation(open(0).await?, open(1).await?).await?;
