@@ -9,8 +9,9 @@ spec:
   selector:
     matchLabels:
       app.kubernetes.io/name: barricade
-  # A new pod is ready, and known to the balancers, before an old one sheds its sockets.
-  minReadySeconds: 10
+  # A new pod is known to the balancers before an old one sheds its sockets. This also outlasts the autoscaler's
+  # 15 s period, or the first `rollout status` would succeed while the Deployment still has its default of one pod.
+  minReadySeconds: 20
   strategy:
     type: RollingUpdate
     rollingUpdate:
@@ -31,7 +32,7 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
-      # Preferences, so that the pods of a lost zone can start in the others.
+      # Both are preferences, so that the pods of a lost zone or host can start on the others.
       topologySpreadConstraints:
         - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
@@ -40,16 +41,20 @@ spec:
           labelSelector:
             matchLabels:
               app.kubernetes.io/name: barricade
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          matchLabelKeys: [pod-template-hash]
-          labelSelector:
-            matchLabels:
-              app.kubernetes.io/name: barricade
+      # Not a second spread constraint: the scheduler applies none of those to a host that lacks a zone.
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                matchLabelKeys: [pod-template-hash]
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: barricade
       containers:
         - name: barricade
-          image: barricade:0.1.0
+          image: barricade:0.2.0
           args: [serve]
           envFrom:
             - configMapRef:
