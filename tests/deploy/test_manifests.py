@@ -2,12 +2,30 @@
 
 import json
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
-from rendering import COMPONENTS, CUSTOM_KINDS, ROOT, VARIANTS, Json, Manifests, ports, render, run, selects
+from rendering import (
+    COMPONENTS,
+    CUSTOM_KINDS,
+    FEATURES,
+    OVERLAYS,
+    RELEASES,
+    ROOT,
+    VARIANTS,
+    VERSION,
+    WORKLOADS,
+    Json,
+    Manifests,
+    pod_of,
+    ports,
+    render,
+    render_edited,
+    run,
+    selects,
+    template,
+)
 
 OLDEST_KUBERNETES = "1.30"
 NODE = {"app.kubernetes.io/name": "barricade"}
@@ -15,8 +33,14 @@ SECRETS = {"redis-url": "redis://redis.example", "ops-token": "token"}
 
 
 @pytest.fixture(params=VARIANTS, ids="+".join)
-def manifests(request: pytest.FixtureRequest) -> Manifests:
+def overlay(request: pytest.FixtureRequest) -> Manifests:
     return render(*request.param)
+
+
+@pytest.fixture(params=[*VARIANTS, *RELEASES], ids=[*map("+".join, VARIANTS), *RELEASES])
+def manifests(request: pytest.FixtureRequest) -> Manifests:
+    """Each overlay, and each release of the chart."""
+    return template(*RELEASES[request.param]) if request.param in RELEASES else render(*request.param)
 
 
 def validate(resources: list[Json], folder: Path, *flags: str) -> str:
@@ -27,7 +51,8 @@ def validate(resources: list[Json], folder: Path, *flags: str) -> str:
 
 @pytest.mark.parametrize("flags", [(), ("-k", OLDEST_KUBERNETES)], ids=["newest", "oldest"])
 def test_every_resource_fits_the_schemas(flags: tuple[str, ...], tmp_path: Path) -> None:
-    distinct = {json.dumps(each): each for variant in VARIANTS for each in render(*variant)}
+    rendered = [render(*variant) for variant in VARIANTS] + [template(*each) for each in RELEASES.values()]
+    distinct = {json.dumps(each): each for manifests in rendered for each in manifests}
     built_in = [each for each in distinct.values() if each["kind"] not in CUSTOM_KINDS]
     # A kind without a schema is only a warning there, so count the passes.
     assert validate(built_in, tmp_path, *flags).count(" passed ") == len(built_in)
@@ -39,10 +64,10 @@ def test_the_schemas_catch_a_misspelt_field(tmp_path: Path) -> None:
         validate([budget | {"spec": {"maxUnavailible": 1}}], tmp_path)
 
 
-def test_everything_lands_in_one_namespace_that_enforces_the_restricted_profile(manifests: Manifests) -> None:
-    (namespace,) = manifests.of("Namespace")
+def test_everything_lands_in_one_namespace_that_enforces_the_restricted_profile(overlay: Manifests) -> None:
+    (namespace,) = overlay.of("Namespace")
     assert namespace["metadata"]["labels"]["pod-security.kubernetes.io/enforce"] == "restricted"
-    homes = {each["metadata"].get("namespace") for each in manifests if each is not namespace}
+    homes = {each["metadata"].get("namespace") for each in overlay if each is not namespace}
     assert homes == {namespace["metadata"]["name"]}
 
 
@@ -51,7 +76,8 @@ def test_pods_meet_the_restricted_profile(manifests: Manifests) -> None:
         spec = pod["spec"]
         assert not spec.keys() & {"hostNetwork", "hostPID", "hostIPC", "initContainers"}
         context = spec["securityContext"]
-        assert context.keys() <= {"runAsNonRoot", "runAsUser", "runAsGroup", "fsGroup", "seccompProfile"}
+        ownership = {"runAsUser", "runAsGroup", "fsGroup", "fsGroupChangePolicy"}
+        assert context.keys() <= {"runAsNonRoot", "seccompProfile", *ownership}
         assert context["runAsNonRoot"] is True
         assert context["runAsUser"] > 0
         assert context["seccompProfile"] == {"type": "RuntimeDefault"}
@@ -80,7 +106,8 @@ def test_selectors_find_the_pods_they_are_meant_for(manifests: Manifests) -> Non
         selector = workload["spec"]["selector"]["matchLabels"]
         assert manifests.selected(selector) == [workload["spec"]["template"]]
     node = manifests.get("Deployment")["spec"]["template"]
-    spreads = node["spec"]["topologySpreadConstraints"]
+    apart = node["spec"]["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"]
+    spreads = node["spec"]["topologySpreadConstraints"] + [each["podAffinityTerm"] for each in apart]
     assert {each["topologyKey"] for each in spreads} == {
         "topology.kubernetes.io/zone",
         "kubernetes.io/hostname",
@@ -103,8 +130,11 @@ def test_services_name_ports_that_their_pods_have(manifests: Manifests) -> None:
 
 
 def test_references_to_config_maps_and_volumes_resolve(manifests: Manifests) -> None:
-    for workload in manifests.of("Deployment", "StatefulSet", "Job"):
-        spec = workload["spec"]["template"]["spec"]
+    for workload in manifests.of(*WORKLOADS):
+        spec = pod_of(workload)["spec"]
+        for volume in spec.get("volumes", []):
+            if "persistentVolumeClaim" in volume:
+                assert manifests.get("PersistentVolumeClaim", volume["persistentVolumeClaim"]["claimName"])
         volumes = {each["name"] for each in spec.get("volumes", [])}
         volumes |= {each["metadata"]["name"] for each in workload["spec"].get("volumeClaimTemplates", [])}
         for container in spec["containers"]:
@@ -160,13 +190,20 @@ def test_the_operations_port_is_private(manifests: Manifests) -> None:
     assert admits(manifests, node, "ops", {}, "monitoring")
     assert not admits(manifests, node, "ops", {}, "gateway")
     assert not admits(manifests, node, "ops", {"app": "neighbour"})
-    for job in manifests.of("Job"):
-        assert admits(manifests, node, "ops", job["spec"]["template"]["metadata"]["labels"])
+    for pod in manifests.pods():
+        labels = pod["metadata"]["labels"]
+        is_load_test = labels["app.kubernetes.io/name"] == "barricade-load"
+        assert admits(manifests, node, "ops", labels) == is_load_test
 
 
-def test_redis_is_private() -> None:
-    manifests = render("development", *COMPONENTS)
-    redis = manifests.get("StatefulSet", "redis")["spec"]["template"]
+@pytest.mark.parametrize("tool", ["kustomize", "helm"])
+def test_redis_admits_the_pods_that_have_its_url_and_no_others(tool: str) -> None:
+    manifests = {"kustomize": render("development", *COMPONENTS), "helm": template(FEATURES)}[tool]
+    (redis,) = manifests.selected({"app.kubernetes.io/name": "redis"})
+    for pod in manifests.pods():
+        (container,) = pod["spec"]["containers"]
+        has_url = "BARRICADE_STORE__REDIS_URL" in manifests.environment(container, SECRETS)
+        assert admits(manifests, redis, "redis", pod["metadata"]["labels"]) == (has_url or pod == redis)
     assert admits(manifests, redis, "redis", NODE)
     assert not admits(manifests, redis, "redis", NODE, "elsewhere")
     assert not admits(manifests, redis, "redis", {"app": "neighbour"})
@@ -186,11 +223,11 @@ def test_production_cannot_start_without_a_redis() -> None:
         manifests.environment(manifests.container(), {})
 
 
-def test_the_archive_is_set_only_by_its_key_of_the_secret(manifests: Manifests) -> None:
-    container, url = manifests.container(), "postgres://barricade:password@postgres.example/barricade"
-    without = manifests.environment(container, SECRETS)
+def test_the_archive_is_set_only_by_its_key_of_the_secret(overlay: Manifests) -> None:
+    container, url = overlay.container(), "postgres://barricade:password@postgres.example/barricade"
+    without = overlay.environment(container, SECRETS)
     assert "BARRICADE_ARCHIVE__URL" not in without
-    with_key = manifests.environment(container, SECRETS | {"archive-url": url})
+    with_key = overlay.environment(container, SECRETS | {"archive-url": url})
     assert with_key == without | {"BARRICADE_ARCHIVE__URL": url}
 
 
@@ -236,5 +273,34 @@ def test_scaling_on_sockets_starts_well_before_a_node_is_full() -> None:
 
 
 def test_images_carry_the_version_of_the_source(manifests: Manifests) -> None:
-    version = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
-    assert manifests.container()["image"].endswith(f"barricade:{version}")
+    for pod in manifests.pods():
+        for container in pod["spec"]["containers"]:
+            if container["name"] != "redis":
+                assert container["image"].endswith(f"barricade:{VERSION}")
+
+
+def test_the_production_overlay_names_the_image_of_its_components_too(tmp_path: Path) -> None:
+    pods = render_edited(tmp_path).pods()
+    assert len(pods) > 1
+    images = {container["image"] for pod in pods for container in pod["spec"]["containers"]}
+    assert images == {f"registry.example/barricade:{VERSION}"}
+
+
+@pytest.mark.parametrize("name", ["barricade-backup", "barricade-shell"])
+@pytest.mark.parametrize("base", OVERLAYS)
+def test_a_backup_pod_has_the_nodes_settings_and_authorities_but_no_token(base: str, name: str) -> None:
+    manifests = render(base, *COMPONENTS)
+    node, backup = manifests.container(), manifests.container("CronJob", name)
+    secrets = {"sentinel-password": "password", "archive-url": "postgres://postgres.example"}
+    if base == "production":
+        secrets["redis-url"] = "redis://redis.example"
+    with_token = manifests.environment(backup, secrets | {"ops-token": "token"})
+    assert with_token == manifests.environment(node, secrets)
+    assert len(node["volumeMounts"]) == 2
+    assert all(mount in backup["volumeMounts"] for mount in node["volumeMounts"])
+
+
+def test_only_the_backup_starts_by_itself() -> None:
+    manifests = render("production", *COMPONENTS)
+    started = [each for each in manifests.of("Job", "CronJob") if not each["spec"].get("suspend")]
+    assert [each["metadata"]["name"] for each in started] == ["barricade-backup"]

@@ -3,7 +3,7 @@
 A loopback address of its own stands in for each pod's network, so the ports are the real ones.
 """
 
-import copy
+import gzip
 import json
 import os
 import random
@@ -14,11 +14,12 @@ import tempfile
 import urllib.error
 import urllib.request
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 import yaml
-from rendering import ROOT, Json, Manifests, render, until
+from rendering import ROOT, Json, Manifests, expand, pod_of, render, template, until
 
 BINARIES = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")).parent
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -35,6 +36,7 @@ def image() -> Iterator[Path]:
             BINARIES / "barricade",
             BINARIES / "barricade-load",
             Path(str(shutil.which("redis-server"))),
+            Path(str(shutil.which("bash"))),
         ]:
             shutil.copy(program, folder)
         shutil.copy(ROOT / "config/production.toml", folder)
@@ -47,6 +49,19 @@ class Host:
         self.image, self.scratch = image, scratch
         self.address = "127." + ".".join(str(random.randrange(1, 255)) for _ in range(3))
         self.processes: list[Process] = []
+
+    @classmethod
+    @contextmanager
+    def of(cls, image: Path) -> Iterator["Host"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch).chmod(0o777)
+            host = cls(image, Path(scratch))
+            try:
+                yield host
+            finally:
+                for process in host.processes:
+                    process.kill()
+                    process.wait()
 
     def spawn(
         self, command: list[str], variables: dict[str, str], user: int = 65532, cwd: Path | None = None
@@ -64,9 +79,12 @@ class Host:
         if text.startswith("postgres://"):
             # Nothing listens there, and a node must serve all the same.
             return text.replace("@postgres:", f"@{self.address}:")
+        text = text.replace("//barricade-redis:", "//redis:")
         for name, port in [("redis:6379", 6379), ("barricade-ops:9464", 9464), ("barricade", 8080)]:
             text = text.replace(f"//{name}", f"//{self.address}:{port}")
-        return text.replace("0.0.0.0:", f"{self.address}:").replace("/data", str(self.scratch))
+        for volume in ["/data", "/backups"]:
+            text = text.replace(volume, str(self.scratch))
+        return text.replace("0.0.0.0:", f"{self.address}:")
 
     def run(
         self,
@@ -75,12 +93,15 @@ class Host:
         name: str = "barricade",
         secrets: dict[str, str] | None = None,
         extra: Sequence[str] = (),
+        changed: dict[str, str] | None = None,
     ) -> Process:
         container = manifests.container(kind, name)
+        variables = manifests.environment(container, secrets or {}) | (changed or {})
+        command = [*container.get("command", ["barricade"]), *container["args"], *extra]
         return self.spawn(
-            [*container.get("command", ["barricade"]), *container["args"], *extra],
-            manifests.environment(container, secrets or {}),
-            manifests.get(kind, name)["spec"]["template"]["spec"]["securityContext"]["runAsUser"],
+            [expand(word, variables) for word in command],
+            variables,
+            pod_of(manifests.get(kind, name))["spec"]["securityContext"]["runAsUser"],
             self.scratch if "workingDir" in container else None,
         )
 
@@ -111,13 +132,8 @@ class Host:
 
 @pytest.fixture
 def host(image: Path) -> Iterator[Host]:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch).chmod(0o777)
-        host = Host(image, Path(scratch))
+    with Host.of(image) as host:
         yield host
-        for process in host.processes:
-            process.kill()
-            process.wait()
 
 
 def test_a_production_pod_passes_its_probes_from_start_to_drain(host: Host) -> None:
@@ -163,15 +179,53 @@ def test_the_load_job_waits_for_the_deployment_and_plays_against_it(host: Host) 
     manifests = render("development", "load-test")
     secrets = {"ops-token": TOKEN}
     # The same run, but small, and with a threshold that a busy test machine cannot miss.
-    manifests = copy.deepcopy(manifests)
-    arguments = manifests.container("Job", "barricade-load")["args"]
-    arguments[arguments.index("--players=1000")] = "--players=4"
-    arguments[arguments.index("--duration=5m")] = "--duration=3s"
-    job = host.run(manifests, "Job", "barricade-load", secrets, extra=["--max-p99=30s"])
+    small = {"PLAYERS": "4", "DURATION": "3s", "MAX_P99": "30s"}
+    container = manifests.container("CronJob", "barricade-load")
+    assert small.keys() <= manifests.environment(container, secrets).keys()
+    job = host.run(manifests, "CronJob", "barricade-load", secrets, changed=small)
     host.run(manifests, secrets=secrets)
     until(lambda: host.probe(manifests, "readiness") == 503)
     host.run_redis()
     assert job.wait(120) == 0
+
+
+def test_the_backup_job_saves_the_accounts_of_the_nodes_store(host: Host) -> None:
+    manifests = render("development", "backup", "backup-accounts-only")
+    host.run_redis()
+    host.run(manifests, secrets={"ops-token": TOKEN})
+    until(lambda: host.probe(manifests, "readiness") == 200)
+    assert host.call(9464, "/admin/players", {"name": "lovelace", "rating": 1200}) == 201
+    assert host.run(manifests, "CronJob", "barricade-backup").wait(60) == 0
+    (backup,) = host.scratch.glob("*-accounts.jsonl.gz")
+    assert b"lovelace" in gzip.decompress(backup.read_bytes())
+
+
+def test_helm_test_passes_only_if_both_its_settings_and_the_service_reach_the_store(host: Host) -> None:
+    manifests = template()
+    container = manifests.container("Pod", "barricade-test")
+    (port,) = manifests.get("Service")["spec"]["ports"]
+    assert container["args"] == ["barricade", str(port["port"])]
+
+    def passes(**changed: str) -> bool:
+        # This PATH has no coreutils.
+        variables = manifests.environment(container, {}) | {"PATH": str(host.image), "RETRY_SECS": "0.001"}
+        command = [expand(word, variables) for word in container["command"]]
+        return host.spawn([*command, host.address, "8080"], variables | changed).wait(60) == 0
+
+    # Stands in for a store that the test can reach while the nodes cannot.
+    with Host.of(host.image) as other:
+        other.run_redis()
+        working = other.localised("redis://redis:6379/0")
+        until(lambda: other.spawn(["barricade", "check", f"--redis-url={working}"], {}).wait(60) == 0)
+        assert not passes(BARRICADE_STORE__REDIS_URL=working)
+        host.run(manifests)
+        until(lambda: host.probe(manifests, "readiness") == 503)
+        assert not passes(BARRICADE_STORE__REDIS_URL=working)
+
+    host.run(manifests, "StatefulSet", "barricade-redis", extra=["--bind", host.address])
+    until(lambda: host.probe(manifests, "readiness") == 200)
+    assert passes()
+    assert not passes(BARRICADE_MATCH__ABANDON_SECS="0")
 
 
 def test_a_node_accepts_the_settings_of_compose(host: Host) -> None:
