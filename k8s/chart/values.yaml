@@ -141,7 +141,7 @@ backup:
   resources:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {cpu: "2", memory: 2Gi}
-  # The claim outlives the release.
+  # The claim outlives the release. Helm 3 cannot roll back from a revision without it to one with it: upgrade instead.
   storage:
     size: 10Gi
     # Empty is the cluster's default class.
