@@ -1,13 +1,16 @@
-FROM rust:1.95-bookworm AS build
+# The names are in full, since Buildah and Podman may have no default registry.
+FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN --mount=type=cache,target=/usr/local/cargo/registry \
-    --mount=type=cache,target=/source/target \
+# Caches for each architecture, or two builds at once could take each other's binaries.
+ARG TARGETARCH
+RUN --mount=type=cache,id=barricade-registry-$TARGETARCH,target=/usr/local/cargo/registry \
+    --mount=type=cache,id=barricade-target-$TARGETARCH,target=/source/target \
     cargo build --release --locked --workspace --bin barricade --bin barricade-load \
     && install -D -t /out/bin target/release/barricade target/release/barricade-load \
     && mkdir /out/data
 
-FROM debian:bookworm-slim
+FROM docker.io/library/debian:bookworm-slim
 # For a Redis, a PostgreSQL or a sign-in provider behind TLS.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/bin/ /usr/local/bin/

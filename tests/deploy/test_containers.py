@@ -26,8 +26,18 @@ def test_the_image_runs_as_the_user_that_pods_ask_for() -> None:
 
 def test_the_image_is_built_with_a_rust_that_is_new_enough() -> None:
     needed = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["rust-version"]
-    (used,) = re.findall(r"FROM rust:1\.(\d+)", DOCKERFILE)
+    (used,) = re.findall(r"FROM docker\.io/library/rust:1\.(\d+)", DOCKERFILE)
     assert int(used) >= int(needed.split(".")[1])
+
+
+def test_the_base_images_name_their_registry() -> None:
+    assert set(re.findall(r"^FROM ([^/\s]+)", DOCKERFILE, re.MULTILINE)) == {"docker.io"}
+
+
+def test_builds_for_two_architectures_share_no_cache() -> None:
+    before, *caches = DOCKERFILE.split("--mount=type=cache,")
+    assert "\nARG TARGETARCH\n" in before
+    assert all(re.match(r"id=[\w-]+\$TARGETARCH,", cache) for cache in caches)
 
 
 def test_the_build_context_holds_the_workspace_and_all_that_the_packages_ship(tmp_path: Path) -> None:
