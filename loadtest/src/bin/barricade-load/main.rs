@@ -98,7 +98,9 @@ fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
             // Buffered, since the library panics if it cannot write.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "barricade-load", &mut script);
-            std::io::stdout().write_all(&script)?;
+            // The library spells our name's hyphen in two ways, and Bash would find no subcommand's flags.
+            let script = String::from_utf8(script)?.replace("barricade__subcmd__load", "barricade__load");
+            std::io::stdout().write_all(script.as_bytes())?;
             Ok(Outcome::Passed)
         }
         Command::Relay => compare::serve_relay().map(|()| Outcome::Passed),
