@@ -32,7 +32,7 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
-      # Both are preferences, so that the pods of a lost zone or host can start on the others.
+      # All are preferences, so that the pods of a lost zone or host can start on the others.
       topologySpreadConstraints:
         - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
@@ -41,7 +41,14 @@ spec:
           labelSelector:
             matchLabels:
               app.kubernetes.io/name: barricade
-      # Not a second spread constraint: the scheduler applies none of those to a host that lacks a zone.
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: barricade
+      # For hosts that have no zone, to which the scheduler applies neither constraint.
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:

@@ -37,16 +37,18 @@ spec:
       terminationGracePeriodSeconds: {{ include "barricade.settings" . | fromJson | dig "drain.delay_secs" 0 | add 20 }}
       securityContext:
         {{- include "barricade.user" 65532 | nindent 8 }}
-      # Both are preferences, so that the pods of a lost zone or host can start on the others.
+      # All are preferences, so that the pods of a lost zone or host can start on the others.
       topologySpreadConstraints:
-        - topologyKey: topology.kubernetes.io/zone
+        {{- range list "topology.kubernetes.io/zone" "kubernetes.io/hostname" }}
+        - topologyKey: {{ . }}
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
           matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels:
-              {{- include "barricade.selector" . | nindent 14 }}
-      # Not a second spread constraint: the scheduler applies none of those to a host that lacks a zone.
+              {{- include "barricade.selector" $ | nindent 14 }}
+        {{- end }}
+      # For hosts that have no zone, to which the scheduler applies neither constraint.
       affinity:
         podAntiAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
