@@ -1,5 +1,5 @@
 # Three or more nodes on a Redis that you bring. Its URL is the key `redis-url` of the Secret `barricade`.
-# Add a way in, monitoring and backups in a file of your own: values.yaml explains them.
+# Copy this file, and add a way in, monitoring and backups: values.yaml explains them.
 existingSecret: barricade
 redis:
   enabled: false

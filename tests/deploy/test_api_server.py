@@ -1,6 +1,7 @@
 """Gives the overlays and the chart to a real API server and scheduler. With no kubelet, no pod runs."""
 
 import copy
+import functools
 import json
 import secrets
 import socket
@@ -117,12 +118,24 @@ def test_an_overlay_applies_and_pod_security_admits_its_pods_and_no_looser_one(
         kubectl("create", "--dry-run=server", "-f-", given=json.dumps(loose))
 
 
+def run_helm(kubeconfig: Path, namespace: str, *arguments: str | Path) -> None:
+    cache = f"KUBECACHEDIR={kubeconfig.parent}"
+    run("env", cache, "helm", f"--kubeconfig={kubeconfig}", f"--namespace={namespace}", *arguments)
+
+
+def test_an_upgrade_that_forgets_the_outside_redis_is_refused(kubectl: Kubectl, kubeconfig: Path) -> None:
+    helm = functools.partial(run_helm, kubeconfig, "outside")
+    helm("install", "barricade", CHART, "--create-namespace", f"--values={CHART}/values-production.yaml")
+    with pytest.raises(AssertionError, match="to a new, empty one"):
+        helm("upgrade", "barricade", CHART, "--set=backup.enabled=true")
+    kubectl("delete", "--namespace=outside", "deployment/barricade")
+    helm("upgrade", "barricade", CHART, "--set=backup.enabled=true")
+
+
 def test_a_release_upgrades_and_rolls_back_beside_another_and_leaves_its_backups(
     kubectl: Kubectl, kubeconfig: Path, tmp_path: Path
 ) -> None:
-    def helm(*arguments: str | Path) -> None:
-        cache = f"KUBECACHEDIR={kubeconfig.parent}"
-        run("env", cache, "helm", f"--kubeconfig={kubeconfig}", "--namespace=games", *arguments)
+    helm = functools.partial(run_helm, kubeconfig, "games")
 
     def state() -> list[Json]:
         names = ["deployment/barricade", "secret/barricade", "statefulset/barricade-redis"]
@@ -173,11 +186,9 @@ def replicas(pool: str, pod: Json, count: int) -> list[Json]:
 def placed(kubectl: Kubectl, kubeconfig: Path) -> dict[str, Counter[str]]:
     """For each pool of hosts, how many pods the scheduler puts on each."""
     pod = render("production").get("Deployment")["spec"]["template"]
-    (zones,) = pod["spec"]["topologySpreadConstraints"]
-    constraints = {"affinity": {}, "topologySpreadConstraints": [zones, zones | {"topologyKey": HOST}]}
     items = [
         *replicas("plain", pod, 6),
-        *replicas("constrained", pod | {"spec": pod["spec"] | constraints}, 6),
+        *replicas("constrained", pod | {"spec": pod["spec"] | {"affinity": {}}}, 6),
         *replicas("zoned", pod, 6),
     ]
     for pool in ["plain", "constrained"]:
@@ -205,7 +216,7 @@ def placed(kubectl: Kubectl, kubeconfig: Path) -> dict[str, Counter[str]]:
 
 
 def test_pods_spread_over_hosts_that_have_no_zone(placed: dict[str, Counter[str]]) -> None:
-    # Shows that these hosts tempt the scheduler, and that a second spread constraint would not stop it.
+    # Shows that these hosts tempt the scheduler, and that the spread constraints alone would not stop it.
     assert placed["constrained"] == {"large": 6}
     assert placed["plain"] == {"large": 2, "small-1": 2, "small-2": 2}
 

@@ -290,6 +290,7 @@ def test_every_setting_reaches_a_real_node_as_it_was_written(tmp_path: Path) -> 
         ("redis: {caSecret: ca}", "set redis.enabled=false"),
         ("{existingSecret: mine, ops: {token: t}}", "move them into that Secret, or unset existingSecret"),
         ("archive: {caSecret: ca}", "set archive.url"),
+        ("backup: {enabled: true, accountsOnly: true}", "set archive.url"),
         ("replicas: 3", "set autoscaling.minReplicas instead"),
         ("autoscaling: {minReplicas: 5}", "raise autoscaling.maxReplicas"),
         ("autoscaling: {enabled: false, socketsPerPod: 9}", "set autoscaling.enabled=true"),

@@ -16,8 +16,15 @@
 {{- if not (or .redis.enabled $redisUrl .existingSecret) }}
   {{- fail "there is no Redis: set redis.url, existingSecret or redis.enabled=true" }}
 {{- end }}
-{{- if and .archive.caSecret (not (or .archive.url .existingSecret .extraEnvFrom (has "BARRICADE_ARCHIVE__URL" $extra))) }}
-  {{- fail "archive.caSecret needs an archive: set archive.url or existingSecret" }}
+{{- $name := include "barricade.name" $ }}
+{{- if and .redis.enabled $.Release.IsUpgrade (lookup "apps/v1" "Deployment" $.Release.Namespace $name) }}
+  {{- if not (lookup "apps/v1" "StatefulSet" $.Release.Namespace (printf "%s-redis" $name)) }}
+    {{- fail "this would move the nodes from your Redis to a new, empty one: pass all of your values again, or delete the Deployment first if you mean it" }}
+  {{- end }}
+{{- end }}
+{{- $archive := or .archive.url .existingSecret .extraEnvFrom (has "BARRICADE_ARCHIVE__URL" $extra) }}
+{{- if and (or .archive.caSecret .backup.accountsOnly) (not $archive) }}
+  {{- fail "archive.caSecret and backup.accountsOnly need an archive: set archive.url or existingSecret" }}
 {{- end }}
 
 {{- if .autoscaling.enabled }}
