@@ -13,7 +13,7 @@ from pathlib import Path
 from sandbox import Failure
 
 # What the manual's commands and the chart's test use of Debian's image.
-SHELL_PROGRAMS = ["bash", "cat", "ls", "sh", "sleep"]
+SHELL_PROGRAMS = ["bash", "cat", "ls", "rm", "sh", "sleep"]
 AUTHORITIES = "etc/ssl/certs/ca-certificates.crt"
 
 

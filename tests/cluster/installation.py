@@ -29,6 +29,14 @@ class Installation:
     def url(self) -> str:
         return f"http://{self.terminal.get('service/barricade')['spec']['clusterIP']}"
 
+    def token(self) -> str:
+        """Empty if there is none."""
+        secret = "kubectl get secret barricade --ignore-not-found -o 'jsonpath={.data.ops-token}'"
+        return self.terminal.run(f"{secret} | base64 -d")
+
+    def ops_url(self) -> str:
+        return f"http://{self.serving()[0]['status']['podIP']}:9464"
+
     def fetch(self, path: str) -> Any:
         return json.loads(self.terminal.run(f"curl -fsS --max-time 10 '{self.url()}/api/v1/{path}'"))
 
@@ -64,6 +72,14 @@ class Installation:
             return self.terminal.succeeds(f"curl -fs --max-time 5 {self.url()}/api/v1/ladder")
 
         until("every pod to serve the store", is_served)
+
+    def suspend_backups(self) -> None:
+        """Ends the scheduled ones. Those that are asked for still run."""
+        self.terminal.run("""kubectl patch cronjob barricade-backup --patch '{"spec": {"suspend": true}}'""")
+        until(
+            "the last backup",
+            lambda: not self.terminal.get("cronjob/barricade-backup")["status"].get("active"),
+        )
 
     def expect_json_logs(self) -> None:
         lines = self.terminal.run(f"kubectl logs {NODES} --tail=-1").splitlines()

@@ -17,10 +17,8 @@ OPTIONS = (
 class Players:
     def __init__(self, installation: Installation) -> None:
         self.installation, self.terminal = installation, installation.terminal
-        secret = "kubectl get secret barricade --ignore-not-found -o 'jsonpath={.data.ops-token}'"
-        token = self.terminal.run(f"{secret} | base64 -d")
-        ops = f"http://{installation.serving()[0]['status']['podIP']}:9464"
-        accounts = f"--ops-url={ops} --admin-token={token}" if token else ""
+        token = installation.token()
+        accounts = f"--ops-url={installation.ops_url()} --admin-token={token}" if token else ""
         command = f"barricade-load run steady {OPTIONS} --url={installation.url()} {accounts}"
         script = f"echo $$ > players.pid; exec {command}"
         self.process = self.terminal.sandbox.serve(

@@ -46,6 +46,8 @@ def upgrade(installation: Installation) -> int:
     until("matches in the archive", lambda: total(installation.metrics(), "archive_copied_total") > 0)
     backups = "cronjob/barricade-backup"
     until("a scheduled backup", lambda: "lastSuccessfulTime" in terminal.get(backups)["status"])
+    # So that the newest backup is one from the middle of play.
+    installation.suspend_backups()
     terminal.passed("upgraded to an existing Secret, an archive and backups, of which one ran on schedule")
     return players.finish()
 
@@ -55,9 +57,8 @@ def restore_over_a_store_in_use(installation: Installation, matches: int) -> Non
     terminal = installation.terminal
     before = installation.standings()
     until("the archive to catch up", lambda: outside.archived_matches(terminal) == matches)
-    terminal.follow(
-        "On Kubernetes", "job shell --from", "mktemp", "exec -i", "--replicas=0", "delete job shell"
-    )
+    steps = ["job shell --from", "mktemp", "backup=copy", ">> nodes.log", "--replicas=0", "delete job shell"]
+    terminal.follow("On Kubernetes", *steps)
     installation.until_only(2)
     installation.until_served()
     expect("the ladder and histories", installation.standings(), before)

@@ -32,6 +32,7 @@ def install(installation: Installation) -> None:
     terminal.uncomment("development", "backup", "load-test")
     terminal.follow("Kubernetes, for development", "rollout status")
     installation.expect_serving(2, TODAY.version)
+    installation.suspend_backups()
 
     forward = terminal.preamble + OPERATIONS.block("Kubernetes, for development", "port-forward")
     terminal.sandbox.serve("port-forward", forward)
@@ -84,13 +85,22 @@ def back_up(installation: Installation) -> None:
     installation.terminal.follow("On Kubernetes", "backup-now")
 
 
+def ban(installation: Installation, name: str) -> None:
+    url = f"{installation.ops_url()}/admin/players/{name}/ban"
+    installation.terminal.run(f"curl -fsS -X POST -H 'Authorization: Bearer {installation.token()}' {url}")
+
+
 def restore_a_lost_store(installation: Installation) -> None:
     terminal = installation.terminal
-    before = installation.standings()
+    leader = installation.standings()[0][0]["name"]
     back_up(installation)
+    ban(installation, leader)
+    before = installation.standings()
+    expect("the banned leader on the ladder", leader in [each["name"] for each in before[0]], False)
     files = "kubectl exec job/shell -- ls -l | grep barricade-"
-    listed = terminal.run(OPERATIONS.block("On Kubernetes", "job shell --from") + files).splitlines()[-2:]
-    expect("the backups' modes", [line.split()[0] for line in listed], ["-rw-------"] * 2)
+    terminal.follow("On Kubernetes", "job shell --from")
+    listed = terminal.run(files).splitlines()
+    expect("the backups' modes", {line.split()[0] for line in listed}, {"-rw-------"})
 
     terminal.run("kubectl delete pvc data-redis-0 --wait=false && kubectl delete pod redis-0")
     until("both nodes to miss the data", lambda: total(installation.metrics(), "store_lost") == 2)
@@ -100,13 +110,13 @@ def restore_a_lost_store(installation: Installation) -> None:
         kubectl delete job doomed shell --cascade=foreground
     """)
 
-    terminal.follow("On Kubernetes", "job shell --from", "mktemp", "import --replace")
+    terminal.follow("On Kubernetes", "job shell --from", "mktemp", ">> nodes.log", "import --replace")
     expect("the backups after one that failed", terminal.run(files).splitlines(), listed)
     expect("the copy's mode", terminal.run("stat -c %a barricade-*.jsonl.gz"), "600\n")
     terminal.follow("On Kubernetes", "delete job shell")
     installation.until_served()
     expect("the ladder and histories", installation.standings(), before)
-    terminal.passed("lost Redis's volume, and restored the ladder and histories as they were")
+    terminal.passed("lost Redis's volume, and restored the ladder and histories, with a ban since the backup")
 
 
 def run_the_load_test(installation: Installation) -> None:
