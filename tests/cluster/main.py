@@ -31,6 +31,7 @@ def tell(sandbox: Sandbox, name: str) -> bool:
     try:
         STORIES[name](terminal)
     except Exception as error:
+        sandbox.ensure_open()
         report(name, f"FAILED: {error if isinstance(error, Failure) else traceback.format_exc()}")
         sandbox.serve(f"{name}-state", terminal.preamble + POST_MORTEM).wait()
         return False

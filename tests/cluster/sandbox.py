@@ -68,6 +68,7 @@ class Sandbox:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
+            start_new_session=True,
         )
         assert self.holder.stdin
         assert self.holder.stdout
@@ -96,11 +97,14 @@ class Sandbox:
         self.lifeline.close()
         self.holder.wait()
 
+    def ensure_open(self) -> None:
+        if self.lifeline.closed:
+            raise Failure(self.why_ended)
+
     def start(
         self, script: str, stdout: IO[bytes], stderr: IO[bytes], stdin: IO[bytes] | None = None
     ) -> subprocess.Popen[bytes]:
-        if self.lifeline.closed:
-            raise Failure(self.why_ended)
+        self.ensure_open()
         pid = self.holder.pid
         enter = ["nsenter", f"--target={pid}", "-U", "-m", "-n", "-u", "-i"]
         enter.append(f"--pid=/proc/{pid}/ns/pid_for_children")
@@ -112,6 +116,8 @@ class Sandbox:
             stdin=stdin or subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
+            # Ctrl-C is for this process alone, which then ends the rest.
+            start_new_session=True,
         )
 
     def serve(self, name: str, script: str) -> subprocess.Popen[bytes]:
@@ -143,8 +149,7 @@ class Sandbox:
         try:
             self.run(script)
         except Failure:
-            if self.lifeline.closed:
-                raise
+            self.ensure_open()
             return False
         return True
 
