@@ -44,6 +44,19 @@ async fn the_releases_load_generator_signs_up_and_plays_to_the_goal() {
 }
 
 #[tokio::test]
+async fn todays_load_generator_starts_the_releases_nodes() {
+    let folder = TempDir::new().unwrap();
+    let mut command = Command::new(Build::Today.program("barricade-load"));
+    command.args("local steady -p 2 -d 5m --think 2ms --max-p99 1h --rating-spread 40".split(' '));
+    command.arg("--barricade").arg(Build::Release.program("barricade")).arg("--out").arg(folder.path());
+    command.env("BARRICADE_LOG__BANNER", "false");
+    let mut generator = Process::spawn(command);
+    generator.logged("measuring").await;
+    generator.signal(Signal::Int);
+    assert_eq!(generator.exited().await.code(), Some(130));
+}
+
+#[tokio::test]
 async fn the_releases_load_generator_drops_returns_resigns_and_abandons() {
     let cluster = Cluster::with(2, Setup::default().set("match.abandon_secs", 6)).await;
     let admin = format!("--ops-url http://{} --admin-token {OPS_TOKEN}", cluster.node(0).ops_address);

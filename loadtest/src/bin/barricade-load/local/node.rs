@@ -39,7 +39,8 @@ impl Launcher {
         command.args(["serve", "--listen", "127.0.0.1:0", "--ops-listen", "127.0.0.1:0"]);
         command.args(["--redis-url", &self.redis_url]);
         command.env("BARRICADE_OPS__TOKEN", &self.admin_token).env("BARRICADE_LIMITS__PER_IP", "false");
-        command.env("BARRICADE_LOG__BANNER", "true");
+        // The banner has the addresses. It is on by default, and an older node would refuse the setting.
+        command.env_remove("BARRICADE_LOG__BANNER");
         command.envs(self.abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
         command.envs(variables.iter().copied());
         let mut server = Server::spawn(&format!("node-{number}"), &mut command, &self.logs)
