@@ -14,11 +14,11 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from programs import BINARY
 from rendering import ROOT, Json, run, until
 from websockets.sync.client import ClientConnection, connect
 
 CONFIG = ROOT / "config/haproxy.cfg"
-BINARY = os.environ.get("BARRICADE_BIN", str(ROOT / "target/debug/barricade"))
 # Where every server listens, and so the address that nodes see the proxy at.
 HOST = "127.0.0.1"
 PASSWORD = "a-password-for-tests"
@@ -148,7 +148,7 @@ class Site(contextlib.ExitStack):
         # The bare sockets of the capacity test answer no ping.
         settings = {"server__trusted_proxies": HOST, "socket__timeout_secs": 300} | settings
         process = self.spawn(
-            [BINARY, "serve", f"--listen={HOST}:0", f"--ops-listen={HOST}:0", f"--redis-url={redis}"],
+            [str(BINARY), "serve", f"--listen={HOST}:0", f"--ops-listen={HOST}:0", f"--redis-url={redis}"],
             {f"BARRICADE_{name.upper()}": str(value) for name, value in settings.items()},
         )
         assert process.stdout

@@ -4,7 +4,6 @@ import copy
 import functools
 import json
 import secrets
-import socket
 import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,15 +11,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from programs import free_port
 from rendering import CHART, COMPONENTS, CUSTOM_KINDS, K8S, OVERLAYS, Json, render, run, template, until
 
 Kubectl = Callable[..., str]
 HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 """The chart gives what Kustomize gives, does what its values say, and refuses those that cannot work."""
 
 import json
-import os
 import re
 import tarfile
 import tomllib
@@ -10,6 +9,7 @@ from typing import Any
 
 import pytest
 import yaml
+from programs import BINARY
 from rendering import (
     CHART,
     COMPONENTS,
@@ -28,7 +28,6 @@ from rendering import (
     template,
 )
 
-BARRICADE = os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")
 SECRETS = {
     "sentinel-password": "password",
     "archive-url": "postgres://postgres.example",
@@ -270,7 +269,7 @@ def test_every_setting_reaches_a_real_node_as_it_was_written(tmp_path: Path) -> 
     del variables["BARRICADE_STORE__REDIS_URL"]
 
     assignments = [f"{name}={value}" for name, value in variables.items()]
-    printed = run("env", "-i", *assignments, BARRICADE, "check", cwd=tmp_path)
+    printed = run("env", "-i", *assignments, BINARY, "check", cwd=tmp_path)
     found = dict(re.findall(r'^(\S+) = "?(.*?)"? +# BARRICADE_', printed, re.MULTILINE))
     for section, keys in (settings | {"oidc.my-club": provider}).items():
         for key, value in keys.items():

@@ -1,13 +1,11 @@
 """Real shells complete both programs, with the scripts that those print."""
 
-import os
 import shlex
 from pathlib import Path
 
 import pytest
-from rendering import ROOT, run
-
-BINARIES = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")).parent
+from programs import BINARIES
+from rendering import run
 
 # Calls the registered function as Readline would.
 BASH = """

@@ -19,10 +19,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from programs import BINARIES, DIRECT
 from rendering import ROOT, Json, Manifests, expand, pod_of, render, template, until
 
-BINARIES = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")).parent
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 Process = subprocess.Popen[str]
 TOKEN = "the-operators-token-for-tests"
 

@@ -1,20 +1,17 @@
 """What scripts/package-release makes for the release workflow."""
 
-import os
 import re
 import shutil
 import subprocess
 import tarfile
-import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
-from rendering import ROOT, run
+from programs import BINARIES
+from rendering import ROOT, VERSION, run
 
-BINARIES = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade")).parent
 SCRIPT = ROOT / "scripts/package-release"
-VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]["version"]
 IMAGE = "ghcr.io/some-club/quoridor"
 FILES = f"https://github.com/Some-Club/Quoridor/blob/v{VERSION}"
 

@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from programs import BINARY, DIRECT, free_port
 from rendering import ROOT, Json, run, until
 
-BINARY = Path(os.environ.get("BARRICADE_BIN", ROOT / "target/debug/barricade"))
-DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 NODE, BACKUP, TIMER = "barricade.service", "barricade-backup.service", "barricade-backup.timer"
 
 
@@ -52,8 +51,7 @@ class Host:
         return self.execute(NODE, "ExecStart", {f"BARRICADE_{k}": v for k, v in quick.items()} | secrets)
 
     def start_redis(self) -> str:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = free.getsockname()
+        address = ("127.0.0.1", free_port())
         flags = ["--bind", address[0], "--port", str(address[1]), "--dir", str(self.folder)]
         self.spawn(["redis-server", *flags], {"PATH": os.environ["PATH"]})
 
