@@ -33,7 +33,7 @@ def tell(sandbox: Sandbox, name: str) -> bool:
     except Exception as error:
         sandbox.ensure_open()
         report(name, f"FAILED: {error if isinstance(error, Failure) else traceback.format_exc()}")
-        sandbox.serve(f"{name}-state", terminal.preamble + POST_MORTEM).wait()
+        terminal.serve("state", POST_MORTEM).wait()
         return False
     return True
 

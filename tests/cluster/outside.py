@@ -23,7 +23,7 @@ def start_redis(terminal: Terminal) -> None:
         $new -keyout redis.key -out redis.crt -subj /CN=redis -CA ca.crt -CAkey ca.key \\
           -addext subjectAltName=DNS:redis.example -addext basicConstraints=CA:FALSE
     """)
-    terminal.sandbox.serve("redis", terminal.preamble + "exec redis-server redis.conf")
+    terminal.serve("redis", "exec redis-server redis.conf")
 
 
 def postgres_programs(terminal: Terminal) -> Path:
@@ -42,7 +42,7 @@ def start_postgres(terminal: Terminal) -> None:
     server = (
         f"exec {as_its_user} {programs}/postgres -D postgres -h '*' -k '' -c dynamic_shared_memory_type=sysv"
     )
-    terminal.sandbox.serve("postgres", terminal.preamble + server)
+    terminal.serve("postgres", server)
     create = f"{programs}/createdb --host=127.0.0.1 --username=barricade barricade"
     until("PostgreSQL", lambda: terminal.succeeds(create))
 

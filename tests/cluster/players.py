@@ -20,10 +20,7 @@ class Players:
         token = installation.token()
         accounts = f"--ops-url={installation.ops_url()} --admin-token={token}" if token else ""
         command = f"barricade-load run steady {OPTIONS} --url={installation.url()} {accounts}"
-        script = f"echo $$ > players.pid; exec {command}"
-        self.process = self.terminal.sandbox.serve(
-            f"{self.terminal.name}-players", self.terminal.preamble + script
-        )
+        self.process = self.terminal.serve("players", f"echo $$ > players.pid; exec {command}")
         self.until_playing()
 
     def until_playing(self) -> None:

@@ -1,6 +1,7 @@
 """An operator's shell: a folder with a copy of the manifests, and a context of its own."""
 
 import json
+import subprocess
 import time
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,9 @@ class Terminal:
 
     def run(self, script: str, given: str = "") -> str:
         return self.sandbox.run(self.preamble + script, given.encode())
+
+    def serve(self, name: str, script: str) -> subprocess.Popen[bytes]:
+        return self.sandbox.serve(f"{self.name}-{name}", self.preamble + script)
 
     def succeeds(self, script: str) -> bool:
         return self.sandbox.succeeds(self.preamble + script)

@@ -34,8 +34,7 @@ def install(installation: Installation) -> None:
     installation.expect_serving(2, TODAY.version)
     installation.suspend_backups()
 
-    forward = terminal.preamble + OPERATIONS.block("Kubernetes, for development", "port-forward")
-    terminal.sandbox.serve("port-forward", forward)
+    terminal.serve("port-forward", OPERATIONS.block("Kubernetes, for development", "port-forward"))
     until("the page", lambda: terminal.succeeds("curl -fs http://localhost:8080/ | grep -i '<title>'"))
     terminal.passed("installed, with two pods ready when `rollout status` ended")
 
@@ -140,8 +139,9 @@ def find_why_a_pod_cannot_start(installation: Installation) -> None:
     terminal.run("kubectl set env deployment/barricade BARRICADE_MATCH__ABANDON_SECS=0")
     lines = RUNBOOK.block("Runbook", "logs()").splitlines()
     (logs,) = [line for line in lines if line.startswith("logs()")]
-    script = f"{logs}\nlogs --previous 2>&1"
-    until("the cause", lambda: "match.abandon_secs must be" in terminal.run(script))
-    expect("healthy pods that it passed over", terminal.run(script).count("not found"), 2)
+    # One reading for both checks, since the pod keeps restarting.
+    script = f"{logs}\nlogs --previous > previous.log 2>&1; grep 'match.abandon_secs must be' previous.log"
+    until("the cause", lambda: terminal.succeeds(script))
+    expect("healthy pods that it passed over", terminal.run("cat previous.log").count("not found"), 2)
     installation.expect_serving(2, TODAY.version)
     terminal.passed("found a bad setting with the runbook's `logs --previous`, while the old pods served")
