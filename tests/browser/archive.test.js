@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { test } from "node:test";
-import { NETWORK_ERRORS, press, sees, SMALL_PHONE, visit } from "./harness/browser.js";
+import { NETWORK_ERRORS, sees, SMALL_PHONE, visit } from "./harness/browser.js";
 import { change, inspect, newStaff, onScreen, openConsole, startOpsNode } from "./harness/console.js";
 import { signUp } from "./harness/players.js";
 import { freePort, startRedis } from "./harness/processes.js";
@@ -35,13 +35,12 @@ test("staff see that the archive is away, and can still ban", async (t) => {
   assert.equal((await node.admin("players/cheat")).ban.reason, "An engine");
 });
 
-test("a profile shows its scores, and its matches once they can be read", async (t) => {
+test("a profile shows its scores, and its matches by itself once they can be read", async (t) => {
   const page = await visit(t, node, "/player/grace", { device: SMALL_PHONE, expected: NETWORK_ERRORS });
-  await sees(page, "They cannot be shown right now.");
+  await sees(page, "They cannot be shown right now. This page keeps trying.");
   await sees(page, "1200");
   await inspect(page, "archive-profile");
   await tellRedis("DEL barricade:{admin}:archive");
   t.after(() => tellRedis(LINK));
-  await press(page, "Try again");
   await sees(page, "No finished matches yet.");
 });

@@ -1,5 +1,5 @@
 // A player's page: rating, trophies, league, record, a rating chart and past matches.
-import { api } from "../net/api.js";
+import { api, keepTrying } from "../net/api.js";
 import { onAccountRevised } from "../online/account-messages.js";
 import { leagueProgress } from "../online/leagues.js";
 import { playerActions } from "../online/player-actions.js";
@@ -81,9 +81,12 @@ function ratingChart(matches, id, rating) {
 const stat = (name, value, note) =>
   h("div", {}, h("dt", {}, name), h("dd", { class: "big" }, value), h("dd", { class: "fine" }, note));
 
+/** @param {string} text */
+const soft = (text) => h("p", { class: "soft" }, text);
+
 /** In place of scores, which a guest cannot earn. @param {boolean} isOwn */
 function guestCard(isOwn) {
-  if (!isOwn) return h("p", { class: "soft" }, "A guest, who plays friendly matches only.");
+  if (!isOwn) return soft("A guest, who plays friendly matches only.");
   return h(
     "div",
     { class: "card row apart" },
@@ -116,7 +119,8 @@ export default async function profile({ param, signal, memory }) {
   let listed = 0;
   /** Undefined before the first page. @type {string | null | undefined} */
   let cursor;
-  const chart = h("section", { class: "card stack" });
+  const chart = h("section", { class: "card stack", hidden: true });
+  const history = h("div", { class: "stack" });
   const list = h("ol", { class: "history card flush" });
   const more = button("Show older matches", async () => {
     if (more.ariaBusy) return;
@@ -146,16 +150,23 @@ export default async function profile({ param, signal, memory }) {
   }
 
   const count = Math.max(PAGE_SIZE, Number(memory.listed) || 0);
-  // Scores do not depend on the archive, so they are shown while it is away.
-  await fetchWhile(() => matches.length < count, Math.min(count, LARGEST_PAGE)).catch((error) => {
-    if (error.code !== "unavailable") throw error;
-  });
-  const isHistoryAway = cursor === undefined;
   const charted = Math.min(wins + losses, CHART.wanted);
   const chartNeedsMore = () => matches.filter(changedElo).length < charted && matches.length < CHART.searched;
-  // The list is worth showing even if the server has no time for the rest of the chart.
-  if (!isHistoryAway) await fetchWhile(chartNeedsMore, LARGEST_PAGE).catch(() => {});
-  showUpTo(count);
+
+  async function showHistory() {
+    await fetchWhile(() => matches.length < count, Math.min(count, LARGEST_PAGE));
+    // The list is worth showing even if the server has no time for the rest of the chart.
+    await fetchWhile(chartNeedsMore, LARGEST_PAGE).catch(() => {});
+    showUpTo(count);
+    fill(history, matches.length ? list : soft("No finished matches yet."), more);
+  }
+
+  // Scores do not depend on the archive, so they are shown while it is away.
+  await showHistory().catch((error) => {
+    if (error.code !== "unavailable") throw error;
+    fill(history, soft("They cannot be shown right now. This page keeps trying."));
+    keepTrying(showHistory, signal).catch((error) => fill(history, soft(failureText(error))));
+  });
 
   /** @param {number | null | undefined} place */
   const placed = (place) => (place ? `Rank #${place}` : player.bot ? "No rank" : "Unranked");
@@ -169,12 +180,7 @@ export default async function profile({ param, signal, memory }) {
       h("h1", {}, nameText(player)),
       me?.id === id ? linkButton("Account", "/account") : playerActions(player, null, signal),
     ),
-    player.bot &&
-      h(
-        "p",
-        { class: "soft" },
-        "This account is a program. It is off the ladders, and meets people only by invitation.",
-      ),
+    player.bot && soft("This account is a program. It is off the ladders, and meets people only by invitation."),
     player.guest
       ? guestCard(me?.id === id)
       : h(
@@ -190,14 +196,6 @@ export default async function profile({ param, signal, memory }) {
           leagueProgress(player),
         ),
     chart,
-    h(
-      "section",
-      { class: "stack" },
-      h("h2", {}, "Matches"),
-      matches.length
-        ? list
-        : h("p", { class: "soft" }, isHistoryAway ? "They cannot be shown right now." : "No finished matches yet."),
-      isHistoryAway ? button("Try again", () => showAgain()) : more,
-    ),
+    h("section", { class: "stack" }, h("h2", {}, "Matches"), history),
   );
 }
