@@ -20,17 +20,29 @@ use crate::{
     model::{InviteId, MatchId, Millis, NodeId, Player, PlayerId, Ticket},
     protocol::{Refusal, WithdrawalReason},
     settings::{self, Settings},
-    store::{BatchTimer, Invite, Lease, Result, Store},
+    store::{Invite, Lease, Result, Store},
     supervisor::Supervisor,
 };
 
-#[deprecated(note = "renamed to `BatchTimer`")]
-pub type Beat = BatchTimer;
+/// A timer with a fixed period.
+#[deprecated(note = "the store paces its batches by its load")]
+#[derive(Clone, Copy, Debug)]
+pub struct Beat {
+    origin: Instant,
+    period: Duration,
+}
 
-impl BatchTimer {
-    #[deprecated(note = "renamed to `wait`")]
+impl Beat {
+    pub fn every(period: Duration) -> Self {
+        Self { origin: Instant::now(), period }
+    }
+
+    /// Waits for the tick after `began`, if the call that began then carried several things.
     pub async fn rest(self, began: Instant, carried: usize) {
-        self.wait(began, carried).await;
+        if carried >= 2 && !self.period.is_zero() {
+            let into_period = (began - self.origin).as_nanos() % self.period.as_nanos();
+            tokio::time::sleep_until(began + self.period - Duration::from_nanos(into_period as u64)).await;
+        }
     }
 }
 

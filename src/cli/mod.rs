@@ -10,12 +10,14 @@ use std::{io::Write, path::PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, CommandFactory, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
+use tokio::runtime::Builder;
 
 use self::loaded::Loaded;
 use crate::{
     backup::{self, Destination, ImportOptions, Target},
     failpoint, node,
     settings::{Settings, Sources},
+    store::nap_until_tick,
 };
 
 /// Online 1v1 Quoridor. With no command, it serves.
@@ -139,7 +141,9 @@ impl Cli {
         match self.command.unwrap_or(Command::Serve(self.serve)) {
             Command::Serve(flags) => {
                 let (settings, mut loaded) = flags.load()?;
-                let system = actix::System::new();
+                let runtime =
+                    Builder::new_current_thread().enable_all().on_thread_park(nap_until_tick).build()?;
+                let system = actix::System::with_tokio_rt(|| runtime);
                 let outcome = system.block_on(node::serve(settings, || loaded.reload()));
                 // Dropping the tasks would have each socket that is left try to store its departure.
                 std::mem::forget(system);

@@ -72,8 +72,8 @@ impl Exchange {
         self.incoming.is_receipt_owed || self.outgoing.heard != self.outgoing.count
     }
 
-    /// The next batch, and how many messages it holds.
-    pub fn take(&mut self, from: NodeId) -> (Vec<u8>, usize) {
+    /// The next batch.
+    pub fn take(&mut self, from: NodeId) -> Vec<u8> {
         let Self { outgoing, incoming } = self;
         let messages = std::mem::take(&mut outgoing.waiting);
         let receipt = Receipt {
@@ -88,7 +88,7 @@ impl Exchange {
         let mut batch = Vec::with_capacity(160 + outgoing.lines.len());
         write_line(&mut batch, &Header { from, number: outgoing.last_number, receipt: Some(receipt) });
         batch.append(&mut outgoing.lines);
-        (batch, messages)
+        batch
     }
 
     /// Returns whether messages were lost before this batch. If the other node has lost some of ours, the
@@ -129,7 +129,7 @@ mod tests {
 
     /// Whether the receiver saw a gap, and the players that it was told to refresh.
     fn deliver(from: &mut Exchange, to: &mut Exchange) -> (bool, Vec<u64>) {
-        let (batch, _) = from.take(NodeId(1));
+        let batch = from.take(NodeId(1));
         let (header, messages) = decode(&batch).unwrap();
         let player =
             |message| if let NodeMessage::Refresh { player } = message { Some(player.0) } else { None };

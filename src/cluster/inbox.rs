@@ -115,7 +115,7 @@ mod tests {
         let mut disturbances = node.health.subscribe();
         for expected in [None, Some(Disturbance::Gap(NodeId(1)))] {
             sender.push(&NodeMessage::Queued);
-            node.store.bus().publish(node.membership.id(), sender.take(NodeId(1)).0).await.unwrap();
+            node.store.bus().publish(node.membership.id(), sender.take(NodeId(1))).await.unwrap();
             assert!(matches!(node.next_message().await, (NodeId(1), NodeMessage::Queued)));
             assert_eq!(disturbances.take(), expected.into_iter().collect());
             sender.push(&NodeMessage::Queued);

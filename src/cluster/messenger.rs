@@ -131,6 +131,7 @@ impl Messenger {
         let outbox = outboxes.entry(to).or_default();
         if let Some(message) = message {
             outbox.exchange.push(message);
+            self.store.pacer().add();
         }
         if outbox.sending_since.is_none() {
             outbox.sending_since = Some(Instant::now());
@@ -140,8 +141,8 @@ impl Messenger {
 
     /// One batch is under way at a time, which keeps them in order.
     async fn empty_outbox(self: Rc<Self>, to: NodeId) {
-        let mut is_first = true;
         loop {
+            self.store.pacer().wait().await;
             // A batch sent now would be lost for certain, and its gap would cost a repair.
             if !self.store.is_reachable() {
                 let mut backoff = Backoff::default();
@@ -149,21 +150,29 @@ impl Messenger {
                     backoff.wait().await;
                 }
             }
-            let Some((batch, messages)) = self.next_batch(to, std::mem::take(&mut is_first)) else { break };
-            let began = Instant::now();
+            let Some(batch) = self.next_batch(to) else { break };
             if self.store.bus().publish(to, batch).await.is_err() {
                 METRICS.store_errors.with_label_values(&["publish"]).inc();
             }
-            self.store.beat.wait(began, messages).await;
+            if self.stop_if_empty(to) {
+                break;
+            }
         }
         self.emptied.notify_waiters();
     }
 
-    fn next_batch(&self, to: NodeId, even_if_empty: bool) -> Option<(Vec<u8>, usize)> {
+    fn next_batch(&self, to: NodeId) -> Option<Vec<u8>> {
         let mut outboxes = self.outboxes.borrow_mut();
         let outbox = outboxes.get_mut(&to)?;
-        outbox.sending_since = (even_if_empty || !outbox.exchange.is_empty()).then(Instant::now);
-        outbox.sending_since.map(|_| outbox.exchange.take(self.membership.id()))
+        outbox.sending_since = Some(Instant::now());
+        Some(outbox.exchange.take(self.membership.id()))
+    }
+
+    fn stop_if_empty(&self, to: NodeId) -> bool {
+        self.outboxes.borrow_mut().get_mut(&to).is_none_or(|outbox| {
+            outbox.sending_since = (!outbox.exchange.is_empty()).then(Instant::now);
+            outbox.sending_since.is_none()
+        })
     }
 
     /// Waits until nothing is left to send, or the store is away.

@@ -11,7 +11,7 @@ use crate::{
         Activity, FairPlay, InviteId, Live, MatchId, MatchRecord, NodeId, Player, PlayerId, Seating, Status,
         Ticket,
     },
-    store::{Durability, Result, Store, Stored, Update},
+    store::{Durability, Result, Store, StoredPlayer, Update},
 };
 
 /// A player's right to a seat, which their record must still show when they are seated.
@@ -41,7 +41,7 @@ pub type Pairing = BySeat<(PlayerId, Right)>;
 /// Stores the forming `record`, and makes it live on `host` if both players are seated before `deadline`.
 /// Returns the players as they were seated, if it went live.
 ///
-/// A player is seated only while their record of fair play is still `checked`, so a block that is stored
+/// A player is seated only while their record of fair play is still as in `checked`, so a block that is stored
 /// before their seat stops the match, and one that is stored after it does not.
 ///
 /// On any other outcome, errors included, the caller must have recovery look at the match.
@@ -50,7 +50,7 @@ pub async fn form(
     record: &MatchRecord,
     host: NodeId,
     pairing: Pairing,
-    checked: &BySeat<Stored<FairPlay>>,
+    checked: &BySeat<StoredPlayer>,
     deadline: Instant,
 ) -> Result<Option<BySeat<Player>>> {
     // The record comes first: once it is void or gone, a host that wakes late cannot go on.
@@ -84,23 +84,24 @@ pub async fn form(
 async fn seat_player(
     store: &Store,
     (id, right): (PlayerId, Right),
-    checked: &Stored<FairPlay>,
+    checked: &StoredPlayer,
     match_id: MatchId,
 ) -> Result<Option<Player>> {
     let take_seat = |player: &mut Player, fair_play: &mut FairPlay| {
-        if right.is_held_by(player) && *fair_play == checked.record {
+        if right.is_held_by(player) && fair_play == checked.fair_play() {
             let invite = player.invite.take_if(|_| matches!(right, Right::Inviter(_)));
             player.activity = Activity::Seated(Seating { match_id, ticket: player.ticket(), invite });
         }
     };
     loop {
-        let update = Update { durability: Durability::Replicated, known: Some(checked), history: None };
+        let update =
+            Update { durability: Durability::Replicated, known: Some(vec![checked.clone()]), history: None };
         let Some((player, fair_play)) = store.update_with_fair_play(id, update, take_seat).await? else {
             return Ok(None);
         };
         match player.seated_in() {
             Some(seat) if seat == match_id => return Ok(Some(player)),
-            _ if fair_play != checked.record => return Ok(None),
+            _ if fair_play != *checked.fair_play() => return Ok(None),
             // Another pairing may hold them only for a moment.
             _ if resolve_player(store, id).await?.is_some_and(|player| right.is_held_by(&player)) => {}
             _ => return Ok(None),
@@ -146,7 +147,9 @@ mod tests {
         let status = Status::Forming { host: HOST };
         let record = MatchRecord { id: MatchId(9), setup, actions: Vec::new(), status };
         let pairing = BySeat([(ids[0], Right::Inviter(invite)), (ids[1], Right::Invitee)]);
-        let (checked, deadline) = (BySeat::default(), Instant::now() + time_allowed);
+        let stored = store.stored_players(&ids).await.unwrap();
+        let checked = BySeat::from_fn(|seat| stored[seat.index()].clone());
+        let deadline = Instant::now() + time_allowed;
         let seated = form(&store, &record, HOST, pairing, &checked, deadline).await.unwrap();
         let stored = store.record(record.id).await.unwrap().unwrap();
         assert_eq!(seated.is_some(), stored.has_started());

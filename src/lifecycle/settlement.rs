@@ -2,13 +2,14 @@
 //! times: each step is conditional on the player still being in this very match.
 
 use barricade_engine::Seat;
+use futures_util::future::try_join_all;
 
 use crate::{
     failpoint,
     model::{
         Activity, FairPlay, Finished, LastMatch, MatchRecord, Player, Reason, Strike, StrikeCause, Uncounted,
     },
-    store::{Durability, Result, Store, Update},
+    store::{Durability, Result, Store, StoredPlayer, Update},
 };
 
 /// Whether both players have the result and are free. It only reads.
@@ -27,29 +28,52 @@ pub(crate) fn is_in_match(player: &Player, record: &MatchRecord) -> bool {
 pub async fn settle(store: &Store, record: &MatchRecord) -> Result<usize> {
     let Some(finished) = record.finished() else { return Ok(0) };
     let (strike, mut settled) = (strike_for(store, record, &finished).await?, Vec::new());
-    for seat in Seat::BOTH {
-        let change = |player: &mut Player, fair_play: &mut FairPlay| {
-            let is_seated = player.seated_in() == Some(record.id);
-            if record.setup.ranked && is_seated && !fair_play.is_for_load_tests(player) {
-                fair_play.add_ranked(record.setup.entrants[seat.other()].id, finished.ended_at);
-                if let Some((_, cause)) = strike.filter(|&(struck, _)| struck == seat) {
-                    fair_play.add_strike(Strike { match_id: record.id, at: finished.ended_at, cause });
-                }
+    let change = |player: &mut Player, fair_play: &mut FairPlay| {
+        let Some(seat) = record.setup.seat_of(player.id) else { return };
+        let is_seated = player.seated_in() == Some(record.id);
+        if record.setup.ranked && is_seated && !fair_play.is_for_load_tests(player) {
+            fair_play.add_ranked(record.setup.entrants[seat.other()].id, finished.ended_at);
+            if let Some((_, cause)) = strike.filter(|&(struck, _)| struck == seat) {
+                fair_play.add_strike(Strike { match_id: record.id, at: finished.ended_at, cause });
             }
-            apply(player, fair_play, record, &finished, seat);
-        };
+        }
+        apply(player, fair_play, record, &finished, seat);
+    };
+    for ids in record.setup.players().0.chunks(store.players_per_call()) {
         let history = Some((record.id, finished.ended_at));
         let update = Update { durability: Durability::Replicated, history, known: None };
-        let updated = store.update_with_fair_play(record.setup.entrants[seat].id, update, change).await?;
-        let player = updated.map(|(player, _)| player);
-        settled.extend(player.filter(|player| player.activity == Activity::Settled(record.id)));
+        settled.extend(store.update_together(ids, update, change).await?);
         failpoint::reach("settlement.applied");
     }
+    settled.retain(|stored| stored.player().activity == Activity::Settled(record.id));
     // Nobody is free before both have the result, so a free player's last match is whole.
-    for player in &settled {
-        release(store, player).await?;
+    for players in settled.chunks(store.players_per_call()) {
+        release_together(store, record, players).await?;
     }
     Ok(settled.len())
+}
+
+/// As [`release`], for players who have just been given the result of `record`.
+async fn release_together(store: &Store, record: &MatchRecord, settled: &[StoredPlayer]) -> Result<()> {
+    let ranked: Vec<_> =
+        settled.iter().map(StoredPlayer::player).filter(|player| player.results() > 0).collect();
+    if record.counts() {
+        store.rank_after_result(&ranked).await?;
+    } else {
+        try_join_all(ranked.iter().map(|player| store.rank(player))).await?;
+    }
+    failpoint::reach("settlement.ranked");
+    let ids: Vec<_> = settled.iter().map(|stored| stored.player().id).collect();
+    let update = Update { durability: Durability::Replicated, known: Some(settled.to_vec()), history: None };
+    store.update_together(&ids, update, |player, _| free(player, &Activity::Settled(record.id))).await?;
+    failpoint::reach("settlement.freed");
+    Ok(())
+}
+
+fn free(player: &mut Player, from: &Activity) {
+    if player.activity == *from {
+        player.activity = Activity::Idle;
+    }
 }
 
 /// Who gets a strike for this result, and why.
@@ -73,14 +97,7 @@ pub async fn release(store: &Store, settled: &Player) -> Result<()> {
     if settled.results() > 0 {
         store.rank(settled).await?;
     }
-    failpoint::reach("settlement.ranked");
-    let free = |player: &mut Player| {
-        if player.activity == settled.activity {
-            player.activity = Activity::Idle;
-        }
-    };
-    store.update_player(settled.id, Durability::Replicated, free).await?;
-    failpoint::reach("settlement.freed");
+    store.update_player(settled.id, Durability::Replicated, |player| free(player, &settled.activity)).await?;
     Ok(())
 }
 

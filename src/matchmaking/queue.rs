@@ -85,7 +85,7 @@ impl Queue {
                     None => continue,
                 }
             };
-            self.list_with(&ticket, &fair_play).await?;
+            self.list_with(&ticket, &fair_play, ticket.id == ticket_id).await?;
             self.offers.withdraw(&player, WithdrawalReason::MovedOn).await?;
             self.tracker.refresh_elsewhere(id).await?;
             return Ok(ticket);
@@ -94,7 +94,7 @@ impl Queue {
 
     /// Puts a ticket that a player's record holds where the matchmaker sees it, with their terms as they are now.
     pub async fn list(&self, ticket: &Ticket) -> Result<()> {
-        self.list_with(ticket, &self.store.fair_play(ticket.player).await?).await
+        self.list_with(ticket, &self.store.fair_play(ticket.player).await?, false).await
     }
 
     /// Tells the matchmaker of a change to the player's blocks, or that they are a bot, if they are searching.
@@ -105,10 +105,12 @@ impl Queue {
         }
     }
 
-    async fn list_with(&self, ticket: &Ticket, fair_play: &FairPlay) -> Result<()> {
-        self.store
-            .enqueue_with_terms(ticket, &fair_play.queue_terms(self.pair_limit, self.clock.now()))
-            .await?;
+    async fn list_with(&self, ticket: &Ticket, fair_play: &FairPlay, is_new: bool) -> Result<()> {
+        let terms = fair_play.queue_terms(self.pair_limit, self.clock.now());
+        match is_new {
+            true => self.store.enqueue_new(ticket, &terms).await?,
+            false => self.store.enqueue_with_terms(ticket, &terms).await?,
+        }
         if let Some(leader) = self.membership.leader() {
             self.messenger.send(leader, NodeMessage::Queued);
         }

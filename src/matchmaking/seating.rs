@@ -16,15 +16,18 @@ use crate::{
     matches::{Labels, Matches, state::MatchState},
     metrics::{FairPlayEvent, METRICS},
     model::{
-        Activity, Entrant, FriendlyBecause, Live, MatchId, MatchRecord, Player, PlayerId, Setup, Status,
+        Activity, Entrant, FairPlay, FriendlyBecause, Live, MatchRecord, Player, PlayerId, QueueTerms, Setup,
+        Status, Ticket,
     },
     protocol::Refusal,
     settings,
-    store::{Result, Store, StoreError},
+    store::{Result, Store, StoreError, StoredPlayer},
 };
 
 /// How much longer than a ping's own deadline another node has to report on it.
 const REPORT_WITHIN: Duration = Duration::from_secs(1);
+/// A player is nearly always where they queued, so their presence is read only if no answer comes from there.
+const FIRST_PING_WITHIN: Duration = Duration::from_millis(300);
 /// After this long, as on waking from a pause, an answered ping proves nothing.
 const CONFIRMATION_LASTS: Duration = Duration::from_secs(4);
 
@@ -97,21 +100,9 @@ impl Seater {
     }
 
     async fn try_to_seat(&self, pairing: Pairing) -> Result<Seated> {
-        let [first, second] = pairing.0.map(async |(id, right)| {
-            Ok(resolve_player(&self.store, id).await?.filter(|player| right.is_held_by(player)))
-        });
-        let [of_first, of_second] = pairing.0.map(|(id, _)| self.store.stored_fair_play(id));
-        let (Some(first), Some(second), of_first, of_second) =
-            tokio::try_join!(first, second, of_first, of_second)?
-        else {
-            return Ok(Seated::Nobody);
-        };
-        let (players, fair_play) = (BySeat([first, second]), BySeat([of_first, of_second]));
-        if players[Seat::First].id == players[Seat::Second].id {
-            return Ok(Seated::Nobody);
-        }
-        let pair =
-            Pair { players: players.as_ref(), fair_play: fair_play.as_ref().map(|stored| &stored.record) };
+        let Some(stored) = self.read_players(pairing).await? else { return Ok(Seated::Nobody) };
+        let players = stored.as_ref().map(StoredPlayer::player);
+        let pair = Pair { players, fair_play: stored.as_ref().map(StoredPlayer::fair_play) };
         let is_from_queue = matches!(pairing[Seat::First].1, Right::Ticket(_));
         if is_from_queue && (pair.is_blocked() || pair.is_bot_and_person()) {
             return Ok(Seated::Barred);
@@ -121,7 +112,7 @@ impl Seater {
             return Ok(Seated::Absent(pair.guests()));
         }
 
-        let [first, second] = pairing.0.map(|(id, _)| self.confirm(id));
+        let [first, second] = pairing.0.map(|(id, right)| self.confirm(id, right));
         let answers = BySeat(tokio::try_join!(first, second)?.into());
         if answers.0 != [Some(true); 2] {
             let absent = Seat::BOTH.into_iter().filter(|&seat| answers[seat] == Some(false));
@@ -145,16 +136,16 @@ impl Seater {
         let setup = Setup {
             ranked: is_from_queue && !is_at_limit,
             started_at: self.clock.now(),
-            entrants: players.as_ref().map(Entrant::from),
+            entrants: players.map(Entrant::from),
         };
-        let (id, host) = (MatchId::random(), self.membership.id());
+        let (id, host) = (self.store.new_match_id(), self.membership.id());
         let record = MatchRecord { id, setup, actions: Vec::new(), status: Status::Forming { host } };
         let claim = self.matches.claim(id);
         if let Some(why) = labels.friendly_because {
             self.store.put_friendly_because(id, why).await?;
         }
         let deadline = confirmed + CONFIRMATION_LASTS;
-        let outcome = lifecycle::form(&self.store, &record, host, pairing, &fair_play, deadline).await;
+        let outcome = lifecycle::form(&self.store, &record, host, pairing, &stored, deadline).await;
         let Ok(Some(seated)) = outcome else {
             // Whatever was written, this undoes it or, if the match did go live, runs it.
             self.matches.recover(id, host);
@@ -177,17 +168,42 @@ impl Seater {
             _ => None,
         };
         let tickets: Vec<_> = seated.0.iter().filter_map(given_up).collect();
-        // If this fails, the matchmaker finds the tickets stale.
-        self.store.dequeue(&tickets).await.ok();
+        let has_terms = |fair_play: &FairPlay| {
+            fair_play.queue_terms(self.pair_limit, self.clock.now()) != QueueTerms::default()
+        };
+        // If this fails or leaves terms behind, the matchmaker finds them stale.
+        self.store.take_tickets(&tickets, pair.fair_play.0.into_iter().any(has_terms)).await.ok();
         Ok(Seated::Both)
     }
 
+    /// `None` unless they are two, and each holds their right.
+    async fn read_players(&self, pairing: Pairing) -> Result<Option<BySeat<StoredPlayer>>> {
+        let ids = pairing.0.map(|(id, _)| id);
+        let holding_rights = |stored: Vec<StoredPlayer>| {
+            let stored = BySeat(<[_; 2]>::try_from(stored).ok()?);
+            let holds = |seat| pairing[seat].1.is_held_by(stored[seat].player());
+            (ids[0] != ids[1] && Seat::BOTH.into_iter().all(holds)).then_some(stored)
+        };
+        if let Some(stored) = holding_rights(self.store.stored_players(&ids).await?) {
+            return Ok(Some(stored));
+        }
+        // One may be half way through a settlement, or in a pairing that comes to nothing.
+        tokio::try_join!(resolve_player(&self.store, ids[0]), resolve_player(&self.store, ids[1]))?;
+        Ok(holding_rights(self.store.stored_players(&ids).await?))
+    }
+
     /// Whether a socket of the player answers a ping. `None` if a node that has one did not say.
-    async fn confirm(&self, player: PlayerId) -> Result<Option<bool>> {
+    async fn confirm(&self, player: PlayerId, right: Right) -> Result<Option<bool>> {
         let probe =
-            |node| self.messenger.ask(node, self.probe_timeout, move |id| NodeMessage::Probe { id, player });
-        let mut replies: FuturesUnordered<_> =
-            self.tracker.nodes_of(player).await?.into_iter().map(probe).collect();
+            |node, within| self.messenger.ask(node, within, move |id| NodeMessage::Probe { id, player });
+        if let Right::Ticket(Ticket { node, .. }) = right
+            && self.membership.is_alive(node)
+            && probe(node, FIRST_PING_WITHIN).await == Some(true)
+        {
+            return Ok(Some(true));
+        }
+        let nodes = self.tracker.nodes_of(player).await?.into_iter();
+        let mut replies: FuturesUnordered<_> = nodes.map(|node| probe(node, self.probe_timeout)).collect();
         let mut answer = Some(false);
         while let Some(reply) = replies.next().await {
             match reply {

@@ -31,8 +31,8 @@ async fn with_online<T>(node: &mut TestNode, players: &[PlayerId], work: impl Fu
     }
     let answering = async {
         loop {
-            if let (_, NodeMessage::Probe { id, .. }) = node.next_message().await {
-                node.messenger.on_reply(id, true);
+            if let (_, NodeMessage::Probe { id, player }) = node.next_message().await {
+                node.messenger.on_reply(id, players.contains(&player));
             }
         }
     };

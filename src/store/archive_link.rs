@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
-use super::{Commit, Durability, Format, Origin, Result, Store, StoreError, Stored, keys};
+use super::{Commit, Durability, Format, Origin, Result, Store, StoreError, keys, stored::Stored};
 use crate::{
     archive::{Archive, ArchiveError, Found},
     model::{ArchiveId, Millis},

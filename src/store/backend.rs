@@ -69,8 +69,8 @@ pub(super) enum Op {
     Remove(Vec<u8>),
 }
 
-/// Writes that are made together, and only if every expectation holds. The keys share one hash
-/// tag.
+/// Writes that are made together, and only if every expectation holds. On Redis Cluster the keys must share one
+/// hash tag.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Commit {

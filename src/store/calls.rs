@@ -153,6 +153,11 @@ impl Calls {
         self.call(key, &self.read, self.driver.get(key)).await
     }
 
+    pub async fn get_all(&self, keys: &[Key]) -> Result<Vec<Option<Vec<u8>>>> {
+        let Some(first) = keys.first() else { return Ok(Vec::new()) };
+        self.call(first, &self.read, self.driver.get_all(keys)).await
+    }
+
     pub async fn field(&self, key: &Key, field: &[u8]) -> Result<Option<Vec<u8>>> {
         self.call(key, &self.read, self.driver.field(key, field)).await
     }

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 
 use super::{Backend, Key, Result};
+use crate::model::MatchId;
 
 /// In bytes.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +40,19 @@ pub(super) trait Driver: Backend {
     fn is_sharded(&self) -> bool {
         false
     }
+
+    /// Whether the keys of one call must share a hash tag.
+    fn has_slots(&self) -> bool {
+        false
+    }
+
+    /// An id for a match whose appends can share a call with those of this node's other matches.
+    fn new_match_id(&self) -> MatchId {
+        MatchId::random()
+    }
+
+    /// Several values in one call.
+    async fn get_all(&self, keys: &[Key]) -> Result<Vec<Option<Vec<u8>>>>;
 
     /// Tells apart the servers of the store, so that one that hangs holds up no other's calls.
     fn shard_of(&self, _: &Key) -> usize {

@@ -280,14 +280,16 @@ pub fn reported_by(id: PlayerId) -> Key {
     Key(format!("{{reports}}:made:{id}"))
 }
 
+pub const LADDERS: [&str; 2] = ["{ladder}:rating", "{ladder}:trophies"];
+
 /// A sorted set of players, scored by rating.
 pub fn rating_ladder() -> Key {
-    Key("{ladder}:rating".into())
+    Key(LADDERS[0].into())
 }
 
 /// A sorted set of players, scored by trophies.
 pub fn trophy_ladder() -> Key {
-    Key("{ladder}:trophies".into())
+    Key(LADDERS[1].into())
 }
 
 /// A map from player to the revision of their record that the ladders show.

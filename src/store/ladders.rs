@@ -35,28 +35,44 @@ impl Ladder {
     }
 }
 
+/// Adds the writes that list the player, if the ladders show the revision `shown`.
+fn ranking(commit: Commit, player: &Player, shown: Option<Vec<u8>>) -> Commit {
+    let (key, member) = (keys::ladder_revisions(), player.id.to_bytes());
+    let commit =
+        commit.expect_field(&key, member, shown).set_field(&key, member, player.revision.to_be_bytes());
+    [Ladder::Rating, Ladder::Trophies].into_iter().fold(commit, |commit, ladder| {
+        match player.is_on_ladders() {
+            true => commit.add(&ladder.key(), member, ladder.score(player)),
+            false => commit.remove(&ladder.key(), member),
+        }
+    })
+}
+
 impl Store {
     /// Makes both ladders show this record, unless they already show a later one.
     pub async fn rank(&self, player: &Player) -> Result<()> {
-        let (key, member) = (keys::ladder_revisions(), player.id.to_bytes());
-        let revision = player.revision.to_be_bytes();
         self.compare_and_set(async || {
-            let shown = self.backend.field(&key, &member).await?;
-            if shown.as_deref().is_some_and(|shown| shown >= revision.as_slice()) {
-                return Ok(((), None));
-            }
-            let mut commit = Commit::new(Durability::Replicated)
-                .expect_field(&key, member, shown)
-                .set_field(&key, member, revision);
-            for ladder in [Ladder::Rating, Ladder::Trophies] {
-                commit = match player.is_on_ladders() {
-                    true => commit.add(&ladder.key(), member, ladder.score(player)),
-                    false => commit.remove(&ladder.key(), member),
-                };
-            }
-            Ok(((), Some(commit)))
+            let shown = self.backend.field(&keys::ladder_revisions(), &player.id.to_bytes()).await?;
+            let is_news =
+                shown.as_deref().is_none_or(|shown| shown < player.revision.to_be_bytes().as_slice());
+            Ok(((), is_news.then(|| ranking(Commit::new(Durability::Replicated), player, shown))))
         })
         .await
+    }
+
+    /// As [`Store::rank`], for players who have just had a result counted. The ladders nearly always show their
+    /// revision before it, so that is tried without a read.
+    pub(crate) async fn rank_after_result(&self, players: &[&Player]) -> Result<()> {
+        let commit = players.iter().fold(Commit::new(Durability::Replicated), |commit, player| {
+            let before = player.revision.checked_sub(1).filter(|_| player.results() > 1);
+            ranking(commit, player, before.map(|revision| revision.to_be_bytes().into()))
+        });
+        if !self.backend.commit(commit).await? {
+            for player in players {
+                self.rank(player).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Keeps the player off both ladders. No record is later than the last revision, so nodes that know nothing

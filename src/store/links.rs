@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ClaimTime, Commit, Durability, PlayerRecords, Result, Store, Stored, codec, keys};
+use super::{ClaimTime, Commit, Durability, PlayerRecords, Result, Store, codec, keys, stored::Stored};
 use crate::model::{ExternalId, Link, Millis, PlayerId};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -45,6 +45,10 @@ fn closing(id: MatchId, node: NodeId) -> Commit {
 }
 
 impl Store {
+    pub(crate) fn new_match_id(&self) -> MatchId {
+        self.backend.driver().new_match_id()
+    }
+
     pub async fn record(&self, id: MatchId) -> Result<Option<MatchRecord>> {
         let key = keys::record(id);
         let Some(bytes) = self.unless_lost(&key, self.backend.log(&key).await?).await? else {

@@ -10,7 +10,6 @@ mod audit;
 mod backend;
 mod backups;
 mod bans;
-mod batch_timer;
 mod builds;
 mod calls;
 mod claim_time;
@@ -36,6 +35,7 @@ mod names;
 mod nodes;
 mod notice;
 mod outbox;
+mod pacer;
 mod paging;
 mod players;
 mod queue;
@@ -56,13 +56,12 @@ pub use accounts::{Session, TokenHash};
 pub(crate) use archived::HistoryEntry;
 pub use backend::{Backend, Bus, Commit, Durability, Key, Span, Splice};
 pub(crate) use backups::UNFINISHED_RESTORE;
-pub use batch_timer::BatchTimer;
 pub(crate) use builds::BuildFiles;
 pub(crate) use claim_time::ClaimTime;
 pub(crate) use driver::Memory;
 pub(crate) use error::retry_while_unavailable;
 pub use error::{Result, StoreError};
-pub(crate) use fair_play::Update;
+pub(crate) use fair_play::{StoredPlayer, Update};
 pub use format::{FORMAT, Format};
 pub(crate) use identity::{Identity, LossGuard, Origin};
 pub use invites::Invite;
@@ -74,13 +73,13 @@ pub(crate) use moving::StoredMatch;
 pub use nodes::Lease;
 pub(crate) use nodes::StoredLease;
 pub(crate) use outbox::{OutboxEntry, StatusEntry};
+pub(crate) use pacer::{Pacer, nap_until_tick};
 pub(crate) use paging::Cursor;
 pub use queue::{BRACKETS, bracket_of};
 pub(crate) use records::PlayerRecords;
 pub(crate) use reports::Filing;
 pub(crate) use sign_ins::Pending;
 pub(crate) use staff::StaffSession;
-pub(crate) use stored::Stored;
 
 #[allow(deprecated)]
 pub use crate::deprecated::Beat;
@@ -91,8 +90,10 @@ pub struct Store {
     backend: Rc<calls::Calls>,
     bus: Rc<dyn Bus>,
     archive: Option<Rc<Archive>>,
-    /// Paces this node's batches of appends and of messages.
-    pub beat: BatchTimer,
+    #[deprecated(note = "the store paces its batches by its load")]
+    #[allow(deprecated)]
+    pub beat: Beat,
+    pacer: Rc<Pacer>,
     /// This node updates a count of attempts one call at a time.
     tally_locks: Rc<[tokio::sync::Mutex<()>; 16]>,
 }
@@ -105,25 +106,27 @@ impl Store {
     }
 
     pub(crate) fn open_supervised(settings: &settings::Store, supervisor: &Supervisor) -> Result<Self> {
-        let timer = BatchTimer::every(Duration::from_millis(settings.batch_ms));
+        let pacer = Pacer::new(Duration::from_millis(settings.batch_ms));
         Ok(match &settings.redis_url {
             Some(url) => {
-                let redis = Rc::new(redis::Redis::open(url.expose(), settings, timer, supervisor)?);
-                Self::new(redis.clone(), redis, timer)
+                let redis = Rc::new(redis::Redis::open(url.expose(), settings, pacer.clone(), supervisor)?);
+                Self::new(redis.clone(), redis, pacer)
             }
             None => {
                 let embedded = Rc::new(embedded::Embedded::open(&settings.data_dir, supervisor)?);
-                Self::new(embedded.clone(), embedded, timer)
+                Self::new(embedded.clone(), embedded, pacer)
             }
         })
     }
 
-    fn new(backend: Rc<dyn driver::Driver>, bus: Rc<dyn Bus>, beat: BatchTimer) -> Self {
+    fn new(backend: Rc<dyn driver::Driver>, bus: Rc<dyn Bus>, pacer: Rc<Pacer>) -> Self {
         Self {
             backend: Rc::new(calls::Calls::new(backend)),
             bus,
             archive: None,
-            beat,
+            #[allow(deprecated)]
+            beat: Beat::every(pacer.longest()),
+            pacer,
             tally_locks: Rc::default(),
         }
     }
@@ -143,6 +146,11 @@ impl Store {
 
     pub fn bus(&self) -> &dyn Bus {
         &*self.bus
+    }
+
+    /// Paces this node's batches of appends and of messages.
+    pub(crate) fn pacer(&self) -> &Rc<Pacer> {
+        &self.pacer
     }
 
     /// Waits for the next attempt to connect, if there is no connection yet.

@@ -1,6 +1,6 @@
 //! A match's keys as the archiver sees them: read together, and deleted only if they are still as they were read.
 
-use super::{Commit, Result, Store, Stored, codec, keys};
+use super::{Commit, Result, Store, codec, keys, stored::Stored};
 use crate::model::{FriendlyBecause, MatchId, MatchNotes, MatchRecord, PlayerId, Voided};
 
 pub(crate) struct StoredMatch {

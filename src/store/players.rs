@@ -2,7 +2,7 @@
 
 use barricade_engine::{BySeat, Seat};
 
-use super::{Commit, Durability, Result, Store, Stored, keys};
+use super::{Commit, Durability, Result, Store, keys, stored::Stored};
 use crate::model::{MatchId, Millis, Name, Player, PlayerId};
 
 impl Store {

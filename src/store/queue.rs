@@ -22,15 +22,26 @@ pub fn bracket_of(rating: u32) -> u32 {
     (rating / WIDTH * WIDTH).min(BRACKETS[BRACKETS.len() - 1])
 }
 
+fn listing(ticket: &Ticket) -> Commit {
+    Commit::default().add(&keys::queue(bracket_of(ticket.rating)), codec::to_binary(ticket), ticket.since)
+}
+
 impl Store {
     pub async fn enqueue(&self, ticket: &Ticket) -> Result<()> {
         self.enqueue_with_terms(ticket, &QueueTerms::default()).await
     }
 
+    /// As [`Store::enqueue_with_terms`], for a ticket that has no earlier terms to replace.
+    pub(crate) async fn enqueue_new(&self, ticket: &Ticket, terms: &QueueTerms) -> Result<()> {
+        match *terms == QueueTerms::default() {
+            true => self.backend.write(listing(ticket)).await,
+            false => self.enqueue_with_terms(ticket, terms).await,
+        }
+    }
+
     /// The terms are apart from the ticket, which older nodes compare byte for byte.
     pub(crate) async fn enqueue_with_terms(&self, ticket: &Ticket, terms: &QueueTerms) -> Result<()> {
-        let (key, field) = (keys::queue(bracket_of(ticket.rating)), ticket.id.to_bytes());
-        let commit = Commit::default().add(&key, codec::to_binary(ticket), ticket.since);
+        let (commit, field) = (listing(ticket), ticket.id.to_bytes());
         let commit = match *terms == QueueTerms::default() {
             true => commit.delete_field(&keys::queue_terms(), field),
             false => commit.set_field(&keys::queue_terms(), field, codec::to_json(terms)),
@@ -57,13 +68,13 @@ impl Store {
     }
 
     pub async fn dequeue(&self, tickets: &[Ticket]) -> Result<()> {
-        if tickets.is_empty() {
-            return Ok(());
-        }
+        self.take_tickets(tickets, true).await
+    }
+
+    pub(crate) async fn take_tickets(&self, tickets: &[Ticket], with_terms: bool) -> Result<()> {
         let remove = |commit: Commit, ticket: &Ticket| {
-            commit
-                .remove(&keys::queue(bracket_of(ticket.rating)), codec::to_binary(ticket))
-                .delete_field(&keys::queue_terms(), ticket.id.to_bytes())
+            let commit = commit.remove(&keys::queue(bracket_of(ticket.rating)), codec::to_binary(ticket));
+            if with_terms { commit.delete_field(&keys::queue_terms(), ticket.id.to_bytes()) } else { commit }
         };
         self.backend.write(tickets.iter().fold(Commit::default(), remove)).await
     }

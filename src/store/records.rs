@@ -1,6 +1,6 @@
 //! All of a player's records, which change together.
 
-use super::{Commit, Durability, Result, Store, Stored, codec, keys};
+use super::{Commit, Durability, Result, Store, codec, keys, stored::Stored};
 use crate::model::{
     Access, AccountState, FairPlay, MatchId, Moderation, Name, Player, PlayerId, ScoreChange,
 };

@@ -14,7 +14,24 @@ pub(crate) struct Stored<T> {
     bytes: Option<Vec<u8>>,
 }
 
+impl<T: DeserializeOwned> Stored<T> {
+    pub(super) fn decode(bytes: Option<Vec<u8>>, key: &Key) -> Result<Option<Self>> {
+        bytes.map(|bytes| Ok(Self { record: codec::from_json(&bytes, key)?, bytes: Some(bytes) })).transpose()
+    }
+}
+
 impl<T: PartialEq + Serialize> Stored<T> {
+    /// As [`Stored::replace`], and becomes what the store will hold if the commit does.
+    pub(super) fn update(&mut self, commit: Commit, key: &Key, after: T) -> Commit {
+        let commit = self.expect(commit, key);
+        if after == self.record {
+            return commit;
+        }
+        let bytes = codec::to_json(&after);
+        *self = Self { record: after, bytes: Some(bytes.clone()) };
+        commit.set(key, bytes)
+    }
+
     /// Makes `commit` depend on the record as it was read.
     pub(super) fn expect(&self, commit: Commit, key: &Key) -> Commit {
         commit.expect(key, self.bytes.clone())
@@ -32,8 +49,7 @@ impl<T: PartialEq + Serialize> Stored<T> {
 
 impl Store {
     pub(super) async fn stored<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<Stored<T>>> {
-        let Some(bytes) = self.backend.get(key).await? else { return Ok(None) };
-        Ok(Some(Stored { record: codec::from_json(&bytes, key)?, bytes: Some(bytes) }))
+        Stored::decode(self.backend.get(key).await?, key)
     }
 
     /// Repeats `attempt` until its commit holds. It gives the outcome, and no commit if nothing is to change.

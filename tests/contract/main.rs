@@ -28,6 +28,7 @@ async fn keeps_the_contract(empty: impl Fn(&str) -> Flags) {
         primitives::a_commit_is_whole_or_nothing,
         primitives::a_value_with_a_lifetime_ends,
         primitives::sorted_sets_order_by_score_and_then_by_member,
+        primitives::a_large_ladder_stays_in_order_through_moves_and_removals,
         primitives::a_splice_needs_the_exact_end_and_may_be_repeated,
         primitives::an_inbox_gets_its_own_parcels_in_order,
         records::a_name_is_held_by_one_player,

@@ -1,5 +1,7 @@
 //! The few operations that a backend supplies.
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
 use barricade::{
     model::NodeId,
     store::{Commit, Durability, Key, Span, Splice, Store},
@@ -49,7 +51,50 @@ pub async fn a_value_with_a_lifetime_ends(store: &Store) {
 }
 
 pub async fn sorted_sets_order_by_score_and_then_by_member(store: &Store) {
-    let (backend, set, most) = (store.backend(), key("set"), Span::all().most);
+    for set in [key("set"), ladder()] {
+        is_in_order(store, set).await;
+    }
+}
+
+/// The embedded store keeps the ladders' order in memory too.
+fn ladder() -> Key {
+    Key("{ladder}:rating".into())
+}
+
+pub async fn a_large_ladder_stays_in_order_through_moves_and_removals(store: &Store) {
+    let (backend, set, mut scores) = (store.backend(), ladder(), BTreeMap::new());
+    for round in 0..4u64 {
+        let mut commit = Commit::default();
+        for number in (0..3000u64).filter(|number| round == 0 || number % 3 == round % 3) {
+            let (member, score) = (number.to_be_bytes().to_vec(), number * (7 + round) % 500);
+            if round == 2 || round == 3 && score < 250 {
+                scores.remove(&member);
+                commit = commit.remove(&set, member);
+            } else {
+                scores.insert(member.clone(), score);
+                commit = commit.add(&set, member, score);
+            }
+        }
+        assert!(backend.commit(commit).await.unwrap());
+        let mut rows = Vec::from_iter(scores.clone());
+        rows.sort_by_key(|(member, score)| Reverse((*score, member.clone())));
+        for offset in [0, 1000, rows.len() - 7] {
+            let page = backend.range(&set, Span { offset, ..Span::highest(50) }).await.unwrap();
+            assert_eq!(page, rows[offset..rows.len().min(offset + 50)], "round {round}, from {offset}");
+        }
+        for least in [0, 249, 499, 500] {
+            let expected = rows.iter().filter(|(_, score)| *score >= least).count() as u64;
+            assert_eq!(backend.count(&set, least).await.unwrap(), expected, "round {round}, from {least}");
+        }
+    }
+}
+
+async fn is_in_order(store: &Store, set: Key) {
+    let (backend, most) = (store.backend(), Span::all().most);
+    assert_eq!(
+        (backend.count(&set, 0).await.unwrap(), backend.range(&set, Span::all()).await.unwrap()),
+        (0, vec![])
+    );
     let entries = [("d", 1), ("c", 5), ("b", 5), ("a", 9), ("e", most), ("d", 0)];
     backend
         .commit(entries.iter().fold(Commit::default(), |c, &(member, score)| c.add(&set, member, score)))
@@ -82,6 +127,9 @@ pub async fn a_splice_needs_the_exact_end_and_may_be_repeated(store: &Store) {
         (4, "|one", "e|one", false, "abc|one"),
         (3, "|one", "|z", true, "abc|z"),
         (3, "|z", &long_end, true, &long_log),
+        (3, "|other", "|", false, &long_log),
+        (3, &long_end, "|", true, "abc|"),
+        (3, &long_end, "|", true, "abc|"),
     ] {
         let (expected, replacement) = (expected.into(), replacement.into());
         let splice = Splice {

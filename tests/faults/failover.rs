@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use barricade_testkit::{Cluster, Deployment, Node, Signal, Topology};
+use barricade_testkit::{Cluster, Deployment, Game, Node, Setup, Signal, Topology, steps::friendly};
+use futures_util::future::join_all;
 
 use crate::{
     checker::audit,
@@ -154,6 +155,42 @@ async fn play_goes_on_while_every_slot_in_use_migrates() {
     }
     assert_ne!(scene.redis.holder(&format!("*{}*", scene.table.id)).await, scene.primary);
     scene.finish().await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_nodes_matches_share_a_slot_and_no_action_is_refused_while_that_is_half_moved() {
+    let redis = Deployment::start(Topology::Sharded).await;
+    let cluster = Cluster::join(1, redis.serving(Setup::default())).await;
+    let open = async |number| {
+        let [host, guest] = [format!("host{number}"), format!("guest{number}")];
+        friendly(&cluster, &cluster.player(&host).await, &cluster.player(&guest).await).await
+    };
+    let mut games = join_all((0..16).map(open)).await;
+    let from = redis.holder(&format!("*{}*", games[0].id)).await;
+    let slot_of = async |game: &Game| {
+        redis.servers[from].command::<u16>(&["CLUSTER", "KEYSLOT", &format!("{{{}}}", game.id)]).await
+    };
+    let slots = join_all(games.iter().map(slot_of)).await;
+    assert_eq!(slots, [slots[0]; 16]);
+
+    let play = async |games: &mut [Game]| {
+        join_all(games.iter_mut().map(|game| game.shuffle_to(game.version + 8))).await
+    };
+    let until_a_batch_is_split = async {
+        while !redis.servers[from].command::<String>(&["INFO", "errorstats"]).await.contains("TRYAGAIN") {
+            assert!(games[0].version < 400, "no two actions shared a call");
+            play(&mut games).await;
+        }
+    };
+    redis.migrate_around(slots[0], from, (from + 1) % 3, until_a_batch_is_split).await;
+    play(&mut games).await;
+    assert_eq!(cluster.metric("barricade_store_errors_total{op=\"append\"}").await, 0.0);
+    for game in &mut games {
+        game.resign(0).await;
+        let stored = cluster.node(0).api().game(&game.id).await;
+        assert_eq!(stored["actions"].as_array().unwrap().len(), game.version);
+    }
 }
 
 /// The shard may hold the token that the player needs to come back.

@@ -208,7 +208,7 @@ async fn a_player_who_was_lost_with_a_node_forfeits_without_a_strike() {
 #[tokio::test]
 #[ignore = "needs redis-server and the failpoints feature"]
 async fn a_strike_counts_once_whoever_finishes_the_settlement() {
-    for plan in ["settlement.stored=return(kill)", "settlement.applied=1*off->return(kill)"] {
+    for plan in ["settlement.stored=return(kill)", "settlement.applied=return(kill)"] {
         let mut cluster = Cluster::with(0, setup(1, 600)).await;
         cluster.add(cluster.setup.clone().env("FAILPOINTS", plan)).await;
         cluster.add(cluster.setup.clone()).await;

@@ -12,7 +12,7 @@ use crate::{
     timing::brisk,
 };
 
-/// Each step, and whether it is taken once for each player.
+/// Each step, and whether Redis Cluster takes it once for each player.
 pub const STEPS: [(&str, bool); 11] = [
     ("pairing.confirmed", false),
     ("pairing.recorded", false),
@@ -27,9 +27,9 @@ pub const STEPS: [(&str, bool); 11] = [
     ("settlement.freed", true),
 ];
 
-async fn stop_at(point: &str, skip: usize, how: &str) {
+async fn stop_at(topology: Topology, point: &str, skip: usize, how: &str) {
     assert!(STEPS.iter().any(|&(step, twice)| step == point && (twice || skip == 0)));
-    let redis = Deployment::start(Topology::Single).await;
+    let redis = Deployment::start(topology).await;
     let mut cluster = Cluster::join(0, redis.serving(brisk())).await;
     let plan = format!("{point}={skip}*off->1*return({how})");
     cluster.add(cluster.setup.clone().env("FAILPOINTS", plan)).await;
@@ -111,36 +111,37 @@ async fn lose(cluster: &Cluster, loser: &Player, winner: &Player) {
 }
 
 macro_rules! at_each {
-    ($($name:ident: $point:literal, $skip:literal;)*) => {$(
+    ($($name:ident: $topology:ident, $point:literal, $skip:literal;)*) => {$(
         mod $name {
             #[tokio::test]
             #[ignore = "needs redis-server and the failpoints feature"]
             async fn another_node_finishes_a_dead_nodes_work() {
-                super::stop_at($point, $skip, "kill").await;
+                super::stop_at(super::Topology::$topology, $point, $skip, "kill").await;
             }
 
             #[tokio::test]
             #[ignore = "needs redis-server and the failpoints feature"]
             async fn a_node_that_wakes_late_spoils_nothing() {
-                super::stop_at($point, $skip, "stop").await;
+                super::stop_at(super::Topology::$topology, $point, $skip, "stop").await;
             }
         }
     )*};
 }
 
 at_each! {
-    pairing_confirmed: "pairing.confirmed", 0;
-    pairing_recorded: "pairing.recorded", 0;
-    pairing_indexed: "pairing.indexed", 0;
-    first_player_seated: "pairing.seated_first", 0;
-    second_player_seated: "pairing.seated_second", 0;
-    pairing_decided: "pairing.decided", 0;
-    action_stored: "match.appended", 0;
-    result_stored: "settlement.stored", 0;
-    first_player_settled: "settlement.applied", 0;
-    second_player_settled: "settlement.applied", 1;
-    first_player_ranked: "settlement.ranked", 0;
-    second_player_ranked: "settlement.ranked", 1;
-    first_player_freed: "settlement.freed", 0;
-    second_player_freed: "settlement.freed", 1;
+    pairing_confirmed: Single, "pairing.confirmed", 0;
+    pairing_recorded: Single, "pairing.recorded", 0;
+    pairing_indexed: Single, "pairing.indexed", 0;
+    first_player_seated: Single, "pairing.seated_first", 0;
+    second_player_seated: Single, "pairing.seated_second", 0;
+    pairing_decided: Single, "pairing.decided", 0;
+    action_stored: Single, "match.appended", 0;
+    result_stored: Single, "settlement.stored", 0;
+    first_player_settled: Sharded, "settlement.applied", 0;
+    both_settled: Single, "settlement.applied", 0;
+    first_player_ranked: Sharded, "settlement.ranked", 0;
+    second_player_ranked: Sharded, "settlement.ranked", 1;
+    both_ranked: Single, "settlement.ranked", 0;
+    first_player_freed: Sharded, "settlement.freed", 0;
+    both_freed: Single, "settlement.freed", 0;
 }

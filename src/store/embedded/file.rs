@@ -4,14 +4,18 @@ use std::{
     io::{Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::{
-        PoisonError, RwLock,
+        Mutex, MutexGuard, PoisonError, RwLock,
         atomic::{AtomicU64, Ordering},
     },
 };
 
 use redb::{Builder, Database, ReadTransaction, ReadableDatabase};
 
-use super::{overlay::Overlay, tables::Tables};
+use super::{
+    ladders::Ladders,
+    overlay::Overlay,
+    tables::{self, Tables},
+};
 use crate::store::{Commit, Result, Splice, StoreError};
 
 const CACHE_BYTES: usize = 64 << 20;
@@ -32,6 +36,7 @@ pub struct File {
     path: PathBuf,
     /// `None` after a failure, until the file opens again.
     database: RwLock<Option<Database>>,
+    ladders: Mutex<Ladders>,
     failures: AtomicU64,
     /// Keeps other processes out, also while the database is closed.
     _lock: std::fs::File,
@@ -61,14 +66,26 @@ impl File {
         })?;
         let path = folder.join("barricade.redb");
         let database = builder().create(&path).map_err(|error| unusable(&error))?;
-        let file = Self { path, database: RwLock::new(Some(database)), failures: 0.into(), _lock: lock };
+        let database = RwLock::new(Some(database));
+        let file = Self { path, database, ladders: Mutex::default(), failures: 0.into(), _lock: lock };
         // Makes the tables, which a read cannot.
-        file.write(&[]).map_err(|error| unusable(&error))?;
+        file.write(&[]).and_then(|_| file.load_ladders()).map_err(|error| unusable(&error))?;
         Ok(file)
     }
 
     pub fn failures(&self) -> u64 {
         self.failures.load(Ordering::Relaxed)
+    }
+
+    pub fn ladders(&self) -> MutexGuard<'_, Ladders> {
+        self.ladders.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn load_ladders(&self) -> Result<()> {
+        let loaded = self.read(tables::ladders)?;
+        // Dropped after the lock, which the event loop takes too.
+        let _old = std::mem::replace(&mut *self.ladders(), loaded);
+        Ok(())
     }
 
     fn with_database<T>(&self, work: impl FnOnce(&Database) -> Result<T, redb::Error>) -> Result<T> {
@@ -92,8 +109,10 @@ impl File {
             };
             let applied = changes.iter().map(apply).collect::<Result<_, _>>()?;
             tables.expire()?;
-            drop(tables);
+            let edits = tables.close();
             write.commit()?;
+            let mut ladders = self.ladders();
+            edits.into_iter().for_each(|edit| ladders.apply(edit));
             Ok(applied)
         })
     }
@@ -117,7 +136,8 @@ impl File {
         self.check_room().map_err(unavailable)?;
         // Not `create`, which would take a deleted file for a new store.
         drop(self.replace_database(Some(builder().open(&self.path).map_err(unavailable)?)));
-        Ok(())
+        // The write that failed may have reached the disk after all.
+        self.load_ladders()
     }
 
     /// Writes where the file would grow, so that a limit on its size shows too.

@@ -1,6 +1,7 @@
 //! The embedded store: one redb file, for one node, with nothing to install.
 
 mod file;
+mod ladders;
 mod overlay;
 mod tables;
 mod writer;
@@ -21,6 +22,7 @@ use tokio::sync::mpsc;
 
 use self::{
     file::{Change, File, unavailable},
+    ladders::ladder_at,
     writer::Writer,
 };
 use super::{Backend, Bus, Commit, Key, Result, Span, Splice, driver::Driver};
@@ -80,6 +82,14 @@ impl Driver for Embedded {
         format!("the embedded store in {}", self.folder.display())
     }
 
+    async fn get_all(&self, keys: &[Key]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.read(|read| {
+            let values = read.open_table(tables::VALUES)?;
+            keys.iter().map(|key| tables::value(&values, &key.0)).collect()
+        })
+        .await
+    }
+
     async fn clear(&self) -> Result<()> {
         self.writer.write(Change::Clear).await.map(drop)
     }
@@ -120,11 +130,17 @@ impl Backend for Embedded {
     }
 
     async fn range(&self, key: &Key, span: Span) -> Result<Vec<(Vec<u8>, u64)>> {
+        if let Some(ladder) = ladder_at(&key.0) {
+            return Ok(self.file.ladders().range(ladder, span));
+        }
         let key = key.0.clone();
         self.walk(move |read| tables::range(read, &key, span)).await
     }
 
     async fn count(&self, key: &Key, least: u64) -> Result<u64> {
+        if let Some(ladder) = ladder_at(&key.0) {
+            return Ok(self.file.ladders().count(ladder, least));
+        }
         let key = key.0.clone();
         self.walk(move |read| tables::count(read, &key, least)).await
     }

@@ -4,9 +4,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use redb::{Error, ReadTransaction, ReadableTable, Table, TableDefinition, WriteTransaction};
 
+use super::ladders::{Edit, Ladders, ladder_at};
 use crate::{
     model::Millis,
-    store::{Commit, Span, Splice, backend::Op, keys::is_data},
+    store::{
+        Commit, Span, Splice,
+        backend::Op,
+        keys::{self, is_data},
+    },
 };
 
 type Bytes = &'static [u8];
@@ -64,6 +69,18 @@ pub fn count(read: &ReadTransaction, key: &str, least: u64) -> Result<u64, Error
     Ok(entries.try_fold(0, |count, entry| entry.map(|_| count + 1))?)
 }
 
+pub fn ladders(read: &ReadTransaction) -> Result<Ladders, Error> {
+    let (table, mut ladders) = (read.open_table(ORDER)?, Ladders::default());
+    for (ladder, key) in keys::LADDERS.into_iter().enumerate() {
+        for entry in table.range((key, 0, NOTHING)..(key, u64::MAX, NOTHING))? {
+            let (row, _) = entry?;
+            let (_, score, member) = row.value();
+            ladders.apply(Edit::Insert(ladder, (score, member.into())));
+        }
+    }
+    Ok(ladders)
+}
+
 /// The log from the start of chunk `first`.
 pub fn log_from(
     logs: &impl ReadableTable<(Name, u64), Bytes>,
@@ -85,6 +102,7 @@ pub struct Tables<'a> {
     scores: Table<'a, (Name, Bytes), u64>,
     order: Table<'a, (Name, u64, Bytes), ()>,
     logs: Table<'a, (Name, u64), Bytes>,
+    ladder_edits: Vec<Edit>,
 }
 
 impl<'a> Tables<'a> {
@@ -96,7 +114,12 @@ impl<'a> Tables<'a> {
             scores: write.open_table(SCORES)?,
             order: write.open_table(ORDER)?,
             logs: write.open_table(LOGS)?,
+            ladder_edits: Vec::new(),
         })
+    }
+
+    pub fn close(self) -> Vec<Edit> {
+        self.ladder_edits
     }
 
     pub fn commit(&mut self, commit: &Commit) -> Result<bool, Error> {
@@ -133,6 +156,8 @@ impl<'a> Tables<'a> {
                     self.remove_member(key, member)?;
                     self.scores.insert((key, member.as_slice()), score)?;
                     self.order.insert((key, *score, member.as_slice()), ())?;
+                    let insert = |ladder| Edit::Insert(ladder, (*score, member.as_slice().into()));
+                    self.ladder_edits.extend(ladder_at(key).map(insert));
                 }
                 Op::Remove(member) => self.remove_member(key, member)?,
             }
@@ -158,6 +183,7 @@ impl<'a> Tables<'a> {
     }
 
     pub fn clear(&mut self) -> Result<(), Error> {
+        self.ladder_edits.push(Edit::Clear);
         self.values.retain(|key, _| !is_data(key))?;
         self.expiries.retain(|(_, key), _| !is_data(key))?;
         self.fields.retain(|(key, _), _| !is_data(key))?;
@@ -184,6 +210,8 @@ impl<'a> Tables<'a> {
     fn remove_member(&mut self, key: &str, member: &[u8]) -> Result<(), Error> {
         if let Some(score) = self.scores.remove((key, member))? {
             self.order.remove((key, score.value(), member))?;
+            let remove = |ladder| Edit::Remove(ladder, (score.value(), member.into()));
+            self.ladder_edits.extend(ladder_at(key).map(remove));
         }
         Ok(())
     }

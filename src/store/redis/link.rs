@@ -25,7 +25,7 @@ use super::{
 use crate::{
     retry::Backoff,
     settings,
-    store::{Result, StoreError},
+    store::{Pacer, Result, StoreError},
 };
 
 const SURVEY_EVERY: Duration = Duration::from_secs(1);
@@ -40,6 +40,7 @@ pub struct Link {
     pool_size: usize,
     prefix: String,
     pub quirks: Quirks,
+    pub pacer: Rc<Pacer>,
     /// Whether the latest connections are a cluster's.
     is_cluster: Cell<bool>,
     /// The connections, or why there are none.
@@ -53,11 +54,12 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(target: Target, settings: &settings::Store) -> Self {
+    pub fn new(target: Target, settings: &settings::Store, pacer: Rc<Pacer>) -> Self {
         Self {
             is_cluster: Cell::new(target.topology == Topology::Cluster),
             prefix: settings.prefix.clone(),
             quirks: Quirks::default(),
+            pacer,
             target,
             timeout: Duration::from_millis(settings.timeout_ms),
             pool_size: settings.pool_size,
@@ -93,13 +95,18 @@ impl Link {
         self.is_cluster.get()
     }
 
+    /// Whether the keys of one call must be in one hash slot.
+    pub fn has_slots(&self) -> bool {
+        self.is_cluster() || self.quirks.has_slots.is_known()
+    }
+
     /// Runs `call` on the connections, within the timeout and `longer`.
     pub async fn run<T>(
         &self,
         longer: Duration,
         call: impl AsyncFnOnce(&Connections) -> RedisResult<T>,
     ) -> Result<T> {
-        let connections = self.connections()?;
+        let (connections, _out) = (self.connections()?, self.pacer.call_out());
         within(self.timeout + longer, call(&connections)).await.map_err(|error| {
             self.interruptions.update(|count| count + 1);
             // A cluster's client reconnects, and follows a failover, without saying so.

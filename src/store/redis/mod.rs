@@ -4,9 +4,11 @@ mod advice;
 mod appends;
 mod bus;
 mod clear;
+mod commands;
 mod connections;
 mod errors;
 mod link;
+mod match_ids;
 mod memory;
 mod quirks;
 mod rewinds;
@@ -23,13 +25,22 @@ use deadpool_redis::{Connection, Pool, PoolError};
 use redis::{Cmd, FromRedisValue, RedisResult, Value, aio::ConnectionLike, cmd, from_redis_value};
 use tokio::task::AbortHandle;
 
-use self::{appends::Appends, link::Link, quirks::is_refusal, scripts::Call, target::Target};
-use super::{Backend, BatchTimer, Commit, Durability, Key, Memory, Result, Span, Splice, driver::Driver};
-use crate::{metrics::METRICS, model::Millis, settings, supervisor::Supervisor};
+use self::{
+    appends::Appends, commands::commands, link::Link, match_ids::MatchIds, quirks::is_refusal, scripts::Call,
+    target::Target,
+};
+use super::{Backend, Commit, Durability, Key, Memory, Pacer, Result, Span, Splice, driver::Driver};
+use crate::{
+    metrics::METRICS,
+    model::{MatchId, Millis},
+    settings,
+    supervisor::Supervisor,
+};
 
 pub(super) struct Redis {
     link: Rc<Link>,
     appends: Rc<Appends>,
+    match_ids: MatchIds,
     /// With its colon.
     prefix: String,
     replica_wait: Duration,
@@ -40,7 +51,7 @@ impl Redis {
     pub fn open(
         url: &str,
         settings: &settings::Store,
-        timer: BatchTimer,
+        pacer: Rc<Pacer>,
         supervisor: &Supervisor,
     ) -> Result<Self> {
         // Fails only if a provider is installed already.
@@ -49,16 +60,17 @@ impl Redis {
             reason = "ring lacks post-quantum key exchange, but builds in a fraction of the time"
         )]
         rustls::crypto::ring::default_provider().install_default().ok();
-        let link = Rc::new(Link::new(Target::new(url, settings)?, settings));
-        let (appends, prefix) = (Rc::new(Appends::default()), format!("{}:", settings.prefix));
+        let link = Rc::new(Link::new(Target::new(url, settings)?, settings, pacer));
+        let prefix = format!("{}:", settings.prefix);
+        let appends = Rc::new(Appends::new(link.clone(), prefix.clone()));
         let tasks = [
             supervisor.spawn("Redis connection", link.clone().maintain()),
-            supervisor
-                .spawn("Redis appends", appends.clone().flush(link.clone(), prefix.as_str().into(), timer)),
+            supervisor.spawn("Redis appends", appends.clone().flush()),
         ];
         Ok(Self {
             link,
             appends,
+            match_ids: MatchIds::default(),
             prefix,
             replica_wait: Duration::from_millis(settings.replica_wait_ms),
             tasks,
@@ -104,6 +116,12 @@ impl Redis {
             )?)
         };
         self.link.run(longer, run).await
+    }
+
+    /// False if there is one, which may yet be the same.
+    async fn create_log(&self, Splice { key, replacement, durability, .. }: &Splice) -> Result<bool> {
+        let commit = Commit::new(*durability).expect(key, None).set(key, replacement.clone());
+        self.commit(commit).await.inspect_err(|_| self.match_ids.change_slot())
     }
 
     /// WAIT blocks its connection and speaks only for that connection's writes, hence the pool.
@@ -168,6 +186,18 @@ impl Driver for Redis {
 
     fn is_sharded(&self) -> bool {
         self.link.is_cluster()
+    }
+
+    fn has_slots(&self) -> bool {
+        self.link.has_slots()
+    }
+
+    fn new_match_id(&self) -> MatchId {
+        if self.link.has_slots() { self.match_ids.next() } else { MatchId::random() }
+    }
+
+    async fn get_all(&self, keys: &[Key]) -> Result<Vec<Option<Vec<u8>>>> {
+        self.call(cmd("MGET").arg(keys.iter().map(|key| self.name(key)).collect::<Vec<_>>())).await
     }
 
     fn shard_of(&self, key: &Key) -> usize {
@@ -258,7 +288,7 @@ impl Backend for Redis {
 
     async fn commit(&self, commit: Commit) -> Result<bool> {
         let Some((key, _)) = commit.ops.first() else { return Ok(true) };
-        self.script(Call::Commit(&commit), self.waiting_pool(key, commit.durability)).await
+        self.script(Call::Commit(&commands(&commit)), self.waiting_pool(key, commit.durability)).await
     }
 
     async fn log(&self, key: &Key) -> Result<Option<Vec<u8>>> {
@@ -266,10 +296,13 @@ impl Backend for Redis {
     }
 
     async fn splice(&self, splice: Splice) -> Result<bool> {
+        if splice.offset == 0 && splice.expected.is_empty() && Box::pin(self.create_log(&splice)).await? {
+            return Ok(true);
+        }
         let pool = self.waiting_pool(&splice.key, splice.durability);
         if pool.is_some() {
-            let (done,) = Box::pin(self.script(Call::Splices(&[splice]), pool)).await?;
-            return Ok(done);
+            let refused: Vec<usize> = Box::pin(self.script(Call::Splices(&[splice]), pool)).await?;
+            return Ok(refused.is_empty());
         }
         self.appends.push(splice).await.map_err(|error| self.link.unavailable(&error))?
     }

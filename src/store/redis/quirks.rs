@@ -37,7 +37,7 @@ impl Quirks {
                 tracing::info!("Redis is a cluster; using it as redis+cluster:// would");
             }
             ErrorKind::Server(ServerErrorKind::CrossSlot) if self.has_slots.learn() => {
-                tracing::info!("Redis is clustered; each action is sent in a script of its own");
+                tracing::info!("Redis is clustered; each call is kept to one hash slot");
             }
             _ => {}
         }

@@ -1,11 +1,14 @@
-//! The two Lua scripts, and how commits and splices become calls to them.
+//! The Lua scripts, and how commits and splices become calls to them.
 
 use std::sync::LazyLock;
 
-use redis::{Cmd, ErrorKind, RedisResult, Script, ServerErrorKind, Value};
+use redis::{Arg, Cmd, ErrorKind, RedisResult, Script, ServerErrorKind, Value, cmd};
 
-use super::quirks::{Quirks, is_refusal};
-use crate::store::{Commit, Splice, backend::Op};
+use super::{
+    commands::Command,
+    quirks::{Quirks, is_refusal},
+};
+use crate::store::Splice;
 
 pub struct Lua {
     source: &'static str,
@@ -21,21 +24,34 @@ impl Lua {
 static COMMIT: LazyLock<Lua> = LazyLock::new(|| Lua::new(include_str!("commit.lua")));
 static SPLICE: LazyLock<Lua> = LazyLock::new(|| Lua::new(include_str!("splice.lua")));
 
+/// Whether this is a call that splices several logs, each of which could go alone.
+pub fn is_batch(command: &Cmd) -> bool {
+    let mut args = command.args_iter().skip(1);
+    let (Some(Arg::Simple(script)), Some(Arg::Simple(keys))) = (args.next(), args.next()) else {
+        return false;
+    };
+    [SPLICE.hash.as_bytes(), SPLICE.source.as_bytes()].contains(&script) && keys != b"1"
+}
+
 /// A script with its keys and arguments. Keys are given without the prefix.
 #[derive(Clone, Copy)]
 pub enum Call<'a> {
-    Commit(&'a Commit),
+    Commit(&'a [Command<'a>]),
     Splices(&'a [Splice]),
 }
 
 impl Call<'_> {
-    /// Sends the script's hash, and its source if that server has not seen it.
+    /// Sends the script's hash, and its source if that server has not seen it. A commit that one plain command can
+    /// make needs neither, and is answered as the script would.
     pub async fn send(
         self,
         prefix: &str,
         quirks: &Quirks,
         mut send: impl AsyncFnMut(Cmd) -> RedisResult<Value>,
     ) -> RedisResult<Value> {
+        if let Some(command) = self.plain(prefix) {
+            return Ok(Value::Int((send(command).await? != Value::Nil).into()));
+        }
         let lua: &Lua = match self {
             Self::Commit(_) => &COMMIT,
             Self::Splices(_) => &SPLICE,
@@ -57,45 +73,58 @@ impl Call<'_> {
         send(self.command("EVAL", lua.source, prefix)).await
     }
 
-    fn command(self, verb: &str, script: &str, prefix: &str) -> Cmd {
-        let count = match self {
-            Self::Commit(commit) => commit.ops.len(),
-            Self::Splices(splices) => splices.len(),
+    fn plain(self, prefix: &str) -> Option<Cmd> {
+        let (name, write, condition) = match self {
+            Self::Commit([write]) if write.keys.len() == 1 && !write.is_expectation() => {
+                (write.name, write, None)
+            }
+            Self::Commit([read, write])
+                if (read.name, write.name, write.keys.len()) == ("MGET", "MSET", 1)
+                    && read.keys == write.keys
+                    && read.args[0].is_empty() =>
+            {
+                ("SET", write, Some("NX"))
+            }
+            _ => return None,
         };
-        let mut command = Cmd::with_capacity(3 + 5 * count, 64 + 96 * count);
-        command.arg(verb).arg(script).arg(count);
+        let mut command = cmd(name);
+        command.arg([prefix, write.keys[0]].concat());
+        write.args.iter().for_each(|arg| _ = command.arg(&**arg));
+        command.arg(condition);
+        Some(command)
+    }
+
+    fn command(self, verb: &str, script: &str, prefix: &str) -> Cmd {
+        let keys: Vec<&str> = match self {
+            Self::Commit(commands) => commands.iter().flat_map(|command| &command.keys).copied().collect(),
+            Self::Splices(splices) => splices.iter().map(|splice| splice.key.0.as_str()).collect(),
+        };
+        let (mut call, mut name) =
+            (Cmd::with_capacity(3 + 5 * keys.len(), 64 + 96 * keys.len()), String::new());
+        call.arg(verb).arg(script).arg(keys.len());
+        for key in keys {
+            name.clear();
+            name.extend([prefix, key]);
+            call.arg(&name);
+        }
         match self {
-            Self::Commit(commit) => {
-                for (key, _) in &commit.ops {
-                    command.arg([prefix, &key.0].concat());
-                }
-                for (_, op) in &commit.ops {
-                    match op {
-                        Op::Expect(value) => command.arg("expect").arg(value).arg(""),
-                        Op::ExpectField(field, value) => command.arg("expect_field").arg(field).arg(value),
-                        Op::Set { value, lifetime_ms: None } => command.arg("SET").arg(value).arg(""),
-                        Op::Set { value, lifetime_ms: Some(ms) } => command.arg("set_for").arg(value).arg(ms),
-                        Op::Delete => command.arg("DEL").arg("").arg(""),
-                        Op::SetField(field, value) => command.arg("HSET").arg(field).arg(value),
-                        Op::DeleteField(field) => command.arg("HDEL").arg(field).arg(""),
-                        Op::Add(member, score) => command.arg("ZADD").arg(score).arg(member),
-                        Op::Remove(member) => command.arg("ZREM").arg(member).arg(""),
-                    };
+            Self::Commit(commands) => {
+                for command in commands {
+                    call.arg(command.name).arg(command.keys.len()).arg(command.args.len());
+                    command.args.iter().for_each(|arg| _ = call.arg(&**arg));
                 }
             }
             Self::Splices(splices) => {
-                for splice in splices {
-                    command.arg([prefix, &splice.key.0].concat());
+                for Splice { offset, expected, replacement, .. } in splices {
+                    call.arg(offset).arg(expected).arg(replacement);
                 }
-                for splice in splices {
-                    command
-                        .arg(splice.offset)
-                        .arg(&splice.expected)
-                        .arg(&splice.replacement)
-                        .arg(splice.seal);
+                for (splice, number) in splices.iter().zip(1usize..) {
+                    call.arg(
+                        (splice.seal || splice.replacement.len() < splice.expected.len()).then_some(number),
+                    );
                 }
             }
         }
-        command
+        call
     }
 }

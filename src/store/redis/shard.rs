@@ -7,11 +7,22 @@ use redis::{
     cluster_async::Connect,
 };
 
-/// A server that is set to announce a host name, and has none, announces `?`. The client would leave its slots
-/// unserved, where it takes a null host for the address that it asked.
+use super::scripts::is_batch;
+
 #[derive(Clone)]
 pub struct ShardConnection(MultiplexedConnection);
 
+/// While a slot moves, a call whose keys are on two servers gets TRYAGAIN. The client would repeat a batch until the
+/// whole slot has moved, where its appends can go on one by one.
+fn nil_for_split_batch(command: &Cmd, answer: Value) -> Value {
+    match answer {
+        Value::ServerError(error) if error.code() == "TRYAGAIN" && is_batch(command) => Value::Nil,
+        other => other,
+    }
+}
+
+/// A server that is set to announce a host name, and has none, announces `?`. The client would leave its slots
+/// unserved, where it takes a null host for the address that it asked.
 fn without_unknown_hosts(slots: Value) -> Value {
     match slots {
         Value::Array(items) => Value::Array(items.into_iter().map(without_unknown_hosts).collect()),
@@ -34,7 +45,7 @@ impl ConnectionLike for ShardConnection {
         let answer = self.0.req_packed_command(command);
         match command.args_iter().next() {
             Some(Arg::Simple(b"CLUSTER")) => answer.map_ok(without_unknown_hosts).boxed(),
-            _ => answer,
+            _ => answer.map_ok(|answer| nil_for_split_batch(command, answer)).boxed(),
         }
     }
 

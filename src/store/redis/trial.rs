@@ -12,13 +12,14 @@ use crate::{
     store::{Backend, Bus, Commit, Durability, Key, Result, StoreError},
 };
 
-/// As the node and its scripts use them, with KEY for a key that does not exist. Only HSET stores anything, and
-/// what follows it takes that away. A script would not say which of them was refused, so they are sent bare.
+/// As the node and its scripts use them, with KEY for a key that does not exist. Only HSET and MSET store anything,
+/// and what follows each takes that away. A script would not say which of them was refused, so they are sent bare.
 const COMMANDS: &[&str] = &[
     "PING",
     "TIME",
     "EVAL return 1 KEY",
     "GET KEY",
+    "MGET KEY",
     "SET KEY 1 XX PX 1",
     "GETRANGE KEY 0 -1",
     "SETRANGE KEY 0 ",
@@ -27,9 +28,11 @@ const COMMANDS: &[&str] = &[
     "ZRANGE KEY 0 1 BYSCORE LIMIT 0 1",
     "ZCOUNT KEY 0 1",
     "HGET KEY 1",
+    "HMGET KEY 1",
     "HGETALL KEY",
     "HSET KEY 1 1",
     "HDEL KEY 1",
+    "MSET KEY 1",
     "DEL KEY",
 ];
 const ECHO_WITHIN: Duration = Duration::from_secs(2);
@@ -67,7 +70,7 @@ impl Redis {
                 .unavailable(&format!("it refuses {refused}, which a node needs ({cause})")));
         }
         // This finds the quirks of EVALSHA and WAIT.
-        self.commit(Commit::new(Durability::Replicated).delete(&key)).await?;
+        self.commit(Commit::new(Durability::Replicated).expect(&key, None).delete(&key)).await?;
         self.try_primaries().await?;
         self.try_bus().await
     }

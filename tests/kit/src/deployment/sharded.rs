@@ -139,6 +139,12 @@ impl Deployment {
 
     /// Moves a slot between primaries a few keys at a time, so that clients meet it half moved.
     pub async fn migrate(&self, slot: u16, from: usize, to: usize) {
+        self.migrate_around(slot, from, to, async {}).await;
+    }
+
+    /// The same, and the slot stays half moved for as long as `halfway` takes.
+    pub async fn migrate_around(&self, slot: u16, from: usize, to: usize, halfway: impl Future<Output = ()>) {
+        let mut halfway = Some(halfway);
         let (slot, port) = (slot.to_string(), self.ports[to].to_string());
         let (source, target) = (&self.servers[from], &self.servers[to]);
         let set = async |server: &Redis, state: &str, other: &Redis| {
@@ -156,6 +162,9 @@ impl Deployment {
             let mut words = vec!["MIGRATE", "127.0.0.1", &port, "", "0", "60000", "KEYS"];
             words.extend(keys.iter().map(String::as_str));
             source.command::<()>(&words).await;
+            if let Some(halfway) = halfway.take() {
+                halfway.await;
+            }
         }
         set(target, "NODE", target).await;
         set(source, "NODE", target).await;
