@@ -1,7 +1,7 @@
 //! What a client may send on its socket.
 
 use barricade_engine::Action;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use utoipa::ToSchema;
 
 use super::{Code, Refusal, json};
@@ -80,6 +80,24 @@ pub struct Act {
     pub action: Action,
 }
 
+impl Act {
+    /// An `act` with its type first, as nearly all are. A tagged enum would copy each field before reading it.
+    fn parse_plain(text: &[u8]) -> Option<Self> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Tagged {
+            #[serde(rename = "type")]
+            _type: IgnoredAny,
+            r#match: String,
+            version: u64,
+            action: Action,
+        }
+        let act: Tagged =
+            text.starts_with(br#"{"type":"act","#).then(|| serde_json::from_slice(text).ok())??;
+        Some(Self { match_id: act.r#match, version: act.version, action: act.action })
+    }
+}
+
 /// A schema for [`Act`] without `deny_unknown_fields`, which would forbid the `type` field that
 /// [`ClientMessage`] adds.
 mod schema {
@@ -106,6 +124,9 @@ mod schema {
 
 impl ClientMessage {
     pub fn parse(text: &[u8], max_depth: usize) -> Result<Self, Refusal> {
+        if let Some(act) = Act::parse_plain(text) {
+            return Ok(Self::Act(act));
+        }
         json::parse(text, max_depth)
             .map_err(|cause| Refusal::new(Code::BadMessage, format!("Cannot read the message: {cause}")))
     }
@@ -135,6 +156,9 @@ mod tests {
         let act = r#"{"type":"act","match":"m","version":0,"action":"E3H""#;
         assert!(matches!(parse(&format!("{act}}}")), Ok(ClientMessage::Act(_))));
         assert_eq!(parse(&format!(r#"{act},"seat":1}}"#)), Err(Code::BadMessage));
+        assert_eq!(parse(&format!(r#"{act},"type":"ping"}}"#)), Err(Code::BadMessage));
+        let reordered = r#"{"action": "e3h", "version": 0, "match": "m", "type": "act"}"#;
+        assert_eq!(parse(reordered), parse(&format!("{act}}}")));
         assert_eq!(parse(r#"{"type":"queue","later":1}"#), Ok(ClientMessage::Queue));
     }
 

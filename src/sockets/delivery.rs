@@ -27,8 +27,8 @@ impl EncodedEvent {
         Self { from, news, text: OnceCell::new() }
     }
 
-    fn text(&self, message: impl FnOnce() -> ServerMessage) -> Outgoing {
-        Outgoing::Text(self.text.get_or_init(|| message().to_text()).clone())
+    fn text(&self, message: impl FnOnce() -> ServerMessage) -> &ByteString {
+        self.text.get_or_init(|| message().to_text())
     }
 }
 
@@ -64,12 +64,12 @@ pub fn send_event(socket: &Socket, event: &EncodedEvent) -> Result<Progress, Gap
         (_, None) => return Err(Gap),
         (Event::Acted(acted), Some(cursor)) if acted.version == cursor.version + 1 => {
             socket.set_cursor(Cursor { version: acted.version, owner, ..cursor });
-            socket.outbox.push(event.text(|| ServerMessage::Acted(*acted)));
+            socket.outbox.send_now(event.text(|| ServerMessage::Acted(*acted)));
         }
         (Event::Acted(acted), Some(cursor)) if acted.version <= cursor.version && owner == cursor.owner => {}
         (Event::Countdown(message), Some(cursor)) => {
             socket.set_cursor(Cursor { may_show_countdown: true, ..cursor });
-            socket.outbox.push(event.text(|| (**message).clone()));
+            socket.outbox.push(Outgoing::Text(event.text(|| (**message).clone()).clone()));
             repeat_nudge_as_idle(socket, message);
         }
         (&Event::Ended { version, result }, Some(cursor)) if version == cursor.version => {

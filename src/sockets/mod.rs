@@ -27,7 +27,7 @@ pub use feed::MatchFeed;
 pub use gateway::{Attached, Gateway};
 pub use liveness::Prober;
 pub use match_client::MatchClient;
-pub use outbox::{Closing, Outgoing};
+pub use outbox::{Closing, Outgoing, Shortcut};
 pub use parts::SocketParts;
 pub use player_sync::PlayerSync;
 pub use registry::SocketRegistry;

@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::VecDeque,
+    rc::Weak,
     task::{Context, Poll, Waker},
 };
 
@@ -40,6 +41,12 @@ impl Outgoing {
     }
 }
 
+/// A way to a socket's connection that need not wake its task.
+pub trait Shortcut {
+    /// False, with nothing written, if the task must do it.
+    fn try_write(&self, text: &str) -> bool;
+}
+
 #[derive(Default)]
 pub struct Outbox {
     queue: RefCell<VecDeque<Outgoing>>,
@@ -47,6 +54,7 @@ pub struct Outbox {
     max_weight: usize,
     writer: Cell<Option<Waker>>,
     connection: OnceCell<AbortHandle>,
+    shortcut: OnceCell<Weak<dyn Shortcut>>,
     is_closing: Cell<bool>,
     is_dropped: Cell<bool>,
     cause: Cell<Option<CloseCause>>,
@@ -64,6 +72,10 @@ impl Outbox {
         if self.is_dropped.get() {
             task.abort();
         }
+    }
+
+    pub fn set_shortcut(&self, shortcut: Weak<dyn Shortcut>) {
+        self.shortcut.get_or_init(|| shortcut);
     }
 
     /// Takes no more messages. From now on the socket has a deadline, whatever its client sends.
@@ -113,6 +125,19 @@ impl Outbox {
         }
         self.weight.set(self.weight.get() + outgoing.weight());
         self.queue.borrow_mut().push_back(outgoing);
+        self.wake_writer();
+    }
+
+    /// As [`Outbox::push`], for a message that nothing is likely to follow, so that it has no write to share.
+    pub(super) fn send_now(&self, text: &ByteString) {
+        let is_next = self.weight.get() == 0 && !self.is_closing();
+        let shortcut = self.shortcut.get().filter(|_| is_next).and_then(Weak::upgrade);
+        if !shortcut.is_some_and(|shortcut| shortcut.try_write(text)) {
+            self.push(Outgoing::Text(text.clone()));
+        }
+    }
+
+    pub fn wake_writer(&self) {
         if let Some(writer) = self.writer.take() {
             writer.wake();
         }

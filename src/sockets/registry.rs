@@ -7,6 +7,7 @@ use std::{
 };
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 use tokio::{sync::Mutex, time::Instant};
 
 use super::{
@@ -41,7 +42,7 @@ pub struct SocketRegistry {
 /// One player's sockets on this node.
 pub(super) struct PlayerSockets {
     pub id: PlayerId,
-    pub sockets: RefCell<Vec<Rc<Socket>>>,
+    pub sockets: RefCell<SmallVec<[Rc<Socket>; 1]>>,
     /// Held while their presence or ticket is written, or their record is being sent to their sockets.
     pub lock: Mutex<()>,
     pub is_refresh_due: Cell<bool>,
@@ -58,7 +59,7 @@ impl PlayerSockets {
     fn new(id: PlayerId) -> Rc<Self> {
         Rc::new(Self {
             id,
-            sockets: RefCell::new(Vec::with_capacity(1)),
+            sockets: RefCell::default(),
             lock: Mutex::new(()),
             is_refresh_due: Cell::new(false),
             states_received: Cell::new(0),
@@ -70,7 +71,7 @@ impl PlayerSockets {
 
     /// A copy, which may be held across an await.
     pub fn list(&self) -> Vec<Rc<Socket>> {
-        self.sockets.borrow().clone()
+        self.sockets.borrow().to_vec()
     }
 
     pub fn is_empty(&self) -> bool {

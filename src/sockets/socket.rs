@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
+use smallvec::SmallVec;
 use tokio::sync::Mutex;
 
 use super::outbox::{Outbox, Outgoing};
@@ -56,7 +57,7 @@ pub struct Socket {
     pub(super) may_queue_free: Cell<bool>,
     /// Keeps its requests about watching, tickets, invitations and rematches in order.
     pub(super) request_lock: Mutex<()>,
-    pub(super) cursors: RefCell<Vec<Cursor>>,
+    pub(super) cursors: RefCell<SmallVec<[Cursor; 1]>>,
     pub(super) watching: Cell<Option<MatchId>>,
     /// The match whose state the node has asked for on its behalf.
     pub(super) syncing: Cell<Option<MatchId>>,

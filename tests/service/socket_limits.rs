@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use barricade_testkit::tungstenite::Message;
 use barricade_testkit::tungstenite::protocol::frame::Frame;
 use barricade_testkit::tungstenite::protocol::frame::coding::{Data, OpCode};
-use barricade_testkit::{Api, Node, Setup, Socket, eventually, json, shuffle, until};
-use tokio::io::AsyncWriteExt;
+use barricade_testkit::{Api, Node, Setup, Socket, eventually, json, shuffle, until, within};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::raw;
 use crate::stores::Store;
@@ -185,6 +185,33 @@ async fn a_spectator_that_stops_reading_is_dropped_once_its_messages_pile_up() {
     }
     cluster.metric_reaches("barricade_sockets", 2).await;
     game.resign(0).await;
+}
+
+#[tokio::test]
+#[ignore = "needs redis-server"]
+async fn a_spectator_that_reads_late_gets_every_action_whole_and_in_order() {
+    const ACTIONS: usize = 1500;
+    let setup = Setup::default().set("limits.unsent_messages", ACTIONS).set("socket.timeout_secs", 600);
+    let cluster = Store::Redis.with(setup.set("store.batch_ms", 0)).await;
+    let mut game = cluster.game("ada", "bob").await;
+    let mut late = raw::websocket(cluster.node(0).address).await;
+    late.write_all(&raw::text_frame(&json!({"type": "watch", "match": game.id}).to_string())).await.unwrap();
+    raw::read_until(&mut late, "state").await;
+    // More than the kernel holds for a socket.
+    game.shuffle_to(ACTIONS).await;
+    game.resign(0).await;
+
+    let mut bytes = Vec::new();
+    while !bytes[bytes.len().saturating_sub(400)..].windows(5).any(|word| word == b"ended") {
+        assert_ne!(within("the actions", late.read_buf(&mut bytes)).await.unwrap(), 0);
+    }
+    let mut rest = &bytes[bytes.iter().position(|&byte| byte == 0x81).unwrap()..];
+    for version in 1..=ACTIONS {
+        let [0x81, length, after @ ..] = rest else { panic!("no frame for version {version}") };
+        let (text, after) = after.split_at(usize::from(*length));
+        assert_eq!(serde_json::from_slice::<serde_json::Value>(text).unwrap()["version"], version);
+        rest = after;
+    }
 }
 
 on_both_stores![a_very_long_match_goes_on_slowly];

@@ -11,10 +11,13 @@ use std::{
     time::Duration,
 };
 
-use actix_http::ws::Codec;
-use actix_web::{error::PayloadError, web::Bytes};
+use actix_http::ws::{Codec, OpCode, Parser};
+use actix_web::{
+    error::PayloadError,
+    web::{Bytes, BytesMut},
+};
 use actix_web_actors::ws::WebsocketContext;
-use futures_util::{StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use socket2::SockRef;
 use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
@@ -22,9 +25,13 @@ use tokio::{
 };
 
 use super::actor::SocketActor;
-use crate::{http::listener::Accepted, sockets::Attached};
+use crate::{
+    http::listener::Accepted,
+    sockets::{Attached, Shortcut},
+};
 
 const CHUNK: usize = 4096;
+const MAX_HEADER: usize = 10;
 /// Left alone, the kernel would keep megabytes for each client that does not read.
 const SEND_BUFFER: usize = 64 * 1024;
 /// Closing with unread input resets the connection, which could lose the Close frame.
@@ -34,6 +41,27 @@ struct Wire {
     accepted: RefCell<Accepted>,
     /// Outlives the actor, so that the socket counts for as long as it has a descriptor.
     attached: Rc<Attached>,
+    /// The task waits, and has written all that the actor gave it.
+    is_idle: Cell<bool>,
+    /// The end of a frame that the kernel took only part of from the shortcut.
+    unsent: Cell<Option<Box<[u8]>>>,
+}
+
+impl Shortcut for Wire {
+    fn try_write(&self, text: &str) -> bool {
+        if !self.is_idle.get() {
+            return false;
+        }
+        let mut frame = BytesMut::with_capacity(MAX_HEADER + text.len());
+        Parser::write_message(&mut frame, text, OpCode::Text, true, false);
+        let Ok(written) = self.accepted.borrow().stream.try_write(&frame) else { return false };
+        if written < frame.len() {
+            self.unsent.set(Some(frame[written..].into()));
+            self.is_idle.set(false);
+            self.attached.socket.outbox.wake_writer();
+        }
+        true
+    }
 }
 
 impl Drop for Wire {
@@ -68,6 +96,20 @@ impl Wire {
         Poll::Ready((!chunk.is_empty()).then_some(Ok(chunk)))
     }
 
+    fn poll_output<E>(
+        &self,
+        cx: &mut Context,
+        actor: &mut (impl Stream<Item = Result<Bytes, E>> + Unpin),
+    ) -> Poll<Option<Bytes>> {
+        self.is_idle.set(false);
+        if let Some(unsent) = self.unsent.take() {
+            return Poll::Ready(Some(unsent.into()));
+        }
+        let output = actor.poll_next_unpin(cx).map(|bytes| bytes?.ok());
+        self.is_idle.set(output.is_pending());
+        output
+    }
+
     async fn write(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
             match poll_fn(|cx| Pin::new(&mut self.accepted.borrow_mut().stream).poll_write(cx, bytes)).await?
@@ -87,7 +129,9 @@ impl Wire {
 
 pub async fn run(accepted: Accepted, head: Vec<u8>, actor: SocketActor) -> io::Result<()> {
     SockRef::from(&accepted.stream).set_send_buffer_size(SEND_BUFFER)?;
-    let wire = Rc::new(Wire { accepted: RefCell::new(accepted), attached: actor.attached.clone() });
+    let (accepted, attached) = (RefCell::new(accepted), actor.attached.clone());
+    let wire = Rc::new(Wire { accepted, attached, is_idle: Cell::new(false), unsent: Cell::new(None) });
+    wire.attached.socket.outbox.set_shortcut(Rc::<Wire>::downgrade(&wire));
     wire.write(&head).await?;
     drop(head);
 
@@ -95,7 +139,7 @@ pub async fn run(accepted: Accepted, head: Vec<u8>, actor: SocketActor) -> io::R
         (wire.clone(), actor.is_fed.clone(), Codec::new().max_size(actor.max_bytes));
     let input = stream::poll_fn(move |cx| reader.poll_input(cx, &is_fed));
     let mut output = WebsocketContext::with_codec(actor, input, codec).boxed_local();
-    while let Some(Ok(bytes)) = output.next().await {
+    while let Some(bytes) = poll_fn(|cx| wire.poll_output(cx, &mut output)).await {
         wire.write(&bytes).await?;
     }
     drop(output);
