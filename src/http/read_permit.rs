@@ -6,7 +6,8 @@ use std::{sync::Arc, time::Duration};
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
 use futures_util::future::LocalBoxFuture;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::{Mutex, OwnedSemaphorePermit, Semaphore},
+    task::yield_now,
     time::sleep,
 };
 
@@ -24,12 +25,17 @@ pub const READ_AHEAD: usize = 10;
 pub struct ReadPermits {
     running: Arc<Semaphore>,
     running_or_waiting: FairLimiter,
+    next_round: Arc<Mutex<()>>,
 }
 
 impl ReadPermits {
     pub fn new(limits: &Limits) -> Self {
         let running_or_waiting = FairLimiter::new(limits.reads + limits.reads_waiting, limits.per_ip);
-        Self { running: Arc::new(Semaphore::new(limits.reads)), running_or_waiting }
+        Self {
+            running: Arc::new(Semaphore::new(limits.reads)),
+            running_or_waiting,
+            next_round: Arc::default(),
+        }
     }
 }
 
@@ -37,20 +43,26 @@ impl ReadPermits {
 pub struct ReadPermit {
     _slot: Slot,
     running: OwnedSemaphorePermit,
+    next_round: Arc<Mutex<()>>,
     request: HttpRequest,
 }
 
 impl ReadPermit {
     /// Pays for costly work before it is done. If that must wait, cheaper requests run meanwhile.
     pub async fn pay(mut self, units: u64) -> Result<Self, Refusal> {
-        if units > 0
-            && let Some(wait) = Costs::of(&self.request).reserve(network(&self.request), units)?
-        {
+        if units == 0 {
+            return Ok(self);
+        }
+        if let Some(wait) = Costs::of(&self.request).reserve(network(&self.request), units)? {
             let semaphore = self.running.semaphore().clone();
             drop(self.running);
             sleep(wait).await;
             self.running = semaphore.acquire_owned().await.map_err(|_| Refusal::unavailable())?;
         }
+        // The embedded store's reads never yield, so a burst of pages would all run in front of the next action.
+        let turn = self.next_round.lock().await;
+        yield_now().await;
+        drop(turn);
         Ok(self)
     }
 
@@ -76,7 +88,7 @@ impl FromRequest for ReadPermit {
             })?;
             let running =
                 permits.running.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
-            Ok(Self { _slot: slot, running, request })
+            Ok(Self { _slot: slot, running, next_round: permits.next_round.clone(), request })
         })
     }
 }
