@@ -1,6 +1,6 @@
 //! Leaves the cluster without making anybody wait for a lease.
 
-use std::time::Duration;
+use std::{future::pending, time::Duration};
 
 use tokio::time::{sleep, timeout};
 
@@ -26,7 +26,15 @@ pub async fn drain(services: &Services, delay_secs: u64) {
 
     sockets.registry.close();
     timeout(HANDOVER_TIMEOUT, hand_over(&cluster.membership, matches)).await.ok();
-    sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs), CloseCause::Drain).await;
+    // Thousands of matches take longer than that, and what is left at the end is adopted as after a crash.
+    let handing_over_the_rest = async {
+        hand_over(&cluster.membership, matches).await;
+        pending().await
+    };
+    tokio::select! {
+        () = sockets.presence.close_all(Duration::from_secs(settings.drain.spread_secs), CloseCause::Drain) => {}
+        () = handing_over_the_rest => {}
+    }
     let leave = async {
         // Lets the last Close frames out, and the last pairings start.
         sleep(POLL).await;
