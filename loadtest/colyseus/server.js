@@ -1,38 +1,32 @@
-// The peer of `barricade-load compare`: Barricade's match on Colyseus with its defaults.
-// It checks the turn and the version, but not the rules, and it stores nothing.
-import { Room, Server } from "@colyseus/core";
+// The peer of `barricade-load compare`: Colyseus with its defaults, which stores nothing.
+// Given a Redis URL, it is one of several processes, and its matches store their actions there.
+import { matchMaker, Server } from "@colyseus/core";
 import { WebSocketTransport } from "@colyseus/ws-transport";
+import { Match, StoredMatch, WholeMatch } from "./rooms.js";
 
-// Plain messages rather than synchronised state, whose patches would wait up to 50 ms and cost more.
-class Match extends Room {
-  /** @override */
-  maxClients = 2;
-  /** @type {string[]} */
-  actions = [];
-  barricadesLeft = [10, 10];
-
-  /** @override */
-  onCreate() {
-    this.onMessage("act", (client, act) => this.act(client, act));
-  }
-
-  /**
-   * @param {import("@colyseus/core").Client} client
-   * @param {{version: number, action: string}} act
-   */
-  act(client, { version, action }) {
-    const seat = this.actions.length % 2;
-    if (version !== this.actions.length) return client.send("refused", { code: "stale_version" });
-    if (client !== this.clients[seat]) return client.send("refused", { code: "not_your_turn" });
-    this.actions.push(action);
-    if (action.length === 3) this.barricadesLeft[seat] = (this.barricadesLeft[seat] ?? 0) - 1;
-    this.broadcast("acted", { version: version + 1, seat, action, barricades_left: this.barricadesLeft });
-  }
+/**
+ * @param {URL} url
+ * @returns {Promise<import("@colyseus/core").ServerOptions>}
+ */
+async function sharing({ hostname: host, port }) {
+  // Imported here, so that a lone process does not carry them in its memory.
+  const { RedisDriver } = await import("@colyseus/redis-driver");
+  const { RedisPresence } = await import("@colyseus/redis-presence");
+  const redis = { host, port: Number(port) };
+  return {
+    // Auto-pipelining stays off: under this load it costs Node.js more CPU than it saves Redis.
+    presence: new RedisPresence(redis),
+    driver: new RedisDriver(redis),
+    // The generator asks the processes in turn. The default goes by counts up to a second old, and may be uneven.
+    selectProcessIdToCreateRoom: async () => matchMaker.processId,
+  };
 }
 
+const redisUrl = process.argv[2];
 const transport = new WebSocketTransport();
-const server = new Server({ transport, greet: false });
-server.define("match", Match);
+const server = new Server({ transport, greet: false, ...(redisUrl && (await sharing(new URL(redisUrl)))) });
+server.define("match", redisUrl ? StoredMatch : Match);
+server.define("whole_match", WholeMatch);
 await server.listen(0, "127.0.0.1");
 const address = /** @type {import("node:net").AddressInfo} */ (transport.server?.address());
 console.log(`Colyseus is at http://127.0.0.1:${address.port}`);
