@@ -1,13 +1,24 @@
 //! Measures Barricade beside Colyseus and a bare relay, in interleaved rounds of one run.
 
 mod colyseus;
+mod command_stats;
+mod games;
+mod live_matches;
+mod lobby;
+mod match_commands;
+mod measures;
+mod meter;
 mod options;
 mod peer;
+mod queue;
+mod ratios;
 mod relay;
 mod scripted_match;
 mod setup;
+mod storing;
 mod table;
 mod trial;
+mod whole_matches;
 
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -67,13 +78,8 @@ async fn rounds(options: &Options, setups: &[Setup], trials: &mut Vec<Trial>) ->
             let (began, name) = (Instant::now(), format!("{:?}, {}", setup.peer, setup.name));
             let _ = write!(std::io::stderr(), "round {round} of {}: {name}: ", options.rounds);
             let trial = trial::trial(setup, round, options).await.context(name)?;
-            let cost = match &trial.play {
-                Some(play) => {
-                    format!("{:.1} µs an action, p99 {:.1} ms", play.server_us + play.redis_us, play.p99_ms)
-                }
-                None => format!("{:.1} KiB a socket", trial.kib_per_socket),
-            };
-            let _ = writeln!(std::io::stderr(), "{cost} (took {:.0?})", began.elapsed());
+            let _ =
+                writeln!(std::io::stderr(), "{} (took {:.0?})", trial.figures.headline(), began.elapsed());
             trials.push(trial);
         }
     }
@@ -89,7 +95,7 @@ fn describe(options: &Options, setups: &[Setup]) -> anyhow::Result<String> {
             "Rounds: {rounds}, of {window:?} after {warm_up:?} of warm-up, at {size}% of the standard size"
         ),
     ];
-    if uses(Peer::Barricade) {
+    if setups.iter().any(|setup| setup.shards > 0) {
         let settings = options.programs.persistence.settings().map(|(name, value)| format!("{name} {value}"));
         lines.push(format!("Redis with {}, and no snapshots", settings.join(", ")));
     }

@@ -29,7 +29,7 @@ pub struct Options {
     /// The length of each measurement
     #[arg(long, default_value = "9s", value_parser = duration::parse)]
     pub window: Duration,
-    /// Percent of the standard numbers of matches and actions a second
+    /// Percent of the standard numbers of matches, and of actions or matches a second
     #[arg(long, default_value = "100", value_parser = value_parser!(u32).range(1..=1000))]
     pub size: u32,
     /// The repository's loadtest folder, which holds the Colyseus peer, after `npm ci` in it
@@ -48,14 +48,20 @@ pub enum Row {
     OneNode,
     /// Barricade with the same load, and the seats of every match on different nodes
     CrossNode,
+    /// The cross-node row, beside two Colyseus processes that store each action in Redis before announcing it
+    Storing,
     /// Barricade with the one-node load, and Redis on appendfsync always
     Fsync,
     /// Barricade with 900 and with 9,000 matches at 3,000 actions a second, on two nodes
     Scale,
     /// Every peer's memory with 4,000 matches in which nobody acts
     Idle,
-    /// How Barricade's commands spread over a Redis Cluster of three primaries
+    /// Barricade on a Redis Cluster of three primaries and on one Redis, at 3,000 actions a second
     Cluster,
+    /// Barricade and Colyseus with 100 matches a second, each from their own matchmaking to its result
+    WholeMatches,
+    /// The Redis commands that Barricade needs to queue, seat and settle a match, at 100 matches a second
+    Commands,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]

@@ -1,15 +1,15 @@
 //! Plays both seats of one match from a script, on a fixed schedule. Every peer is driven by this same code.
 
+use std::ops::Range;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
-use barricade_engine::{Action, Position};
+use barricade_engine::Action;
 use barricade_load::socket::Socket;
-use barricade_load::{ClientMessage, ServerMessage, strategy};
+use barricade_load::{ClientMessage, ServerMessage};
 use futures_util::{SinkExt, StreamExt};
-use rand::Rng;
 use tokio::sync::watch;
 use tokio_tungstenite::tungstenite::Message;
 
@@ -28,12 +28,14 @@ pub struct ScriptedMatch {
     pub protocol: Protocol,
 }
 
-/// The matches act in rotation, one every `gap`, from `start` until `end`. Actions due from `timed_from` are timed.
-#[derive(Clone, Copy)]
+/// The matches act in rotation, one every `gap`, from `start` until `end`.
+#[derive(Clone)]
 pub struct Schedule {
     pub start: Instant,
-    pub timed_from: Instant,
-    pub end: Instant,
+    /// `None` plays the whole script.
+    pub end: Option<Instant>,
+    /// Actions that are due within this are timed.
+    pub timed: Range<Instant>,
     pub gap: Duration,
     pub matches: u32,
 }
@@ -47,61 +49,72 @@ pub struct Deliveries {
     pub from_written: Distribution,
 }
 
-/// Legal actions that do not end the game.
-pub fn script(length: usize, rng: &mut impl Rng) -> Arc<[Action]> {
-    loop {
-        let mut position = Position::default();
-        let actions = (0..length).map(|_| {
-            let action = strategy::wander(&position, rng)?;
-            position = position.play_unchecked(action);
-            Some(action)
-        });
-        if let Some(actions) = actions.collect() {
-            return actions;
-        }
+#[derive(Clone, Default)]
+pub struct SharedDeliveries(Arc<Mutex<Deliveries>>);
+
+impl SharedDeliveries {
+    pub fn lock(&self) -> MutexGuard<'_, Deliveries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl ScriptedMatch {
-    /// Answers pings until the schedule arrives, plays to its end, and then keeps the sockets open until the
-    /// future is dropped. It returns only on an error.
-    pub async fn play(
-        mut self,
-        index: u32,
-        script: Arc<[Action]>,
+    /// Answers pings until the schedule arrives.
+    pub async fn wait_for(
+        &mut self,
         mut schedules: watch::Receiver<Option<Schedule>>,
-        deliveries: Arc<Mutex<Deliveries>>,
-    ) -> anyhow::Result<std::convert::Infallible> {
-        let deliveries = || deliveries.lock().unwrap_or_else(PoisonError::into_inner);
+    ) -> anyhow::Result<Schedule> {
+        let [first, second] = &mut self.sockets;
+        loop {
+            if let Some(schedule) = schedules.borrow_and_update().clone() {
+                return Ok(schedule);
+            }
+            let frame = tokio::select! {
+                frame = first.next() => frame,
+                frame = second.next() => frame,
+                changed = schedules.changed() => {
+                    changed?;
+                    continue;
+                }
+            };
+            ensure!(
+                acted(frame.context("a socket ended")??)?.is_none(),
+                "an action came before any was sent"
+            );
+        }
+    }
+
+    /// Returns when both seats have received the whole script, leaving unread whatever follows it. If the schedule
+    /// ends first, it keeps answering pings until the future is dropped.
+    pub async fn play(
+        &mut self,
+        index: u32,
+        script: &[Action],
+        schedule: &Schedule,
+        deliveries: &SharedDeliveries,
+    ) -> anyhow::Result<()> {
         let (mut sent, mut received) = (0, [0, 0]);
-        let mut schedule: Option<Schedule> = None;
         // When the action in flight was due and was written, if it is timed.
         let mut timing: Option<(Instant, Instant)> = None;
         let mut timer = pin!(tokio::time::sleep(Duration::ZERO));
-        loop {
-            let due = schedule.filter(|_| received[sent % 2] == sent).and_then(|schedule| {
-                let due = schedule.start + schedule.gap * (sent as u32 * schedule.matches + index);
-                (due < schedule.end).then_some((due, due >= schedule.timed_from))
-            });
-            if let Some((due, timed)) = due {
+        while received != [script.len(); 2] {
+            let due = schedule.start + schedule.gap * (sent as u32 * schedule.matches + index);
+            let has_next = sent < script.len() && schedule.end.is_none_or(|end| due < end);
+            let may_act = has_next && received[sent % 2] == sent;
+            if may_act {
                 let now = Instant::now();
                 if due <= now {
-                    let action = *script.get(sent).context("the script ran out")?;
-                    self.sockets[sent % 2].send(self.protocol.act(sent, action)?).await?;
-                    (sent, timing) = (sent + 1, timed.then_some((due, now)));
+                    self.sockets[sent % 2].send(self.protocol.act(sent, script[sent])?).await?;
+                    (sent, timing) = (sent + 1, schedule.timed.contains(&due).then_some((due, now)));
                     continue;
                 }
                 timer.as_mut().reset(due.into());
             }
             let [first, second] = &mut self.sockets;
             let (seat, frame) = tokio::select! {
-                frame = first.next() => (0, frame),
-                frame = second.next() => (1, frame),
-                () = &mut timer, if due.is_some() => continue,
-                given = schedules.wait_for(Option::is_some), if schedule.is_none() => {
-                    schedule = *given?;
-                    continue;
-                }
+                frame = first.next(), if received[0] < script.len() => (0, frame),
+                frame = second.next(), if received[1] < script.len() => (1, frame),
+                () = &mut timer, if may_act => continue,
             };
             let now = Instant::now();
             let Some((version, action)) = acted(frame.context("a socket ended")??)? else { continue };
@@ -111,13 +124,14 @@ impl ScriptedMatch {
                 "seat {seat} received {action} as version {version}, not {expected:?}"
             );
             received[seat] = version;
-            let mut deliveries = deliveries();
+            let mut deliveries = deliveries.lock();
             deliveries.delivered += u64::from(received[1 - seat] >= version);
             if let Some((due, written)) = timing.take_if(|_| version == sent && seat == sent % 2) {
                 deliveries.from_due.record_time(now - due);
                 deliveries.from_written.record_time(now - written);
             }
         }
+        Ok(())
     }
 }
 
