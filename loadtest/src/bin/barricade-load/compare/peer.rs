@@ -18,7 +18,7 @@ use crate::exchange::{connect, seat_by_invitation};
 use crate::local::{Cluster, Redis, Server};
 
 pub enum RunningPeer {
-    Barricade(Cluster, Vec<Account>),
+    Barricade(Box<Cluster>, Vec<Account>),
     Colyseus { processes: Vec<(Server, NodeUrl)>, redis: Option<Redis>, http: reqwest::Client },
     Relay(Server, NodeUrl),
 }
@@ -29,10 +29,9 @@ impl RunningPeer {
             Peer::Barricade => {
                 let mut programs = options.programs.clone();
                 programs.persistence = setup.persistence;
-                Self::Barricade(
-                    Cluster::start(&programs, setup.nodes, setup.shards, None, &options.out).await?,
-                    vec![],
-                )
+                let cluster =
+                    Cluster::start(&programs, setup.nodes, setup.shards, None, &options.out).await?;
+                Self::Barricade(Box::new(cluster), vec![])
             }
             Peer::Colyseus => {
                 let redis = match setup.shards {
