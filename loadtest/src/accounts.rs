@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use rand::distr::{Alphanumeric, SampleString};
 use reqwest::StatusCode;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::retry_hint::{Hinted, retry_in};
 use crate::{NodeUrl, Seated};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Account {
     pub id: String,
     pub name: String,

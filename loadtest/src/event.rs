@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use barricade_engine::{Action, Illegal, Seat};
+use serde::{Deserialize, Serialize};
 
 use crate::{Account, ClientMessage, MatchResult, MatchState, NodeUrl, ServerMessage};
 
@@ -66,7 +67,7 @@ pub enum Event<'a> {
 }
 
 /// Why a socket ended.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Parting {
     #[error("dropped on purpose for {0:?}")]
     Dropped(Duration),

@@ -30,5 +30,5 @@ pub use event::{Event, Observer, Parting, Violation};
 pub use messages::{ClientMessage, MatchResult, MatchState, Seated, ServerMessage};
 pub use nodes::{BadUrl, NodeUrl, Nodes};
 #[doc(hidden)]
-pub use player::Stalling;
+pub use player::{Extras, Stalling};
 pub use player::{Habits, Pace, Phase, Plan, Player, TokenRejected};

@@ -105,7 +105,7 @@ pub struct Seated {
     pub rating: i32,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MatchResult {
     pub winner: Seat,
     pub reason: String,

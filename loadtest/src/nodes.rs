@@ -5,9 +5,11 @@ use std::str::FromStr;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use reqwest::Url;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Where a listener is: `http://host:port` or `https://host`.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
 pub struct NodeUrl(Arc<str>);
 
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +24,12 @@ impl FromStr for NodeUrl {
         let origin = url.origin().ascii_serialization();
         let bare = url.as_str().strip_suffix('/') == Some(&origin);
         (bare && matches!(url.scheme(), "http" | "https")).then(|| Self(origin.into())).ok_or(BadUrl)
+    }
+}
+
+impl<'de> Deserialize<'de> for NodeUrl {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 

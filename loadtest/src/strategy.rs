@@ -12,10 +12,20 @@ pub fn race(position: &Position, rng: &mut impl Rng) -> Option<Action> {
     if let Some(barricade) = barricade(position, rng) {
         return Some(barricade);
     }
-    let steps = position.pawn_moves().map(Action::Pawn);
     if rng.random_bool(STRAY_CHANCE) {
-        return steps.choose(rng);
+        return position.pawn_moves().map(Action::Pawn).choose(rng);
     }
+    best_step(position, rng)
+}
+
+/// An action that wanders for as long as the goal can still be reached within about this many, of both seats.
+pub(crate) fn finish_in(actions: usize, position: &Position, rng: &mut impl Rng) -> Option<Action> {
+    let has_time = 2 * usize::from(position.distance(position.turn())) < actions;
+    has_time.then(|| wander(position, rng)).flatten().or_else(|| best_step(position, rng))
+}
+
+fn best_step(position: &Position, rng: &mut impl Rng) -> Option<Action> {
+    let steps = position.pawn_moves().map(Action::Pawn);
     steps.min_by_key(|&step| (position.play_unchecked(step).distance(position.turn()), rng.random::<u8>()))
 }
 

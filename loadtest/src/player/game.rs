@@ -20,6 +20,8 @@ pub(super) struct Game {
     /// Sent and not yet seen in the match. Only this action is ever sent for this version.
     pub pending: Option<Action>,
     pub disruption: Option<(usize, Disruption)>,
+    /// The version at about which the match should end, if its length is planned.
+    pub planned_end: Option<usize>,
     pub long_turns: Option<Box<LongTurns>>,
     /// The copy may be behind, and needs a `state`.
     pub stale: bool,
@@ -38,6 +40,7 @@ impl Game {
             intended_for: None,
             pending: None,
             disruption,
+            planned_end: None,
             long_turns: None,
             stale: false,
             resigning: false,

@@ -2,12 +2,14 @@
 
 mod backoff;
 mod game;
+mod length;
 mod long_turns;
 mod plan;
 mod state;
 #[cfg(test)]
 mod tests;
 
+use std::net::Ipv4Addr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -42,6 +44,18 @@ pub struct Player {
     pub phase: watch::Receiver<Phase>,
 }
 
+/// What the `barricade-load` command and the chaos test may add to a [`Plan`].
+#[derive(Default)]
+pub struct Extras {
+    /// Each change starts a new schedule.
+    pub pace: PaceChanges,
+    pub stalling: Option<Stalling>,
+    /// The mean number of actions in a match.
+    pub match_length: Option<usize>,
+    /// The address to connect from.
+    pub source: Option<Ipv4Addr>,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{node} does not know the token of {name}: do all the nodes share one store?")]
 pub struct TokenRejected {
@@ -60,35 +74,26 @@ enum Attempt {
 impl Player {
     /// Plays until the plan or the phase ends it, reconnecting for as long as that takes.
     pub async fn run(self) -> Result<(), TokenRejected> {
-        self.run_paced(None).await
-    }
-
-    /// Like `run`, and starts a new schedule at each change of `pace`.
-    #[doc(hidden)]
-    pub async fn run_paced(self, pace: PaceChanges) -> Result<(), TokenRejected> {
-        self.run_with(pace, None).await
+        self.run_with(Extras::default()).await
     }
 
     /// Like `run`, for a player who also stalls, nudges, answers and walks away.
     #[doc(hidden)]
     pub async fn run_stalling(self, stalling: Stalling) -> Result<(), TokenRejected> {
-        self.run_with(None, Some(stalling)).await
+        self.run_with(Extras { stalling: Some(stalling), ..Extras::default() }).await
     }
 
-    async fn run_with(
-        mut self,
-        mut pace: PaceChanges,
-        stalling: Option<Stalling>,
-    ) -> Result<(), TokenRejected> {
+    #[doc(hidden)]
+    pub async fn run_with(mut self, mut extras: Extras) -> Result<(), TokenRejected> {
         let mut state = PlayerState::new(self.plan.clone());
-        state.stalling = stalling;
+        (state.stalling, state.match_length) = (extras.stalling.take(), extras.match_length);
         state.set_phase(*self.phase.borrow_and_update(), Instant::now());
         // Separate from the generator that picks actions, so that network faults do not change the games.
         let mut rng = SmallRng::seed_from_u64(!self.plan.seed);
         let (mut node_index, mut backoff) = (self.plan.first_node, Backoff::reconnect(rng.random()));
         while !state.done() {
             let attempt = match self.nodes.pick(node_index) {
-                Some(node) => self.connect_and_play(&node, &mut state, &mut pace).await?,
+                Some(node) => self.connect_and_play(&node, &mut state, &mut extras).await?,
                 None => Attempt::Failed { retry_in: Duration::ZERO },
             };
             if matches!(attempt, Attempt::Played(_)) {
@@ -128,13 +133,13 @@ impl Player {
         &mut self,
         node: &NodeUrl,
         state: &mut PlayerState,
-        pace: &mut PaceChanges,
+        extras: &mut Extras,
     ) -> Result<Attempt, TokenRejected> {
         let url = node.socket(socket::PATH);
-        match socket::open_hinted(&url, Some(&self.account.token), self.plan.patience).await {
+        match socket::open_from(extras.source, &url, Some(&self.account.token), self.plan.patience).await {
             Ok(mut socket) => {
                 self.emit(Instant::now(), Event::Connected { node });
-                let parting = self.run_socket(&mut socket, state, pace).await;
+                let parting = self.run_socket(&mut socket, state, &mut extras.pace).await;
                 let greeted = state.ready;
                 state.disconnected();
                 self.emit(Instant::now(), Event::Disconnected { node, parting: &parting });

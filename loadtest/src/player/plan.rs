@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use rand::{Rng, RngExt};
+use serde::{Deserialize, Serialize};
 
 /// What the players should be doing. The caller sends it to all of them on one `watch` channel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Phase {
     /// Connect, and do not queue yet.
     Wait,
@@ -84,7 +85,7 @@ impl Pace {
 }
 
 /// The chances, for each seat of each match, of doing one of these things part-way through. They sum to 1 at most.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Habits {
     pub drop: f64,
     pub resign: f64,

@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::backoff::Backoff;
 use super::game::Game;
+use super::length::Length;
 use super::long_turns::{LongTurns, Stalling};
 use super::plan::{Disruption, Pace, Phase, Plan};
 use crate::{ClientMessage, Event, MatchResult, MatchState, Parting, ServerMessage, Violation, strategy};
@@ -33,6 +34,7 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(Event<'_>);
 pub(super) struct PlayerState {
     plan: Plan,
     pub stalling: Option<Stalling>,
+    pub match_length: Option<usize>,
     rng: SmallRng,
     /// Separate from `rng`, so that refusals do not change the games.
     jitter: SmallRng,
@@ -60,6 +62,7 @@ impl PlayerState {
             jitter: SmallRng::seed_from_u64(plan.seed.rotate_left(1) ^ 1),
             plan,
             stalling: None,
+            match_length: None,
             phase: Phase::Wait,
             ready: false,
             ticket: Ticket::None,
@@ -195,6 +198,12 @@ impl PlayerState {
         if !known {
             game.long_turns =
                 self.stalling.as_ref().map(|habits| LongTurns::draw(habits, now, &mut self.rng).into());
+            if let Some(mean) = self.match_length {
+                let length = Length::of(&game.id, mean, self.played == 0);
+                let drawn = game.disruption.map(|(_, disruption)| disruption);
+                game.disruption = length.disruption(seat, drawn, &mut self.rng);
+                game.planned_end = Some(length.end);
+            }
         }
         let unchanged = known && game.actions == state.actions;
         let repeat = unchanged && !game.stale;
@@ -362,7 +371,10 @@ impl PlayerState {
                 return Some(Command::Send(ClientMessage::Resign { id }));
             }
             let intended = game.intended.filter(|_| game.my_turn())?;
-            game.pending = strategy::race(&game.position, &mut self.rng);
+            game.pending = match game.planned_end.map(|end| end.saturating_sub(game.actions.len())) {
+                Some(left) => strategy::finish_in(left, &game.position, &mut self.rng),
+                None => strategy::race(&game.position, &mut self.rng),
+            };
             emit(Event::Acting { id: &id, version: game.actions.len() + 1, intended, lag });
         }
         Some(Command::Send(ClientMessage::Act { id, version: game.actions.len(), action: game.pending? }))

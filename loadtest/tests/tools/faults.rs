@@ -2,7 +2,7 @@
 
 use barricade_testkit::{Value, json};
 
-use crate::generator::{Generator, LENIENT, failed_checks};
+use crate::generator::{Generator, LENIENT, failed_checks, number};
 
 /// The checks that a slow machine can fail.
 const TIMED: [&str; 6] = [
@@ -33,10 +33,6 @@ async fn finish(mut generator: Generator, headings: &[&str]) -> Value {
     }
     assert!(!text.contains("NaN") && !page.contains("NaN"), "{text}");
     report
-}
-
-fn number(value: &Value) -> f64 {
-    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 #[tokio::test]

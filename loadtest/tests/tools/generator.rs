@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use barricade_testkit::{Cluster, OPS_TOKEN, Process, Value, barricade};
+use barricade_testkit::{Cluster, OPS_TOKEN, Process, Signal, Value, barricade};
 use tempfile::TempDir;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_barricade-load");
@@ -56,6 +56,13 @@ impl Generator {
         self.process.log()
     }
 
+    /// Sends Ctrl-C, and returns the report.
+    pub async fn interrupt(mut self) -> Value {
+        self.process.signal(Signal::Int);
+        self.exits_with(130).await;
+        self.report()
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -71,6 +78,10 @@ impl Generator {
 
 pub fn urls(cluster: &Cluster) -> String {
     cluster.nodes.iter().map(|node| node.url()).collect::<Vec<_>>().join(",")
+}
+
+pub fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
 pub fn failed_checks(report: &Value) -> Vec<&str> {

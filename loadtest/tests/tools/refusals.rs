@@ -36,6 +36,12 @@ async fn bad_options_are_named() {
         ("steady --fault kill:1@5s", "use `barricade-load local`"),
         ("overload", "use `barricade-load local`"),
         ("flood", "use `barricade-load local`"),
+        ("steady --replace-nodes", "needs `barricade-load local`"),
+        ("steady --spectators 5", "for the human scenario"),
+        ("steady -p 2 --processes 3", "too few for 3 processes"),
+        ("steady --hosts 2", "--hosts needs --leader"),
+        ("steady --hosts 2 --host-index 2", "must be below --hosts"),
+        ("steady --hosts 2 --leader 127.0.0.1:0", "needs BARRICADE_LOAD_SECRET"),
         ("churn --churn 90,10,10", "sum to 100"),
         ("steady --out /dev/null/reports", "cannot write reports in"),
         (&format!("steady --ops-url http://{address}"), "needs the admin token"),
@@ -52,6 +58,7 @@ async fn a_fault_that_cannot_be_dealt_is_named_before_anything_starts() {
         ("steady --fault add@100ms", "too early"),
         ("steady --fault stall:2s@29s", "raise --duration above 34s"),
         ("steady --fault kill:3@5s", "names no running node"),
+        ("steady --fault replace:3@5s", "names no running node"),
         ("steady --fault kill:1@5s --fault drain:2@6s", "would leave no node"),
         ("steady --fault add@5s -d 1h", "at most 30m"),
         ("steady --offer 200", "for the overload scenario"),
@@ -67,9 +74,13 @@ async fn a_fault_that_cannot_be_dealt_is_named_before_anything_starts() {
 async fn a_low_descriptor_limit_is_found_before_the_run() {
     let (_held, address) = closed_port();
     let mut command = Command::new("sh");
-    let script = format!("ulimit -n 256 && exec \"$0\" run steady -p 1000 --url http://{address}");
+    let script =
+        format!("ulimit -n 256 && exec \"$0\" run steady -p 1000 --processes 1 --url http://{address}");
     command.args(["-c", &script, PROGRAM]);
     assert_refused(Generator::spawn(command), "1000 sockets need 1100, and this process may open 256").await;
+    let mut command = Command::new("sh");
+    command.args(["-c", "ulimit -n 256 && exec \"$0\" local steady -p 1000", PROGRAM]);
+    assert_refused(Generator::spawn(command), "holds 192 sockets: for 1000, raise --nodes to 6").await;
 }
 
 #[tokio::test]

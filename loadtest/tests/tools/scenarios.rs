@@ -9,12 +9,6 @@ async fn until_ended_by(cluster: &Cluster, reason: &str) {
     until(&format!("a match to end by {reason}"), async || cluster.metric(&series).await > 0.0).await;
 }
 
-async fn interrupt(mut generator: Generator) -> Value {
-    generator.process.signal(Signal::Int);
-    generator.exits_with(130).await;
-    generator.report()
-}
-
 #[tokio::test]
 #[ignore = "needs the node and redis-server"]
 async fn players_sign_up_and_play_to_the_goal_across_nodes() {
@@ -26,7 +20,7 @@ async fn players_sign_up_and_play_to_the_goal_across_nodes() {
     for node in &cluster.nodes {
         assert_eq!(node.metric("barricade_sockets").await, 2.0);
     }
-    let report = interrupt(generator).await;
+    let report = generator.interrupt().await;
     assert_eq!(failed_checks(&report), [""; 0]);
     assert_eq!(report["matches"]["compared"], report["matches"]["started"]);
     let started = report["matches"]["started"].as_u64().unwrap();
@@ -76,7 +70,7 @@ async fn churn_ends_matches_in_every_way_and_breaks_nothing() {
     for reason in ["goal", "resignation", "abandonment"] {
         until_ended_by(&cluster, reason).await;
     }
-    let report = interrupt(generator).await;
+    let report = generator.interrupt().await;
     assert_eq!(failed_checks(&report), [""; 0], "{report}");
     assert_eq!(report["matches"]["unfinished"], 0);
     assert!(report["expected"]["dropped on purpose"].is_number());
@@ -91,7 +85,7 @@ async fn a_killed_node_shows_as_errors_while_its_players_carry_on_elsewhere() {
     generator.process.logged("measuring").await;
     cluster.kill(1);
     cluster.metric_reaches("barricade_sockets", 8).await;
-    let report = interrupt(generator).await;
+    let report = generator.interrupt().await;
     assert_eq!(failed_checks(&report), ["errors"], "{report}");
     assert_eq!(report["matches"]["unfinished"], 0);
 }
@@ -102,7 +96,7 @@ async fn a_forfeit_that_no_player_planned_is_reported() {
     let cluster = Cluster::embedded(Setup::default().set("match.idle_forfeit_secs", 1)).await;
     let generator = Generator::against(&cluster, "steady -p 2 --think 1h -d 5m");
     until_ended_by(&cluster, "idle").await;
-    assert_eq!(failed_checks(&interrupt(generator).await), ["no unplanned forfeit"]);
+    assert_eq!(failed_checks(&generator.interrupt().await), ["no unplanned forfeit"]);
 }
 
 #[tokio::test]
@@ -139,7 +133,7 @@ async fn a_run_waits_for_a_node_that_restarts_to_take_its_token() {
 
     let _with_token = Node::start(setup).await;
     until_ended_by(&players, "goal").await;
-    assert_eq!(interrupt(generator).await["players"], 2);
+    assert_eq!(generator.interrupt().await["players"], 2);
 }
 
 #[tokio::test]

@@ -12,7 +12,9 @@ use reqwest::StatusCode;
 
 use crate::retry;
 
+/// For each registrar, and in all. Each holds a descriptor beside the sockets'.
 const CONCURRENCY: usize = 16;
+const MAX_CONCURRENCY: usize = 48;
 const RETRY_FOR: Duration = Duration::from_secs(5);
 
 /// One account for each rating, named `load-<run>-<n>`, spread over the registrars. Until `up_by`, the nodes
@@ -32,7 +34,7 @@ pub async fn create_accounts(
             account
         }
     });
-    accounts.buffered(CONCURRENCY).try_collect().await
+    accounts.buffered(MAX_CONCURRENCY.min(CONCURRENCY * registrars.len())).try_collect().await
 }
 
 async fn create(

@@ -36,6 +36,8 @@ pub enum Kind {
     Kill(usize),
     Drain(usize),
     Add,
+    /// Adds a node, and drains this one into it.
+    Replace(usize),
 }
 
 impl FromStr for Fault {
@@ -47,7 +49,8 @@ impl FromStr for Fault {
 }
 
 fn parse(text: &str) -> anyhow::Result<Fault> {
-    const FORMS: &str = "expected stall:2s@20s, throttle:10%:5s@20s, kill:1@20s, drain:1@20s or add@20s";
+    const FORMS: &str =
+        "expected stall:2s@20s, throttle:10%:5s@20s, kill:1@20s, drain:1@20s, replace:1@20s or add@20s";
     let (what, at) = text.split_once('@').context(FORMS)?;
     let node = |number: &str| number.parse().context("expected a node's number, as in kill:1@20s");
     let kind = match what.split(':').collect::<Vec<_>>()[..] {
@@ -57,6 +60,7 @@ fn parse(text: &str) -> anyhow::Result<Fault> {
         }
         ["kill", number] => Kind::Kill(node(number)?),
         ["drain", number] => Kind::Drain(node(number)?),
+        ["replace", number] => Kind::Replace(node(number)?),
         ["add"] => Kind::Add,
         _ => bail!(FORMS),
     };
@@ -77,6 +81,7 @@ impl fmt::Display for Fault {
             Kind::Throttle { percent, lasts } => write!(f, "throttle:{percent}%:{}", time(lasts)),
             Kind::Kill(node) => write!(f, "kill:{node}"),
             Kind::Drain(node) => write!(f, "drain:{node}"),
+            Kind::Replace(node) => write!(f, "replace:{node}"),
             Kind::Add => write!(f, "add"),
         }?;
         write!(f, "@{}", time(self.at))
@@ -92,9 +97,17 @@ impl Fault {
     pub fn lasts(&self) -> Option<Duration> {
         match self.kind {
             Kind::Stall(lasts) | Kind::Throttle { lasts, .. } => Some(lasts),
-            Kind::Kill(_) | Kind::Drain(_) | Kind::Add => None,
+            Kind::Kill(_) | Kind::Drain(_) | Kind::Add | Kind::Replace(_) => None,
         }
     }
+}
+
+/// Replaces each of the first nodes in the middle of its own part of the run.
+pub fn replacements(nodes: usize, duration: Duration) -> impl Iterator<Item = Fault> {
+    (1..=nodes).map(move |node| {
+        let at = duration.mul_f64((node as f64 - 0.5) / nodes as f64);
+        Fault { kind: Kind::Replace(node), at: Duration::from_secs(at.as_secs()).max(LEAD_IN) }
+    })
 }
 
 /// The faults in the order in which they are dealt.
@@ -130,8 +143,12 @@ pub fn check(faults: &[Fault], nodes: usize, duration: Duration) -> anyhow::Resu
             "--fault {fault} leaves no time to see a recovery: raise --duration above {}",
             format_duration(needed)
         );
+        if let Kind::Add | Kind::Replace(_) = fault.kind {
+            started += 1;
+            running.insert(started);
+        }
         match fault.kind {
-            Kind::Stall(_) => {}
+            Kind::Stall(_) | Kind::Add => {}
             Kind::Throttle { .. } => {
                 ensure!(
                     fault.at > throttled_until,
@@ -139,19 +156,15 @@ pub fn check(faults: &[Fault], nodes: usize, duration: Duration) -> anyhow::Resu
                 );
                 throttled_until = end;
             }
-            Kind::Kill(node) | Kind::Drain(node) => {
+            Kind::Kill(node) | Kind::Drain(node) | Kind::Replace(node) => {
                 ensure!(
-                    running.remove(&node),
+                    fault.kind != Kind::Replace(started) && running.remove(&node),
                     "--fault {fault} names no running node: those are {running:?}"
                 );
                 ensure!(
                     !running.is_empty(),
                     "--fault {fault} would leave no node: raise --nodes, or add one first"
                 );
-            }
-            Kind::Add => {
-                started += 1;
-                running.insert(started);
             }
         }
     }
@@ -164,7 +177,9 @@ mod tests {
 
     #[test]
     fn a_fault_is_shown_as_it_was_written() {
-        for text in ["stall:2s@20s", "throttle:10%:1m30s@500ms", "kill:1@1m", "drain:2@5s", "add@5s"] {
+        for text in
+            ["stall:2s@20s", "throttle:10%:1m30s@500ms", "kill:1@1m", "drain:2@5s", "replace:2@5s", "add@5s"]
+        {
             assert_eq!(text.parse::<Fault>().unwrap().to_string(), text);
         }
     }

@@ -9,14 +9,18 @@ mod exchange;
 mod fault;
 mod interrupt;
 mod local;
+mod monitored;
+mod observation;
 mod outcome;
 mod redis_info;
 mod report;
 mod retry;
 mod run;
 mod scenario;
+mod share;
 mod target;
 mod usage;
+mod workers;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -28,6 +32,7 @@ use clap_complete::Shell;
 use crate::interrupt::Interrupts;
 use crate::outcome::Outcome;
 use crate::target::TargetOptions;
+use crate::workers::{HostOptions, Layout, WorkerOptions};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -51,6 +56,8 @@ enum Command {
         options: run::Options,
         #[command(flatten)]
         target: TargetOptions,
+        #[command(flatten)]
+        hosts: HostOptions,
     },
     /// Start Redis and some nodes, run a scenario against them, and clean up
     Local {
@@ -66,6 +73,9 @@ enum Command {
     /// Serve the bare relay that `compare` starts
     #[command(hide = true)]
     Relay,
+    /// Hold a share of the sockets of the run that started it
+    #[command(hide = true)]
+    Worker(WorkerOptions),
 }
 
 fn main() -> ExitCode {
@@ -81,16 +91,25 @@ fn main() -> ExitCode {
 fn execute(Cli { command, threads }: Cli) -> anyhow::Result<Outcome> {
     let threads = threads.get();
     match command {
-        Command::Run { options, target } => drive(threads, async |interrupts| {
+        Command::Run { mut options, target, hosts } => drive(threads, async |interrupts| {
+            if let Some(worker) = hosts.worker()? {
+                return workers::work(&worker, &interrupts).await;
+            }
             options.prepare(None)?;
-            run::run(&options, &target.resolve()?, None, &interrupts).await
+            let layout = hosts.layout(options.processes, options.clients(), options.strangers())?;
+            run::run(&options, &target.resolve()?, None, layout, &interrupts).await
         }),
-        Command::Local { options, cluster } => drive(threads, async |interrupts| {
+        Command::Local { mut options, cluster } => drive(threads, async |interrupts| {
             options.prepare(Some(cluster.nodes.into()))?;
+            let layout = Layout::on_this_host(options.processes, options.clients(), options.strangers())?;
+            cluster.check_room_for(options.clients() + options.strangers())?;
             let starting = cluster.start(options.scenario, options.abandon_secs, &options.out);
             let mut cluster = interrupts.cancellable(starting).await?;
-            run::run(&options, &cluster.target(), Some(&mut cluster), &interrupts).await
+            run::run(&options, &cluster.target(), Some(&mut cluster), layout, &interrupts).await
         }),
+        Command::Worker(options) => {
+            drive(threads, async |interrupts| workers::work(&options, &interrupts).await)
+        }
         Command::Compare(options) => {
             drive(threads, async |interrupts| compare::run(&options, &interrupts).await)
         }

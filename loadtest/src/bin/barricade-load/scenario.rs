@@ -18,4 +18,6 @@ pub enum Scenario {
     Overload,
     /// Like rate, while anonymous sockets send ping, and sync and watch a long match (local only)
     Flood,
+    /// Long matches at people's pace, with spectators, ladder reads and reconnections
+    Human,
 }

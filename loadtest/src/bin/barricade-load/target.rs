@@ -7,9 +7,11 @@ use barricade_load::{NodeUrl, Registrar};
 use clap::Args;
 
 use crate::duration;
-use crate::redis_info::RedisInfo;
+use crate::monitored::{Kind, MonitoredProcess};
 
 const TOKEN_VARIABLE: &str = "BARRICADE_OPS__TOKEN";
+/// The nodes' default `match.abandon_secs`.
+pub const DEFAULT_ABANDON_SECS: u64 = 90;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Target")]
@@ -38,6 +40,12 @@ pub struct Target {
     pub processes: Vec<MonitoredProcess>,
 }
 
+impl Target {
+    pub fn has_archive(&self) -> bool {
+        self.processes.iter().any(|process| matches!(process.kind, Kind::Postgres))
+    }
+}
+
 impl TargetOptions {
     pub fn resolve(self) -> anyhow::Result<Target> {
         let registrars = match &self.ops_url {
@@ -53,17 +61,9 @@ impl TargetOptions {
         Ok(Target {
             urls: self.url,
             registrars,
-            abandon_secs: 90,
+            abandon_secs: DEFAULT_ABANDON_SECS,
             wait: self.wait.unwrap_or_default(),
             processes: Vec::new(),
         })
     }
-}
-
-/// A process on this machine whose use of CPU and memory goes into the report.
-#[derive(Clone)]
-pub struct MonitoredProcess {
-    pub name: String,
-    pub pid: u32,
-    pub redis: Option<RedisInfo>,
 }

@@ -3,7 +3,9 @@
 use std::fs::read_to_string;
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Usage {
     /// User and system time of all threads, and of children that have ended, such as Redis's rewrites.
     pub cpu_secs: f64,
@@ -17,6 +19,22 @@ impl Usage {
         let ticks_per_sec = unsafe { libc::sysconf(libc::_SC_CLK_TCK) };
         let resident_kib = kib(&format!("/proc/{pid}/status"), "VmRSS")?;
         Some(Self { cpu_secs: ticks as f64 / ticks_per_sec as f64, resident_kib })
+    }
+
+    /// For a server that forks. Memory that its processes share counts once, where the kernel says how much that is.
+    pub fn with_children(pid: u32) -> Option<Self> {
+        let pids = std::fs::read_dir("/proc")
+            .ok()?
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        let family = pids.filter(|&other| other == pid || parent(other) == Some(pid)).filter_map(|pid| {
+            let usage = Self::of(pid)?;
+            Some((
+                usage.cpu_secs,
+                kib(&format!("/proc/{pid}/smaps_rollup"), "Pss").unwrap_or(usage.resident_kib),
+            ))
+        });
+        let (cpu_secs, resident_kib) = family.reduce(|sum, more| (sum.0 + more.0, sum.1 + more.1))?;
+        Some(Self { cpu_secs, resident_kib })
     }
 
     pub fn sum(pids: &[u32]) -> Option<Self> {
@@ -36,6 +54,10 @@ pub fn cpu_time(pid: u32) -> Option<Duration> {
 /// Sums utime, stime, cutime and cstime. The command's name may hold anything, so fields count from its end.
 fn cpu_ticks(stat: &str) -> Option<u64> {
     stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4).map(|field| field.parse::<u64>().ok()).sum()
+}
+
+fn parent(pid: u32) -> Option<u32> {
+    read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()
 }
 
 fn field(path: &str, name: &str) -> Option<String> {

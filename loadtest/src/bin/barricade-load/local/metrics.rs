@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 
 use anyhow::Context;
+use barricade_load::NodeUrl;
 
 use super::node::Node;
 
 /// While Redis neither restarts nor fails over, a node repairs everything only if it has lost its lease.
 pub const FULL_REPAIRS: &str = "barricade_full_repairs_total";
 pub const LIVE_MATCHES: &str = "barricade_matches_active";
+pub const SOCKETS: &str = "barricade_sockets";
+pub const ARCHIVE_COPIED: &str = "barricade_archive_copied_total";
+pub const ARCHIVE_MOVED: &str = "barricade_archive_moved_total";
+pub const ARCHIVE_BACKLOG: &str = "barricade_archive_backlog";
 pub const LIMITS_HIT: &str = "barricade_limits_hit_total";
 
 /// Counters summed over the nodes, by the value of their one label, or by "" if they have none.
@@ -18,13 +23,21 @@ pub async fn counter(nodes: &[Node], name: &str) -> anyhow::Result<Counts> {
     let (http, mut counts) = (barricade_load::http_client()?, Counts::new());
     for Node { ops, server, .. } in nodes {
         let page =
-            async { http.get(format!("{ops}/metrics")).send().await?.error_for_status()?.text().await };
-        let page = page.await.with_context(|| format!("cannot read the metrics of {}", server.name))?;
+            page(&http, ops).await.with_context(|| format!("cannot read the metrics of {}", server.name))?;
         for (label, count) in page.lines().filter_map(|line| sample(line, name)) {
             *counts.entry(label.into()).or_default() += count;
         }
     }
     Ok(counts)
+}
+
+pub async fn page(http: &reqwest::Client, ops: &NodeUrl) -> reqwest::Result<String> {
+    http.get(format!("{ops}/metrics")).send().await?.error_for_status()?.text().await
+}
+
+/// The sum of a metric's samples on one node's page.
+pub fn value(page: &str, name: &str) -> u64 {
+    page.lines().filter_map(|line| sample(line, name)).map(|(_, count)| count).sum()
 }
 
 /// The counters that rose, and by how much.

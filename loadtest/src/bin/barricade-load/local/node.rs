@@ -7,6 +7,7 @@ use anyhow::Context;
 use barricade_load::{NodeUrl, Registrar};
 
 use super::server::Server;
+use crate::monitored::{Kind, MonitoredProcess};
 
 pub struct Node {
     pub number: usize,
@@ -16,9 +17,17 @@ pub struct Node {
     pub registrar: Registrar,
 }
 
+impl Node {
+    pub fn monitored(&self) -> MonitoredProcess {
+        let kind = Kind::Node { ops: self.ops.clone() };
+        MonitoredProcess { name: self.server.name.clone(), pid: self.server.pid(), kind }
+    }
+}
+
 pub struct Launcher {
     pub program: PathBuf,
     pub redis_url: String,
+    pub archive_url: Option<String>,
     pub admin_token: String,
     pub abandon_secs: Option<u64>,
     pub logs: PathBuf,
@@ -42,6 +51,7 @@ impl Launcher {
         // The banner has the addresses. It is on by default, and an older node would refuse the setting.
         command.env_remove("BARRICADE_LOG__BANNER");
         command.envs(self.abandon_secs.map(|secs| ("BARRICADE_MATCH__ABANDON_SECS", secs.to_string())));
+        command.envs(self.archive_url.iter().map(|url| ("BARRICADE_ARCHIVE__URL", url)));
         command.envs(variables.iter().copied());
         let mut server = Server::spawn(&format!("node-{number}"), &mut command, &self.logs)
             .context("build the node (cargo build --release --workspace), or name it with --barricade")?;

@@ -15,6 +15,7 @@ pub struct Server {
     pub name: String,
     child: Child,
     log: PathBuf,
+    last_signal: Option<i32>,
 }
 
 impl Server {
@@ -33,7 +34,13 @@ impl Server {
         }
         let child =
             command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-        Ok(Self { name: name.into(), child, log })
+        Ok(Self { name: name.into(), child, log, last_signal: None })
+    }
+
+    /// For a server that ends at once on this signal, and cleans up better than after SIGKILL.
+    pub fn ended_by(mut self, signal: i32) -> Self {
+        self.last_signal = Some(signal);
+        self
     }
 
     pub fn pid(&self) -> u32 {
@@ -50,6 +57,12 @@ impl Server {
             tokio::time::sleep(POLL).await;
         }
         Ok(())
+    }
+
+    /// For a program that does its work and exits.
+    pub async fn wait_for_success(&mut self) -> anyhow::Result<()> {
+        let exited = self.wait_for(async || None).await;
+        if self.child.try_wait()?.is_some_and(|status| status.success()) { Ok(()) } else { exited }
     }
 
     /// Waits for a line of the log that holds `marker`, and returns the rest of that line.
@@ -87,7 +100,7 @@ impl Drop for Server {
         if let Ok(None) = self.child.try_wait() {
             // SAFETY: the child has not been waited for, so its id still names its own group. The group
             // holds any process that it forked, as Redis does to rewrite its file.
-            unsafe { libc::kill(-(self.pid() as i32), libc::SIGKILL) };
+            unsafe { libc::kill(-(self.pid() as i32), self.last_signal.unwrap_or(libc::SIGKILL)) };
             let _ = self.child.wait();
         }
     }

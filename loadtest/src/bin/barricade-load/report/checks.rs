@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use serde::Serialize;
 
-use super::{Failures, Flood, Measurements, Process, figure, whole};
+use super::{Failures, Flood, Measurements, Role, figure, whole};
 use crate::distribution::Percentiles;
 use crate::duration;
 use crate::outcome::Outcome;
@@ -32,6 +32,12 @@ pub struct Thresholds {
     /// The least share of --rate to reach, in percent
     #[arg(long, default_value = "95", value_parser = value_parser!(u32).range(0..=100))]
     pub min_rate_percent: u32,
+    /// The fewest sockets to hold while measuring, outside faults
+    #[arg(long)]
+    pub min_sockets: Option<u64>,
+    /// The fewest live matches to hold while measuring, outside faults
+    #[arg(long)]
+    pub min_matches: Option<u64>,
     /// The longest recovery from a fault. For this long after its end, a fault also explains refusals
     #[arg(long, default_value = "10s", value_parser = duration::parse)]
     pub max_recovery: Duration,
@@ -97,7 +103,9 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
             let detail = format!("{percent:.1}% of {} a second (at least {least}%)", figure(asked));
             check("action rate", percent >= least.into(), detail);
         }
+        held_checks(run, limits, &mut check);
         fault_checks(run, limits, &mut check);
+        run.human.iter().for_each(|human| human.check(&mut check));
         let ended = whole(run.matches.started - run.matches.unfinished as u64);
         check(
             "every match ended",
@@ -122,6 +130,18 @@ fn checks(run: &Measurements, limits: &Thresholds, interrupted: bool) -> Vec<Che
     let read = format!("{answered} of {asked} read back, {wrong} differ");
     check("the store agrees", wrong == 0 && answered == asked, read);
     checks
+}
+
+fn held_checks(run: &Measurements, limits: &Thresholds, check: &mut impl FnMut(&'static str, bool, String)) {
+    let held = run.held.as_ref();
+    for (name, held, least) in [
+        ("sockets held", held.map(|held| &held.sockets), limits.min_sockets),
+        ("live matches held", held.map(|held| &held.matches), limits.min_matches),
+    ] {
+        let (Some(least), fewest) = (least, held.and_then(|held| held.min_outside_faults)) else { continue };
+        let detail = format!("{} (at least {})", fewest.map_or("not counted".into(), whole), whole(least));
+        check(name, fewest.is_some_and(|fewest| fewest >= least), detail);
+    }
 }
 
 fn rate_outside_faults(run: &Measurements) -> f64 {
@@ -182,7 +202,8 @@ fn p99(name: &'static str, times: &Percentiles, limit: Duration) -> Check {
 }
 
 fn warnings(run: &Measurements) -> Vec<String> {
-    let cores = run.processes.iter().find(|process| process.name == Process::GENERATOR).map(|own| own.cores);
+    let generators = run.processes.iter().filter(|process| process.role == Role::Generator);
+    let cores = generators.map(|process| process.cores).reduce(f64::max);
     let busy = cores.map(|cores| cores / run.generator_threads as f64);
     let [lag, action] = [&run.send_lag_ms, &run.action_to_opponent_ms]
         .map(|times| times.as_ref().map_or(0.0, |times| times.p99));

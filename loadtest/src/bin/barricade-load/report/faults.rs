@@ -67,6 +67,11 @@ impl FaultCost {
         Some(self.ended_secs? + self.recovery_secs?)
     }
 
+    /// Whether the time between these two seconds meets the fault or its recovery.
+    pub fn meets(&self, from: f64, until: f64) -> bool {
+        until >= self.began_secs && self.recovered_secs().is_none_or(|over| from <= over)
+    }
+
     pub(super) fn recovery(&self) -> String {
         match (self.recovery_secs, self.late_after_ms) {
             (Some(secs), _) => format!("normal {secs:.2} s after its end"),

@@ -6,7 +6,10 @@ use serde::Serialize;
 
 use super::faults::{FaultCost, Overload};
 use super::flood::Flood;
+use super::held::{Archive, Held};
+use super::human::Human;
 use super::problems::{Causes, Failures};
+use super::processes::{Process, RoleUse};
 use crate::distribution::Percentiles;
 use crate::scenario::Scenario;
 
@@ -38,6 +41,11 @@ pub struct Measurements {
     pub faults: Vec<FaultCost>,
     /// The part of `action_to_opponent_ms` that met no fault and no recovery, if faults were dealt.
     pub outside_faults_ms: Option<Percentiles>,
+    /// The rest of it.
+    pub during_faults_ms: Option<Percentiles>,
+    pub held: Option<Held>,
+    pub archive: Option<Archive>,
+    pub human: Option<Human>,
     pub overload: Option<Overload>,
     pub flood: Option<Flood>,
     pub matches: Matches,
@@ -48,7 +56,12 @@ pub struct Measurements {
     pub disagreements: Failures,
     pub forfeits: Failures,
     pub generator_threads: usize,
+    /// The processes that held the sockets, or 0 if the generator did so itself.
+    pub workers: usize,
+    /// How far a worker's clock may have been from the leader's.
+    pub clock_error_ms: Option<f64>,
     pub processes: Vec<Process>,
+    pub totals: Vec<RoleUse>,
     pub timeline: Vec<Point>,
 }
 
@@ -74,27 +87,6 @@ pub struct ReadBack {
     pub asked: usize,
     pub answered: usize,
     pub wrong: Failures,
-}
-
-#[derive(Serialize)]
-pub struct Process {
-    pub name: String,
-    pub pid: u32,
-    pub cores: f64,
-    pub resident_mib: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub redis: Option<RedisUse>,
-}
-
-#[derive(Serialize)]
-pub struct RedisUse {
-    /// A script counts as one command, and so does each that it calls.
-    pub commands_per_sec: f64,
-    pub data_mib: f64,
-}
-
-impl Process {
-    pub const GENERATOR: &str = "generator";
 }
 
 /// The state of a run at one moment, with the actions since the point before.

@@ -4,10 +4,13 @@ mod chart;
 mod checks;
 mod faults;
 mod flood;
+mod held;
 mod html;
+mod human;
 mod measurements;
 mod numbers;
 mod problems;
+mod processes;
 mod section;
 mod summary;
 
@@ -19,9 +22,12 @@ use anyhow::Context;
 pub use self::checks::{Report, Thresholds};
 pub use self::faults::{FaultCost, Overload, Step};
 pub use self::flood::{Flood, FloodFigures, Traffic};
-pub use self::measurements::{Matches, Measurements, Point, Process, ReadBack, RedisUse, Surge};
+pub use self::held::{Archive, Count, Held};
+pub use self::human::{Human, LadderReads, Reconnections, Spectators};
+pub use self::measurements::{Matches, Measurements, Point, ReadBack, Surge};
 pub use self::numbers::{figure, whole};
 pub use self::problems::{Causes, Failures};
+pub use self::processes::{Process, RedisUse, Role, RoleUse};
 use crate::outcome::Outcome;
 
 pub const FILES: [&str; 2] = ["report.json", "report.html"];

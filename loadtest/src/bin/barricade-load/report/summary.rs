@@ -2,6 +2,9 @@
 
 use super::faults::{FaultCost, Overload};
 use super::flood::Flood;
+use super::held::{Archive, Held};
+use super::human::Human;
+use super::processes;
 use super::section::Section;
 use super::{Report, figure, whole};
 use crate::distribution::Percentiles;
@@ -37,6 +40,7 @@ impl Report {
                 run.surge.as_ref().and_then(|surge| surge.action_to_opponent_ms.as_ref()),
             ),
             ("  outside faults, ms", run.outside_faults_ms.as_ref()),
+            ("  during faults, ms", run.during_faults_ms.as_ref()),
             ("Time to be seated, ms", run.time_to_be_seated_ms.as_ref()),
             ("Leaving to forfeit, ms", run.time_to_forfeit_ms.as_ref()),
             ("Rating gap, Elo", run.rating_gap.as_ref()),
@@ -45,7 +49,8 @@ impl Report {
         let cells = |p: &Percentiles| {
             [figure(p.p50), figure(p.p90), figure(p.p99), figure(p.p999), figure(p.max), whole(p.count)]
         };
-        rows.into_iter().filter_map(|(name, percentiles)| Some((name, cells(percentiles?)))).collect()
+        let rows = rows.into_iter().chain(run.human.iter().flat_map(Human::times));
+        rows.filter_map(|(name, percentiles)| Some((name, cells(percentiles?)))).collect()
     }
 
     pub(super) fn facts(&self) -> Vec<(String, String)> {
@@ -72,14 +77,15 @@ impl Report {
             let seated = seated.unwrap_or("not all were seated".into());
             facts.push(("Surge".into(), format!("{} queued at once; {seated}", whole(surge.players))));
         }
-        facts.extend(run.processes.iter().map(|process| {
-            let mut used =
-                format!("{:.0}% of a core, {:.0} MiB", process.cores * 100.0, process.resident_mib);
-            if let Some(redis) = &process.redis {
-                used += &format!(", {} commands a second", figure(redis.commands_per_sec));
-            }
-            (format!("Use by {}", process.name), used)
+        facts.extend(run.held.iter().flat_map(Held::facts));
+        facts.extend(run.archive.iter().map(Archive::fact));
+        facts.extend(run.clock_error_ms.map(|ms| {
+            (
+                "Workers".into(),
+                format!("{}, with clocks within {} ms of the leader's", run.workers, figure(ms)),
+            )
         }));
+        facts.extend(processes::facts(&run.processes, &run.totals));
         facts
     }
 
@@ -87,7 +93,13 @@ impl Report {
         let run = &self.run;
         let (overload, flood) =
             (run.overload.iter().map(Overload::section), run.flood.iter().flat_map(Flood::sections));
-        overload.chain(flood).chain(run.faults.iter().map(FaultCost::section)).collect()
+        run.human
+            .iter()
+            .map(Human::section)
+            .chain(overload)
+            .chain(flood)
+            .chain(run.faults.iter().map(FaultCost::section))
+            .collect()
     }
 
     /// Errors by cause, and examples of failed checks.
@@ -95,7 +107,10 @@ impl Report {
         let run = &self.run;
         let errors = run.errors.0.iter().map(|(cause, count)| format!("{} × {cause}", whole(count)));
         let failures = [&run.violations, &run.disagreements, &run.forfeits, &run.read_back.wrong];
-        errors.chain(failures.into_iter().flat_map(|failures| failures.examples.clone())).collect()
+        let human = run.human.iter().flat_map(|human| [&human.spectators.wrong, &human.ladder_reads.wrong]);
+        errors
+            .chain(failures.into_iter().chain(human).flat_map(|failures| failures.examples.clone()))
+            .collect()
     }
 }
 

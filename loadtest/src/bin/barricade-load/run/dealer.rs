@@ -2,19 +2,21 @@
 
 use std::time::Instant;
 
-use barricade_load::{NodeUrl, Nodes};
+use barricade_load::NodeUrl;
 use futures_util::FutureExt;
 use futures_util::future::{join_all, try_join};
 use tokio::time::{sleep, sleep_until};
 
+use super::crew::Crew;
 use super::recorder::SharedRecorder;
 use crate::fault::{self, Fault, Kind};
 use crate::local::{Brake, Cluster, Launcher, Node};
+use crate::monitored::ProcessList;
 
 pub struct Dealer {
     pub recorder: SharedRecorder,
-    /// Where players connect. It follows the nodes, as a balancer would.
-    pub balancer: Nodes,
+    pub crew: Crew,
+    pub processes: ProcessList,
     /// When measuring began.
     pub opened: Instant,
 }
@@ -68,21 +70,30 @@ impl Dealer {
     ) -> anyhow::Result<()> {
         for fault in faults {
             let index = self.begin(fault).await;
-            if let Kind::Kill(number) | Kind::Drain(number) = fault.kind {
+            let mut added = None;
+            if let Kind::Add | Kind::Replace(_) = fault.kind {
+                let node = launcher.launch().await?;
+                self.processes.add(node.monitored());
+                added = Some(node.url.clone());
+                nodes.push(node);
+            }
+            if let Kind::Kill(number) | Kind::Drain(number) | Kind::Replace(number) = fault.kind {
                 let place =
                     nodes.iter().position(|node| node.number == number).expect("the faults were checked");
                 let leaving = nodes[place].url.clone();
-                self.balancer.replace(urls(nodes).filter(|url| *url != leaving));
+                match added {
+                    // As a balancer by least connections would. Spread evenly, they would fill the older nodes.
+                    Some(added) => self.crew.route_to([added]),
+                    None => self.crew.route_to(urls(nodes).filter(|url| *url != leaving)),
+                }
                 self.recorder.lock().trace().remove_node(index, leaving);
-                if fault.kind == Kind::Drain(number) {
+                if fault.kind != Kind::Kill(number) {
                     nodes[place].server.terminate().await?;
                 }
                 // Dropping a node kills it.
-                nodes.remove(place);
-            } else {
-                nodes.push(launcher.launch().await?);
-                self.balancer.replace(urls(nodes));
+                self.processes.remove(&nodes.remove(place).server.name);
             }
+            self.crew.route_to(urls(nodes));
             self.recorder.lock().trace().end_fault(index);
         }
         Ok(())

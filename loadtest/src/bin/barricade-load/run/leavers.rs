@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use barricade_load::{Event, Parting, ServerMessage};
+use barricade_load::Parting;
 
 use crate::distribution::Distribution;
+use crate::observation::Observation;
 
 #[derive(Clone, Copy, Default)]
 struct Absences {
@@ -28,24 +29,24 @@ impl Leavers {
         Self { players: vec![Absences::default(); players], ..Self::default() }
     }
 
-    pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
+    pub fn record(&mut self, player: usize, at: Instant, observation: &Observation) {
         let Absences { opponent_left, away_until } = &mut self.players[player];
-        match event {
-            Event::Disconnected { parting, .. } => {
+        match observation {
+            Observation::Disconnected { parting, .. } => {
                 *opponent_left = None;
                 if let Parting::Abandoned(away) = parting {
                     *away_until = Some(at + *away);
                 }
             }
-            Event::Heard { message: ServerMessage::Presence { forfeit_in_ms, .. }, .. } => {
-                *opponent_left = forfeit_in_ms.map(|_| opponent_left.unwrap_or(at));
+            Observation::Presence { is_away } => {
+                *opponent_left = is_away.then(|| opponent_left.unwrap_or(at));
             }
-            Event::Heard { message: ServerMessage::State(state), .. } => {
+            Observation::State { is_over, .. } => {
                 let stayed_away = away_until.take().is_some_and(|until| until <= at);
-                self.spared += u64::from(stayed_away && state.result.is_none());
+                self.spared += u64::from(stayed_away && !is_over);
             }
-            Event::Finished { result, .. } => {
-                if let Some(left) = opponent_left.take().filter(|_| result.reason == "abandonment") {
+            Observation::Finished { history, .. } => {
+                if let Some(left) = opponent_left.take().filter(|_| history.result.reason == "abandonment") {
                     self.to_forfeit.record_time(at - left);
                 }
             }
@@ -59,12 +60,17 @@ mod tests {
     use std::time::Duration;
 
     use barricade_engine::Seat;
+    use barricade_load::Event;
     use serde_json::{Value, from_value, json};
 
     use super::*;
 
+    fn record(leavers: &mut Leavers, at: Instant, event: Event<'_>) {
+        leavers.record(0, at, &Observation::of(event, at).unwrap());
+    }
+
     fn hear(leavers: &mut Leavers, at: Instant, message: Value) {
-        leavers.record(0, at, Event::Heard { text: "", message: &from_value(message).unwrap() });
+        record(leavers, at, Event::Heard { text: "", message: &from_value(message).unwrap() });
     }
 
     fn forfeit() -> Value {
@@ -81,7 +87,7 @@ mod tests {
         }
         let result = &from_value(forfeit()).unwrap();
         let end = Event::Finished { id: "m", seat: Seat::First, actions: &[], result, abandoned: false };
-        leavers.record(0, at(11), end);
+        record(&mut leavers, at(11), end);
         assert_eq!(leavers.to_forfeit.at(1.0).map(|ms| (ms / 1000.0).round()), Some(9.0));
     }
 
@@ -90,7 +96,7 @@ mod tests {
         for (back_secs, result, spared) in [(7, Value::Null, 1), (7, forfeit(), 0), (3, Value::Null, 0)] {
             let (mut leavers, start) = (Leavers::new(1), Instant::now());
             let (node, parting) = (&"http://a".parse().unwrap(), &Parting::Abandoned(Duration::from_secs(7)));
-            leavers.record(0, start, Event::Disconnected { node, parting });
+            record(&mut leavers, start, Event::Disconnected { node, parting });
             let player = json!({"id": "p", "rating": 1200});
             let state = json!({"type": "state", "match": "m", "seat": 0, "players": [player, player],
                 "actions": [], "result": result});

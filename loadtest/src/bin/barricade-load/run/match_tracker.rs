@@ -3,17 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
-use barricade_engine::{Action, Seat};
-use barricade_load::{MatchResult, MatchState};
-
-/// How many finished matches are kept, to be read back from the store at the end.
-const SAMPLE: usize = 200;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct History {
-    pub actions: Vec<Action>,
-    pub result: MatchResult,
-}
+use crate::distribution::Distribution;
+use crate::observation::History;
 
 /// An action on its way to the opponent.
 pub struct Sent {
@@ -26,7 +17,11 @@ pub struct Sent {
 struct Entry {
     /// False if a seat belongs to someone else, such as a second generator.
     both_ours: bool,
+    /// True if it is some seat's first.
+    is_first: bool,
     in_flight: Option<Sent>,
+    /// The version that a seat learnt of last.
+    heard: usize,
     /// When the match's schedule has its next action.
     next_due: Option<Instant>,
     first_view: Option<History>,
@@ -42,6 +37,10 @@ pub struct MatchTracker {
     pub against_strangers: u64,
     pub compared: u64,
     pub ended: BTreeMap<String, u64>,
+    /// The actions of those that reached a goal, and that were neither seat's first.
+    pub lengths: Distribution,
+    /// How many finished matches are kept, to be read back from the store at the end.
+    pub sample_size: usize,
     pub sample: Vec<(String, History)>,
 }
 
@@ -60,13 +59,16 @@ impl MatchTracker {
     }
 
     /// Returns whether the match is new.
-    pub fn seated(&mut self, state: &MatchState) -> bool {
-        if self.open.contains_key(&state.id) {
+    pub fn seated(&mut self, id: String, players: &[String; 2], is_first: bool) -> bool {
+        if let Some(entry) = self.open.get_mut(&id) {
+            entry.is_first |= is_first;
             return false;
         }
-        let both_ours = Seat::BOTH.iter().all(|&seat| self.ours.contains(&state.players[seat].id));
-        self.open
-            .insert(state.id.clone(), Entry { both_ours, in_flight: None, next_due: None, first_view: None });
+        let both_ours = players.iter().all(|player| self.ours.contains(player));
+        self.open.insert(
+            id,
+            Entry { both_ours, is_first, in_flight: None, heard: 0, next_due: None, first_view: None },
+        );
         self.started += 1;
         self.against_strangers += u64::from(!both_ours);
         true
@@ -84,17 +86,28 @@ impl MatchTracker {
 
     /// A seat that was told of its match late starts its schedule late. Its opponent would then seem to wait that
     /// long on every turn, so the later schedule counts. The wait itself is in the time to be seated.
-    pub fn sent(&mut self, id: &str, by: usize, version: usize, intended: Instant, at: Instant) {
-        let Some(entry) = self.open.get_mut(id) else { return };
+    ///
+    /// Returns the action if it has arrived already, as it can seem to by the clocks of two hosts.
+    pub fn sent(
+        &mut self,
+        id: &str,
+        by: usize,
+        version: usize,
+        intended: Instant,
+        at: Instant,
+    ) -> Option<Sent> {
+        let entry = self.open.get_mut(id)?;
         let scheduled = entry.next_due.map_or(intended, |due| due.max(intended));
         entry.next_due = self.period.map(|period| scheduled + period);
         entry.in_flight = Some(Sent { by, version, due: scheduled.min(at), at });
+        entry.in_flight.take_if(|_| entry.heard == version)
     }
 
     /// If `player` has just learnt of its opponent's action, that action.
     /// If the opponent is not ours, the server's answer to the sender is timed instead.
     pub fn received(&mut self, id: &str, player: usize, version: usize) -> Option<Sent> {
-        let Entry { both_ours, in_flight, .. } = self.open.get_mut(id)?;
+        let Entry { both_ours, in_flight, heard, .. } = self.open.get_mut(id)?;
+        *heard = version;
         let arrived = |sent: &mut Sent| (sent.by != player || !*both_ours) && sent.version <= version;
         in_flight.take_if(arrived)
     }
@@ -105,6 +118,9 @@ impl MatchTracker {
         let first_view = entry.first_view.take();
         if first_view.is_none() {
             *self.ended.entry(view.result.reason.clone()).or_default() += 1;
+            if !entry.is_first && view.result.reason == "goal" {
+                self.lengths.record(view.actions.len() as f64);
+            }
             if entry.both_ours {
                 entry.first_view = Some(view);
                 return Ok(());
@@ -117,19 +133,11 @@ impl MatchTracker {
         }
         // Reservoir sampling, so that the sample spans the whole run.
         let place = rand::random_range(0..self.ended.values().sum::<u64>()) as usize;
-        if self.sample.len() < SAMPLE {
+        if self.sample.len() < self.sample_size {
             self.sample.push((id.into(), view));
-        } else if place < SAMPLE {
+        } else if place < self.sample_size {
             self.sample[place] = (id.into(), view);
         }
         Ok(())
-    }
-}
-
-impl std::fmt::Display for History {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.actions.iter().try_for_each(|action| write!(f, "{action} "))?;
-        let MatchResult { winner, reason, rating_change, .. } = &self.result;
-        write!(f, "(seat {} won by {reason}, Elo {:?})", winner.index(), rating_change.0)
     }
 }

@@ -1,10 +1,15 @@
 //! One run of a scenario, from the first probe to the report.
 
+mod audience;
+mod census;
 mod command_counter;
+mod crew;
 mod dealer;
 mod flood;
+mod ladder;
 mod leavers;
 mod match_tracker;
+mod meter;
 mod options;
 mod overload;
 mod pool;
@@ -13,49 +18,59 @@ mod progress;
 mod read_back;
 mod recorder;
 mod recovery;
+mod returns;
 mod trace;
 mod window;
 
+use std::ops::RangeInclusive;
 use std::time::{Instant, SystemTime};
 
-use anyhow::bail;
-use barricade_load::{NodeUrl, Phase};
+use anyhow::{bail, ensure};
+use barricade_load::{Account, NodeUrl, Phase};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use self::command_counter::CommandCounter;
+use self::ladder::LadderReader;
 pub use self::options::Options;
 use self::pool::PlayerPool;
 use self::progress::Progress;
+use self::recorder::Recorder;
 use self::window::{Measured, Window};
 use crate::accounts::create_accounts;
 use crate::distribution::Distribution;
 use crate::interrupt::Interrupts;
 use crate::local::Cluster;
 use crate::outcome::Outcome;
-use crate::report::{self, Matches, Measurements, ReadBack, Report, Surge};
+use crate::report::{
+    self, Count, FaultCost, Held, Human, LadderReads, Matches, Measurements, ReadBack, Report, Surge,
+};
 use crate::scenario::Scenario;
 use crate::target::Target;
 use crate::usage;
+use crate::workers::{Layout, Workers};
+
+/// How many players' pages of the ladder are read.
+const LADDER_NAMES: usize = 10_000;
 
 /// `cluster` holds the servers of `target`, if this command started them.
 pub async fn run(
     options: &Options,
     target: &Target,
     mut cluster: Option<&mut Cluster>,
+    layout: Option<Layout>,
     interrupts: &Interrupts,
 ) -> anyhow::Result<Outcome> {
+    let mut workers = None;
+    if let Some(layout) = layout {
+        // A worker's spectators watch its own players.
+        let (count, players) = (layout.workers(), options.sockets());
+        ensure!(count <= players, "{players} players are too few for {count} processes");
+        workers = Some(interrupts.cancellable(Workers::gather(&layout, options.grace, &options.out)).await?);
+    }
     let mut progress = Progress::new();
-    let accounts = interrupts.cancellable(async {
-        let up_by = Instant::now() + target.wait;
-        futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, up_by))).await?;
-        progress.begin("making accounts", options.sockets() as u64);
-        let (mut rng, half) = (SmallRng::seed_from_u64(options.seed), options.rating_spread / 2);
-        let ratings = (0..options.sockets())
-            .map(|_| 1200 + rng.random_range(-half..=half) + rng.random_range(-half..=half));
-        create_accounts(&target.registrars, ratings, up_by, &progress.bar).await
-    });
-    let accounts = accounts.await?;
+    let accounts = interrupts.cancellable(enrol(options, target, &mut progress)).await?;
+    let names = accounts.iter().take(LADDER_NAMES).map(|account| account.name.clone()).collect();
     let mut long_match = String::new();
     if let Some(cluster) = cluster.as_deref_mut().filter(|_| options.scenario == Scenario::Flood) {
         let actions = options.flood.match_actions();
@@ -63,9 +78,9 @@ pub async fn run(
         let making = flood::long_match::make(&mut cluster.launcher, actions, &progress.bar);
         long_match = interrupts.cancellable(making).await?;
     }
-    let mut pool = PlayerPool::new(options, target, accounts, progress, interrupts);
+    let mut pool = PlayerPool::new(options, target, accounts, workers, progress, interrupts)?;
 
-    let mut window = Window::open(&pool, target).await;
+    let mut window = Window::open(&pool, options).await;
     warm_up(&mut pool, options).await?;
     let mut cluster = cluster.filter(|_| options.is_traced() && !pool.interrupted());
     let counter = match &cluster {
@@ -74,16 +89,22 @@ pub async fn run(
     };
     // A run that is interrupted while warming up reports on the warm-up.
     if !pool.interrupted() {
-        window = Window::open(&pool, target).await;
+        window = Window::open(&pool, options).await;
     }
+    let ladder = Some(options.ladder_rate()).filter(|&rate| rate > 0 && !pool.interrupted());
+    let ladder =
+        ladder.map(|rate| LadderReader::start(rate, pool.crew.nodes.clone(), names, pool.recorder.clone()));
+    let ladder = ladder.transpose()?;
     let (mut surge, mut overload, mut flood) = (None, None, None);
-    let Measured { opened, secs, stats: measured, processes } = match cluster.as_deref_mut() {
+    let Measured { opened, secs, stats: measured, processes, totals, census } = match cluster.as_deref_mut() {
         Some(cluster) if options.scenario == Scenario::Overload => {
+            drop(window);
             let measured;
             (measured, overload) = overload::measure(&mut pool, options, cluster).await?;
             measured
         }
         Some(cluster) if options.scenario == Scenario::Flood => {
+            drop(window);
             let measured;
             (measured, flood) = flood::measure(&mut pool, options, cluster, &long_match).await?;
             measured
@@ -105,14 +126,22 @@ pub async fn run(
     if let Some(counter) = counter {
         counter.finish().await;
     }
+    let ladder_reads = match ladder {
+        Some(ladder) => ladder.finish().await?,
+        None => LadderReads::default(),
+    };
+    let worker_clocks = pool.crew.workers();
     let living = cluster.map_or_else(|| target.urls.clone(), |cluster| cluster.target().urls);
     let read_back = wind_down(&mut pool, options, &living, interrupts).await?;
 
     let recorder = std::mem::take(&mut *pool.recorder());
     let (faults, from) = (recorder.fault_costs(), (opened - pool.began).as_secs_f64());
     let trace = recorder.trace.as_ref().filter(|_| !faults.is_empty());
-    let outside_faults_ms =
-        trace.and_then(|trace| recovery::outside_faults(trace, &(from..from + secs), &faults));
+    let [outside_faults_ms, during_faults_ms] = trace
+        .map(|trace| recovery::outside_and_during(trace, &(from..from + secs), &faults))
+        .unwrap_or_default();
+    let held = Held::of("nodes", &census.counts(pool.began), &faults)
+        .or_else(|| held_by_players(&pool, from..=from + secs, &faults));
     // Players who only think show a fault's commands without the noise of play.
     let has_figures = measured.actions > 0 || !faults.is_empty();
     if !has_figures && recorder.violations.count == 0 && !interrupted {
@@ -145,6 +174,10 @@ pub async fn run(
         surge,
         faults,
         outside_faults_ms,
+        during_faults_ms,
+        held,
+        archive: target.has_archive().then(|| census.archive()),
+        human: human(options, &recorder, ladder_reads),
         overload,
         flood,
         matches: Matches {
@@ -161,7 +194,10 @@ pub async fn run(
         disagreements: recorder.disagreements,
         forfeits: recorder.forfeits,
         generator_threads: tokio::runtime::Handle::current().metrics().num_workers(),
+        workers: worker_clocks.map_or(0, |(count, _)| count),
+        clock_error_ms: worker_clocks.map(|(_, error)| error.as_secs_f64() * 1000.0),
         processes,
+        totals,
         timeline: std::mem::take(&mut pool.timeline),
     };
     drop(pool);
@@ -172,11 +208,44 @@ pub async fn run(
     report::publish(&report, &options.out)
 }
 
+/// Tries the nodes, and makes the accounts.
+async fn enrol(options: &Options, target: &Target, progress: &mut Progress) -> anyhow::Result<Vec<Account>> {
+    let up_by = Instant::now() + target.wait;
+    futures_util::future::try_join_all(target.urls.iter().map(|url| probe::probe(url, up_by))).await?;
+    progress.begin("making accounts", options.sockets() as u64);
+    let (mut rng, half) = (SmallRng::seed_from_u64(options.seed), options.rating_spread / 2);
+    let ratings = (0..options.sockets())
+        .map(|_| 1200 + rng.random_range(-half..=half) + rng.random_range(-half..=half));
+    create_accounts(&target.registrars, ratings, up_by, &progress.bar).await
+}
+
+fn held_by_players(
+    pool: &PlayerPool<'_>,
+    measured: RangeInclusive<f64>,
+    faults: &[FaultCost],
+) -> Option<Held> {
+    let points = pool.timeline.iter().filter(|point| measured.contains(&point.secs));
+    let counts =
+        points.map(|point| Count { secs: point.secs, sockets: point.sockets, matches: point.matches });
+    Held::of("players", &Vec::from_iter(counts), faults)
+}
+
+fn human(options: &Options, recorder: &Recorder, ladder_reads: LadderReads) -> Option<Human> {
+    (options.scenario == Scenario::Human).then(|| Human {
+        actions_per_match: recorder.matches.lengths.percentiles(),
+        seated_again: recorder.seated_again,
+        spectators: recorder.audience.figures(options.spectators()),
+        ladder_reads,
+        reconnections: recorder.returns.figures(),
+    })
+}
+
 /// Connects everyone, and seats those who play from the start.
 async fn warm_up(pool: &mut PlayerPool<'_>, options: &Options) -> anyhow::Result<()> {
     let everyone = options.sockets();
     let playing = if options.scenario == Scenario::Surge { options.bystanders() } else { everyone };
-    for (players, phase) in [(0..playing, Phase::Play), (playing..everyone, Phase::Wait)] {
+    let spectators = (everyone..options.clients(), Phase::Play);
+    for (players, phase) in [(0..playing, Phase::Play), (playing..everyone, Phase::Wait), spectators] {
         if players.is_empty() {
             continue;
         }
@@ -185,15 +254,13 @@ async fn warm_up(pool: &mut PlayerPool<'_>, options: &Options) -> anyhow::Result
             pool.wait("connecting", players.end, deadline, |pool| pool.recorder().connected_once).await?;
         if connected < players.end && !pool.interrupted() {
             let cause = pool.recorder().errors.most_common().unwrap_or("no answer").to_owned();
-            pool.set_phase(Phase::Resign);
-            pool.wait("ending matches", everyone, Instant::now() + options.grace, PlayerPool::finished)
-                .await?;
+            pool.end_matches(options.grace).await?;
             let hint = match () {
                 () if cause.contains("429 Too") => ". Start the nodes with BARRICADE_LIMITS__PER_IP=false",
                 () if cause.contains("503 Service") => ". The nodes may be full: see limits.sockets_per_node",
                 () => "",
             };
-            bail!("only {connected} of {everyone} players could connect: {cause}{hint}");
+            bail!("only {connected} of {} players could connect: {cause}{hint}", options.clients());
         }
     }
     // Wait for 99% only: the last few may be waiting for their rating windows to widen.
@@ -221,7 +288,7 @@ async fn measure(
         pool.recorder().end_surge(Instant::now());
     }
     let secs = options.duration.as_secs_f64().ceil() as usize;
-    let is_over = |pool: &PlayerPool<'_>| pool.finished() == options.sockets();
+    let is_over = |pool: &PlayerPool<'_>| pool.finished() >= options.sockets();
     let measured =
         |pool: &PlayerPool<'_>| if is_over(pool) { secs } else { opened.elapsed().as_secs() as usize };
     pool.wait("measuring", secs, end, measured).await?;
@@ -242,17 +309,15 @@ async fn wind_down(
 ) -> anyhow::Result<ReadBack> {
     // Only a second interrupt ends the waits below.
     pool.handled_interrupts = 1;
-    pool.set_phase(Phase::Resign);
-    pool.wait("ending matches", options.sockets(), Instant::now() + options.grace, PlayerPool::finished)
-        .await?;
+    pool.end_matches(options.grace).await?;
     pool.set_phase(Phase::Stop);
+    pool.crew.dismiss().await;
     let mut read_back = ReadBack::default();
     if interrupts.count() < 2 {
-        let (http, sample) =
-            (barricade_load::http_client()?, std::mem::take(&mut pool.recorder().matches.sample));
+        let (http, sample) = (&pool.http, std::mem::take(&mut pool.recorder().matches.sample));
         // What is not read in time shows in the report as unanswered.
-        let _ = tokio::time::timeout(options.grace, read_back::check(&http, nodes, &sample, &mut read_back))
-            .await;
+        let _ =
+            tokio::time::timeout(options.grace, read_back::check(http, nodes, &sample, &mut read_back)).await;
     }
     Ok(read_back)
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, value_parser};
 
 use crate::fault::{self, Fault, Kind};
 use crate::report::{self, Thresholds};
 use crate::scenario::Scenario;
-use crate::{descriptors, duration, usage};
+use crate::{duration, usage};
 
 /// A traced run keeps every action in memory.
 const LONGEST_TRACE: Duration = Duration::from_secs(30 * 60);
@@ -23,11 +23,11 @@ pub struct Options {
     /// Simulated players, one socket each: an even number (overload: 6000 by default)
     #[arg(short, long, default_value = "100", default_value_if("scenario", "overload", "6000"), value_parser = even)]
     pub players: usize,
-    /// How long to measure, once the players are seated (overload: 20s by default; flood: 80s)
-    #[arg(short, long, default_value = "30s", default_value_ifs([("scenario", "overload", "20s"), ("scenario", "flood", "80s")]), value_parser = duration::parse)]
+    /// How long to measure, once the players are seated (overload: 20s by default; flood: 80s; human: 10m)
+    #[arg(short, long, default_value = "30s", default_value_ifs([("scenario", "overload", "20s"), ("scenario", "flood", "80s"), ("scenario", "human", "10m")]), value_parser = duration::parse)]
     pub duration: Duration,
-    /// Mean time that a player thinks (steady, surge and churn)
-    #[arg(long, default_value = "500ms", value_parser = duration::parse)]
+    /// Mean time that a player thinks (steady, surge and churn; human: 10s by default)
+    #[arg(long, default_value = "500ms", default_value_if("scenario", "human", "10s"), value_parser = duration::parse)]
     pub think: Duration,
     /// Actions a second over all matches (rate and flood) [default: one for each match]
     #[arg(long, value_parser = value_parser!(u32).range(1..))]
@@ -48,10 +48,20 @@ pub struct Options {
     #[arg(long, value_name = "PERCENT", value_parser = value_parser!(u16).range(1..=1000))]
     offer: Option<u16>,
     /// A fault to deal this long into the measuring, which may be repeated (local only): stall:2s@20s and
-    /// throttle:10%:5s@20s for Redis; kill:1@20s, drain:1@20s and add@20s for nodes
+    /// throttle:10%:5s@20s for Redis; kill:1@20s, drain:1@20s, replace:1@20s and add@20s for nodes
     #[arg(long = "fault", value_name = "FAULT@TIME")]
     pub faults: Vec<Fault>,
-    /// New connections a second while the run starts
+    /// Replace every node in turn, at even intervals of the measuring (local only)
+    #[arg(long)]
+    replace_nodes: bool,
+    /// Processes that hold the sockets. With more than one, this one only records [default: as many as the
+    /// descriptor limit calls for]
+    #[arg(long, value_parser = value_parser!(u8).range(1..=64))]
+    pub processes: Option<u8>,
+    /// How many finished matches to read back over HTTP at the end, within --grace
+    #[arg(long, default_value = "200", value_name = "MATCHES")]
+    pub read_back: usize,
+    /// New connections a second while the run starts, and players who resign a second while it ends
     #[arg(long, default_value = "1000", value_parser = value_parser!(u32).range(1..))]
     pub connect_rate: u32,
     /// Ratings lie within this of 1200, most of them near the middle (accounts made through /admin only)
@@ -71,6 +81,8 @@ pub struct Options {
     pub print_reports: bool,
     #[command(flatten)]
     pub flood: FloodOptions,
+    #[command(flatten)]
+    pub human: HumanOptions,
     #[command(flatten)]
     pub thresholds: Thresholds,
 }
@@ -102,13 +114,59 @@ impl FloodOptions {
     }
 }
 
+#[derive(Args, Debug, Default, PartialEq)]
+pub struct HumanOptions {
+    /// The mean number of actions in a match (human) [default: 60]
+    #[arg(long, value_name = "ACTIONS", value_parser = value_parser!(u16).range(20..=1000))]
+    match_length: Option<u16>,
+    /// Further sockets that watch one match after another (human) [default: one for 50 players]
+    #[arg(long, value_parser = value_parser!(u32).range(0..=1_000_000))]
+    spectators: Option<u32>,
+    /// Pages of the ladder to read a second (human) [default: one for 1000 players]
+    #[arg(long, value_parser = value_parser!(u32).range(0..=10_000))]
+    ladder_rate: Option<u32>,
+    /// Percent of seats that drop and return once in their match (human) [default: 20]
+    #[arg(long, value_name = "PERCENT", value_parser = value_parser!(u8).range(0..=100))]
+    reconnect: Option<u8>,
+}
+
+impl HumanOptions {
+    pub fn match_length(&self) -> usize {
+        self.match_length.unwrap_or(60).into()
+    }
+
+    pub fn reconnect_share(&self) -> f64 {
+        f64::from(self.reconnect.unwrap_or(20)) / 100.0
+    }
+}
+
 impl Options {
+    pub fn spectators(&self) -> usize {
+        let asked = self.human.spectators.map_or(self.players.div_ceil(50), |count| count as usize);
+        if self.scenario == Scenario::Human { asked } else { 0 }
+    }
+
+    pub fn ladder_rate(&self) -> u32 {
+        let asked = self.human.ladder_rate.unwrap_or(self.players.div_ceil(1000) as u32);
+        if self.scenario == Scenario::Human { asked } else { 0 }
+    }
+
+    pub fn strangers(&self) -> usize {
+        if self.scenario == Scenario::Flood { self.flood.strangers() as usize } else { 0 }
+    }
+
+    /// Players and spectators.
+    pub fn clients(&self) -> usize {
+        self.sockets() + self.spectators()
+    }
+
     /// Players who are in matches before the others queue.
     pub fn bystanders(&self) -> usize {
         let default = (self.players / 20).max(1) * 2;
         if self.scenario == Scenario::Surge { self.playing.unwrap_or(default) } else { 0 }
     }
 
+    /// The players' own.
     pub fn sockets(&self) -> usize {
         self.players + self.bystanders()
     }
@@ -176,9 +234,9 @@ impl Options {
         fault::check(&self.faults, nodes, self.duration)
     }
 
-    /// Checks the options, the descriptor limit and the report folder before anything is started. `local_nodes` is
+    /// Checks the options and the report folder before anything is started. `local_nodes` is
     /// how many nodes this command will start, if it starts any.
-    pub fn prepare(&self, local_nodes: Option<usize>) -> anyhow::Result<()> {
+    pub fn prepare(&mut self, local_nodes: Option<usize>) -> anyhow::Result<()> {
         ensure!(self.players > 0, "--players must be at least 2");
         ensure!(
             self.rate.is_none() || self.asked_rate().is_some(),
@@ -188,6 +246,14 @@ impl Options {
             self.playing.is_none() || self.scenario == Scenario::Surge,
             "--playing is for the surge scenario"
         );
+        ensure!(
+            self.scenario == Scenario::Human || self.human == HumanOptions::default(),
+            "--match-length, --spectators, --ladder-rate and --reconnect are for the human scenario"
+        );
+        if self.replace_nodes {
+            let nodes = local_nodes.context("--replace-nodes needs `barricade-load local`")?;
+            self.faults.extend(fault::replacements(nodes, self.duration));
+        }
         self.check_faults(local_nodes)?;
         let is_flood = self.scenario == Scenario::Flood;
         ensure!(
@@ -195,8 +261,6 @@ impl Options {
             "--strangers, --stranger-rate and --match-actions are for the flood scenario"
         );
         ensure!(!is_flood || self.faults.is_empty(), "the flood scenario takes no --fault");
-        let strangers = if is_flood { self.flood.strangers() as usize } else { 0 };
-        descriptors::raise_limit_for(self.sockets() + strangers)?;
         report::prepare_folder(&self.out, report::FILES)
     }
 }

@@ -31,7 +31,7 @@ pub async fn measure(
     options: &Options,
     cluster: &mut Cluster,
 ) -> anyhow::Result<(Measured, Option<Overload>)> {
-    let early = Window::open(pool, &cluster.target()).await;
+    let early = Window::open(pool, options).await;
     pool.mix_ages(options.ageing_limit()).await?;
 
     let lost = metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?;
@@ -40,6 +40,7 @@ pub async fn measure(
     if pool.interrupted() {
         return Ok((early.close(pool).await, None));
     }
+    drop(early);
     let capacity = capacity.context("the throttled Redis kept up with no rate: raise --throttle")?;
     let offered = capacity * f64::from(options.offer()) / 100.0;
     let calm = offered.min(capacity * CALM);
@@ -47,15 +48,13 @@ pub async fn measure(
     let steady = Instant::now();
     pool.pause("playing calmly", step_length(options) * 2).await?;
 
-    let window = Window::open(pool, &cluster.target()).await;
+    let window = Window::open(pool, options).await;
     let throttle = cluster.brake.throttle(options.throttle());
     let fault = pool.recorder().trace().begin_fault(OVERLOAD.into(), steady);
     let sent = pool.recorder().acts_sent;
     pool.set_rate(offered);
     let dealer = pool.dealer(window.opened);
-    let span = dealer
-        .deal_during(&options.faults, cluster, async { Ok(pool.play("measuring", options.duration).await?) })
-        .await?;
+    let span = dealer.deal_during(&options.faults, cluster, pool.play("measuring", options.duration)).await?;
     let sent = pool.recorder().acts_sent - sent;
     drop(throttle);
     pool.set_rate(calm);

@@ -1,14 +1,12 @@
 //! The players of a run: starts them, sets their phase, and records the timeline while it waits for them.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, MutexGuard};
+use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
-use barricade_load::{Account, Event, Habits, Nodes, Pace, Phase, Plan, Player, TokenRejected};
-use tokio::runtime::{Builder, Handle, Runtime};
-use tokio::sync::watch;
-use tokio::task::JoinSet;
+use barricade_load::{Account, Habits, Phase};
 
+use super::crew::{Crew, Roster};
 use super::dealer::Dealer;
 use super::options::Options;
 use super::progress::Progress;
@@ -16,31 +14,26 @@ use super::recorder::{Recorder, SharedRecorder};
 use super::trace::{Secs, Trace};
 use crate::fault;
 use crate::interrupt::Interrupts;
+use crate::monitored::{Kind, MonitoredProcess, ProcessList};
 use crate::report::Point;
 use crate::scenario::Scenario;
+use crate::share::{Behaviour, GROUP, Order, Tempo};
 use crate::target::Target;
+use crate::workers::Workers;
 
 const POLL: Duration = Duration::from_millis(20);
 /// A long run's timeline is coarser, so that its report stays small.
 const MAX_POINTS: u32 = 600;
 
-/// A separate thread for the players who are in matches when a surge comes. On the main thread, the
-/// generator's own burst would delay them, and the report would blame the server.
-static BYSTANDER_RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("a thread can be started")
-});
-
 pub struct PlayerPool<'a> {
-    accounts: Vec<Account>,
-    bystanders: usize,
-    nodes: Nodes,
-    plan: Plan,
+    players: usize,
+    /// How many clients have been started.
+    started: usize,
     connect_gap: Duration,
-    /// Only if the rate changes during the run.
-    pace: Option<watch::Sender<Pace>>,
+    pub crew: Crew,
     pub recorder: SharedRecorder,
-    players: JoinSet<Result<(), TokenRejected>>,
-    phase_senders: Vec<watch::Sender<Phase>>,
+    pub processes: ProcessList,
+    pub http: reqwest::Client,
     interrupts: &'a Interrupts,
     /// How many interrupts have been handled. Any further one ends a wait.
     pub handled_interrupts: u32,
@@ -56,29 +49,35 @@ impl<'a> PlayerPool<'a> {
         options: &Options,
         target: &Target,
         accounts: Vec<Account>,
+        workers: Option<Workers>,
         progress: Progress,
         interrupts: &'a Interrupts,
-    ) -> Self {
-        let began = Instant::now();
-        let plan = plan(options, target, began);
-        let mut recorder = Recorder::new(accounts.iter().map(|account| account.id.clone()));
-        if let Pace::Beat { period, .. } = plan.pace {
+    ) -> anyhow::Result<Self> {
+        let (began, behaviour) = (Instant::now(), behaviour(options, target));
+        let mut recorder =
+            Recorder::new(accounts.iter().map(|account| account.id.clone()), options.spectators());
+        recorder.matches.sample_size = options.read_back;
+        if let Tempo::Beat(period) = behaviour.tempo {
             recorder.matches.set_period(period);
         }
         if options.is_traced() {
             let trace = recorder.trace.insert(Trace::new(began, options.thresholds.max_recovery));
             trace.overloading = options.scenario == Scenario::Overload;
         }
-        Self {
-            recorder: SharedRecorder::new(recorder),
-            pace: options.mixes_ages().then(|| watch::Sender::new(plan.pace)),
-            accounts,
-            bystanders: options.bystanders(),
-            nodes: Nodes::new(target.urls.clone()),
-            plan,
-            connect_gap: Duration::from_secs(1) / options.connect_rate,
-            players: JoinSet::new(),
-            phase_senders: Vec::new(),
+        let recorder = SharedRecorder::new(recorder);
+        let own =
+            MonitoredProcess { name: "generator".into(), pid: std::process::id(), kind: Kind::Generator };
+        let generators = [own].into_iter().chain(workers.iter().flat_map(Workers::processes));
+        let processes = ProcessList::new(generators.chain(target.processes.clone()).collect());
+        let roster = Roster { behaviour, accounts, clients: options.clients(), epoch: began };
+        Ok(Self {
+            players: options.sockets(),
+            started: 0,
+            connect_gap: roster.behaviour.connect_gap,
+            crew: Crew::new(&roster, target, workers, recorder.clone()),
+            recorder,
+            processes,
+            http: barricade_load::http_client()?,
             interrupts,
             handled_interrupts: 0,
             progress,
@@ -86,7 +85,7 @@ impl<'a> PlayerPool<'a> {
             step: (options.duration / MAX_POINTS).max(Duration::from_secs(1)),
             last_point: began,
             timeline: Vec::new(),
-        }
+        })
     }
 
     pub fn recorder(&self) -> MutexGuard<'_, Recorder> {
@@ -94,71 +93,55 @@ impl<'a> PlayerPool<'a> {
     }
 
     pub fn dealer(&self, opened: Instant) -> Dealer {
-        Dealer { recorder: self.recorder.clone(), balancer: self.nodes.clone(), opened }
+        Dealer {
+            recorder: self.recorder.clone(),
+            crew: self.crew.clone(),
+            processes: self.processes.clone(),
+            opened,
+        }
     }
 
     /// Puts every match on a new schedule, with this many actions a second in all.
     pub fn set_rate(&self, rate: f64) {
-        let period = period(self.accounts.len(), rate);
+        let period = period(self.players, rate);
         self.recorder().matches.set_period(period);
-        let pace = self.pace.as_ref().expect("the scenario changes its rate");
-        pace.send_replace(Pace::Beat { period, epoch: self.began });
+        self.crew.order(Order::Tempo(Tempo::Beat(period)));
     }
 
-    /// Starts these players at the connect rate. Returns how long that will take.
-    pub fn start(&mut self, players: Range<usize>, phase: Phase) -> Duration {
-        let phase_sender = watch::Sender::new(phase);
-        let mut delay = Duration::ZERO;
-        for index in players {
-            let recorder = self.recorder.clone();
-            let observer = move |_: &Account, at, event: Event<'_>| {
-                recorder.lock().record(index, at, event);
-            };
-            let seed = self.plan.seed.rotate_left(32) ^ index as u64;
-            let mut player = Player {
-                account: self.accounts[index].clone(),
-                nodes: self.nodes.clone(),
-                plan: Plan { seed, first_node: index, ..self.plan.clone() },
-                observer: Arc::new(observer),
-                phase: phase_sender.subscribe(),
-            };
-            let recorder = self.recorder.clone();
-            let pace = self.pace.as_ref().map(watch::Sender::subscribe);
-            let task = async move {
-                let cancelled = player.phase.wait_for(|&phase| phase > Phase::Play);
-                if tokio::time::timeout(delay, cancelled).await.is_ok() {
-                    return Ok(());
-                }
-                let Err(rejected) = player.run_paced(pace).await else { return Ok(()) };
-                let mut recorder = recorder.lock();
-                if !recorder.has_connected(index) {
-                    return Err(rejected);
-                }
-                // The token worked before, so the store has lost it. That is a violation, not a setup error.
-                recorder.violations.add(format!("{} has lost the token of {}", rejected.node, rejected.name));
-                Ok(())
-            };
-            let runtime =
-                if index < self.bystanders { BYSTANDER_RUNTIME.handle() } else { &Handle::current() };
-            self.players.spawn_on(task, runtime);
-            delay += self.connect_gap;
-        }
-        self.phase_senders.push(phase_sender);
-        delay
+    /// Starts these clients at the connect rate. Returns how long that will take.
+    pub fn start(&mut self, clients: Range<usize>, phase: Phase) -> Duration {
+        let count = clients.len();
+        self.started += count;
+        self.crew.order(Order::Start { clients, phase });
+        self.connect_gap * count as u32
     }
 
     pub fn set_phase(&self, phase: Phase) {
-        for phase_sender in &self.phase_senders {
-            phase_sender.send_if_modified(|current| std::mem::replace(current, phase) != phase);
+        self.crew.order(Order::Phase { phase, below: self.started });
+    }
+
+    /// Has the players resign at the rate at which they came, since all at once would be a surge of its own.
+    /// Then waits up to `grace` for the results.
+    pub async fn end_matches(&mut self, grace: Duration) -> anyhow::Result<()> {
+        let everyone = self.started;
+        for below in (GROUP..everyone).step_by(GROUP) {
+            if below == GROUP {
+                self.set_phase(Phase::Finish);
+            }
+            self.crew.order(Order::Phase { phase: Phase::Resign, below });
+            let next = Instant::now() + self.connect_gap * GROUP as u32;
+            self.wait("ending matches", everyone, next, Self::finished).await?;
         }
+        self.set_phase(Phase::Resign);
+        self.wait("ending matches", everyone, Instant::now() + grace, Self::finished).await.map(drop)
     }
 
     pub fn finished(&self) -> usize {
-        self.accounts.len() - self.players.len()
+        self.recorder().left
     }
 
     pub fn interrupted(&self) -> bool {
-        self.interrupts.count() > self.handled_interrupts
+        self.interrupts.count().max(self.crew.is_interrupted().into()) > self.handled_interrupts
     }
 
     /// Waits until `count` reaches `goal`, `deadline` passes or an interrupt comes. Returns the last count.
@@ -168,14 +151,12 @@ impl<'a> PlayerPool<'a> {
         goal: usize,
         deadline: Instant,
         count: impl Fn(&Self) -> usize,
-    ) -> Result<usize, TokenRejected> {
+    ) -> anyhow::Result<usize> {
         if !self.interrupted() {
             self.progress.begin(stage, goal as u64);
         }
         loop {
-            while let Some(ended) = self.players.try_join_next() {
-                ended.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
-            }
+            self.crew.poll()?;
             let (count, now) = (count(self), Instant::now());
             self.progress.bar.set_position(count as u64);
             if now - self.last_point >= self.step {
@@ -189,17 +170,13 @@ impl<'a> PlayerPool<'a> {
     }
 
     /// Lets the players play for a time, unless an interrupt comes.
-    pub async fn pause(&mut self, stage: &'static str, length: Duration) -> Result<(), TokenRejected> {
+    pub async fn pause(&mut self, stage: &'static str, length: Duration) -> anyhow::Result<()> {
         let (began, secs) = (Instant::now(), length.as_secs() as usize + 1);
         self.wait(stage, secs, began + length, |_| began.elapsed().as_secs() as usize).await.map(drop)
     }
 
     /// Like `pause`, and returns the time that it took, in the trace's seconds.
-    pub async fn play(
-        &mut self,
-        stage: &'static str,
-        length: Duration,
-    ) -> Result<Range<Secs>, TokenRejected> {
+    pub async fn play(&mut self, stage: &'static str, length: Duration) -> anyhow::Result<Range<Secs>> {
         let from = self.began.elapsed().as_secs_f64();
         self.pause(stage, length).await?;
         Ok(from..self.began.elapsed().as_secs_f64())
@@ -207,14 +184,14 @@ impl<'a> PlayerPool<'a> {
 
     /// Matches that began together end together, in waves that would fall on one part of a measurement. Two
     /// matches for each player smooth them.
-    pub async fn mix_ages(&mut self, within: Duration) -> Result<(), TokenRejected> {
+    pub async fn mix_ages(&mut self, within: Duration) -> anyhow::Result<()> {
         let ended = |pool: &Self| pool.recorder().matches.ended.values().sum::<u64>() as usize;
-        self.wait("ageing matches", self.accounts.len(), Instant::now() + within, ended).await.map(drop)
+        self.wait("ageing matches", self.players, Instant::now() + within, ended).await.map(drop)
     }
 
     /// Waits until the matches have caught up with now, and all but a few players are seated.
-    pub async fn clear_backlog(&mut self, within: Duration) -> Result<(), TokenRejected> {
-        let (since, full) = (Instant::now(), self.accounts.len() as u64 / 2);
+    pub async fn clear_backlog(&mut self, within: Duration) -> anyhow::Result<()> {
+        let (since, full) = (Instant::now(), self.players as u64 / 2);
         let clear = |pool: &Self| {
             let matches = &pool.recorder().matches;
             usize::from(
@@ -248,12 +225,16 @@ fn period(players: usize, rate: f64) -> Duration {
     Duration::from_secs_f64(players as f64 / 2.0 / rate)
 }
 
-fn plan(options: &Options, target: &Target, epoch: Instant) -> Plan {
-    let pace = match options.first_rate() {
-        Some(rate) => Pace::Beat { period: period(options.players, rate), epoch },
-        None => Pace::Think(options.think),
+fn behaviour(options: &Options, target: &Target) -> Behaviour {
+    let tempo = match options.first_rate() {
+        Some(rate) => Tempo::Beat(period(options.players, rate)),
+        None => Tempo::Think(options.think),
     };
-    let [drop, resign, abandon] = if options.scenario == Scenario::Churn { options.churn } else { [0.0; 3] };
+    let [drop, resign, abandon] = match options.scenario {
+        Scenario::Churn => options.churn,
+        Scenario::Human => [options.human.reconnect_share(), 0.0, 0.0],
+        _ => [0.0; 3],
+    };
     let countdown = Duration::from_secs(options.abandon_secs.unwrap_or(target.abandon_secs));
     let habits = Habits {
         drop,
@@ -262,5 +243,14 @@ fn plan(options: &Options, target: &Target, epoch: Instant) -> Plan {
         drop_for: Duration::from_millis(50)..=(countdown / 4).min(Duration::from_secs(5)),
         abandon_for: fault::outlasting(countdown, &options.faults),
     };
-    Plan { seed: options.seed, pace, habits, patience: Duration::from_secs(10), ..Plan::default() }
+    Behaviour {
+        seed: options.seed,
+        tempo,
+        tempo_changes: options.mixes_ages(),
+        habits,
+        match_length: (options.scenario == Scenario::Human).then(|| options.human.match_length()),
+        connect_gap: Duration::from_secs(1) / options.connect_rate,
+        players: options.sockets(),
+        bystanders: options.bystanders(),
+    }
 }

@@ -10,12 +10,14 @@ use futures_util::{StreamExt, stream};
 use reqwest::StatusCode;
 use serde::Deserialize;
 
-use super::match_tracker::History;
+use crate::observation::History;
 use crate::report::ReadBack;
 use crate::retry;
 
 /// How often each node is asked for one match.
 const ROUNDS: usize = 3;
+const READS_PER_NODE: usize = 8;
+const MAX_READS: usize = 48;
 
 #[derive(Deserialize)]
 struct Stored {
@@ -31,11 +33,12 @@ pub async fn check(
     counts: &mut ReadBack,
 ) {
     counts.asked = sample.len();
-    // The node that answered last is asked first, so that a dead one does not cost every read a pause.
-    let first = &Cell::new(0);
-    let reads =
-        stream::iter(sample).map(|(id, seen)| async move { (id, seen, read(http, nodes, first, id).await) });
-    let mut reads = reads.buffer_unordered(8);
+    // One lane starts at each node. It stays with the node that answered last, so that a dead one does not cost
+    // every read a pause.
+    let lanes: Vec<_> = (0..nodes.len()).map(Cell::new).collect();
+    let reads = stream::iter(sample.iter().zip(lanes.iter().cycle()))
+        .map(|((id, seen), first)| async move { (id, seen, read(http, nodes, first, id).await) });
+    let mut reads = reads.buffer_unordered(MAX_READS.min(READS_PER_NODE * nodes.len()));
     while let Some((id, seen, answer)) = reads.next().await {
         let Some(stored) = answer else { continue };
         counts.answered += 1;

@@ -1,17 +1,18 @@
-//! Turns the players' events into the figures of a run.
+//! Turns the clients' observations into the figures of a run.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use barricade_engine::Seat;
-use barricade_load::retry_hint::retry_in;
-use barricade_load::{ClientMessage, Event, NodeUrl, Parting, ServerMessage};
+use barricade_load::{NodeUrl, Parting, TokenRejected};
 
+use super::audience::Audience;
 use super::leavers::Leavers;
-use super::match_tracker::{History, MatchTracker, Sent};
+use super::match_tracker::{MatchTracker, Sent};
 use super::recovery;
+use super::returns::Returns;
 use super::trace::{Refusal, Timed, Trace};
 use crate::distribution::Distribution;
+use crate::observation::Observation;
 use crate::report::{Causes, Failures, FaultCost};
 
 /// The close code of a node that is shutting down in good order.
@@ -50,12 +51,21 @@ impl SharedRecorder {
 
 #[derive(Default)]
 pub struct Recorder {
+    players: usize,
+    /// The players', and then the spectators'.
     flags: Vec<PlayerFlags>,
     pub matches: MatchTracker,
     pub leavers: Leavers,
+    pub returns: Returns,
+    pub audience: Audience,
     pub sockets: u64,
     pub connected_once: usize,
     pub seated_once: usize,
+    pub seated_again: u64,
+    /// Clients that have finished.
+    pub left: usize,
+    /// A token that never worked, which is a mistake in the setup.
+    pub unknown_token: Option<TokenRejected>,
     /// Since measuring began, and since the last point of the timeline.
     pub measured: ActionStats,
     pub recent: ActionStats,
@@ -75,10 +85,12 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(player_ids: impl ExactSizeIterator<Item = String>) -> Self {
+    pub fn new(player_ids: impl ExactSizeIterator<Item = String>, spectators: usize) -> Self {
+        let players = player_ids.len();
         Self {
-            flags: vec![PlayerFlags::default(); player_ids.len()],
-            leavers: Leavers::new(player_ids.len()),
+            players,
+            flags: vec![PlayerFlags::default(); players + spectators],
+            leavers: Leavers::new(players + spectators),
             matches: MatchTracker::new(player_ids),
             ..Self::default()
         }
@@ -95,7 +107,7 @@ impl Recorder {
     pub fn fault_costs(&self) -> Vec<FaultCost> {
         let Some(trace) = &self.trace else { return Vec::new() };
         let in_flight = self.in_flight();
-        trace.faults.iter().map(|fault| recovery::cost(trace, &in_flight, fault, self.flags.len())).collect()
+        trace.faults.iter().map(|fault| recovery::cost(trace, &in_flight, fault, self.players)).collect()
     }
 
     /// The actions of a traced run that have not arrived, as if they arrived now.
@@ -114,113 +126,130 @@ impl Recorder {
         (if explained { &mut self.expected } else { &mut self.errors }).add(cause);
     }
 
-    pub fn has_connected(&self, player: usize) -> bool {
-        self.flags[player].connected_once
+    /// Counts a connection or a request that a node did not take.
+    pub fn turned_away(&mut self, node: &NodeUrl, at: Instant, cause: String, is_unavailable: bool) {
+        match () {
+            () if self.is_gone(node) => {
+                self.expected.add("turned away by a node that was killed or drained".into())
+            }
+            () if is_unavailable => self.unavailable(at, cause),
+            () => self.errors.add(cause),
+        }
     }
 
-    pub fn record(&mut self, player: usize, at: Instant, event: Event<'_>) {
-        self.leavers.record(player, at, event);
-        match event {
-            Event::Connected { .. } => {
+    pub fn record(&mut self, client: usize, at: Instant, observation: Observation) {
+        self.leavers.record(client, at, &observation);
+        self.returns.record(client, at, &observation);
+        self.audience.record(at, &observation);
+        let flags = &mut self.flags[client];
+        match observation {
+            Observation::Connected => {
                 self.sockets += 1;
-                self.connected_once +=
-                    usize::from(!std::mem::replace(&mut self.flags[player].connected_once, true));
+                self.connected_once += usize::from(!std::mem::replace(&mut flags.connected_once, true));
             }
-            Event::ConnectFailed { node, .. } if self.is_gone(node) => {
-                self.expected.add("turned away by a node that was killed or drained".into());
+            Observation::ConnectFailed { node, cause } => {
+                let is_unavailable = cause.contains("503 Service");
+                self.turned_away(&node, at, format!("cannot connect to {node}: {cause}"), is_unavailable);
             }
-            Event::ConnectFailed { node, cause } if cause.contains("503 Service") => {
-                self.unavailable(at, format!("cannot connect to {node}: {cause}"));
+            Observation::Disconnected { node, parting } => {
+                flags.away_on_purpose |= matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
+                self.record_parting(&node, &parting);
             }
-            Event::ConnectFailed { node, cause } => {
-                self.errors.add(format!("cannot connect to {node}: {cause}"))
-            }
-            Event::Disconnected { node, parting } => {
-                self.sockets -= 1;
-                self.flags[player].away_on_purpose |=
-                    matches!(parting, Parting::Dropped(_) | Parting::Abandoned(_));
-                match parting {
-                    Parting::Done => {}
-                    Parting::Dropped(_) => self.expected.add("dropped on purpose".into()),
-                    Parting::Abandoned(_) => self.expected.add("abandoned on purpose".into()),
-                    Parting::Closed(RESTART) => self.expected.add("sent away by a restarting node".into()),
-                    _ if self.is_gone(node) => {
-                        self.expected.add("cut off by a node that was killed or drained".into())
-                    }
-                    _ => self.errors.add(format!("lost a socket to {node}: {parting}")),
-                }
-            }
-            Event::Sent { message: ClientMessage::Ping } => {}
-            Event::Sent { message } => {
-                let is_action = matches!(message, ClientMessage::Act { .. });
+            Observation::Asked { is_action } => {
                 self.acts_sent += usize::from(is_action);
-                self.flags[player].asked = Some((at, is_action));
+                flags.asked = Some((at, is_action));
             }
-            Event::Heard { text, message } => self.record_message(player, at, text, message),
-            Event::Seated { state, waited } => {
-                self.seated_once +=
-                    usize::from(!std::mem::replace(&mut self.flags[player].seated_once, true));
+            Observation::Acted { id, version } => {
+                let arrived = self.matches.received(&id, client, version);
+                self.record_arrival(arrived, at);
+            }
+            Observation::State { id, version, .. } => {
+                let returning = std::mem::take(&mut flags.away_on_purpose);
+                let arrived = self.matches.received(&id, client, version).filter(|_| !returning);
+                self.record_arrival(arrived, at);
+            }
+            Observation::Refused { code, hinted } => self.record_refusal(client, at, &code, hinted),
+            Observation::Seated { id, players, rating_gap, waited } => {
+                let is_first = !std::mem::replace(&mut flags.seated_once, true);
+                self.seated_once += usize::from(is_first);
+                self.seated_again += u64::from(!is_first);
                 if let Some(waited) = waited {
                     self.to_be_seated.record_time(waited);
                 }
-                if self.matches.seated(state) {
-                    let [first, second] = Seat::BOTH.map(|seat| state.players[seat].rating);
-                    self.rating_gap.record(first.abs_diff(second).into());
+                if self.matches.seated(id, &players, is_first) {
+                    self.rating_gap.record(rating_gap.into());
                 }
             }
-            Event::Acting { id, version, intended, lag } => {
-                self.matches.sent(id, player, version, intended, at);
+            Observation::Acting { id, version, overdue, lag } => {
+                let arrived =
+                    self.matches.sent(&id, client, version, at.checked_sub(overdue).unwrap_or(at), at);
                 self.measured.lag.record_time(lag);
+                self.record_arrival(arrived, at);
             }
-            Event::Unanswered => self.unavailable(at, "a request went unanswered".into()),
-            Event::Finished { id, seat, actions, result, abandoned } => {
+            Observation::Unanswered => self.unavailable(at, "a request went unanswered".into()),
+            Observation::Finished { id, seat, history, abandoned } => {
+                let result = &history.result;
                 let forfeit = matches!(result.reason.as_str(), "abandonment" | "idle");
                 if forfeit && result.winner != seat && !abandoned {
                     self.forfeits.add(format!("seat {} lost match {id} by {}", seat.index(), result.reason));
                 }
-                let view = History { actions: actions.to_vec(), result: result.clone() };
-                if let Err(disagreement) = self.matches.finished(id, view) {
+                if let Err(disagreement) = self.matches.finished(&id, *history) {
                     self.disagreements.add(disagreement);
                 }
             }
-            Event::Violation(violation) => self.violations.add(violation.to_string()),
+            Observation::Violation(violation) => self.violations.add(violation),
+            // The token worked before, so the store has lost it.
+            Observation::TokenRejected { node, name } if flags.connected_once => {
+                self.violations.add(format!("{node} has lost the token of {name}"));
+            }
+            Observation::TokenRejected { node, name } => {
+                self.unknown_token = Some(TokenRejected { node, name })
+            }
+            Observation::Left => self.left += 1,
+            Observation::Presence { .. } | Observation::Spectator(_) => {}
         }
     }
 
-    fn record_message(&mut self, player: usize, at: Instant, text: &str, message: &ServerMessage) {
-        let arrived = match message {
-            ServerMessage::Acted { id, version, .. } => self.matches.received(id, player, *version),
-            ServerMessage::State(state) => {
-                let returning = std::mem::take(&mut self.flags[player].away_on_purpose);
-                self.matches.received(&state.id, player, state.actions.len()).filter(|_| !returning)
+    fn record_parting(&mut self, node: &NodeUrl, parting: &Parting) {
+        self.sockets -= 1;
+        match parting {
+            Parting::Done => {}
+            Parting::Dropped(_) => self.expected.add("dropped on purpose".into()),
+            Parting::Abandoned(_) => self.expected.add("abandoned on purpose".into()),
+            Parting::Closed(RESTART) => self.expected.add("sent away by a restarting node".into()),
+            _ if self.is_gone(node) => {
+                self.expected.add("cut off by a node that was killed or drained".into())
             }
-            ServerMessage::Refused { code, .. } if code == "unavailable" => {
-                self.unavailable(at, format!("refused: {code}"));
-                if let (Some(trace), Some((sent, of_action))) = (&mut self.trace, self.flags[player].asked) {
-                    let hinted = retry_in(text.as_bytes()).is_some();
+            _ => self.errors.add(format!("lost a socket to {node}: {parting}")),
+        }
+    }
+
+    fn record_refusal(&mut self, client: usize, at: Instant, code: &str, hinted: bool) {
+        let cause = format!("refused: {code}");
+        match code {
+            "unavailable" => {
+                self.unavailable(at, cause);
+                if let (Some(trace), Some((sent, of_action))) = (&mut self.trace, self.flags[client].asked) {
                     trace.refusals.push(Refusal { at: trace.secs(at), took: at - sent, of_action, hinted });
                 }
-                None
             }
-            ServerMessage::Refused { code, .. } => {
-                // These answer a repeated request, or one that raced with the start or the end of a match.
-                let raced = matches!(code.as_str(), "match_over" | "stale_version" | "already_playing");
-                (if raced { &mut self.expected } else { &mut self.errors }).add(format!("refused: {code}"));
-                None
-            }
-            _ => None,
-        };
-        if let Some(sent @ Sent { due: intended, .. }) = arrived {
-            if let Some(trace) = &mut self.trace {
-                trace.add_action(timed(trace, &sent, at));
-            }
-            for stats in [&mut self.measured, &mut self.recent] {
-                stats.actions += 1;
-                stats.to_opponent.record_time(at - intended);
-            }
-            if let Some((_, times)) = self.surge.as_mut().filter(|(ended, _)| intended <= *ended) {
-                times.record_time(at - intended);
-            }
+            // These answer a repeated request, or one that raced with the start or the end of a match.
+            "match_over" | "stale_version" | "already_playing" => self.expected.add(cause),
+            _ => self.errors.add(cause),
+        }
+    }
+
+    fn record_arrival(&mut self, action: Option<Sent>, at: Instant) {
+        let Some(sent @ Sent { due, .. }) = action else { return };
+        if let Some(trace) = &mut self.trace {
+            trace.add_action(timed(trace, &sent, at));
+        }
+        for stats in [&mut self.measured, &mut self.recent] {
+            stats.actions += 1;
+            stats.to_opponent.record_time(at - due);
+        }
+        if let Some((_, times)) = self.surge.as_mut().filter(|(ended, _)| due <= *ended) {
+            times.record_time(at - due);
         }
     }
 }

@@ -131,13 +131,16 @@ pub fn cost(trace: &Trace, in_flight: &[Timed], fault: &Dealt, players: usize) -
     }
 }
 
-/// The times of the actions in `measured` that met no fault and no recovery.
-pub fn outside_faults(trace: &Trace, measured: &Range<Secs>, costs: &[FaultCost]) -> Option<Percentiles> {
-    let met = |action: &Timed, cost: &FaultCost| {
-        action.arrived >= cost.began_secs && cost.recovered_secs().is_none_or(|over| action.due <= over)
-    };
-    times(trace.arrived(measured).iter().filter(|action| !costs.iter().any(|cost| met(action, cost))))
-        .percentiles()
+/// The times of the actions in `measured` that met no fault and no recovery, and of those that did.
+pub fn outside_and_during(
+    trace: &Trace,
+    measured: &Range<Secs>,
+    costs: &[FaultCost],
+) -> [Option<Percentiles>; 2] {
+    let met = |action: &Timed| costs.iter().any(|cost| cost.meets(action.due, action.arrived));
+    [false, true].map(|during| {
+        times(trace.arrived(measured).iter().filter(|action| met(action) == during)).percentiles()
+    })
 }
 
 #[cfg(test)]

@@ -53,7 +53,7 @@ pub async fn measure(
         "only {connected} of {count} strangers could connect: see limits.sockets_per_node"
     );
 
-    let window = Window::open(pool, &target).await;
+    let window = Window::open(pool, options).await;
     let lost = metrics::counter(&cluster.nodes, metrics::FULL_REPAIRS).await?;
     let mut seen: [Seen; MESSAGES.len()] = Default::default();
     for index in ORDER {

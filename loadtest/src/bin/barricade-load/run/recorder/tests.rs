@@ -2,17 +2,23 @@
 
 use std::time::Duration;
 
-use barricade_engine::BySeat;
-use barricade_load::{MatchResult, MatchState, Seated};
+use barricade_engine::{BySeat, Seat};
+use barricade_load::{Event, MatchResult, MatchState, Seated, ServerMessage};
 
 use super::*;
 
+impl Recorder {
+    fn observe(&mut self, player: usize, at: Instant, event: Event<'_>) {
+        self.record(player, at, Observation::of(event, at).unwrap());
+    }
+}
+
 fn seated() -> Recorder {
-    let mut recorder = Recorder::new(["a".to_owned(), "b".to_owned()].into_iter());
+    let mut recorder = Recorder::new(["a".to_owned(), "b".to_owned()].into_iter(), 0);
     let players = BySeat([("a", 1200), ("b", 1230)].map(|(id, rating)| Seated { id: id.into(), rating }));
     let state = MatchState { id: "m".into(), seat: None, players, actions: vec![], result: None };
     for player in 0..2 {
-        recorder.record(player, Instant::now(), Event::Seated { state: &state, waited: None });
+        recorder.observe(player, Instant::now(), Event::Seated { state: &state, waited: None });
     }
     recorder
 }
@@ -21,7 +27,7 @@ fn finish(recorder: &mut Recorder, seat: Seat, action: &str, reason: &str, aband
     let (rating_change, trophy_change) = Default::default();
     let result = &MatchResult { winner: Seat::First, reason: reason.into(), rating_change, trophy_change };
     let actions = &[action.parse().unwrap()];
-    recorder.record(
+    recorder.observe(
         seat.index(),
         Instant::now(),
         Event::Finished { id: "m", seat, actions, result, abandoned },
@@ -31,15 +37,15 @@ fn finish(recorder: &mut Recorder, seat: Seat, action: &str, reason: &str, aband
 #[test]
 fn an_action_is_timed_from_when_it_was_due_until_the_opponent_receives_it() {
     let (mut recorder, intended, ms) = (seated(), Instant::now(), Duration::from_millis);
-    recorder.record(0, intended + ms(40), Event::Acting { id: "m", version: 1, intended, lag: ms(40) });
+    recorder.observe(0, intended + ms(40), Event::Acting { id: "m", version: 1, intended, lag: ms(40) });
     let message = &ServerMessage::Acted {
         id: "m".into(),
         version: 1,
         seat: Seat::First,
         action: "e2".parse().unwrap(),
     };
-    recorder.record(0, intended + ms(50), Event::Heard { text: "", message });
-    recorder.record(1, intended + ms(70), Event::Heard { text: "", message });
+    recorder.observe(0, intended + ms(50), Event::Heard { text: "", message });
+    recorder.observe(1, intended + ms(70), Event::Heard { text: "", message });
     let times = recorder.measured.to_opponent.percentiles().unwrap();
     assert_eq!((times.count, times.max.round()), (1, 70.0));
     let gaps = recorder.rating_gap.percentiles().unwrap();
@@ -47,18 +53,28 @@ fn an_action_is_timed_from_when_it_was_due_until_the_opponent_receives_it() {
 }
 
 #[test]
+fn an_action_that_seems_to_arrive_before_it_was_sent_is_still_counted_once() {
+    let (mut recorder, now, lag) = (seated(), Instant::now(), Duration::ZERO);
+    let acted = || Observation::Acted { id: "m".into(), version: 1 };
+    recorder.record(1, now, acted());
+    recorder.record(0, now, Observation::Acting { id: "m".into(), version: 1, overdue: lag, lag });
+    recorder.record(0, now, acted());
+    assert_eq!((recorder.measured.actions, recorder.matches.in_flight().count()), (1, 0));
+}
+
+#[test]
 fn an_action_that_a_surge_held_up_until_its_end_counts_against_it() {
     let (mut recorder, start, ms) = (seated(), Instant::now(), Duration::from_millis);
     recorder.end_surge(start + ms(100));
     for (version, due, heard) in [(1, 50, 250), (2, 300, 310)] {
-        recorder.record(
+        recorder.observe(
             0,
             start + ms(due),
             Event::Acting { id: "m", version, intended: start + ms(due), lag: ms(0) },
         );
         let (seat, action) = (Seat::First, "e2".parse().unwrap());
         let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
-        recorder.record(1, start + ms(heard), Event::Heard { text: "", message });
+        recorder.observe(1, start + ms(heard), Event::Heard { text: "", message });
     }
     let times = recorder.surge.unwrap().1.percentiles().unwrap();
     assert_eq!((times.count, times.max.round()), (1, 200.0));
@@ -71,10 +87,10 @@ fn longest_on_a_schedule(actions: &[[u64; 3]]) -> f64 {
     for (index, times) in actions.iter().enumerate() {
         let [intended, sent, heard] = times.map(|ms| start + Duration::from_millis(ms));
         let version = index + 1;
-        recorder.record(index % 2, sent, Event::Acting { id: "m", version, intended, lag: Duration::ZERO });
+        recorder.observe(index % 2, sent, Event::Acting { id: "m", version, intended, lag: Duration::ZERO });
         let (seat, action) = (Seat::First, "e2".parse().unwrap());
         let message = &ServerMessage::Acted { id: "m".into(), version, seat, action };
-        recorder.record(version % 2, heard, Event::Heard { text: "", message });
+        recorder.observe(version % 2, heard, Event::Heard { text: "", message });
     }
     recorder.measured.to_opponent.at(1.0).unwrap().floor()
 }
@@ -114,7 +130,7 @@ fn a_fault_explains_only_unavailability_in_its_time_and_the_loss_of_its_own_node
     recorder.trace = Some(Trace::new(start, Duration::from_secs(10)));
     let refuse = |recorder: &mut Recorder, code: &str, secs| {
         let message = &ServerMessage::Refused { code: code.into(), message: String::new(), id: None };
-        recorder.record(0, Instant::now() + Duration::from_secs(secs), Event::Heard { text: "", message });
+        recorder.observe(0, Instant::now() + Duration::from_secs(secs), Event::Heard { text: "", message });
         (recorder.expected.total(), recorder.errors.total())
     };
     assert_eq!(refuse(&mut recorder, "unavailable", 0), (0, 1));
@@ -127,11 +143,11 @@ fn a_fault_explains_only_unavailability_in_its_time_and_the_loss_of_its_own_node
     let [killed, other]: [NodeUrl; 2] = ["http://a", "http://b"].map(|url| url.parse().unwrap());
     recorder.trace().remove_node(fault, killed.clone());
     for (node, counts) in [(&killed, (2, 3)), (&other, (2, 4))] {
-        recorder.record(0, start, Event::Connected { node });
-        recorder.record(0, start, Event::Disconnected { node, parting: &Parting::Broken("reset".into()) });
+        recorder.observe(0, start, Event::Connected { node });
+        recorder.observe(0, start, Event::Disconnected { node, parting: &Parting::Broken("reset".into()) });
         assert_eq!((recorder.expected.total(), recorder.errors.total()), counts);
     }
     let violation = barricade_load::Violation::LostActions { id: "m".into(), known: 2, kept: 1 };
-    recorder.record(0, start, Event::Violation(&violation));
+    recorder.observe(0, start, Event::Violation(&violation));
     assert_eq!(recorder.violations.count, 1);
 }
