@@ -5,7 +5,9 @@
 mod compare;
 mod faults;
 mod generator;
+mod human;
 mod k6;
 mod local;
 mod refusals;
 mod scenarios;
+mod workers;
