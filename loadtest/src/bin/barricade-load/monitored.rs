@@ -32,7 +32,8 @@ impl MonitoredProcess {
         match &self.kind {
             Kind::Worker(reported) => *reported.borrow(),
             Kind::Postgres => Usage::with_children(self.pid),
-            Kind::Generator | Kind::Node { .. } | Kind::Redis(_) => Usage::of(self.pid),
+            Kind::Generator => Usage::without_children(self.pid),
+            Kind::Node { .. } | Kind::Redis(_) => Usage::of(self.pid),
         }
     }
 }

@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+/// How many of utime, stime, cutime and cstime to sum.
+const OWN: usize = 2;
+const WITH_ENDED_CHILDREN: usize = 4;
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Usage {
     /// User and system time of all threads, and of children that have ended, such as Redis's rewrites.
@@ -14,7 +18,16 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(pid: u32) -> Option<Self> {
-        let ticks = cpu_ticks(&read_to_string(format!("/proc/{pid}/stat")).ok()?)?;
+        Self::read(pid, WITH_ENDED_CHILDREN)
+    }
+
+    /// For a process whose children are counted by themselves.
+    pub fn without_children(pid: u32) -> Option<Self> {
+        Self::read(pid, OWN)
+    }
+
+    fn read(pid: u32, fields: usize) -> Option<Self> {
+        let ticks = cpu_ticks(&read_to_string(format!("/proc/{pid}/stat")).ok()?, fields)?;
         // SAFETY: sysconf only reads a constant of the system.
         let ticks_per_sec = unsafe { libc::sysconf(libc::_SC_CLK_TCK) };
         let resident_kib = kib(&format!("/proc/{pid}/status"), "VmRSS")?;
@@ -51,9 +64,9 @@ pub fn cpu_time(pid: u32) -> Option<Duration> {
     stats.split(' ').next()?.parse().ok().map(Duration::from_nanos)
 }
 
-/// Sums utime, stime, cutime and cstime. The command's name may hold anything, so fields count from its end.
-fn cpu_ticks(stat: &str) -> Option<u64> {
-    stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4).map(|field| field.parse::<u64>().ok()).sum()
+/// The command's name may hold anything, so fields count from its end.
+fn cpu_ticks(stat: &str, fields: usize) -> Option<u64> {
+    stat.rsplit_once(") ")?.1.split(' ').skip(11).take(fields).map(|field| field.parse::<u64>().ok()).sum()
 }
 
 fn parent(pid: u32) -> Option<u32> {
@@ -82,6 +95,7 @@ mod tests {
     #[test]
     fn cpu_time_is_read_whatever_the_process_is_called() {
         let stat = "7 (a) b (c) S 1 7 7 0 -1 4194304 90 0 0 0 1000 200 30 4 20 0 1 0 5";
-        assert_eq!(super::cpu_ticks(stat), Some(1234));
+        assert_eq!(super::cpu_ticks(stat, super::WITH_ENDED_CHILDREN), Some(1234));
+        assert_eq!(super::cpu_ticks(stat, super::OWN), Some(1200));
     }
 }
