@@ -26,6 +26,11 @@ OVERLAYS = sorted(path.name for path in (K8S / "overlays").iterdir())
 COMPONENTS = sorted(path.name for path in (K8S / "components").iterdir())
 # Kubernetes' own schemas do not cover these.
 CUSTOM_KINDS = {"HTTPRoute", "PrometheusRule", "ServiceMonitor"}
+# Those of the first pod of a Job.
+POD_FIELDS = {
+    "metadata.labels['batch.kubernetes.io/job-name']": "load",
+    "metadata.annotations['batch.kubernetes.io/job-completion-index']": "0",
+}
 WORKLOADS = ("Deployment", "StatefulSet", "Job", "CronJob", "Pod")
 
 NEEDS = {"backup-accounts-only": ("backup",)}
@@ -147,6 +152,9 @@ class Manifests(list[Json]):
         for entry in container.get("env", []):
             if "value" in entry:
                 variables[entry["name"]] = expand(entry["value"], variables)
+                continue
+            if "fieldRef" in entry["valueFrom"]:
+                variables[entry["name"]] = POD_FIELDS[entry["valueFrom"]["fieldRef"]["fieldPath"]]
                 continue
             reference = entry["valueFrom"]["secretKeyRef"]
             assert reference["name"] == "barricade"

@@ -196,6 +196,13 @@ def test_the_operations_port_is_private(manifests: Manifests) -> None:
         assert admits(manifests, node, "ops", labels) == is_load_test
 
 
+def test_only_the_load_tests_own_pods_reach_its_leader() -> None:
+    manifests = render("development", "load-test")
+    job = pod_of(manifests.get("CronJob", "barricade-load"))
+    assert admits(manifests, job, "leader", job["metadata"]["labels"])
+    assert not admits(manifests, job, "leader", NODE)
+
+
 @pytest.mark.parametrize("tool", ["kustomize", "helm"])
 def test_redis_admits_the_pods_that_have_its_url_and_no_others(tool: str) -> None:
     manifests = {"kustomize": render("development", *COMPONENTS), "helm": template(FEATURES)}[tool]

@@ -11,14 +11,20 @@ spec:
   successfulJobsHistoryLimit: 10
   jobTemplate:
     spec:
-      # A failed run is a result, not something to try again.
-      backoffLimit: 0
+      completionMode: Indexed
+      # Both are set from PODS, in kustomization.yaml.
+      completions: 1
+      parallelism: 1
+      # A failed run is a result, not something to try again. A limit for the whole Job would delete
+      # the leader, and its log, when another pod fails.
+      backoffLimitPerIndex: 0
       activeDeadlineSeconds: 7200
       template:
         metadata:
           labels:
             app.kubernetes.io/name: barricade-load
         spec:
+          subdomain: barricade-load
           restartPolicy: Never
           automountServiceAccountToken: false
           enableServiceLinks: false
@@ -42,6 +48,12 @@ spec:
                 - --duration=$(DURATION)
                 - --max-p99=$(MAX_P99)
                 - --print-reports
+                - --hosts=$(PODS)
+                - --host-index=$(POD_INDEX)
+                - --leader=$(JOB_NAME)-0.barricade-load:7070
+                - --leader-listen=0.0.0.0:7070
+              ports:
+                - {name: leader, containerPort: 7070}
               envFrom:
                 - configMapRef:
                     name: barricade-load
@@ -49,6 +61,17 @@ spec:
                 - name: BARRICADE_OPS__TOKEN
                   valueFrom:
                     secretKeyRef: {name: barricade, key: ops-token}
+                - name: BARRICADE_LOAD_SECRET
+                  valueFrom:
+                    secretKeyRef: {name: barricade, key: ops-token}
+                - name: JOB_NAME
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.labels['batch.kubernetes.io/job-name']
+                - name: POD_INDEX
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
               workingDir: /reports
               resources:
                 requests: {cpu: "1", memory: 256Mi}

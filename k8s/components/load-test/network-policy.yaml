@@ -15,3 +15,21 @@ spec:
         - podSelector:
             matchLabels:
               app.kubernetes.io/name: barricade-load
+---
+# The leader hands out the players' tokens.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: barricade-load-leader
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: barricade-load
+  policyTypes: [Ingress]
+  ingress:
+    - ports:
+        - port: leader
+      from:
+        - podSelector:
+            matchLabels:
+              app.kubernetes.io/name: barricade-load

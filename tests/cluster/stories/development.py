@@ -122,16 +122,19 @@ def run_the_load_test(installation: Installation) -> None:
     terminal = installation.terminal
     for old, new in [("PLAYERS=1000", "PLAYERS=10"), ("DURATION=5m", "DURATION=3s"), ("P99=250ms", "P99=1m")]:
         terminal.edit(LOAD_TEST, old, new)
+    terminal.edit(LOAD_TEST, "PODS=1", "PODS=2")
     terminal.run("kubectl apply -k k8s/overlays/development")
     terminal.follow("A load test in the cluster", "create job")
+    expect("the load test's pods that succeeded", terminal.get("job/load")["status"].get("succeeded"), 2)
     # Beside a Job that has ended, and with its pod's template changed.
     terminal.edit(LOAD_TEST, "PLAYERS=10", "PLAYERS=12")
     terminal.run("kubectl apply -k k8s/overlays/development")
     summary = terminal.follow("A load test in the cluster", "report.html")
     expect(f"a pass in {summary}", "\nPassed.\n" in summary, True)
-    expect("the report's players", json.loads(terminal.run("cat report.json"))["players"], 10)
+    report = json.loads(terminal.run("cat report.json"))
+    expect("the report's players and workers", (report["players"], report["workers"]), (10, 2))
     expect("the page's end", terminal.run("cat report.html").rstrip()[-7:], "</html>")
-    terminal.passed("ran the load test, and fetched its reports after it had ended")
+    terminal.passed("ran the load test in two pods, and fetched its reports after it had ended")
 
 
 def find_why_a_pod_cannot_start(installation: Installation) -> None:
