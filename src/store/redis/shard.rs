@@ -10,7 +10,12 @@ use redis::{
 use super::scripts::is_batch;
 
 #[derive(Clone)]
-pub struct ShardConnection(MultiplexedConnection);
+pub struct ShardConnection {
+    connection: MultiplexedConnection,
+    /// ASKING holds for one command. The client sends it alone and waits, so of several calls that follow a moving
+    /// slot at once, all but one would lose it to another. It is held back, and goes out with this clone's next.
+    is_asking: bool,
+}
 
 /// While a slot moves, a call whose keys are on two servers gets TRYAGAIN. The client would repeat a batch until the
 /// whole slot has moved, where its appends can go on one by one.
@@ -36,17 +41,31 @@ impl Connect for ShardConnection {
     where
         T: IntoConnectionInfo + Send + 'a,
     {
-        MultiplexedConnection::connect_with_config(info, config).map_ok(Self).boxed()
+        MultiplexedConnection::connect_with_config(info, config)
+            .map_ok(|connection| Self { connection, is_asking: false })
+            .boxed()
     }
 }
 
 impl ConnectionLike for ShardConnection {
     fn req_packed_command<'a>(&'a mut self, command: &'a Cmd) -> RedisFuture<'a, Value> {
-        let answer = self.0.req_packed_command(command);
-        match command.args_iter().next() {
-            Some(Arg::Simple(b"CLUSTER")) => answer.map_ok(without_unknown_hosts).boxed(),
-            _ => answer.map_ok(|answer| nil_for_split_batch(command, answer)).boxed(),
-        }
+        Box::pin(async move {
+            let name = command.args_iter().next();
+            let answer = if matches!(name, Some(Arg::Simple(b"ASKING"))) {
+                self.is_asking = true;
+                Value::Okay
+            } else if std::mem::take(&mut self.is_asking) {
+                let mut both = Pipeline::new();
+                both.cmd("ASKING").add_command(command.clone());
+                self.connection.req_packed_commands(&both, 0, 2).await?.pop().unwrap_or(Value::Nil)
+            } else {
+                self.connection.req_packed_command(command).await?
+            };
+            Ok(match name {
+                Some(Arg::Simple(b"CLUSTER")) => without_unknown_hosts(answer),
+                _ => nil_for_split_batch(command, answer),
+            })
+        })
     }
 
     fn req_packed_commands<'a>(
@@ -55,10 +74,10 @@ impl ConnectionLike for ShardConnection {
         offset: usize,
         count: usize,
     ) -> RedisFuture<'a, Vec<Value>> {
-        self.0.req_packed_commands(pipeline, offset, count)
+        self.connection.req_packed_commands(pipeline, offset, count)
     }
 
     fn get_db(&self) -> i64 {
-        self.0.get_db()
+        self.connection.get_db()
     }
 }
