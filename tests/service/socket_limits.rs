@@ -202,7 +202,7 @@ async fn a_spectator_that_reads_late_gets_every_action_whole_and_in_order() {
     game.resign(0).await;
 
     let mut bytes = Vec::new();
-    while !bytes[bytes.len().saturating_sub(400)..].windows(5).any(|word| word == b"ended") {
+    while !bytes[bytes.len().saturating_sub(400)..].windows(7).any(|word| word == br#""ended""#) {
         assert_ne!(within("the actions", late.read_buf(&mut bytes)).await.unwrap(), 0);
     }
     let mut rest = &bytes[bytes.iter().position(|&byte| byte == 0x81).unwrap()..];

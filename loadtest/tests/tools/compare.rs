@@ -132,7 +132,9 @@ async fn the_commands_of_a_match_are_counted_by_name_and_without_the_idle_rate()
     assert_eq!([&commands["matches"], &commands["matches_per_sec"]], [20, 10]);
     let (total, by_name) = (number(&commands["per_match"]), commands["by_name"].as_object().unwrap());
     // Two tickets, two seats, two results and the match itself are the least that could be written.
-    assert!((7.0..150.0).contains(&total), "{commands}");
+    assert!(total >= 7.0, "{commands}");
+    // The matchmaker's reads of the queue belong to a wave, which few matches share at this pace.
+    assert!(total - number(&by_name["zrange"]) <= 55.0, "{commands}");
     assert!((by_name.values().map(number).sum::<f64>() - total).abs() < 0.5, "{commands}");
     assert!(number(&commands["idle_per_sec"]) > 0.0, "{commands}");
     assert_holds(&generator.file("comparison.md"), &["settle a match, at 10 a second", "at most 55"]);

@@ -8,12 +8,12 @@ use futures_util::{StreamExt, stream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::figures::Figures;
 use super::meter::{Play, Reading};
 use super::options::{Options, Peer, STEP_TIMEOUT};
 use super::peer::RunningPeer;
 use super::scripted_match::{Deliveries, Schedule, SharedDeliveries};
 use super::setup::{Setup, Workload};
-use super::trial::Figures;
 use super::{games, storing};
 
 const SEATING_CONCURRENCY: usize = 32;

@@ -1,21 +1,19 @@
 //! Counts the Redis commands that it takes to queue, seat and settle a match, with matches that are resigned at once.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use barricade_load::ClientMessage;
 use futures_util::SinkExt;
-use serde::Serialize;
 use tokio::time::sleep;
 
 use super::command_stats::{CommandStats, Counts, Span};
+use super::figures::{Figures, MatchCommands};
 use super::lobby::{Arrivals, Ending};
 use super::options::{Options, STEP_TIMEOUT};
 use super::peer::RunningPeer;
 use super::scripted_match::{Protocol, ScriptedMatch};
 use super::setup::Setup;
-use super::trial::Figures;
 use crate::exchange::json;
 
 /// A player has a match a second, so with the first this keeps any two within a day's five ranked matches.
@@ -27,18 +25,6 @@ const QUIET_FOR: Duration = Duration::from_secs(1);
 const QUIET_SLACK: f64 = 10.0;
 /// Anything rarer is left over from subtracting the idle rate.
 const LEAST_SHOWN: f64 = 0.005;
-
-#[derive(Serialize)]
-pub struct MatchCommands {
-    pub matches: u32,
-    /// A wave of the matchmaker shares some commands, so the count falls as this rises.
-    pub matches_per_sec: u32,
-    /// A script counts as one command, and so does each that it calls.
-    pub per_match: f64,
-    pub by_name: BTreeMap<String, f64>,
-    /// The rate with the same players connected and doing nothing, which is left out of the above.
-    pub idle_per_sec: f64,
-}
 
 #[derive(Clone)]
 struct Resign;

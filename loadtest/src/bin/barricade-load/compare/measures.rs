@@ -1,6 +1,6 @@
 //! The figures that tables and ratios take from a trial. Each is `None` for a trial that did not measure it.
 
-use super::trial::Figures;
+use super::figures::Figures;
 
 pub type Measure = fn(&Figures) -> Option<f64>;
 

@@ -2,6 +2,7 @@
 
 mod colyseus;
 mod command_stats;
+mod figures;
 mod games;
 mod live_matches;
 mod lobby;

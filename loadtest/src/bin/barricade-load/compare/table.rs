@@ -180,9 +180,9 @@ fn table(head: &[&str], mut rows: Vec<Vec<String>>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compare::figures::Figures;
     use crate::compare::options::Peer::{Barricade, Colyseus};
     use crate::compare::setup::IDLE;
-    use crate::compare::trial::Figures;
 
     #[test]
     fn a_ratio_is_the_median_of_the_rounds_own_ratios() {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use serde::Serialize;
 
+use super::figures::{Figures, WholeMatches};
 use super::games::{self, Game};
 use super::lobby::{Arrivals, Ending};
 use super::meter::{Play, Reading};
@@ -14,24 +14,9 @@ use super::options::Options;
 use super::peer::RunningPeer;
 use super::scripted_match::{Schedule, ScriptedMatch, SharedDeliveries};
 use super::setup::Setup;
-use super::trial::Figures;
 
 /// Short, so that the flow is soon steady. A seat sends 15 messages a second, and a node allows 20.
 pub const MATCH_LASTS: Duration = Duration::from_secs(2);
-
-#[derive(Serialize)]
-pub struct WholeMatches {
-    pub players: u32,
-    /// In the whole trial, warm-up included.
-    pub finished: u32,
-    pub matches_per_sec: f64,
-    /// CPU milliseconds per match.
-    pub server_ms: f64,
-    pub redis_ms: f64,
-    /// From when a player was due to ask until their match began.
-    pub seated_p50_ms: f64,
-    pub seated_p99_ms: f64,
-}
 
 #[derive(Clone)]
 struct PlayToWin {
