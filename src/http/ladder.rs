@@ -83,8 +83,8 @@ pub async fn ladder(
     let (mut players, mut above) = (Vec::new(), None);
     for ((&(_, score), record), place) in entries.iter().zip(records).zip(offset + 1..) {
         let rank = match above {
-            // A tie may have begun on an earlier page.
-            None => store.rank_of(by, score).await?,
+            // A tie may have begun on an earlier page. Results since the page was read must not put it below the next.
+            None => store.rank_of(by, score).await?.min(place),
             Some((score_above, rank)) if score_above == score => rank,
             Some(_) => place,
         };

@@ -11,7 +11,7 @@ use tokio::{
     time::sleep,
 };
 
-use super::{caller::network, costs::Costs};
+use super::{caller::network, costs::Costs, service::settings};
 use crate::{
     accounts::{FairLimiter, Slot},
     metrics::Limit,
@@ -48,7 +48,7 @@ pub struct ReadPermit {
 }
 
 impl ReadPermit {
-    /// Pays for costly work before it is done. If that must wait, cheaper requests run meanwhile.
+    /// Pays for costly work before it is done. If that must wait for the allowance, cheaper requests run meanwhile.
     pub async fn pay(mut self, units: u64) -> Result<Self, Refusal> {
         if units == 0 {
             return Ok(self);
@@ -60,9 +60,10 @@ impl ReadPermit {
             self.running = semaphore.acquire_owned().await.map_err(|_| Refusal::unavailable())?;
         }
         // The embedded store's reads never yield, so a burst of pages would all run in front of the next action.
-        let turn = self.next_round.lock().await;
-        yield_now().await;
-        drop(turn);
+        if settings(&self.request).store.redis_url.is_none() {
+            let _turn = self.next_round.lock().await;
+            yield_now().await;
+        }
         Ok(self)
     }
 

@@ -7,6 +7,7 @@ use std::{
 
 use barricade_engine::{BySeat, Seat};
 use futures_util::{StreamExt, stream::FuturesUnordered};
+use tokio::time::timeout;
 
 use super::pair::Pair;
 use crate::{
@@ -26,7 +27,7 @@ use crate::{
 
 /// How much longer than a ping's own deadline another node has to report on it.
 const REPORT_WITHIN: Duration = Duration::from_secs(1);
-/// A player is nearly always where they queued, so their presence is read only if no answer comes from there.
+/// A player is nearly always where they queued, so their presence is read only if no yes comes from there soon.
 const FIRST_PING_WITHIN: Duration = Duration::from_millis(300);
 /// After this long, as on waking from a pause, an answered ping proves nothing.
 const CONFIRMATION_LASTS: Duration = Duration::from_secs(4);
@@ -195,15 +196,20 @@ impl Seater {
     /// Whether a socket of the player answers a ping. `None` if a node that has one did not say.
     async fn confirm(&self, player: PlayerId, right: Right) -> Result<Option<bool>> {
         let probe =
-            |node, within| self.messenger.ask(node, within, move |id| NodeMessage::Probe { id, player });
-        if let Right::Ticket(Ticket { node, .. }) = right
-            && self.membership.is_alive(node)
-            && probe(node, FIRST_PING_WITHIN).await == Some(true)
-        {
+            |node| self.messenger.ask(node, self.probe_timeout, move |id| NodeMessage::Probe { id, player });
+        let queued_at = match right {
+            Right::Ticket(Ticket { node, .. }) if self.membership.is_alive(node) => Some(node),
+            _ => None,
+        };
+        let mut replies: FuturesUnordered<_> = queued_at.into_iter().map(probe).collect();
+        if let Ok(Some(Some(true))) = timeout(FIRST_PING_WITHIN, replies.next()).await {
             return Ok(Some(true));
         }
-        let nodes = self.tracker.nodes_of(player).await?.into_iter();
-        let mut replies: FuturesUnordered<_> = nodes.map(|node| probe(node, self.probe_timeout)).collect();
+        // They may have come back to a node that said no.
+        let is_still_asked = |node| Some(node) == queued_at && !replies.is_empty();
+        let mut nodes = self.tracker.nodes_of(player).await?;
+        nodes.retain(|&node| !is_still_asked(node));
+        replies.extend(nodes.into_iter().map(probe));
         let mut answer = Some(false);
         while let Some(reply) = replies.next().await {
             match reply {

@@ -17,6 +17,8 @@ use tokio::{
 const FULL_BATCH: u32 = 16;
 /// How many rounds of the event loop a tick waits for what has just been read from sockets.
 const MAX_LAST_ROUNDS: usize = 3;
+/// A nap delays everything else on the node too.
+const MAX_NAP: Duration = Duration::from_millis(4);
 
 thread_local! {
     /// The pacer for whose tick something is waiting.
@@ -118,12 +120,14 @@ impl Pacer {
     }
 }
 
-/// For an event loop that has run out of work. What its sockets bring before the tick would only wait for that tick,
-/// so it sleeps until then and reads them together, in place of waking for each.
+/// For an event loop that has run out of work. Most of what its sockets bring before the tick is actions, which would
+/// wait for it anyway. So the loop sleeps until then and reads them together, in place of waking for each.
 pub(crate) fn nap_until_tick() {
     let is_waiting = |pacer: &Rc<Pacer>| pacer.is_timing.get() && pacer.calls_out.get() == 0;
-    if let Some(pacer) = WAITING.with_borrow(Weak::upgrade).filter(is_waiting) {
-        std::thread::sleep(pacer.next_tick.get().saturating_duration_since(Instant::now()));
+    let Some(pacer) = WAITING.with_borrow(Weak::upgrade).filter(is_waiting) else { return };
+    let left = pacer.next_tick.get().saturating_duration_since(Instant::now());
+    if left <= MAX_NAP {
+        std::thread::sleep(left);
         pacer.napped.notify_waiters();
     }
 }

@@ -56,7 +56,7 @@ impl Store {
         Ok(self.backend.fields(&keys::queue_terms()).await?.into_iter().filter_map(read).collect())
     }
 
-    /// An older node takes a ticket out of the queue and leaves its terms.
+    /// An older node takes a ticket out of the queue and leaves its terms, and so does a seating that expects none.
     pub(crate) async fn drop_stray_terms(&self) -> Result<()> {
         // In this order, or the terms of a ticket that is listed in between would look stray.
         let mut stray = self.queue_terms().await?;

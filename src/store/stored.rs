@@ -9,7 +9,7 @@ const MAX_TRIES: usize = 64;
 
 /// A record as it was read, so that a write can depend on its being unchanged.
 #[derive(Clone, Default)]
-pub(crate) struct Stored<T> {
+pub(super) struct Stored<T> {
     pub record: T,
     bytes: Option<Vec<u8>>,
 }

@@ -137,7 +137,7 @@ impl File {
         // Not `create`, which would take a deleted file for a new store.
         drop(self.replace_database(Some(builder().open(&self.path).map_err(unavailable)?)));
         // The write that failed may have reached the disk after all.
-        self.load_ladders()
+        self.load_ladders().inspect_err(|_| self.reopen_for_reading())
     }
 
     /// Writes where the file would grow, so that a limit on its size shows too.

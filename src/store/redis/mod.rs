@@ -301,8 +301,8 @@ impl Backend for Redis {
         }
         let pool = self.waiting_pool(&splice.key, splice.durability);
         if pool.is_some() {
-            let refused: Vec<usize> = Box::pin(self.script(Call::Splices(&[splice]), pool)).await?;
-            return Ok(refused.is_empty());
+            let refused: Option<Vec<usize>> = Box::pin(self.script(Call::Splices(&[splice]), pool)).await?;
+            return Ok(refused.is_some_and(|refused| refused.is_empty()));
         }
         self.appends.push(splice).await.map_err(|error| self.link.unavailable(&error))?
     }
