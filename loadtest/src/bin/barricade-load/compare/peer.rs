@@ -89,7 +89,9 @@ impl RunningPeer {
         if let Self::Barricade(cluster, accounts) = self {
             let registrars = match setup.workload {
                 // An account for load tests has no pair limit, which would spare it a write at each result.
-                Workload::Resignations => vec![Registrar::sign_up(&cluster.nodes[0].url)?],
+                Workload::Resignations | Workload::WholeMatches => {
+                    vec![Registrar::sign_up(&cluster.nodes[0].url)?]
+                }
                 _ => cluster.target().registrars,
             };
             let ratings = (0..2 * setup.matches).map(|_| 1200);

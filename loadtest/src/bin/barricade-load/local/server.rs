@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);
+const STOP_TIMEOUT: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(20);
 
 pub struct Server {
@@ -47,16 +48,23 @@ impl Server {
         self.child.id()
     }
 
-    /// Sends SIGTERM, and waits for the exit.
-    pub async fn terminate(&mut self) -> std::io::Result<()> {
+    /// Sends SIGTERM, and waits for the exit, which must be a clean one.
+    pub async fn terminate(&mut self) -> anyhow::Result<()> {
         if self.child.try_wait()?.is_none() {
             // SAFETY: the child has not been waited for, so the id is still its own.
             unsafe { libc::kill(self.pid() as i32, libc::SIGTERM) };
         }
-        while self.child.try_wait()?.is_none() {
-            tokio::time::sleep(POLL).await;
+        let (deadline, name, log) = (Instant::now() + STOP_TIMEOUT, &self.name, self.log.display());
+        loop {
+            match self.child.try_wait()? {
+                Some(status) if status.success() => return Ok(()),
+                Some(status) => bail!("{name} failed to drain ({status}); see {log}"),
+                None if Instant::now() > deadline => {
+                    bail!("{name} did not drain in {STOP_TIMEOUT:?}; see {log}")
+                }
+                None => tokio::time::sleep(POLL).await,
+            }
         }
-        Ok(())
     }
 
     /// For a program that does its work and exits.

@@ -32,7 +32,7 @@ pub struct Thresholds {
     /// The least share of --rate to reach, in percent
     #[arg(long, default_value = "95", value_parser = value_parser!(u32).range(0..=100))]
     pub min_rate_percent: u32,
-    /// The fewest sockets to hold while measuring, outside faults
+    /// The fewest sockets to hold while measuring, outside faults, spectators included
     #[arg(long)]
     pub min_sockets: Option<u64>,
     /// The fewest live matches to hold while measuring, outside faults

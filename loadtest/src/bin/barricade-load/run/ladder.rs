@@ -114,9 +114,7 @@ impl Reads {
 fn check(body: &str) -> Result<(), String> {
     let page: Page = serde_json::from_str(body).map_err(|error| format!("is unreadable: {error}"))?;
     let ranks: Vec<_> = page.players.iter().map(|row| row.rank).collect();
-    // A node reads the first tie's rank after the page, when results may have moved it.
-    let rest = ranks.iter().skip_while(|&rank| Some(rank) == ranks.first());
-    if rest.is_sorted() { Ok(()) } else { Err(format!("has the ranks {ranks:?}")) }
+    if ranks.is_sorted() { Ok(()) } else { Err(format!("has the ranks {ranks:?}")) }
 }
 
 #[cfg(test)]
@@ -127,6 +125,7 @@ mod tests {
     fn a_page_must_be_readable_and_in_the_order_of_its_ranks() {
         assert_eq!(check(r#"{"players": [{"rank": 1}, {"rank": 1}, {"rank": 3}]}"#), Ok(()));
         assert!(check(r#"{"players": [{"rank": 1}, {"rank": 3}, {"rank": 2}]}"#).is_err());
+        assert!(check(r#"{"players": [{"rank": 5}, {"rank": 5}, {"rank": 1}]}"#).is_err());
         assert!(check("<html>").is_err());
     }
 }

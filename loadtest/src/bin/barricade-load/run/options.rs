@@ -61,7 +61,7 @@ pub struct Options {
     /// How many finished matches to read back over HTTP at the end, within --grace
     #[arg(long, default_value = "200", value_name = "MATCHES")]
     pub read_back: usize,
-    /// New connections a second while the run starts, and players who resign a second while it ends
+    /// New connections a second while the run starts. At its end players resign as fast, or 1,000 a second
     #[arg(long, default_value = "1000", value_parser = value_parser!(u32).range(1..))]
     pub connect_rate: u32,
     /// Ratings lie within this of 1200, most of them near the middle (accounts made through /admin only)

@@ -22,6 +22,7 @@ use crate::target::Target;
 use crate::workers::Workers;
 
 const POLL: Duration = Duration::from_millis(20);
+const MAX_RESIGN_GAP: Duration = Duration::from_millis(1);
 /// A long run's timeline is coarser, so that its report stays small.
 const MAX_POINTS: u32 = 600;
 
@@ -120,7 +121,7 @@ impl<'a> PlayerPool<'a> {
         self.crew.order(Order::Phase { phase, below: self.started });
     }
 
-    /// Has the players resign at the rate at which they came, since all at once would be a surge of its own.
+    /// Has the players resign at the rate at which they came, or faster, since all at once would be a surge of its own.
     /// Then waits up to `grace` for the results.
     pub async fn end_matches(&mut self, grace: Duration) -> anyhow::Result<()> {
         let everyone = self.started;
@@ -129,7 +130,7 @@ impl<'a> PlayerPool<'a> {
                 self.set_phase(Phase::Finish);
             }
             self.crew.order(Order::Phase { phase: Phase::Resign, below });
-            let next = Instant::now() + self.connect_gap * GROUP as u32;
+            let next = Instant::now() + self.connect_gap.min(MAX_RESIGN_GAP) * GROUP as u32;
             self.wait("ending matches", everyone, next, Self::finished).await?;
         }
         self.set_phase(Phase::Resign);
