@@ -4,11 +4,10 @@
 use std::{sync::Arc, time::Duration};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
 use tokio::{
     sync::{Mutex, OwnedSemaphorePermit, Semaphore},
-    task::yield_now,
-    time::sleep,
+    time::{Instant, sleep, sleep_until},
 };
 
 use super::{caller::network, costs::Costs, service::settings};
@@ -21,11 +20,14 @@ use crate::{
 
 /// How many records one request asks the store for at a time.
 pub const READ_AHEAD: usize = 10;
+/// Between the starts of costly requests on the embedded store. Its reads run on the event loop without yielding, so
+/// a burst of pages would all go in front of the next action.
+const EMBEDDED_GAP: Duration = Duration::from_millis(2);
 
 pub struct ReadPermits {
     running: Arc<Semaphore>,
     running_or_waiting: FairLimiter,
-    next_round: Arc<Mutex<()>>,
+    next_start: Arc<Mutex<Instant>>,
 }
 
 impl ReadPermits {
@@ -34,7 +36,7 @@ impl ReadPermits {
         Self {
             running: Arc::new(Semaphore::new(limits.reads)),
             running_or_waiting,
-            next_round: Arc::default(),
+            next_start: Arc::new(Mutex::new(Instant::now())),
         }
     }
 }
@@ -43,26 +45,28 @@ impl ReadPermits {
 pub struct ReadPermit {
     _slot: Slot,
     running: OwnedSemaphorePermit,
-    next_round: Arc<Mutex<()>>,
+    next_start: Arc<Mutex<Instant>>,
     request: HttpRequest,
 }
 
 impl ReadPermit {
-    /// Pays for costly work before it is done. If that must wait for the allowance, cheaper requests run meanwhile.
+    /// Pays for costly work before it is done. If that must wait, cheaper requests run meanwhile.
     pub async fn pay(mut self, units: u64) -> Result<Self, Refusal> {
         if units == 0 {
             return Ok(self);
         }
-        if let Some(wait) = Costs::of(&self.request).reserve(network(&self.request), units)? {
+        let wait = Costs::of(&self.request).reserve(network(&self.request), units)?;
+        let is_embedded = settings(&self.request).store.redis_url.is_none();
+        if wait.is_some() || is_embedded {
             let semaphore = self.running.semaphore().clone();
             drop(self.running);
-            sleep(wait).await;
+            OptionFuture::from(wait.map(sleep)).await;
+            if is_embedded {
+                let mut next_start = self.next_start.lock().await;
+                sleep_until(*next_start).await;
+                *next_start = Instant::now() + EMBEDDED_GAP;
+            }
             self.running = semaphore.acquire_owned().await.map_err(|_| Refusal::unavailable())?;
-        }
-        // The embedded store's reads never yield, so a burst of pages would all run in front of the next action.
-        if settings(&self.request).store.redis_url.is_none() {
-            let _turn = self.next_round.lock().await;
-            yield_now().await;
         }
         Ok(self)
     }
@@ -89,7 +93,7 @@ impl FromRequest for ReadPermit {
             })?;
             let running =
                 permits.running.clone().acquire_owned().await.map_err(|_| Refusal::unavailable())?;
-            Ok(Self { _slot: slot, running, next_round: permits.next_round.clone(), request })
+            Ok(Self { _slot: slot, running, next_start: permits.next_start.clone(), request })
         })
     }
 }

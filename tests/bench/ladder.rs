@@ -1,6 +1,7 @@
 //! A large ladder on the embedded store: `cargo bench --bench ladder`. docs/performance.md has the method and the
 //! results. It exits 1 if a target is missed.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use barricade::settings::Sources;
 use barricade::store::Store;
 use barricade_testkit::{Api, Cluster, Game, Setup, steps::friendly};
 use futures_util::{StreamExt, future::join_all, stream};
+use tokio::sync::oneshot;
 use tokio::time::{interval, sleep};
 
 const PLAYERS: u32 = 200_000;
@@ -78,6 +80,22 @@ async fn p99(games: &mut [Game]) -> Duration {
     times[times.len() * 99 / 100]
 }
 
+/// Returns how many pages were served. On the players' thread, the readers would delay them by themselves.
+#[tokio::main(flavor = "current_thread")]
+async fn read_until(url: &str, stopped: oneshot::Receiver<()>) -> u32 {
+    let (http, served) = (barricade_load::http_client().unwrap(), Cell::new(0));
+    let read = async |_| {
+        loop {
+            http.get(url).send().await.unwrap().error_for_status().unwrap().bytes().await.unwrap();
+            served.update(|served| served + 1);
+        }
+    };
+    tokio::select! {
+        _ = join_all((0..READERS).map(read)) => unreachable!(),
+        _ = stopped => served.get(),
+    }
+}
+
 fn verdict(what: &str, mut ratios: Vec<f64>, most: f64) -> bool {
     ratios.sort_by(f64::total_cmp);
     let (median, least, greatest) = (ratios[ratios.len() / 2], ratios[0], ratios[ratios.len() - 1]);
@@ -113,19 +131,14 @@ async fn main() -> ExitCode {
         of_ranks.push(last_against_first(&api, &ranks).await);
     }
     for _ in 0..ROUNDS {
-        let (alone, served) = (p99(&mut games).await, std::cell::Cell::new(0));
-        let read = async |_| loop {
-            let is_served = api.get(&pages[1]).await.status == 200;
-            served.update(|served| served + u32::from(is_served));
-        };
-        let beside_readers = tokio::select! {
-            _ = join_all((0..READERS).map(read)) => unreachable!(),
-            p99 = p99(&mut games) => p99,
-        };
-        println!(
-            "p99 is {alone:.1?} alone, and {beside_readers:.1?} while {} last pages are read.",
-            served.get()
-        );
+        let alone = p99(&mut games).await;
+        let (stop, stopped) = oneshot::channel();
+        let url = format!("{}{}", cluster.node(0).url(), pages[1]);
+        let readers = std::thread::spawn(move || read_until(&url, stopped));
+        let beside_readers = p99(&mut games).await;
+        drop(stop);
+        let served = readers.join().unwrap();
+        println!("p99 is {alone:.1?} alone, and {beside_readers:.1?} while {served} last pages are read.");
         of_play.push(beside_readers.div_duration_f64(alone));
     }
     let verdicts = [
