@@ -20,7 +20,6 @@ const COMMANDS: &[&str] = &[
     "EVAL return 1 KEY",
     "GET KEY",
     "MGET KEY",
-    "SET KEY 1 XX PX 1",
     "GETRANGE KEY 0 -1",
     "SETRANGE KEY 0 ",
     "ZADD KEY XX 1 1",
@@ -33,6 +32,7 @@ const COMMANDS: &[&str] = &[
     "HSET KEY 1 1",
     "HDEL KEY 1",
     "MSET KEY 1",
+    "SET KEY 1 XX PX 1",
     "DEL KEY",
 ];
 const ECHO_WITHIN: Duration = Duration::from_secs(2);
