@@ -111,7 +111,7 @@ async fn an_owner_that_sleeps_until_its_match_is_archived_neither_revives_it_nor
 #[ignore = "needs redis-server, postgres and the failpoints feature"]
 async fn keys_that_a_shards_failover_brings_back_leave_again() {
     let (mut redis, postgres) = tokio::join!(Deployment::start(Topology::Sharded), Postgres::start());
-    let cluster = Cluster::join(1, redis.serving(hurried(&postgres.url()))).await;
+    let mut cluster = Cluster::join(1, redis.serving(hurried(&postgres.url()))).await;
     postgres.set_full(true).await;
     // One whose record is on a shard that holds nothing else which would lead to it.
     let (id, shard) = loop {
@@ -126,6 +126,11 @@ async fn keys_that_a_shards_failover_brings_back_leave_again() {
         }
         if !others.contains(&shard) {
             break (id, shard);
+        }
+        // A node keeps to one slot, so only another can get away from the live index.
+        if others[0] == shard {
+            cluster.stop().await;
+            cluster.nodes[0] = barricade_testkit::Node::start(cluster.setup.clone()).await;
         }
     };
     redis.replicated().await;
